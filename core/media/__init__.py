@@ -1,0 +1,1 @@
+"""Files in; upright images, frames and sound out."""
