@@ -1,0 +1,153 @@
+"""Parts of speech and inflection.
+
+TextBlob's lexicon needs no download, but gives each word its commonest Penn tag whatever the context: "a sink" has a
+verb in it, and "the wind blows" has none. `tag` repairs those cases from the neighbouring words.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|m|ve|ll)\b|\w+(?=n['’]t\b)|\d+(?:[.,]\d+)+|\w+(?:-\w+)*|[^\w\s*]")
+SINGULAR_DETERMINERS = {"a", "an", "one", "another", "each", "this"}
+BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
+FINITE = ("VBZ", "VBP", "VBD", "MD")
+# Words whose commonest tag is not the one that they have in a description.
+FIXED_TAGS = {
+    **dict.fromkeys(("next", "near", "close", "beside", "atop", "alongside", "underneath", "inside", "outside"), "IN"),
+    **dict.fromkeys(("nearby", "overhead", "together", "back", "upright"), "RB"),
+    **dict.fromkeys(("someone", "somebody"), "NN"),
+    "that": "WDT",
+}
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    start: int
+    end: int
+    tag: str
+
+    @property
+    def lower(self) -> str:
+        return self.text.lower()
+
+    def is_(self, *tags: str) -> bool:
+        """Whether the tag begins with one of `tags`: "NN" covers NNS and NNP."""
+        return self.tag.startswith(tags)
+
+
+NOTHING = Word("", 0, 0, ".")
+
+
+def at(words: Sequence[Word], index: int) -> Word:
+    return words[index] if 0 <= index < len(words) else NOTHING
+
+
+def tag(sentence: str) -> list[Word]:
+    from textblob.en import parser  # slow to import
+
+    tokens = list(TOKEN.finditer(sentence))
+    spellings = [token[0].replace("’", "'") for token in tokens]
+    # A capital marks a name only inside a sentence of ordinary case.
+    spellings = [s.lower() if s != "I" and (n == 0 or not s.istitle()) else s for n, s in enumerate(spellings)]
+    words = [
+        Word(token[0], token.start(), token.end(), FIXED_TAGS.get(spelling, guess))
+        for token, (spelling, guess) in zip(tokens, parser.find_tags(spellings), strict=True)
+    ]
+    for index in range(len(words)):
+        words[index] = replace(words[index], tag=_in_context(words, index))
+    return words
+
+
+def _in_context(words: list[Word], index: int) -> str:
+    word, before, after = words[index], at(words, index - 1), at(words, index + 1)
+    if word.lower in ("'s", "’s"):
+        return "POS" if before.is_("NN") else "VBZ"
+    if not word.is_("NN", "VB", "JJ") or lemma(word.lower, "VERB") in ("be", "have", "do"):
+        return word.tag
+    continues = after.is_("NN", "JJ") or (after.is_("VB") and can_be(after.lower, "NOUN") and after.tag != "VBG")
+    if before.is_(*BEFORE_A_NOUN) and before.lower not in ("this", "these", "both", "all", "each"):
+        return _after_modifier(words, index, continues)
+    if before.is_("NN"):
+        return _after_noun(words, index)
+    if word.is_("NN") and word.lower.endswith("ing") and lemma(before.lower, "VERB") == "be":
+        return "VBG"
+    if before.is_("IN", "CC", ",") and word.is_("VBN", "VBD") and continues and before.tag != ",":
+        return "JJ"
+    if before.is_("IN") and word.tag in ("VB", "VBP", "VBZ") and can_be(word.lower, "NOUN"):
+        return "NNS" if word.tag == "VBZ" else "NN"
+    return word.tag
+
+
+def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
+    word, before, after = words[index], words[index - 1], at(words, index + 1)
+    in_phrase = _determiner(words, index) is not None
+    if word.is_("VBN", "VBD", "VBG") and continues:
+        return "JJ"
+    if word.is_("VB") and can_be(word.lower, "NOUN") and (in_phrase or word.tag != "VBG"):
+        return "NNS" if word.tag == "VBZ" else "NN"
+    is_listed = after.tag in (",", "CC") and at(words, index + 2).is_("JJ", "VBN", "CC")
+    if word.is_("JJ") and before.lower in ("a", "an") and not (continues or is_listed or after.is_("VBG", "VBN")):
+        return "NN"  # "an orange", "a remote"
+    return word.tag
+
+
+def _after_noun(words: list[Word], index: int) -> str:
+    word, before, after = words[index], words[index - 1], at(words, index + 1)
+    if not can_be(word.lower, "VERB"):
+        return word.tag
+    has_verb = any(other.is_(*FINITE) for other in words[:index])
+    is_one = _determiner(words, index) in SINGULAR_DETERMINERS
+    if word.lower.endswith("ing") and lemma(word.lower, "VERB") != word.lower:
+        return "NN" if word.lower in ("building", "ceiling", "painting", "clothing", "railing") else "VBG"
+    if word.tag == "NNS" and before.tag == "NN":
+        is_last_chance = not any(other.is_("VB", "MD") for other in words)
+        return "VBZ" if is_one or after.is_("DT", "CD", "PRP$") or is_last_chance else "NNS"
+    if word.tag in ("NN", "VB", "VBP") and before.tag == "NNS" and not is_one:
+        return "VBP"
+    if word.tag in ("VB", "VBP") and can_be(word.lower, "NOUN"):  # "a teddy bear", but "a man and a boy walk"
+        return "VBP" if not has_verb and _follows_first_subject(words, index) else "NN"
+    return word.tag
+
+
+def _follows_first_subject(words: list[Word], index: int) -> bool:
+    others = [word.lower for word in words[:index] if not word.is_("NN", *BEFORE_A_NOUN)]
+    return others == ["and"]
+
+
+def _determiner(words: list[Word], index: int) -> str | None:
+    """The word that opens the noun phrase which reaches `index`."""
+    while at(words, index - 1).is_("NN", "JJ"):
+        index -= 1
+    opener = at(words, index - 1)
+    return opener.lower if opener.is_("DT", "CD", "PRP$", "POS") else None
+
+
+@lru_cache(maxsize=16384)
+def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
+    from lemminflect import getAllLemmas
+
+    return dict(getAllLemmas(word))
+
+
+def can_be(word: str, part: str) -> bool:
+    return part in _lemmas(word)
+
+
+def lemma(word: str, part: str) -> str:
+    """The dictionary form of a lower-case word, as a "NOUN" or a "VERB"."""
+    return _lemmas(word).get(part, (word,))[0]
+
+
+def participle(verb: str) -> str:
+    """ "barks" or "barked" as "barking"."""
+    from lemminflect import getInflection
+
+    return verb if verb.endswith("ing") and lemma(verb, "VERB") not in ("ring", "sing") else getInflection(lemma(verb, "VERB"), "VBG")[0]
+
+
+def with_article(noun: str) -> str:
+    vowel_sound = re.match(r"[aeio]|u(?!ni|s[ebu]|te|ku|ri)|hour|honest|heir", noun, re.IGNORECASE)
+    return f"{'an' if vowel_sound else 'a'} {noun}"
