@@ -1,0 +1,86 @@
+"""Streamed text generation. Nothing runs between two items of a stream, so closing one stops the model."""
+
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import Any
+
+import torch
+from transformers import TopKLogitsWarper, TopPLogitsWarper
+
+from core.models.device import inference
+from core.models.roles import Decoding, Reply
+
+TOP_K, TOP_P = 50, 0.9  # Video-LLaMA's sampling, at temperature 1; used for every local model
+
+Advance = Callable[[int], torch.Tensor]
+"""Feeds a decoder one token, and returns the logits of the next."""
+
+
+def advance_with(model: Any, cache: Any) -> Advance:
+    def advance(token: int) -> torch.Tensor:
+        ids = torch.tensor([[token]], device=model.device)
+        logits: torch.Tensor = model(input_ids=ids, past_key_values=cache, use_cache=True).logits
+        return logits[0, -1]
+
+    return advance
+
+
+@inference
+def decode(logits: torch.Tensor, advance: Advance, decoding: Decoding) -> Iterator[int]:
+    """Choose up to `max_new_tokens` tokens, starting from the prompt's last `logits`."""
+    dice = None if decoding.seed is None else torch.Generator().manual_seed(decoding.seed)
+    for remaining in reversed(range(decoding.max_new_tokens)):
+        token = int(logits.argmax()) if dice is None else _sample(logits, dice)
+        yield token
+        if remaining:
+            logits = advance(token)
+
+
+def _sample(logits: torch.Tensor, dice: torch.Generator) -> int:
+    scores: Any = logits[None].float().cpu()
+    for narrow in (TopKLogitsWarper(TOP_K), TopPLogitsWarper(TOP_P)):
+        scores = narrow(torch.LongTensor(), scores)
+    return int(torch.multinomial(scores.softmax(-1), 1, generator=dice))
+
+
+@inference
+def generate(model: Any, inputs: dict[str, Any], decoding: Decoding) -> Iterator[int]:
+    """Stream the tokens of a model's own `generate`, which waits in a thread while the caller holds each one."""
+    tokens: SimpleQueue[int | None] = SimpleQueue()
+    stop: SimpleQueue[bool] = SimpleQueue()
+
+    def hand_over(ids: torch.Tensor, _scores: Any) -> torch.Tensor:
+        tokens.put(int(ids[0, -1]))
+        return torch.tensor([stop.get()], device=ids.device)
+
+    options: dict[str, Any] = {"max_new_tokens": decoding.max_new_tokens, "num_beams": 1, "do_sample": False}
+    if decoding.seed is not None:
+        torch.manual_seed(decoding.seed)
+        options |= {"do_sample": True, "temperature": 1.0, "top_k": TOP_K, "top_p": TOP_P}
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(model.generate, **inputs, **options, stopping_criteria=[hand_over])
+        run.add_done_callback(lambda _: tokens.put(None))
+        try:
+            for token in iter(tokens.get, None):
+                yield token
+                stop.put(False)
+        finally:
+            stop.put(True)
+    run.result()
+
+
+def spell(tokens: Iterator[int], to_text: Callable[[list[int]], str], ends: Collection[int]) -> Iterator[Reply]:
+    """The growing reply. It is cut off if the tokens run out before one of `ends`."""
+    written: list[int] = []
+    for token in tokens:
+        if token in ends:
+            return
+        written.append(token)
+        yield Reply(to_text(written).strip())
+    yield Reply(to_text(written).strip(), cut_off=True)
+
+
+def end_tokens(model: Any, tokenizer: Any) -> set[int]:
+    configured = model.generation_config.eos_token_id
+    return {*(configured if isinstance(configured, list) else [configured]), tokenizer.eos_token_id} - {None}

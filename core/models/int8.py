@@ -1,0 +1,96 @@
+"""A Llama decoder that writes one token at a time from 8-bit weights.
+
+On a CPU, writing a token means reading every weight once, so a quarter of the bytes is most of the speed. Prompts and
+confidences still go through the float model, which is faster for many tokens at once and keeps calibrations exact.
+Only weights are quantised: these small models have outlying activations that do not survive 8 bits.
+"""
+
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from core.models.decoding import TOP_K, Advance
+
+KERNEL_WIDTH = 32  # PyTorch's kernel reads rows in blocks of this many weights
+
+
+class Int8Linear:
+    """Linear layers with a shared input, stacked, with one scale for each output."""
+
+    def __init__(self, *layers: torch.nn.Linear) -> None:
+        weight = torch.cat([layer.weight for layer in layers])
+        self.scales = (weight.abs().amax(dim=1) / 127).clamp(min=1e-12).bfloat16()
+        self.weight = weight.div_(self.scales[:, None]).round_().clamp_(-127, 127).to(torch.int8)
+
+    def __call__(self, row: torch.Tensor) -> torch.Tensor:
+        return torch._weight_int8pack_mm(row.bfloat16(), self.weight, self.scales)
+
+
+class Block:
+    def __init__(self, layer: Any) -> None:
+        attention, mlp = layer.self_attn, layer.mlp
+        self.norms = (layer.input_layernorm.weight, layer.post_attention_layernorm.weight)
+        self.eps, self.head_width = layer.input_layernorm.variance_epsilon, attention.head_dim
+        self.qkv = Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj)
+        self.out = Int8Linear(attention.o_proj)
+        self.gate_up, self.down = Int8Linear(mlp.gate_proj, mlp.up_proj), Int8Linear(mlp.down_proj)
+
+    def __call__(self, state: torch.Tensor, rotation: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
+        """`memory` is (key or value, head, position, width); its last position is this token's to fill."""
+        groups = memory.shape[1]
+        heads = self.qkv(self._norm(state, 0)).float().view(-1, self.head_width)
+        turned = heads[:-groups] @ rotation
+        memory[0, :, -1], memory[1, :, -1] = turned[-groups:], heads[-groups:]
+        queries = turned[:-groups].view(1, groups, -1, self.head_width)
+        attended = functional.scaled_dot_product_attention(queries, memory[:1], memory[1:])
+        state = state + self.out(attended.reshape(1, -1))
+        gate, up = self.gate_up(self._norm(state, 1)).chunk(2, dim=1)
+        return state + self.down(functional.silu(gate) * up)
+
+    def _norm(self, state: torch.Tensor, which: int) -> torch.Tensor:
+        return state * (self.norms[which] * (float(state[0] @ state[0]) / state.shape[1] + self.eps) ** -0.5)
+
+
+class Int8Decoder:
+    def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
+        self.llama, self.exact_head = llama, head.weight
+        self.blocks, self.head = [Block(layer) for layer in llama.layers], Int8Linear(head)
+
+    @staticmethod
+    def suits(llama: Any) -> bool:
+        config = llama.config
+        return (
+            llama.device.type == "cpu"
+            and config.model_type == "llama"
+            and config.hidden_act == "silu"
+            and not (config.attention_bias or config.mlp_bias)
+            and all(width % KERNEL_WIDTH == 0 for width in (config.hidden_size, config.intermediate_size))
+        )
+
+    def continue_from(self, cache: Any, room: int) -> Advance:
+        """Take over from the float model's key-value `cache`, for at most `room` tokens."""
+        memories = [functional.pad(torch.cat(pair), (0, 0, 0, room)) for pair in cache.to_legacy_cache()]
+        positions = iter(range(cache.get_seq_length(), memories[0].shape[2]))
+
+        def advance(token: int) -> torch.Tensor:
+            position = next(positions)
+            state, rotation = self.llama.embed_tokens.weight[token][None], self._rotation(position)
+            for block, memory in zip(self.blocks, memories, strict=True):
+                state = block(state, rotation, memory[:, :, : position + 1])
+            return self._logits(self.llama.norm(state))
+
+        return advance
+
+    def _rotation(self, position: int) -> torch.Tensor:
+        """The rotary embedding as one matrix, so that each block applies it in one operation."""
+        cos, sin = (part.flatten() for part in self.llama.rotary_emb(self.exact_head, torch.tensor([[position]])))
+        half = len(sin) // 2
+        return torch.diag(cos) + torch.diag(sin[:half], half) - torch.diag(sin[:half], -half)
+
+    def _logits(self, state: torch.Tensor) -> torch.Tensor:
+        """Shortlist in 8 bits, then score the shortlist exactly: 16-bit logits often tie."""
+        logits = self.head(state)[0].float()
+        shortlist = logits.topk(min(TOP_K, len(logits))).indices
+        logits[shortlist] = self.exact_head[shortlist] @ state[0]
+        return logits
