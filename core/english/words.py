@@ -13,6 +13,7 @@ TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|m|ve|ll)\b|\w+(?=n['’]t\b)|\d+(?
 SINGULAR_DETERMINERS = {"a", "an", "one", "another", "each", "this"}
 BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
 FINITE = ("VBZ", "VBP", "VBD", "MD")
+NUMBERS = {word: n for n, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)}
 # Words whose commonest tag is not the one that they have in a description.
 FIXED_TAGS = {
     **dict.fromkeys(("next", "near", "close", "beside", "atop", "alongside", "underneath", "inside", "outside"), "IN"),
@@ -139,6 +140,21 @@ def can_be(word: str, part: str) -> bool:
 def lemma(word: str, part: str) -> str:
     """The dictionary form of a lower-case word, as a "NOUN" or a "VERB"."""
     return _lemmas(word).get(part, (word,))[0]
+
+
+def singular(noun: str) -> str:
+    """Of a lower-case noun. The lexicon would make a "ski" of "skies"."""
+    from lemminflect import getLemma
+
+    irregular = {"people": "person", "skies": "sky", "leaves": "leaf", "knives": "knife", "men": "man", "buses": "bus"}
+    return irregular.get(noun) or (getLemma(noun, "NOUN") or (noun,))[0]
+
+
+def third_person(verb: str) -> str:
+    """ "are" as "is", and "sit" as "sits"."""
+    from lemminflect import getInflection
+
+    return {"are": "is", "were": "was"}.get(verb) or str(getInflection(verb, "VBZ")[0])
 
 
 def participle(verb: str) -> str:

@@ -30,6 +30,10 @@ class Claim:
     def phrase(self) -> str:
         return f"{self.object} {self.action}".strip()
 
+    @property
+    def is_guess(self) -> bool:
+        return self.hedged or self.alternative
+
 
 @dataclass(frozen=True)
 class _Part:
@@ -52,13 +56,22 @@ def claims_of(sentence: str) -> list[Claim]:
     sounds = _sounds(cues.QUOTE.sub(" " if speech else r"\1\2", sentence))
     if cues.SILENCE.search(sentence) and not speech and all(sound.negated for sound in sounds):
         return [Claim("silence", "nothing")]
-    return list(dict.fromkeys(sounds + speech))
+    return list(dict.fromkeys(sounds + speech)) or _unparsed(sentence)
 
 
 def without_framing(sentence: str) -> str:
     """A sentence as a caption would put it: "I hear a dog barking." becomes "dog barking"."""
     bare = " ".join(cues.FRAMING.sub(lambda found: found[0] if NEGATION.search(found[0]) else " ", sentence).split())
     return re.sub(r"^(?:an?|the|some) ", "", bare.strip(" .,!").lower()) or sentence
+
+
+def _unparsed(sentence: str) -> list[Claim]:
+    """A sentence that says it hears something is judged whole, even when its grammar defeats the parser."""
+    rest = without_framing(sentence)
+    names = [word for word in tag(rest) if word.is_("NN", "VBG") and lemma(word.lower, "NOUN") not in cues.VAGUE_NOUNS]
+    if names and re.search(r"\bhear(?:d|ing)?\b", sentence, re.IGNORECASE) and not NEGATION.search(sentence):
+        return [Claim("sound", rest, rest, hedged=bool(cues.HEDGE.search(sentence)))]
+    return []
 
 
 def _sounds(sentence: str) -> list[Claim]:
@@ -94,12 +107,12 @@ def _parse(part: _Part, previous: Claim | None) -> Claim | None:
     words = tag(" ".join(cues.FRAMING.sub(" ", cues.HEDGE.sub(" ", part.text)).split()))
     source, action = _object_and_action(words)
     name = _name(source) if source else ""
-    if action == "saying":
+    if action == "saying" or (not action and name in PEOPLE - {"voice"} and any(word.lower in ("voice", "voices") for word in words)):
         action = "speaking"
     if not _is_sound(part, name, action, words):
         return None
     if not source:
-        if previous and previous.action and part.joint in ("and", "then", "or", "while", ","):
+        if previous and previous.action not in ("", "playing") and part.joint in ("and", "then", "or", "while", ","):
             subject = previous.wording.removesuffix(previous.action)
             return Claim("sound", subject + action, previous.object, action)
         return Claim("sound", action, action=action)
@@ -111,7 +124,7 @@ def _parse(part: _Part, previous: Claim | None) -> Claim | None:
 
 def _object_and_action(words: list[Word]) -> tuple[NounPhrase | None, str]:
     verb = _verb(words)
-    blanked = [replace(word, tag="VB") if word is verb else word for word in words]
+    blanked = [_beside_verb(word, at(words, place + 1), verb) for place, word in enumerate(words)]
     phrases = [phrase for phrase in noun_phrases(blanked) if lemma(phrase.name, "NOUN") not in cues.VAGUE_NOUNS]
     phrases = phrases or [phrase for phrase in noun_phrases(blanked) if phrase.name == "background noise"]
     if verb is None:
@@ -126,6 +139,15 @@ def _object_and_action(words: list[Word]) -> tuple[NounPhrase | None, str]:
     return next(iter(before), None), action
 
 
+def _beside_verb(word: Word, after: Word, verb: Word | None) -> Word:
+    """The action is no noun, and what comes just before "-ing" is one: "leaves rustling", "a female speaking"."""
+    if word is verb:
+        return replace(word, tag="VB")
+    may_be_noun = word.is_("JJ", "VB") and (can_be(word.lower, "NOUN") or "-" in word.text)
+    is_source = after is verb and after.lower.endswith("ing") and lemma(word.lower, "VERB") not in cues.EMPTY_VERBS
+    return replace(word, tag="NN") if may_be_noun and is_source else word
+
+
 def _verb(words: list[Word]) -> Word | None:
     """The word that names the action, which may be dressed as a noun or adjective: "a dog's bark", "a barking dog"."""
 
@@ -134,7 +156,7 @@ def _verb(words: list[Word]) -> Word | None:
             return word.is_("VBG")
         if word.lower in SOURCES or word.lower in cues.SONIC_NOUNS or f"{at(words, place - 1).lower} {word.lower}" in SOURCES:
             return False
-        if lemma(word.lower, "VERB") in ("be", "have", "do", "hear", "sound", "come", "make", "start", "begin", "continue"):
+        if lemma(word.lower, "VERB") in cues.EMPTY_VERBS:
             return False
         is_gerund = word.lower.endswith("ing") and at(words, place - 1).is_("NN")
         is_sonic = participle(word.lower) in cues.SONIC_ACTIONS and (len(words) > 1 or word.lower.endswith("ing"))

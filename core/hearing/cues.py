@@ -50,13 +50,14 @@ DISCLAIMER = _any_of(r"as an AI", r"language model", r"(?:unable|not able|abilit
 SEEN_OR_HEARD = {"playing", "running", "flying", "passing", "falling", "closing", "blowing", "eating", "bouncing", "galloping"}
 SONIC_ACTIONS = {entry.action for entry in VOCABULARY} - SEEN_OR_HEARD | set(
     "talking shouting yelling humming whispering screeching squeaking squealing rattling strumming drumming chiming "
-    "booming blaring tweeting giggling sobbing whining gurgling thumping clinking echoing saying applauding".split()
+    "booming blaring tweeting giggling sobbing whining gurgling thumping clinking echoing saying applauding typing".split()
 )
 SILENT_ACTIONS = set(
     "wearing sitting standing looking holding smiling lying showing depicting appearing seeming having being "
     "watching facing posing dressing covering surrounding locating containing featuring filming setting taking "
     "suggesting indicating creating adding giving knowing hoping helping hanging parking shining".split()
 )
+EMPTY_VERBS = {"be", "have", "do", "hear", "sound", "come", "make", "start", "begin", "continue", "keep"}
 SONIC_NOUNS = set(
     "music speech voice song melody applause laughter footstep thunder siren alarm conversation chatter static beep "
     "birdsong gunshot explosion traffic wind rain noise tune narration dialogue".split()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 
 SILENCE = 10 ** (-70 / 20)  # peak level, -70 dBFS: above 16-bit dither, below anything recorded on purpose
+AUDIBLE = 10 ** (-25 / 20)  # of the peak of a window
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,12 @@ def peak(samples: Samples) -> float:
 
 def is_silent(samples: Samples) -> bool:
     return peak(samples) < SILENCE
+
+
+def audible_part(samples: Samples) -> tuple[int, int]:
+    """Where the samples first and last come near their peak."""
+    loud = np.flatnonzero(np.abs(samples) >= AUDIBLE * peak(samples))
+    return int(loud[0]), int(loud[-1]) + 1
 
 
 def windows(samples: int, length: int) -> list[slice]:

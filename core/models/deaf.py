@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from PIL import Image
 
-from core.errors import InputError
 from core.media.clip import Clip
 from core.models.roles import Decoding, Reply, Subject
 
@@ -18,8 +17,6 @@ class DeafDescriber:
         self.subject, self.card = subject, subject.card
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
-        if not clip.frame_times:
-            raise InputError("This file has no picture and the describer cannot hear. Type an answer to check.")
         return self.subject.look(contact_sheet(clip)).answer(question, decoding)
 
 

@@ -8,6 +8,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import torch
 
+from core.errors import ModelError, gist
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -36,8 +38,11 @@ def inference(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        with _running, torch.inference_mode():
-            return function(*args, **kwargs)
+        try:
+            with _running, torch.inference_mode():
+                return function(*args, **kwargs)
+        except (RuntimeError, IndexError, ValueError) as error:  # such as too little memory, or too long a prompt
+            raise ModelError(f"The model failed: {gist(error)}.") from error
 
     @wraps(function)
     def stream(*args: P.args, **kwargs: P.kwargs) -> Iterator[Any]:

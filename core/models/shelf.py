@@ -14,12 +14,12 @@ from core.errors import InputError, ModelError, SecondOpinionError, gist
 
 Role = Literal["describer", "listener", "model", "reviewer", "detector", "encoder"]
 
-SERVED = "served:ServedModel"
+SERVED, VISION = "served:ServedModel", "vision:VisionModel"
 # Adapters are named, not imported, so that nothing heavy loads before it is needed.
 ADAPTERS: dict[Role, dict[str, str]] = {
-    "describer": {"video-llama": "video_llama.describer:VideoLlama", "hf": "vision:VisionModel", "openai": SERVED},
+    "describer": {"video-llama": "video_llama.describer:VideoLlama", "hf": VISION, "openai": SERVED},
     "listener": {"ms-clap": "clap:MsClap", "laion-clap": "clap:LaionClap", "whisper": "whisper:Whisper"},
-    "model": {"hf": "vision:VisionModel", "openai": SERVED},
+    "model": {"hf": VISION, "openai": SERVED},
     "reviewer": {"hf": "chat:LocalChat", "openai": SERVED},
     "detector": {"hf": "detector:load_detector"},
     "encoder": {"hf": "encoder:SentenceEncoder"},

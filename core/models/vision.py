@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -24,6 +24,10 @@ CACHEABLE = ("smolvlm", "idefics3", "llava")
 IMAGE_ENCODERS = ("vision_model", "vision_tower", "visual")
 QUESTIONS_PER_PASS = 32
 VIEWS_KEPT = 3  # the last image of each tab, and a blank one
+LEANS_KEPT = 4096  # for each view; the blank one is asked the same questions run after run
+
+Encoding = tuple[tuple[Any, ...], MutableMapping[str, Reply]]
+"""An image's keys and values, and the yes-or-no questions already answered about it."""
 
 
 class VisionModel:
@@ -34,13 +38,9 @@ class VisionModel:
         self.card = pretrained.card(f"hf:{name}", self.model)
         self.cacheable = self.model.config.model_type in CACHEABLE
         self.int8: Int8Decoder | None = None
-        if self.model.device.type == "cpu":
-            self._tune_for_cpu()
-        self._views: LRUCache[str, tuple[Any, ...]] = LRUCache(VIEWS_KEPT)
-
-    def _tune_for_cpu(self) -> None:
+        self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
         images = self.processor.image_processor
-        if hasattr(images, "do_image_splitting"):  # SmolVLM would encode up to 17 tiles, at seconds each
+        if hasattr(images, "do_image_splitting"):  # SmolVLM would encode up to 17 tiles, and a calibration fits one setting
             images.do_image_splitting, images.size = False, images.max_image_size
             self.card["tiles"] = 1
         if self.cacheable and os.environ.get("SECOND_OPINION_INT8") != "0":
@@ -55,8 +55,8 @@ class VisionModel:
             return PlainView(self, image)
         key = f"{image.size}{hashlib.sha256(image.tobytes()).hexdigest()}"
         if key not in self._views:
-            self._views[key] = self._encode(image)
-        return CachedView(self, self._views[key])
+            self._views[key] = (self._encode(image), LRUCache(LEANS_KEPT))
+        return CachedView(self, *self._views[key])
 
     def prompt(self, question: str) -> str:
         question = pretrained.as_plain_text(question, self.tokenizer)
@@ -102,8 +102,8 @@ class VisionModel:
 class CachedView(View):
     """Continues from the image's keys and values, so a question costs only its own tokens."""
 
-    def __init__(self, owner: VisionModel, prefix: tuple[Any, ...]) -> None:
-        self.owner, self.prefix = owner, prefix
+    def __init__(self, owner: VisionModel, prefix: tuple[Any, ...], weighed: MutableMapping[str, Reply]) -> None:
+        self.owner, self.prefix, self.weighed = owner, prefix, weighed
 
     def answer(self, question: str, decoding: Decoding) -> Iterator[Reply]:
         owner, (logits, cache) = self.owner, self._ask([question])
@@ -111,9 +111,15 @@ class CachedView(View):
         advance = owner.int8.continue_from(cache, room) if owner.int8 else advance_with(owner.model, cache)
         return owner.spell(decode(logits[0], advance, decoding))
 
+    @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
-        batches = (questions[at : at + QUESTIONS_PER_PASS] for at in range(0, len(questions), QUESTIONS_PER_PASS))
-        return [self.owner.yes_or_no(logits) for batch in batches for logits in self._ask(batch)[0]]
+        known = {question: self.weighed[question] for question in questions if question in self.weighed}
+        new = sorted(set(questions) - set(known))
+        for start in range(0, len(new), QUESTIONS_PER_PASS):
+            batch = new[start : start + QUESTIONS_PER_PASS]
+            known |= zip(batch, map(self.owner.yes_or_no, self._ask(batch)[0]), strict=True)
+        self.weighed.update(known)
+        return [known[question] for question in questions]
 
     @inference
     def _ask(self, questions: Sequence[str]) -> tuple[torch.Tensor, DynamicCache]:

@@ -1,0 +1,1 @@
+"""The `quick` reviewer, which generates no text with a second model."""

@@ -1,0 +1,75 @@
+"""Build true and false sentences, of each type, from clips that have class labels or captions."""
+
+import json
+import os
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from core.english.words import can_be, lemma, participle
+from core.hearing.claims import Claim, claims_of
+from core.hearing.labels import Label
+from core.hearing.rivals import TYPES, Type, relation
+from core.hearing.vocabulary import PEOPLE, VOCABULARY, Entry
+from core.rows import Row
+
+FRAMES = (
+    "I hear {}.",
+    "I can hear {}.",
+    "I hear the sound of {}.",
+    "There is the sound of {} in the background.",
+    "The sound of {} can be heard.",
+)
+COLUMNS = ("media|file", "label|caption|captions|sound")
+UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
+
+
+def build(rows: Sequence[Row], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
+    """For each clip, `per_clip` true sentences and as many false ones, with paths relative to `folder`."""
+    dice, described = random.Random(seed), [(row, sounds_in(row)) for row in rows]
+    # Other clips' sounds make the best false claims: a head cannot tell those from true ones by the text alone.
+    pool = list(dict.fromkeys(_entry(sound) for _, sounds in described for sound in sounds))
+    for row, sounds in described:
+        media = Path(os.path.relpath(row.path("media" if row.get("media") else "file"), folder))
+        false = _false_sounds(sounds, VOCABULARY) | _false_sounds(sounds, pool)
+        kinds = dice.sample(sorted(false), len(false)) * per_clip
+        for kind in kinds[:per_clip] if sounds else ():
+            true, wrong = dice.choice(sounds), dice.choice(false[kind])
+            yield Label(media, dice.choice(FRAMES).format(true.wording), False, None, row.get("split"))
+            yield Label(media, dice.choice(FRAMES).format(wrong.wording), True, kind, row.get("split"))
+
+
+def sounds_in(row: Row) -> list[Claim]:
+    if label := row.get("label"):
+        names = label.lower().replace("_", " ").replace("|", ";").split(";")
+        return [claim for name in names for claim in _sounds_of(_as_caption(name.split(" or ")[0].strip()))[:1]]
+    cell = row.get("caption") or row.get("captions") or row.get("sound")
+    captions = json.loads(cell) if cell.startswith('["') and cell.endswith('"]') else cell.split("|")
+    return [claim for caption in captions for claim in _sounds_of(caption)]
+
+
+def _sounds_of(caption: str) -> list[Claim]:
+    return [claim for claim in claims_of(f"I hear {caption.strip()}") if claim.kind == "sound" and not claim.negated]
+
+
+def _as_caption(name: str) -> str:
+    """ "dog bark" as "dog barking", and "helicopter" as the vocabulary has it."""
+    *source, last = name.split() or [""]
+    if entry := next((entry for entry in VOCABULARY if entry.source in (name, last)), None):
+        return entry.wording
+    return " ".join([*source, participle(last)]) if source and can_be(last, "VERB") and last != "hat" else name
+
+
+def _entry(claim: Claim) -> Entry:
+    return Entry(claim.wording.removesuffix(claim.action).strip(), claim.action)
+
+
+def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry]) -> dict[Type, list[Entry]]:
+    false: dict[Type, list[Entry]] = {kind: [] for kind in TYPES}
+    has_voice = any(lemma(sound.object, "NOUN") in PEOPLE or sound.object == "speech" for sound in sounds)
+    for candidate in candidates:
+        kinds = {relation(sound, candidate) for sound in sounds}
+        may_be_true = candidate.source in UNSPECIFIC or (has_voice and candidate.source in ("person", "people"))
+        if None not in kinds and not may_be_true and candidate.action:
+            false["B" if "B" in kinds else "C" if "C" in kinds else "A"].append(candidate)
+    return {kind: entries for kind, entries in false.items() if entries}
