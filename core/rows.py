@@ -7,6 +7,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -49,6 +50,14 @@ class Row:
         if self.text(column).lower() not in TRUTH:
             raise self.error(f"its {column} is {self.cells[column]!r}, which is neither true nor false")
         return TRUTH[self.cells[column].lower()]
+
+    def items(self, column: str) -> list[str]:
+        """A cell that holds a JSON list, the keys of a JSON object, or texts between bars."""
+        cell = self.get(column)
+        with suppress(ValueError):
+            if isinstance(parsed := json.loads(cell), list | dict):
+                return list(map(str, parsed))
+        return [item.strip() for item in cell.split("|") if item.strip()]
 
     def path(self, column: str, folder: Path | None = None) -> Path:
         """Relative to the row file. Windows writes backslashes, and macOS composes accents its own way."""
@@ -108,7 +117,13 @@ def _json_lines(text: str) -> Iterator[tuple[dict[str, str], str]]:
         except (ValueError, AttributeError, RecursionError):
             yield {}, "it is not a JSON object"
         else:
-            yield {_column(k): v.strip() if isinstance(v, str) else "" if v is None else json.dumps(v) for k, v in fields}, ""
+            yield (
+                {
+                    _column(k): v.strip() if isinstance(v, str) else "" if v is None else json.dumps(v)
+                    for k, v in fields
+                },
+                "",
+            )
 
 
 def _table(text: str, required: Sequence[str], file: Path) -> Iterator[tuple[dict[str, str], str]]:

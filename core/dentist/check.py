@@ -46,7 +46,9 @@ def settled(settings: ImageSettings) -> ImageSettings:
     if settings.detector:
         shelf.parse("detector", settings.detector)
     if settings.paper and (reviewer == "quick" or settings.detector or settings.calibration):
-        raise InputError("The published method needs a language model as reviewer, and takes no detector or calibration.")
+        raise InputError(
+            "The published method needs a language model as reviewer, and takes no detector or calibration."
+        )
     if not 1 <= settings.rounds <= MAX_ROUNDS or settings.branch not in get_args(Branch):
         raise InputError(f"Rounds go from 1 to {MAX_ROUNDS}, and the branches are {', '.join(get_args(Branch))}.")
     calibration_for(settings.model, settings.calibration)
@@ -60,7 +62,10 @@ def check(path: str | Path | None, question: str, answer: str, settings: ImageSe
     if not question:
         raise InputError("Type a question about the image.")
     calibration = None if settings.paper else calibration_for(settings.model, settings.calibration)
-    named = {"calibration": settings.calibration and Path(settings.calibration).name, "prompts": [STEP_BY_STEP, YES_OR_NO]}
+    named = {
+        "calibration": settings.calibration and Path(settings.calibration).name,
+        "prompts": [STEP_BY_STEP, YES_OR_NO],
+    }
     yield Started(records.fingerprint(Path(str(path))), question, records.plain(settings) | named)
 
     model = yield from shelf.fetch("model", settings.model)

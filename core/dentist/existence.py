@@ -11,7 +11,10 @@ QUESTION = re.compile(
     r"(?: (?:visible |present )?in (?:the|this) (?:image?|imange|picture|photo|scene))?\s*\?",  # POPE has "imange"
     re.IGNORECASE,
 )
-HOW_MANY = re.compile(r"\s*how many (?P<name>[\w' -]+?) (?:are|can|do)(?: there| you see| visible)?(?: in (?:the|this) \w+)?\?", re.IGNORECASE)
+HOW_MANY = re.compile(
+    r"\s*how many (?P<name>[\w' -]+?) (?:are|can|do)(?: there| you see| visible)?(?: in (?:the|this) \w+)?\?",
+    re.IGNORECASE,
+)
 # Nouns that take no "a": stuff, and things that come as a pair.
 UNCOUNTED = set(
     "water grass snow sand dirt food hair furniture luggage equipment clothing rice bread cheese meat lettuce broccoli "

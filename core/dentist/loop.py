@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.dentist.reviewer import Category, Reviewer, UnreadableError
-from core.dentist.steps import Checked, Classified, Compared, Finished, Reasoning, Revised, RoundStarted, Step, Unreadable
+from core.dentist.steps import (
+    Checked,
+    Classified,
+    Compared,
+    Finished,
+    Reasoning,
+    Revised,
+    RoundStarted,
+    Step,
+    Unreadable,
+)
 from core.dentist.witness import Witness
 from core.english.sentences import rewrite
 from core.errors import ModelError

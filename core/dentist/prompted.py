@@ -48,7 +48,9 @@ class PromptedReviewer:
 
     def sub_questions(self, question: str, passage: str) -> list[SubQuestion]:
         task, request = "ask_paper" if self.paper else "ask", f"Question: {question}\nText: {passage}"
-        return [SubQuestion(text) for text in self._ask(task, request, replies.sub_questions, LIST_TOKENS, partial=True)]
+        return [
+            SubQuestion(text) for text in self._ask(task, request, replies.sub_questions, LIST_TOKENS, partial=True)
+        ]
 
     def revise(self, question: str, passage: str, checks: Sequence[Check]) -> str:
         firm = [check for check in checks if check.verdict not in ("unsure", "unreadable")]
@@ -68,7 +70,9 @@ class PromptedReviewer:
         if not self.paper and _nouns(before) - _nouns(after):  # a language model overlooks one dropped fork
             return False
         request = f"Question: {question}\nFirst: {before}\nSecond: {after}"
-        return self._ask("agree_paper" if self.paper else "agree", request, replies.agreement, WORD_TOKENS, partial=True)
+        return self._ask(
+            "agree_paper" if self.paper else "agree", request, replies.agreement, WORD_TOKENS, partial=True
+        )
 
     def _ask(self, task: str, request: str, read: Callable[[str], T | None], tokens: int, partial: bool = False) -> T:
         """Ask at most twice, and never again in this run. A cut-off reply is unreadable unless `partial`."""

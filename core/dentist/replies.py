@@ -7,7 +7,10 @@ from core.english.answers import NEGATION, YES_OR_NO, yes_or_no
 
 LIST_MARKER = re.compile(r"^\s*(?:[-*•]|\(?\d+[.):](?!\d)|(?:Q|(?:sub-?)?question) ?\d*[.:)])\s*", re.IGNORECASE)
 LABEL = re.compile(r"^\W*(?:here is [^:\n]*|(?:revised|corrected|final)(?: \w+)?|text|answer)\**:\**\s*", re.IGNORECASE)
-NOT_A_REVISION = re.compile(r"```|^(?:Question|Facts|Reasoning):|^(?:I['’]m sorry|Sorry|As an AI|I can(?:not|['’]t) (?:help|assist))", re.MULTILINE)
+NOT_A_REVISION = re.compile(
+    r"```|^(?:Question|Facts|Reasoning):|^(?:I['’]m sorry|Sorry|As an AI|I can(?:not|['’]t) (?:help|assist))",
+    re.MULTILINE,
+)
 
 
 def category(reply: str) -> Category | None:

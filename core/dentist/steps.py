@@ -10,6 +10,13 @@ from core.models.shelf import Loading
 from core.records import Record
 
 Stop = Literal["converged", "limit", "unreadable", "cancelled", "failed"]
+STOPS: dict[Stop, str] = {
+    "converged": "The last round changed no claim, so the loop stopped.",
+    "limit": "The answer was still changing at the last round, so the first round's result stands.",
+    "unreadable": "The reviewer's reply could not be read, twice, so the last answer stands.",
+    "cancelled": "The run was stopped before it finished.",
+    "failed": "A model or server failed, so the last answer stands.",
+}
 
 
 @dataclass(frozen=True)
@@ -101,7 +108,9 @@ def fold(record: Record, step: Step) -> Record:
         case Classified(category):
             return record | {"category": category}
         case RoundStarted():
-            return record | {"rounds": [*record["rounds"], {"checks": [], "reasoning": None, "revised": None, "same": None}]}
+            return record | {
+                "rounds": [*record["rounds"], {"checks": [], "reasoning": None, "revised": None, "same": None}]
+            }
         case Checked(check):
             return _in_round(record, checks=[*record["rounds"][-1]["checks"], records.plain(check)])
         case Reasoning(reply):

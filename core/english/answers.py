@@ -5,7 +5,9 @@ import re
 NEGATION = re.compile(r"\b(?:no|not|never|neither|nor|none|nothing|nobody|without|cannot)\b|n['’]t\b", re.IGNORECASE)
 YES_OR_NO = re.compile(r"\W*(?:answer\W+)?(yes|no)\b(?!\s+(?:one|idea|way)\b|-\w)", re.IGNORECASE)
 DOUBT = re.compile(r"\b(?:maybe|perhaps|possibly|sure|know|tell|unclear|determine|idea|or no)\b", re.IGNORECASE)
-THERE_IS = re.compile(r"\W*(?:there (?:is|are)|there['’]s|I (?:can|do|see)|the \w+ (?:does|shows|contains))", re.IGNORECASE)
+THERE_IS = re.compile(
+    r"\W*(?:there (?:is|are)|there['’]s|I (?:can|do|see)|the \w+ (?:does|shows|contains))", re.IGNORECASE
+)
 AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b"
 OPTION = re.compile(r"(?:^|\s)\(?([A-H])[.):]\s+(.+?)(?=\s+\(?[A-H][.):]\s|\n\s*(?:Answer|Please)\b|\Z)", re.DOTALL)
 

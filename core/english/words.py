@@ -161,7 +161,11 @@ def participle(verb: str) -> str:
     """ "barks" or "barked" as "barking"."""
     from lemminflect import getInflection
 
-    return verb if verb.endswith("ing") and lemma(verb, "VERB") not in ("ring", "sing") else getInflection(lemma(verb, "VERB"), "VBG")[0]
+    return (
+        verb
+        if verb.endswith("ing") and lemma(verb, "VERB") not in ("ring", "sing")
+        else getInflection(lemma(verb, "VERB"), "VBG")[0]
+    )
 
 
 def with_article(noun: str) -> str:

@@ -98,7 +98,9 @@ def _parts(sentence: str) -> Iterator[_Part]:
         sense = "heard" if cues.HEARING.search(text) else "seen" if cues.SEEING.search(text) else last.sense
         restarts = re.search(r"\b(?:I|there|only|just|is|are|can)\b", text, re.IGNORECASE)
         carried = last.negated and joint in (",", "or", "nor", "such as") and not restarts
-        denied = bool(NEGATION.search(text)) and not re.fullmatch(r"\W*(?:no|not only\b.*)", text.strip(), re.IGNORECASE)
+        denied = bool(NEGATION.search(text)) and not re.fullmatch(
+            r"\W*(?:no|not only\b.*)", text.strip(), re.IGNORECASE
+        )
         last = _Part(text, joint, sense, denied or carried or joint == "without")
         yield last
 
@@ -107,7 +109,9 @@ def _parse(part: _Part, previous: Claim | None) -> Claim | None:
     words = tag(" ".join(cues.FRAMING.sub(" ", cues.HEDGE.sub(" ", part.text)).split()))
     source, action = _object_and_action(words)
     name = _name(source) if source else ""
-    if action == "saying" or (not action and name in PEOPLE - {"voice"} and any(word.lower in ("voice", "voices") for word in words)):
+    if action == "saying" or (
+        not action and name in PEOPLE - {"voice"} and any(word.lower in ("voice", "voices") for word in words)
+    ):
         action = "speaking"
     if not _is_sound(part, name, action, words):
         return None
@@ -154,7 +158,11 @@ def _verb(words: list[Word]) -> Word | None:
     def is_action(place: int, word: Word) -> bool:
         if not can_be(word.lower, "VERB"):
             return word.is_("VBG")
-        if word.lower in SOURCES or word.lower in cues.SONIC_NOUNS or f"{at(words, place - 1).lower} {word.lower}" in SOURCES:
+        if (
+            word.lower in SOURCES
+            or word.lower in cues.SONIC_NOUNS
+            or f"{at(words, place - 1).lower} {word.lower}" in SOURCES
+        ):
             return False
         if lemma(word.lower, "VERB") in cues.EMPTY_VERBS:
             return False

@@ -1,4 +1,4 @@
-""""Did it listen?": a sound that is also claimed over a soundtrack of zeros did not come from the soundtrack."""
+""" "Did it listen?": a sound that is also claimed over a soundtrack of zeros did not come from the soundtrack."""
 
 from core.english.answers import plain_words
 from core.english.sentences import sentences

@@ -11,7 +11,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 MEDIUM = r"(?:the|this) (?:\w+ )?(?:video|clip|audio|recording|scene|image|picture|footage|soundtrack|track)(?: clip)?"
 HEARING = _any_of(r"hear(?:s|d|ing)?", r"sounds?", r"noises?", r"audi(?:o|ble)", r"listen\w*", r"soundtrack")
-SEEING = _any_of(r"see[ns]?", r"saw", r"shows?", r"shown", r"depict\w+", r"visible", r"appears?(?! to)", r"looks?", r"pictured")
+SEEING = _any_of(
+    r"see[ns]?", r"saw", r"shows?", r"shown", r"depict\w+", r"visible", r"appears?(?! to)", r"looks?", r"pictured"
+)
 HEDGE = _any_of(
     r"maybe|perhaps|possibly|probably|likely|presumably|apparently|I (?:think|believe|guess)(?: that)?",
     r"(?:(?:what|it|that|which) )?(?:(?:seems?|appears?) (?:to be|like|that)|sounds? (?:like|as if|as though))",
@@ -37,17 +39,37 @@ JOINT = re.compile(
     re.IGNORECASE,
 )
 QUOTE = re.compile(r"[\"“]([^\"“”]+)(?:[\"”]|$)|(?<!\w)['‘](\w.*?)['’](?!\w)")
-SAYING = _any_of(r"sa(?:ys?|id|ying)", r"(?:shout|yell|whisper|ask|tell|sing|speak|call|exclaim|repl|announc|scream)\w*", r"words?|phrase|lyrics|voice")
+SAYING = _any_of(
+    r"sa(?:ys?|id|ying)",
+    r"(?:shout|yell|whisper|ask|tell|sing|speak|call|exclaim|repl|announc|scream)\w*",
+    r"words?|phrase|lyrics|voice",
+)
 SILENCE = _any_of(
     r"(?:hear|heard|there is|there's) nothing(?! (?:but|except|else|other|unusual))|^\W*nothing\W*$|nothing (?:can be|is) (?:heard|audible)",
     r"no (?:audible |discernible )?(?:sounds?|audio|noises?)(?! (?:of|from|other|except|but|apart))",
     r"(?:\w+n['’]t|not|cannot) (?:hear|have|contain|detect) (?:anything|(?:any |a )?(?:sounds?|audio|noises?))(?! (?:of|from|else|other|except|but|apart))",
     r"(?:is|it's|was) (?:completely |totally |entirely )?(?:silent|muted?)|(?:hear|only|is|just|complete|total) silence|^\W*silence\W*$",
 )
-DISCLAIMER = _any_of(r"as an AI", r"language model", r"(?:unable|not able|ability|capability) to (?:hear|listen|process)", r"(?:not sure|don['’]t know|cannot tell) what")
+DISCLAIMER = _any_of(
+    r"as an AI",
+    r"language model",
+    r"(?:unable|not able|ability|capability) to (?:hear|listen|process)",
+    r"(?:not sure|don['’]t know|cannot tell) what",
+)
 
 # Actions that make a sound, yet can also just be seen.
-SEEN_OR_HEARD = {"playing", "running", "flying", "passing", "falling", "closing", "blowing", "eating", "bouncing", "galloping"}
+SEEN_OR_HEARD = {
+    "playing",
+    "running",
+    "flying",
+    "passing",
+    "falling",
+    "closing",
+    "blowing",
+    "eating",
+    "bouncing",
+    "galloping",
+}
 SONIC_ACTIONS = {entry.action for entry in VOCABULARY} - SEEN_OR_HEARD | set(
     "talking shouting yelling humming whispering screeching squeaking squealing rattling strumming drumming chiming "
     "booming blaring tweeting giggling sobbing whining gurgling thumping clinking echoing saying applauding typing".split()

@@ -108,7 +108,9 @@ def _in_units(scores: Matrix, profile: Profile) -> Matrix:
 
 
 def _traces(texts: Sequence[str], scores: Matrix) -> dict[str, Trace]:
-    return {text: tuple(round(score, 4) for score in trace) for text, trace in zip(texts, scores.T.tolist(), strict=True)}
+    return {
+        text: tuple(round(score, 4) for score in trace) for text, trace in zip(texts, scores.T.tolist(), strict=True)
+    }
 
 
 def _transcript(listener: Listener, sound: Sound) -> Generator[Listening, None, str | None]:

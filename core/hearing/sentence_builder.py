@@ -1,6 +1,5 @@
 """Build true and false sentences, of each type, from clips that have class labels or captions."""
 
-import json
 import os
 import random
 from collections.abc import Iterator, Sequence
@@ -40,11 +39,9 @@ def build(rows: Sequence[Row], folder: Path, per_clip: int, seed: int) -> Iterat
 
 
 def sounds_in(row: Row) -> list[Claim]:
-    if label := row.get("label"):
-        names = label.lower().replace("_", " ").replace("|", ";").split(";")
+    if names := [label.lower().replace("_", " ") for label in row.items("label")]:
         return [claim for name in names for claim in _sounds_of(_as_caption(name.split(" or ")[0].strip()))[:1]]
-    cell = row.get("caption") or row.get("captions") or row.get("sound")
-    captions = json.loads(cell) if cell.startswith('["') and cell.endswith('"]') else cell.split("|")
+    captions = row.items("caption") or row.items("captions") or row.items("sound")
     return [claim for caption in captions for claim in _sounds_of(caption)]
 
 

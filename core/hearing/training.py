@@ -71,7 +71,9 @@ def train(listener: str, examples: Sequence[Example], epochs: int = EPOCHS, seed
     training, validation = split_by_media(examples, seed)
     profile, dice = profile_of(listener), random.Random(seed)
     torch.manual_seed(seed)
-    model = _Standardised(Head(listener, examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size), training)
+    model = _Standardised(
+        Head(listener, examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size), training
+    )
     optimiser = torch.optim.AdamW(model.head.parameters(), profile.learning_rate)
     truth, best, best_marks = _targets(validation), None, (-1.0, 0.0)
     for epoch in tqdm(range(1, epochs + 1), "Training", unit="epoch"):

@@ -36,7 +36,10 @@ class Clap(ABC):
     def __init__(self, file: str = "") -> None:
         # Download first: a refusal then costs no slow import.
         path = Path(file or hf_hub_download(*self.checkpoint))
-        self.card = {"spec": f"{self.name}:{file}" if file else self.name, "revision": None if file else path.parent.name}
+        self.card = {
+            "spec": f"{self.name}:{file}" if file else self.name,
+            "revision": None if file else path.parent.name,
+        }
         self._texts: LRUCache[str, Matrix] = LRUCache(TEXTS_KEPT)
         with warnings.catch_warnings():  # importing msclap would silence all warnings for good
             warnings.simplefilter("ignore")
@@ -122,7 +125,9 @@ class LaionClap(Clap):
         return torch.from_numpy(self.package.get_audio_embedding_from_data([window]))
 
     def _embed_text(self, texts: list[str]) -> Any:
-        tokens = self.package.tokenize(texts, padding=True, truncation=True, max_length=TEXT_TOKENS, return_tensors="pt")
+        tokens = self.package.tokenize(
+            texts, padding=True, truncation=True, max_length=TEXT_TOKENS, return_tensors="pt"
+        )
         return self.package.model.get_text_embedding(tokens)
 
 

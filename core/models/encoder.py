@@ -9,7 +9,6 @@ from core.models import pretrained
 from core.models.device import inference
 from core.models.roles import Matrix
 
-
 MAX_TOKENS = 256  # the length that it was trained on
 TEXTS_PER_PASS = 64
 

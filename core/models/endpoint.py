@@ -46,6 +46,13 @@ def connect() -> openai.OpenAI:
     return _client(os.environ.get("OPENAI_BASE_URL") or None, os.environ.get("OPENAI_API_KEY") or None, timeout)
 
 
+def served_models(timeout: float) -> list[str]:
+    try:
+        return [model.id for model in connect().with_options(timeout=timeout, max_retries=0).models.list()]
+    except (openai.OpenAIError, AttributeError) as error:  # a web page in place of the API raises the second
+        raise ModelError(explain(error, "anything")) from None
+
+
 class Endpoint:
     """One run's use of a served model. It counts that run's tokens."""
 
@@ -122,7 +129,9 @@ def explain(error: Exception, model: str, with_sound: bool = False) -> str:
         case openai.APITimeoutError() | httpx2.TimeoutException():
             return "The endpoint did not answer in time. SECOND_OPINION_TIMEOUT sets how many seconds to wait."
         case openai.APIConnectionError() | httpx2.HTTPError():
-            return "The endpoint could not be reached, or hung up. Check OPENAI_BASE_URL and that the server is running."
+            return (
+                "The endpoint could not be reached, or hung up. Check OPENAI_BASE_URL and that the server is running."
+            )
         case openai.AuthenticationError() | openai.PermissionDeniedError():
             return "The endpoint refused the key. Check OPENAI_API_KEY."
         case openai.NotFoundError():

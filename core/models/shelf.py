@@ -5,10 +5,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Generator
 from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from threading import RLock
 from typing import Any, Literal
 from weakref import WeakValueDictionary
+
+from cachetools import TTLCache
 
 from core.errors import InputError, ModelError, SecondOpinionError, gist
 
@@ -25,9 +28,11 @@ ADAPTERS: dict[Role, dict[str, str]] = {
     "encoder": {"hf": "encoder:SentenceEncoder"},
 }
 NEEDS_A_NAME = {"hf": "hf:NAME_OR_FOLDER", "openai": "openai:MODEL"}
+RETRY_SECONDS = 60  # before a failed download is tried again; each row of a batch would wait for it
 
 _loaded: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
 _held: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+_refusals: TTLCache[str, str] = TTLCache(64, RETRY_SECONDS)
 _lock = RLock()
 
 
@@ -83,12 +88,17 @@ def release(role: Role, keep: Collection[str] = ()) -> None:
 
 
 def _load(spec: str, adapter: str, name: str) -> Any:
+    if spec in _refusals:
+        raise ModelError(_refusals[spec])
     try:
         return resolve_name(f"core.models.{adapter}")(name)
     except SecondOpinionError:
         raise
     except Exception as error:  # loading runs several libraries' code on files that may hold anything
-        raise ModelError(f"Could not load {spec}: {_reason(error)}.") from error
+        message = f"Could not load {spec}: {_reason(error)}."
+        if not Path(name or spec).exists():
+            _refusals[spec] = message
+        raise ModelError(message) from error
 
 
 def _reason(error: BaseException) -> str:

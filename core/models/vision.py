@@ -14,9 +14,9 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCach
 
 from core.models import pretrained
 from core.models.decoding import advance_with, decode, end_tokens, generate, spell
+from core.models.device import inference
 from core.models.int8 import Int8Decoder
 from core.models.packing import pack
-from core.models.device import inference
 from core.models.roles import Decoding, Reply, View
 
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
@@ -40,7 +40,9 @@ class VisionModel:
         self.int8: Int8Decoder | None = None
         self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
         images = self.processor.image_processor
-        if hasattr(images, "do_image_splitting"):  # SmolVLM would encode up to 17 tiles, and a calibration fits one setting
+        if hasattr(
+            images, "do_image_splitting"
+        ):  # SmolVLM would encode up to 17 tiles, and a calibration fits one setting
             images.do_image_splitting, images.size = False, images.max_image_size
             self.card["tiles"] = 1
         if self.cacheable and os.environ.get("SECOND_OPINION_INT8") != "0":

@@ -7,6 +7,7 @@ captions are likely whatever the sound, so each phrase's mean likelihood over a 
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,8 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from core.media.sound import Samples
 from core.models import defaults, pretrained, shelf
-from core.models.packing import pack
 from core.models.device import inference
+from core.models.packing import pack
 from core.models.roles import Matrix
 
 NAME = "openai/whisper-small"
@@ -32,7 +33,17 @@ START = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"
 CAPTION_TOKENS = 77  # longer phrases are cut, as CLAP cuts them
 PHRASES_PER_PASS = 192
 PRIORS_KEPT = 8192
+WINDOWS_KEPT = 12  # a minute of sound, so that checking an edited answer does not listen again
 SAMPLES_PER_STATE = 320
+
+
+@dataclass(frozen=True)
+class Window:
+    """An encoded window, with the likelihood of each phrase that it has been scored on."""
+
+    states: torch.Tensor
+    pooled: torch.Tensor
+    likelihoods: dict[str, float] = field(default_factory=dict)
 
 
 class Whisper:
@@ -44,7 +55,7 @@ class Whisper:
         self.model = pretrained.load(WhisperForConditionalGeneration, name or NAME)
         self.card = pretrained.card(f"whisper:{name}" if name else "whisper", self.model) | {"model": name or NAME}
         self._priors: LRUCache[str, float] = LRUCache(PRIORS_KEPT)
-        self._last: tuple[Samples, tuple[torch.Tensor, torch.Tensor]] | None = None
+        self._windows: LRUCache[bytes, Window] = LRUCache(WINDOWS_KEPT)
 
     @inference
     def prepare(self, vocabulary: Sequence[str]) -> None:
@@ -58,13 +69,15 @@ class Whisper:
         if new := sorted(set(phrases) - set(priors)):
             priors |= zip(new, self._over_bank(new).tolist(), strict=True)
             self._priors.update(priors)
-        likelihoods = self._likelihoods(self._encoded(window)[0], phrases)[0]
-        return (likelihoods - torch.tensor([priors[phrase] for phrase in phrases])).numpy()
+        heard = self._encoded(window)
+        if new := sorted(set(phrases) - set(heard.likelihoods)):
+            heard.likelihoods.update(zip(new, self._likelihoods(heard.states, new)[0].tolist(), strict=True))
+        return np.array([heard.likelihoods[phrase] - priors[phrase] for phrase in phrases], np.float32)
 
     @inference
     def embed_sound(self, window: Samples) -> Matrix:
         """The mean and spread over time of every layer of the encoder's first half, where sound is not yet words."""
-        layers = self._encoded(window)[1]
+        layers = self._encoded(window).pooled
         return layers[: len(layers) // 2].flatten().numpy()
 
     def embed_text(self, texts: Sequence[str]) -> Matrix:
@@ -86,10 +99,11 @@ class Whisper:
         features = self.processor.feature_extractor(sound, sampling_rate=self.rate, return_tensors="pt", **options)
         return features.input_features.to(self.model.device, self.model.dtype)
 
-    def _encoded(self, window: Samples) -> tuple[torch.Tensor, torch.Tensor]:
-        if not (self._last and np.array_equal(self._last[0], window)):
-            self._last = (window.copy(), self._encode(window))
-        return self._last[1]
+    def _encoded(self, window: Samples) -> Window:
+        key = hashlib.sha256(window.tobytes()).digest()
+        if key not in self._windows:
+            self._windows[key] = Window(*self._encode(window))
+        return self._windows[key]
 
     @inference
     def _encode(self, window: Samples) -> tuple[torch.Tensor, torch.Tensor]:

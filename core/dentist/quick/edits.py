@@ -36,7 +36,11 @@ def _extents(words: Sequence[Word]) -> list[Extent]:
     for phrase in noun_phrases(words):
         link = at(words, phrase.first - 1)
         is_place = extents and words[extents[-1][1] - 1].lower in ("front", "top", "left", "right", "image", "view")
-        if extents and extents[-1][1] == phrase.first - 1 and (link.tag == "POS" or (link.lower == "of" and not is_place)):
+        if (
+            extents
+            and extents[-1][1] == phrase.first - 1
+            and (link.tag == "POS" or (link.lower == "of" and not is_place))
+        ):
             extents[-1] = (extents[-1][0], phrase.stop)
         else:
             extents.append((phrase.first, phrase.stop))
@@ -91,7 +95,9 @@ def _with_opener(dropped: Word, first: Word, text: str) -> str:
 def _adjunct(words: Sequence[Word], extent: Extent) -> Extent | None:
     """ "on a bench" or "holding a racket", where the sentence stands without it."""
     first, stop = extent
-    while at(words, first - 1).is_("IN", "TO") or (at(words, first).lower == "of" and at(words, first - 1).lower != "image"):
+    while at(words, first - 1).is_("IN", "TO") or (
+        at(words, first).lower == "of" and at(words, first - 1).lower != "image"
+    ):
         first -= 1 if at(words, first - 1).is_("IN", "TO") else _place_length(words, first)
         if first < 0 or not (words[first].is_("IN", "TO")):
             return None
@@ -111,7 +117,13 @@ def _adjunct(words: Sequence[Word], extent: Extent) -> Extent | None:
         return (first - 1, stop) if not at(words, stop).is_("VB") else None
     is_complement = _is_be(before) or before.is_("TO") or (before.lower in LEANING - {"sitting", "resting"})
     is_only_place = before.tag == "VBZ" and is_last
-    return None if (is_complement and (is_last or _is_be(before))) or is_only_place or (first == 0 and at(words, stop).tag != ",") else (first, stop)
+    return (
+        None
+        if (is_complement and (is_last or _is_be(before)))
+        or is_only_place
+        or (first == 0 and at(words, stop).tag != ",")
+        else (first, stop)
+    )
 
 
 def _place_length(words: Sequence[Word], of: int) -> int:
@@ -121,7 +133,11 @@ def _place_length(words: Sequence[Word], of: int) -> int:
 
 def _end_of_phrase(words: Sequence[Word], start: int) -> int:
     """The next punctuation, conjunction or main verb."""
-    ends = (n for n in range(start, len(words)) if words[n].is_(",", ".", ":", "CC", *FINITE) and not at(words, n - 1).is_("WDT", "WP"))
+    ends = (
+        n
+        for n in range(start, len(words))
+        if words[n].is_(",", ".", ":", "CC", *FINITE) and not at(words, n - 1).is_("WDT", "WP")
+    )
     return next(ends, len(words))
 
 

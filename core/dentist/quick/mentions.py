@@ -19,7 +19,9 @@ PLACE = re.compile(
 )
 SIDE = re.compile(r"(?:(?:is|are) )?(?:\w+(?:ing|ed) )?(?:on|to|at) the (left|right)\b(?! of)")
 ONLY_SUPPOSED = re.compile(r"\b(?:like|resembl\w+|if|such as|shape of|shaped)\b", re.IGNORECASE)
-CLAUSE_BREAK = re.compile(r"[;:]|\b(?:but|however|while|although|only|just)\b|,? and (?=the|there|it)|^\W*(?:no|yes)[,.!]", re.IGNORECASE)
+CLAUSE_BREAK = re.compile(
+    r"[;:]|\b(?:but|however|while|although|only|just)\b|,? and (?=the|there|it)|^\W*(?:no|yes)[,.!]", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ def _is_asserted(sentence: str, phrase: NounPhrase) -> bool:
     clause = CLAUSE_BREAK.split(before)[-1]
     is_quoted = len(re.findall(r'["“”]', before)) % 2 == 1
     is_name = phrase.words[-1].is_("NNP") or not phrase.words[-1].text.replace("-", "").isalpha()
-    is_denied = NEGATION.search(clause) or re.match(r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)", sentence[phrase.words[-1].end :])
+    is_denied = NEGATION.search(clause) or re.match(
+        r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)", sentence[phrase.words[-1].end :]
+    )
     return not (is_quoted or is_name or is_denied or ONLY_SUPPOSED.search(clause.rpartition(",")[2]))
 
 
@@ -89,8 +93,3 @@ def _place(sentence: str, mention: Mention, following: Mention | None, rest: str
     between = sentence[mention.phrase.words[-1].end : following.phrase.words[0].start].strip() if following else ""
     relation = PLACE.fullmatch(between)
     return f"{relation[1]} {existence.indefinite(following.name)}" if relation and following else ""
-
-
-def warm_up() -> None:
-    """Load the lexicons and fit the probe now, so that the time counts as loading."""
-    list(sub_questions("Two dogs sit on a red sofa."))

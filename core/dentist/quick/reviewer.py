@@ -15,17 +15,22 @@ from core.models.roles import Card
 SHORT_ANSWER_WORDS = 4
 
 
+def classify(question: str) -> Category:
+    return cast(Category, probe("question_classes").classes([answers.stem(question)])[0])
+
+
 class QuickReviewer:
     """`ask` puts a question to the model under test, and returns its short answer."""
 
     def __init__(self, encoder: Card, ask: Callable[[str], str]) -> None:
         self.card = {"spec": "quick", "encoder": encoder, "prompts": {"conclude": conclusion.PROMPT}}
         self.ask = ask
-        self._questions = probe("question_classes")
-        mentions.warm_up()
+        # Load the lexicons and fit the probes now, so that the time counts as loading.
+        self.sub_questions("", "Two dogs sit on a red sofa.")
+        probe("question_classes")
 
     def classify(self, question: str) -> Category:
-        return cast(Category, self._questions.classes([answers.stem(question)])[0])
+        return classify(question)
 
     def passages(self, answer: str) -> list[Span]:
         """All of it at once, so that its sub-questions go through the model in one pass."""

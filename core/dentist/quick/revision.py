@@ -9,7 +9,9 @@ from core.dentist.quick.mentions import Mention, mentions
 from core.english.sentences import capitalised, listed, rewrite, sentences
 from core.english.words import tag
 
-REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))")
+REFERS_BACK = re.compile(
+    r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
+)
 
 
 def remove(answer: str, absent: Collection[str], present: Collection[str]) -> str:

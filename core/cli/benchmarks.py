@@ -1,0 +1,67 @@
+"""The `eval` commands."""
+
+import hashlib
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from core.cli import terminal
+from core.cli.options import dataset, destination, image_settings, sound_settings
+from core.evaluation import chair as chair_benchmark
+from core.evaluation import mmbench as mmbench_benchmark
+from core.evaluation import pope as pope_benchmark
+from core.evaluation import qa90 as qa90_benchmark
+from core.evaluation import questions as questions_benchmark
+from core.evaluation import sentences as sentences_benchmark
+from core.evaluation.datasets import Dataset
+
+from core import __version__, records
+from core.hearing.labels import label_rows
+from core.records import Record
+
+RESULTS = Path("second-opinion-results")
+
+
+def sentences(arguments: Namespace) -> Record:
+    rows, settings = label_rows(arguments.rows, arguments.split), sound_settings(arguments)
+    return _summary(arguments, sentences_benchmark.evaluate(rows, _out(arguments), settings, arguments.shuffle))
+
+
+def pope(arguments: Namespace) -> Record:
+    return _summary(arguments, pope_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.repeats))
+
+
+def chair(arguments: Namespace) -> Record:
+    extras = (arguments.synonyms, arguments.captions, arguments.plant)
+    return _summary(arguments, chair_benchmark.evaluate(_data(arguments), image_settings(arguments), *extras))
+
+
+def mmbench(arguments: Namespace) -> Record:
+    return _summary(arguments, mmbench_benchmark.evaluate(_data(arguments), image_settings(arguments)))
+
+
+def qa90(arguments: Namespace) -> Record:
+    return _summary(arguments, qa90_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.judge))
+
+
+def questions(arguments: Namespace) -> Record:
+    return _summary(arguments, questions_benchmark.evaluate(_data(arguments), image_settings(arguments)))
+
+
+def _data(arguments: Namespace) -> Dataset:
+    return dataset(arguments, _out(arguments))
+
+
+def _out(arguments: Namespace) -> Path:
+    """Without --out, the file is named after the command and its files, so the same command resumes it."""
+    if arguments.out:
+        return destination(arguments)
+    options = {name: value for name, value in sorted(vars(arguments).items()) if name not in ("json", "limit")}
+    files = [records.fingerprint(value) for value in options.values() if isinstance(value, Path) and value.is_file()]
+    digest = hashlib.sha256(repr((__version__, options, files)).encode()).hexdigest()[:8]
+    return RESULTS / f"{arguments.benchmark}-{digest}.jsonl"
+
+
+def _summary(arguments: Namespace, figures: Record) -> Record:
+    terminal.say(f"Every record is in {_out(arguments)}.", sys.stderr)
+    return records.new("summary", benchmark=arguments.benchmark, **figures)

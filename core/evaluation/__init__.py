@@ -1,0 +1,1 @@
+"""Run a method over rows, and score it on benchmarks."""
