@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,17 +41,25 @@ def typed(kind: type[T], value: Any) -> T:
         raise InputError(f"The saved file is damaged: its field {field!r} is missing or wrong.") from error
 
 
-def read(path: str | Path | None, *kinds: str) -> Record:
-    """Open a JSON file that holds one of `kinds`."""
+def read(path: str | Path | None, kind: str, row: int | None = None) -> Record:
+    """Open a JSON file that holds a record of this `kind`, or one `row` of a file of results."""
     file = require_file(path, "a file")
     try:
-        record = json.loads(file.read_bytes())
-    except (ValueError, RecursionError) as error:
+        record = _row_of(file, row or 1) if file.suffix.lower() == ".jsonl" else json.loads(file.read_bytes())
+    except (ValueError, RecursionError, AttributeError) as error:
         raise InputError(f"{file.name} is not a file that holds one JSON record.") from error
-    if not isinstance(record, dict) or record.get("kind") not in kinds:
-        raise InputError(f"{file.name} is not a saved {' or '.join(kinds)} record.")
+    if not isinstance(record, dict) or record.get("kind") != kind:
+        raise InputError(f"{file.name} is not a saved {kind.replace('_', ' ')} record.")
     require_format(record.get("format"), file)
     return record
+
+
+def _row_of(file: Path, number: int) -> Any:
+    with file.open("rb") as lines:
+        found = next((record for record in map(json.loads, lines) if record.get("row") == number), None)
+    if found is None or "input" not in found:
+        raise InputError(f"{file.name} has no record for row {number}. {(found or {}).get('error', '')}".strip())
+    return found
 
 
 def require_format(version: object, file: Path) -> None:
@@ -64,7 +71,7 @@ def write(file: Path, content: str | bytes) -> None:
     """Replace `file` in one step, so that a kill leaves either the old content or the new."""
     draft = file.with_name(f".{file.name}.part")
     draft.write_bytes(content.encode() if isinstance(content, str) else content)
-    os.replace(draft, file)
+    draft.replace(file)
 
 
 def to_json(record: Record) -> str:

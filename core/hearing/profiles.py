@@ -17,12 +17,12 @@ class Profile:
 
     @property
     def is_cosine(self) -> bool:
-        return self.unit == "cosine"
+        return self.unit == "cosine similarity"
 
 
 # Thresholds, hidden sizes and learning rates are the paper's. The margin is not fitted.
 MS_CLAP = Profile(
-    unit="cosine",
+    unit="cosine similarity",
     threshold=0.3,
     margin=0.03,
     scale=(-0.2, 0.8),

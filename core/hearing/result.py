@@ -54,7 +54,7 @@ def result_of(answer: str, listener: str, evidence: Evidence, threshold: float |
     return Result(
         verdict=combined(sentence.verdict for sentence in judged),
         threshold=cut.threshold,
-        unit="the trained head's chance that it is true" if trained else profile.unit,
+        unit="the trained head's chance of being true" if trained else profile.unit,
         scale=(0.0, 1.0) if trained else profile.scale,
         caveat=HEAD_CAVEAT if trained else profile.caveat,
         sentences=judged,
