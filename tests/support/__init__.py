@@ -1,0 +1,1 @@
+"""Stand-ins and file makers that only tests use."""

@@ -1,0 +1,83 @@
+"""An OpenAI-compatible server on loopback, with scripted replies and a log of requests."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+
+@dataclass
+class Says:
+    """`logprobs` are those of the first token. With no `finish`, the stream just breaks off."""
+
+    text: str
+    finish: str | None = "stop"
+    logprobs: dict[str, float] = field(default_factory=dict)
+
+    def chunks(self, request):
+        top = [{"token": token, "logprob": logprob} for token, logprob in self.logprobs.items()]
+        logprobs = {"content": [top[0] | {"top_logprobs": top}]} if top and request.get("logprobs") else None
+        yield {"choices": [{"index": 0, "delta": {"content": self.text}, "logprobs": logprobs}]}
+        if self.finish:
+            yield {"choices": [{"index": 0, "delta": {}, "finish_reason": self.finish}]}
+            yield {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}}
+
+
+@dataclass
+class Refuses:
+    status: int
+    message: str = "Refused."
+
+
+def text_of(request):
+    content = request["messages"][-1]["content"]
+    return content if isinstance(content, str) else content[-1]["text"]
+
+
+class Loopback:
+    """Replies from `queue` while it lasts, and then from `respond`."""
+
+    key = "sk-test-0123456789abcdef"
+
+    def __init__(self):
+        self.requests, self.queue, self.respond = [], [], lambda request: "Yes."
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server.script = self
+        self.address = f"http://127.0.0.1:{self.server.server_port}/v1"
+
+    def __enter__(self):
+        Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.script.requests.append({"get": self.path})
+        self.send(200, "application/json", json.dumps({"data": [{"id": "served"}]}))
+
+    def do_POST(self):
+        script, request = self.server.script, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        script.requests.append(request)
+        reply = script.queue.pop(0) if script.queue else script.respond(request)
+        if isinstance(reply, Refuses):
+            self.send(reply.status, "application/json", json.dumps({"error": {"message": reply.message}}))
+        else:
+            chunks = (Says(reply) if isinstance(reply, str) else reply).chunks(request)
+            events = (f"data: {json.dumps(chunk | {'model': 'served-1'})}\n\n" for chunk in chunks)
+            self.send(200, "text/event-stream", "".join(events))
+
+    def send(self, status, media_type, body):
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Type", media_type)
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass

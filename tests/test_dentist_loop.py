@@ -1,0 +1,150 @@
+"""Algorithm 1, with a scripted model and a scripted language model as reviewer."""
+
+import pickle
+from functools import reduce
+
+import pytest
+
+from core import ImageSettings, InputError, ModelError, check_image
+from core.dentist.check import check
+from core.dentist.steps import Checked, fold
+from core.models.roles import Reply
+from tests.support.scripted import Chat, Subject
+
+ROLES = {"model": "hf:scripted", "reviewer": "hf:chat"}
+
+
+@pytest.fixture
+def run(models, photo):
+    def treat(subject, *replies, question="What is on the table?", answer="A cup and a fork.", **settings):
+        models.update({"hf:scripted": subject, "hf:chat": Chat(*replies)})
+        return check_image(photo, question, answer, ImageSettings(**ROLES, **settings))
+
+    return treat
+
+
+def questions(record):
+    return [check["question"] for round_ in record["rounds"] for check in round_["checks"]]
+
+
+def test_a_supported_answer_converges_in_one_round(run):
+    record = run(Subject(), "perception", "Is there a cup?\nIs there a fork?")
+    assert (record["stop"], record["final"], record["category"]) == ("converged", "A cup and a fork.", "perception")
+    assert [round_["same"] for round_ in record["rounds"]] == [True]
+
+
+def test_dropping_one_object_is_a_change_and_needs_another_round(run):
+    record = run(Subject({"fork": -5}), "perception", "Is there a cup?\nIs there a fork?", "A cup.", "Is there a cup?")
+    assert (record["stop"], record["original"], record["final"]) == ("converged", "A cup and a fork.", "A cup.")
+    assert [round_["same"] for round_ in record["rounds"]] == [False, True]
+
+
+def test_no_sub_question_is_asked_twice_and_the_image_is_encoded_once(run):
+    subject = Subject({"fork": -5})
+    run(subject, "perception", "Is there a cup?\nIs there a fork?", "A cup.", "is there a  cup?")
+    assert (len(subject.asked), subject.looks) == (2, 1)
+
+
+def test_agreement_returns_the_last_answer_and_not_its_rewording(run):
+    record = run(Subject(), "perception", "Is there a cup?", "A fork, and a cup.", "yes", paper=True)
+    assert (record["rounds"][0]["revised"], record["final"]) == ("A fork, and a cup.", "A cup and a fork.")
+
+
+def test_at_the_limit_the_first_rounds_result_is_returned(run):
+    rounds = [reply for text in ("First.", "Second.", "Third.") for reply in ("Is there a cup?", text, "no")]
+    record = run(Subject(), "perception", *rounds, paper=True)
+    assert (record["stop"], record["final"], len(record["rounds"])) == ("limit", "First.", 3)
+
+
+def test_reasoning_asks_again_step_by_step_and_revises_from_that(run):
+    subject = Subject(answers={"step by step": "Three times 2 is 6."})
+    record = run(subject, "reasoning", "$6.", "no", "$6.", question="How much are three?", answer="$4.")
+    assert subject.asked == ["Let's think step by step. How much are three?"]
+    assert (record["rounds"][0]["reasoning"], record["final"]) == ("Three times 2 is 6.", "$6.")
+
+
+@pytest.mark.parametrize("reply", ["", "```json\n{}\n```", "It could be perception or reasoning."])
+def test_a_reply_that_is_twice_unreadable_is_shown_and_never_defaulted(run, reply):
+    record = run(Subject(), reply, reply)
+    assert (record["stop"], record["category"], record["final"]) == ("unreadable", None, "A cup and a fork.")
+    assert record["unreadable"] == {"task": "classify", "reply": reply}
+
+
+def test_an_unreadable_reply_is_asked_for_once_more(run):
+    assert run(Subject(), "Hm.", "perception", "None")["stop"] == "converged"
+
+
+def test_a_cut_off_revision_is_not_taken_for_the_answer(run):
+    cut = Reply("A cu", cut_off=True)
+    record = run(Subject({"fork": -5}), "perception", "Is there a fork?", cut, cut)
+    assert (record["stop"], record["final"]) == ("unreadable", "A cup and a fork.")
+
+
+def test_a_failure_keeps_the_steps_so_far_and_the_last_answer(run):
+    record = run(Subject({"fork": -5}), "perception", "Is there a fork?", "A cup.", ModelError("It broke."))
+    assert (record["stop"], record["error"], record["final"]) == ("failed", "It broke.", "A cup.")
+    assert questions(record) == ["Is there a fork?"]
+
+
+def test_a_run_that_is_dropped_reads_as_cancelled_and_asks_no_more(models, photo):
+    models.update({"hf:scripted": Subject({"fork": -5}), "hf:chat": Chat("perception", "Is there a fork?", "A cup.")})
+    steps = []
+    for step in check(photo, "What is there?", "A cup and a fork.", ImageSettings(**ROLES)):
+        steps.append(pickle.loads(pickle.dumps(step)))
+        if isinstance(step, Checked):
+            break
+    assert reduce(fold, steps, {})["stop"] == "cancelled"
+    assert models["hf:chat"].replies == ["A cup."]
+
+
+def test_sub_questions_keep_their_digits(run):
+    record = run(Subject(), "perception", "1. Are there 2 cups?\n2) Does the sign say 3.50?\n3. Is bus 42. there?")
+    assert questions(record) == ["Are there 2 cups?", "Does the sign say 3.50?", "Is bus 42. there?"]
+
+
+def test_an_empty_sub_answer_leaves_the_others_aligned(run, models):
+    subject = Subject(answers={"cup": "Red.", "fork": "", "plate": "Two."})
+    asked = "What colour is the cup?\nWhere is the fork?\nHow many plates?"
+    checks = run(subject, "perception", asked, "A cup and a fork.", paper=True)["rounds"][0]["checks"]
+    assert [(check["answer"], check["verdict"]) for check in checks] == [("Red.", "stated"), ("", "unreadable"), ("Two.", "stated")]
+    assert models["hf:chat"].asked[-1].endswith("- What colour is the cup? Red.\n- How many plates? Two.")
+
+
+def test_an_unsure_check_leaves_its_claim_standing(run):
+    record = run(Subject({"fork": -0.1}), "perception", "Is there a fork?")
+    assert (record["rounds"][0]["checks"][0]["verdict"], record["final"]) == ("unsure", "A cup and a fork.")
+
+
+def test_as_published_a_sub_answer_is_generated_and_believed(run):
+    record = run(Subject({"fork": -5}), "perception", "Is there a fork?", paper=True)
+    assert record["rounds"][0]["checks"][0] | {"answer": "Yes.", "confidence": None} == record["rounds"][0]["checks"][0]
+    assert record["calibration"] is None
+
+
+@pytest.mark.parametrize(
+    ("branch", "replies", "asks", "reasons"),
+    [
+        ("perception", ["Is there a cup?"], True, False),
+        ("reasoning", ["A cup and a fork."], False, True),
+        ("none", ["Is there a cup?", "A cup and a fork."], True, True),
+    ],
+)
+def test_an_ablation_skips_classification(run, branch, replies, asks, reasons):
+    (only,) = run(Subject(), *replies, branch=branch)["rounds"]
+    assert (bool(only["checks"]), bool(only["reasoning"])) == (asks, reasons)
+
+
+def test_a_record_names_its_author_models_prompts_and_input(run):
+    record = run(Subject(answers={"table": "A cup."}), "perception", "None", answer="")
+    assert (record["format"], record["kind"], record["answered_by"]) == (1, "dentist", "hf:scripted")
+    assert set(record["models"]["reviewer"]["prompts"]) == {"classify", "ask"}
+    assert (len(record["input"]["sha256"]), record["settings"]["seed"]) == (64, None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"paper": True, "reviewer": "quick"}, "language model"), ({"rounds": 99}, "Rounds"), ({"model": "gpt"}, "choices")],
+)
+def test_settings_that_cannot_work_are_refused(photo, settings, message):
+    with pytest.raises(InputError, match=message):
+        check_image(photo, "What?", settings=ImageSettings(**settings))
