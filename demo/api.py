@@ -20,19 +20,38 @@ def build(offer: Offer) -> None:
         media: str | None, answer: str, describer: str, listeners: list[str], control: bool, max_new_tokens: int
     ) -> Iterator[Record]:
         """Judge what `answer`, or else the describer, says is heard in a video or sound file."""
-        settings = SoundSettings(describer=describer, listeners=listeners, control=control, max_new_tokens=int(max_new_tokens))
-        yield from _records(follow(lambda: hearing_check.check(media, answer, offer.for_sound(settings)), hearing_steps.fold))
+        settings = SoundSettings(
+            describer=describer, listeners=listeners, control=control, max_new_tokens=int(max_new_tokens)
+        )
+        yield from _records(
+            follow(lambda: hearing_check.check(media, answer, offer.for_sound(settings)), hearing_steps.fold)
+        )
 
     def dentist(
-        image: str | None, question: str, answer: str, model: str, reviewer: str, paper: bool, rounds: int, max_new_tokens: int
+        image: str | None,
+        question: str,
+        answer: str,
+        model: str,
+        reviewer: str,
+        paper: bool,
+        rounds: int,
+        max_new_tokens: int,
     ) -> Iterator[Record]:
         """Run Dentist on `answer`, or else on the model's own answer to a question about an image."""
-        settings = ImageSettings(model=model, reviewer=reviewer, paper=paper, rounds=int(rounds), max_new_tokens=int(max_new_tokens))
-        yield from _records(follow(lambda: dentist_check.check(image, question, answer, offer.for_image(settings)), dentist_steps.fold))
+        settings = ImageSettings(
+            model=model, reviewer=reviewer, paper=paper, rounds=int(rounds), max_new_tokens=int(max_new_tokens)
+        )
+        yield from _records(
+            follow(lambda: dentist_check.check(image, question, answer, offer.for_image(settings)), dentist_steps.fold)
+        )
 
     with gr.Column(visible=False):
         trigger, record, answer, tokens = gr.Button(), gr.JSON(label="record"), gr.Textbox(""), token_limit()
-        sound = [gr.Dropdown(offer.describers), gr.CheckboxGroup(offer.listeners, value=offer.default_listeners), gr.Checkbox()]
+        sound = [
+            gr.Dropdown(offer.describers),
+            gr.CheckboxGroup(offer.listeners, value=offer.default_listeners),
+            gr.Checkbox(),
+        ]
         image = [gr.Dropdown(offer.models), gr.Dropdown(offer.reviewers), gr.Checkbox(), gr.Number(3, precision=0)]
         trigger.click(on_gpu(hear), [upload("media"), answer, *sound, tokens], record, api_name="hear", **ONE_AT_A_TIME)
         inputs = [upload("image"), gr.Textbox(), answer, *image, tokens]

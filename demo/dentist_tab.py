@@ -22,7 +22,12 @@ METHOD = (
     "thinking step by step. It revises and checks again until a round changes nothing, as in "
     "[A Unified Hallucination Mitigation Framework for Large Vision-Language Models](https://arxiv.org/abs/2409.16494)."
 )
-BRANCHES = [("Classify", "auto"), ("No classification", "none"), ("Perception only", "perception"), ("Reasoning only", "reasoning")]
+BRANCHES = [
+    ("Classify", "auto"),
+    ("No classification", "none"),
+    ("Perception only", "perception"),
+    ("Reasoning only", "reasoning"),
+]
 
 
 def build(offer: Offer) -> None:
@@ -58,10 +63,20 @@ def build(offer: Offer) -> None:
         with gr.Column(scale=2, min_width=300):
             image = parts.upload("Image", height=130, elem_id="dentist-file")
             preview = gr.HTML(elem_classes="preview")
-            question = gr.Textbox(label="Question", placeholder="Describe this image in detail.", elem_id="dentist-question")
-            answer = gr.Textbox(label="Answer to check", placeholder="Leave empty to ask the model", lines=2, elem_id="dentist-answer")
+            question = gr.Textbox(
+                label="Question", placeholder="Describe this image in detail.", elem_id="dentist-question"
+            )
+            answer = gr.Textbox(
+                label="Answer to check", placeholder="Leave empty to ask the model", lines=2, elem_id="dentist-answer"
+            )
             start, stop = parts.buttons()
-            gr.Examples([[str(e.file), e.question, e.answer] for e in IMAGES], [image, question, answer], example_labels=[e.label for e in IMAGES], cache_examples=False, api_visibility="private")
+            gr.Examples(
+                [[str(e.file), e.question, e.answer] for e in IMAGES],
+                [image, question, answer],
+                example_labels=[e.label for e in IMAGES],
+                cache_examples=False,
+                api_visibility="private",
+            )
             settings = _settings(offer)
         with gr.Column(scale=3, min_width=300):
             pane = Pane("dentist")
@@ -75,8 +90,12 @@ def _settings(offer: Offer) -> list[Any]:
         return [
             gr.Dropdown(offer.models, label="Model under test", filterable=False),
             gr.Dropdown(offer.reviewers, label="Reviewer", filterable=False),
-            gr.Dropdown([("None", ""), *offer.detectors], value="", label="Second witness: an object detector", filterable=False),
-            gr.Checkbox(label="As published", info="Believe every sub-answer. This needs a language model as reviewer."),
+            gr.Dropdown(
+                [("None", ""), *offer.detectors], value="", label="Second witness: an object detector", filterable=False
+            ),
+            gr.Checkbox(
+                label="As published", info="Believe every sub-answer. This needs a language model as reviewer."
+            ),
             gr.Radio(BRANCHES, value="auto", label="Treatment"),
             gr.Slider(1, MAX_ROUNDS, ImageSettings.rounds, step=1, label="Most rounds"),
             parts.token_limit(),

@@ -44,7 +44,14 @@ def build(offer: Offer) -> None:
         calibration: str | None,
     ) -> Iterator[Run]:
         def start() -> Iterator[Step]:
-            settings = SoundSettings(describer=describer, listeners=listeners, head=head, control=control, max_new_tokens=int(tokens), seed=parts.seed_in(seed))
+            settings = SoundSettings(
+                describer=describer,
+                listeners=listeners,
+                head=head,
+                control=control,
+                max_new_tokens=int(tokens),
+                seed=parts.seed_in(seed),
+            )
             return check(media, answer, offer.for_sound(settings, calibration))
 
         return follow(start, fold)
@@ -54,9 +61,17 @@ def build(offer: Offer) -> None:
         with gr.Column(scale=2, min_width=300):
             media = parts.upload("Video or sound file", height=130, elem_id="hear-file")
             player = gr.HTML(elem_classes="preview")
-            answer = gr.Textbox(label="Answer to check", placeholder="Leave empty to ask the describer", lines=2, elem_id="hear-answer")
+            answer = gr.Textbox(
+                label="Answer to check", placeholder="Leave empty to ask the describer", lines=2, elem_id="hear-answer"
+            )
             start, stop = parts.buttons()
-            gr.Examples([[str(e.file), e.answer] for e in SOUNDS], [media, answer], example_labels=[e.label for e in SOUNDS], cache_examples=False, api_visibility="private")
+            gr.Examples(
+                [[str(e.file), e.answer] for e in SOUNDS],
+                [media, answer],
+                example_labels=[e.label for e in SOUNDS],
+                cache_examples=False,
+                api_visibility="private",
+            )
             settings = _settings(offer)
         with gr.Column(scale=3, min_width=300):
             pane = Pane("hear")
@@ -99,8 +114,21 @@ def _afterwards(pane: Pane) -> None:
         with gr.Accordion("Move the threshold", open=False):
             for name, result in run.record["listeners"].items():
                 if "error" not in result:
-                    slider = gr.Slider(*result["scale"], result["threshold"], step=0.01, label=f"Threshold of {name}", info=result["unit"], interactive=True)
-                    slider.change(partial(move, name), [slider, pane.latest], [pane.view, pane.latest], trigger_mode="always_last", **PRIVATE)
+                    slider = gr.Slider(
+                        *result["scale"],
+                        result["threshold"],
+                        step=0.01,
+                        label=f"Threshold of {name}",
+                        info=result["unit"],
+                        interactive=True,
+                    )
+                    slider.change(
+                        partial(move, name),
+                        [slider, pane.latest],
+                        [pane.view, pane.latest],
+                        trigger_mode="always_last",
+                        **PRIVATE,
+                    )
         with gr.Accordion("Label these sentences, to train a head", open=False):
             texts = dict.fromkeys(sentence["text"] for sentence in run.record["sentences"])
             radios = {text: gr.Radio(MARKS, label=text, interactive=True) for text in texts}

@@ -25,12 +25,28 @@ class Offer:
     def from_environment(cls, public: bool) -> "Offer":
         """A public server offers only what it loads at start-up, so that no visitor can start a download."""
         served = [spec for spec in [defaults.endpoint()] if spec]
-        usual = cls([defaults.describer(), *served], defaults.LISTENERS, [defaults.model(), *served], [defaults.reviewer(), "quick"], [])
-        extra = cls([defaults.SMALL_VISION, "video-llama"], ["laion-clap"], [defaults.SMALL_VISION], [defaults.SMALL_CHAT], [defaults.DETECTOR])
+        usual = cls(
+            [defaults.describer(), *served],
+            defaults.LISTENERS,
+            [defaults.model(), *served],
+            [defaults.reviewer(), "quick"],
+            [],
+        )
+        extra = cls(
+            [defaults.SMALL_VISION, "video-llama"],
+            ["laion-clap"],
+            [defaults.SMALL_VISION],
+            [defaults.SMALL_CHAT],
+            [defaults.DETECTOR],
+        )
         chosen = {}
         for name in (field.name for field in fields(cls)):
-            named = [spec.strip() for spec in os.environ.get(f"SECOND_OPINION_{name.upper()}", "").split(",") if spec.strip()]
-            chosen[name] = tuple(dict.fromkeys(named or [*getattr(usual, name), *(() if public else getattr(extra, name))]))
+            named = [
+                spec.strip() for spec in os.environ.get(f"SECOND_OPINION_{name.upper()}", "").split(",") if spec.strip()
+            ]
+            chosen[name] = tuple(
+                dict.fromkeys(named or [*getattr(usual, name), *(() if public else getattr(extra, name))])
+            )
         offer = cls(**chosen)
         for role, spec in offer.roles():
             shelf.parse(role, spec)

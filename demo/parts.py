@@ -61,7 +61,9 @@ class Pane:
     def outputs(self) -> list[Any]:
         return [self.view, self.latest, self.settled, self.progress]
 
-    def runs(self, check: Callable[..., Iterator[Run]], inputs: Sequence[Any], triggers: Sequence[Any], stop: gr.Button) -> None:
+    def runs(
+        self, check: Callable[..., Iterator[Run]], inputs: Sequence[Any], triggers: Sequence[Any], stop: gr.Button
+    ) -> None:
         def draw(_: gr.Progress = gr.Progress(track_tqdm=True), *values: Any) -> Iterator[tuple[Any, ...]]:  # noqa: B008
             yield from map(self.show, check(*values))
 
@@ -78,7 +80,9 @@ class Pane:
                 return gr.skip()
             try:
                 record = records.read(file, self.kind, row=row)
-                return self.show(Run(record, "stopped" if record.get("stop") == "cancelled" else "finished", replayed=True))
+                return self.show(
+                    Run(record, "stopped" if record.get("stop") == "cancelled" else "finished", replayed=True)
+                )
             except InputError as error:
                 return self.show(Run({}, "failed", str(error)))
 

@@ -34,7 +34,10 @@ def pane(kind: str, run: Run | None) -> str:
     downloads = {}
     if run and run.record and run.state != "running":
         report = _render("report.html", body=body, record=run.record, style=(ASSETS / "style.css").read_text("utf-8"))
-        downloads = {"json": data_url("application/json", records.to_json(run.record)), "html": data_url("text/html", report)}
+        downloads = {
+            "json": data_url("application/json", records.to_json(run.record)),
+            "html": data_url("text/html", report),
+        }
     return _render("pane.html", body=body, kind=kind, downloads=downloads)
 
 
@@ -89,7 +92,11 @@ def doubts(record: Record) -> list[Record]:
         check
         for check in checks
         if (check["verdict"] == "unsure" and check["kind"] != "option")
-        or (check["verdict"] == "refuted" and check["kind"] in ("count", "colour", "position") and check["about"] in record["final"].lower())
+        or (
+            check["verdict"] == "refuted"
+            and check["kind"] in ("count", "colour", "position")
+            and check["about"] in record["final"].lower()
+        )
     ]
 
 

@@ -21,8 +21,12 @@ QUEUE_SIZE = 32
 SWEEP_SECONDS, KEEP_SECONDS = 600, 3600  # how often uploads are swept, and how long each is kept
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
-THEME = gr.themes.Base(primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]).set(
-    button_primary_background_fill="*primary_700", button_primary_background_fill_hover="*primary_800", button_primary_background_fill_dark="*primary_700"
+THEME = gr.themes.Base(
+    primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]
+).set(
+    button_primary_background_fill="*primary_700",
+    button_primary_background_fill_hover="*primary_800",
+    button_primary_background_fill_dark="*primary_700",
 )
 
 

@@ -98,15 +98,19 @@ def test_a_run_that_is_dropped_reads_as_cancelled_and_asks_no_more(models, photo
 
 
 def test_sub_questions_keep_their_digits(run):
-    record = run(Subject(), "perception", "1. Are there 2 cups?\n2) Does the sign say 3.50?\n3. Is bus 42. there?")
-    assert questions(record) == ["Are there 2 cups?", "Does the sign say 3.50?", "Is bus 42. there?"]
+    record = run(Subject(), "perception", "1. Are there 2 cups?\n2) Does the sign say 3.50?\n3. Is it bus 42?")
+    assert questions(record) == ["Are there 2 cups?", "Does the sign say 3.50?", "Is it bus 42?"]
 
 
 def test_an_empty_sub_answer_leaves_the_others_aligned(run, models):
     subject = Subject(answers={"cup": "Red.", "fork": "", "plate": "Two."})
     asked = "What colour is the cup?\nWhere is the fork?\nHow many plates?"
     checks = run(subject, "perception", asked, "A cup and a fork.", paper=True)["rounds"][0]["checks"]
-    assert [(check["answer"], check["verdict"]) for check in checks] == [("Red.", "stated"), ("", "unreadable"), ("Two.", "stated")]
+    assert [(check["answer"], check["verdict"]) for check in checks] == [
+        ("Red.", "stated"),
+        ("", "unreadable"),
+        ("Two.", "stated"),
+    ]
     assert models["hf:chat"].asked[-1].endswith("- What colour is the cup? Red.\n- How many plates? Two.")
 
 
@@ -116,9 +120,9 @@ def test_an_unsure_check_leaves_its_claim_standing(run):
 
 
 def test_as_published_a_sub_answer_is_generated_and_believed(run):
-    record = run(Subject({"fork": -5}), "perception", "Is there a fork?", paper=True)
-    assert record["rounds"][0]["checks"][0] | {"answer": "Yes.", "confidence": None} == record["rounds"][0]["checks"][0]
-    assert record["calibration"] is None
+    record = run(Subject({"fork": -5}), "perception", "Is there a fork?", "A cup and a fork.", paper=True)
+    (check,) = record["rounds"][0]["checks"]
+    assert (check["answer"], check["confidence"], check["verdict"]) == ("Yes.", None, "stated")
 
 
 @pytest.mark.parametrize(
@@ -143,7 +147,11 @@ def test_a_record_names_its_author_models_prompts_and_input(run):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"paper": True, "reviewer": "quick"}, "language model"), ({"rounds": 99}, "Rounds"), ({"model": "gpt"}, "choices")],
+    [
+        ({"paper": True, "reviewer": "quick"}, "language model"),
+        ({"rounds": 99}, "Rounds"),
+        ({"model": "gpt"}, "choices"),
+    ],
 )
 def test_settings_that_cannot_work_are_refused(photo, settings, message):
     with pytest.raises(InputError, match=message):

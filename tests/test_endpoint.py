@@ -35,7 +35,10 @@ def test_the_sound_and_the_frames_arrive(endpoint, barking, listener):
     assert len(samples) / rate == pytest.approx(3, abs=0.1)
     assert listener.embed_sound(samples).tolist() == [1, 0, 0, 0]
     assert [part["type"] for part in endpoint.requests[0]["messages"][0]["content"]].count("image_url") == 4
-    assert (record["verdict"], record["models"]["describer"]["tokens"]) == ("supported", {"prompt": 10, "completion": 3})
+    assert (record["verdict"], record["models"]["describer"]["tokens"]) == (
+        "supported",
+        {"prompt": 10, "completion": 3},
+    )
 
 
 def test_the_control_sends_zeros_of_the_same_length(endpoint, barking, listener):
@@ -53,7 +56,12 @@ def test_a_server_that_refuses_sound_is_not_asked_without_it(endpoint, barking, 
 
 @pytest.mark.parametrize(
     ("status", "message", "requests"),
-    [(401, "refused the key", 1), (404, "no model called some-model", 1), (429, "rate limit", RETRIES + 1), (500, "failed", RETRIES + 1)],
+    [
+        (401, "refused the key", 1),
+        (404, "no model called some-model", 1),
+        (429, "rate limit", RETRIES + 1),
+        (500, "failed", RETRIES + 1),
+    ],
 )
 def test_a_refusal_is_a_plain_message_without_the_key(endpoint, status, message, requests):
     endpoint.respond = lambda _: Refuses(status, f"Bad: {endpoint.key}")

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.usefixtures("listener")
 
 
 def hear(media, answer="", **settings):
-    return check_sound(media, answer, SoundSettings(**{"listeners": ["ms-clap"], "describer": "video-llama"} | settings))
+    return check_sound(
+        media, answer, SoundSettings(**{"listeners": ["ms-clap"], "describer": "video-llama"} | settings)
+    )
 
 
 @pytest.mark.parametrize(
@@ -117,9 +119,16 @@ def test_a_listener_that_cannot_load_says_why_and_the_next_one_answers(barking, 
 def test_the_control_marks_sounds_that_are_claimed_over_zeros(barking, models):
     models["video-llama"] = describer = Describer("I hear a dog barking and rain falling.", "Dogs are barking.")
     claims = hear(barking, control=True)["control"]["claims"]
-    assert {one["wording"]: one["also_without_sound"] for one in claims} == {"a dog barking": True, "rain falling": False}
+    assert {one["wording"]: one["also_without_sound"] for one in claims} == {
+        "a dog barking": True,
+        "rain falling": False,
+    }
     (real, question), (muted, again) = describer.asked
-    assert (muted.sound.channels.shape, muted.frame_times, again) == (real.sound.channels.shape, real.frame_times, question)
+    assert (muted.sound.channels.shape, muted.frame_times, again) == (
+        real.sound.channels.shape,
+        real.frame_times,
+        question,
+    )
 
 
 def test_a_deaf_describer_is_refused_the_control_and_a_sound_file(barking, tmp_path):

@@ -19,7 +19,14 @@ from core.models.video_llama.describer import VideoLlama
 from core.models.video_llama.network import OFFICIAL, Branches
 
 VIDEOS = {"clip": "clip.mkv", "short": "short.mkv", "stereo": "stereo.mp4"}
-CASES = ["clip.llama_v2", "short.llama_v2", "stereo.llama_v2", "clip.vicuna", "clip.llama_v2_noaudio", "clip.vicuna_noaudio"]
+CASES = [
+    "clip.llama_v2",
+    "short.llama_v2",
+    "stereo.llama_v2",
+    "clip.vicuna",
+    "clip.llama_v2_noaudio",
+    "clip.vicuna_noaudio",
+]
 RESAMPLED = 5e-3  # the tolerance of everything that follows the resampler
 
 
@@ -46,7 +53,11 @@ def model(folder):
 @torch.inference_mode()
 def stages(branches, clip):
     """Each stage's tensor and tolerance, under the fixture's name for it."""
-    indices, pixels, track = inputs.frame_indices(len(clip.frame_times)), inputs.pixels(clip), inputs.waveform(clip.sound)
+    indices, pixels, track = (
+        inputs.frame_indices(len(clip.frame_times)),
+        inputs.pixels(clip),
+        inputs.waveform(clip.sound),
+    )
     fbank, seen = inputs.spectrograms(clip.sound), {}
     hooks = [
         module.register_forward_hook(lambda _, given, made, name=name: seen.update({name: (given, made)}))
@@ -85,7 +96,9 @@ def test_every_stage_matches_the_original(model, folder, expected, video):
     assert len(recorded) >= 9
     for stage in recorded:
         tensor, tolerance = ours[stage]
-        torch.testing.assert_close({stage: tensor}, {stage: expected[f"{video}.{stage}"]}, atol=tolerance, rtol=0, check_dtype=False)
+        torch.testing.assert_close(
+            {stage: tensor}, {stage: expected[f"{video}.{stage}"]}, atol=tolerance, rtol=0, check_dtype=False
+        )
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -127,7 +140,9 @@ def test_a_missing_weight_fails_by_name(folder, tmp_path):
 
 def test_only_the_needed_files_are_downloaded(folder, monkeypatch):
     asked = []
-    monkeypatch.setattr(files, "hf_hub_download", lambda repo, name: asked.append(name) or folder / repo.split("/")[1] / name)
+    monkeypatch.setattr(
+        files, "hf_hub_download", lambda repo, name: asked.append(name) or folder / repo.split("/")[1] / name
+    )
     monkeypatch.setattr(files, "_from_lavis", lambda name: folder / name)
     monkeypatch.setattr(files, "GPU_GB", 0)
     monkeypatch.setattr(files, "CPU_GB", 0)

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pkgutil import resolve_name
 
+from core import records
 from core.cli import terminal
 from core.cli.arguments import parse
-
-from core import records
 from core.errors import InputError, SecondOpinionError
 
 INTERRUPTED = 130

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from core import __version__, records
 from core.cli import terminal
 from core.cli.options import dataset, destination, image_settings, sound_settings
 from core.evaluation import chair as chair_benchmark
@@ -14,8 +15,6 @@ from core.evaluation import qa90 as qa90_benchmark
 from core.evaluation import questions as questions_benchmark
 from core.evaluation import sentences as sentences_benchmark
 from core.evaluation.datasets import Dataset
-
-from core import __version__, records
 from core.hearing.labels import label_rows
 from core.records import Record
 

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
 from typing import TypeVar
 
+from core import records
 from core.cli import terminal
 from core.cli.options import destination, image_settings, sound_settings
-from core.evaluation import batches
-
-from core import records
 from core.dentist import check as dentist_check
 from core.dentist import steps as dentist_steps
+from core.evaluation import batches
 from core.hearing import check as hearing_check
 from core.hearing import steps as hearing_steps
 from core.models.shelf import Loading

@@ -3,12 +3,11 @@
 from argparse import Namespace
 from dataclasses import replace
 
+from core import records
 from core.cli.options import dataset, destination, image_settings, sound_settings
+from core.errors import InputError
 from core.evaluation import pope
 from core.evaluation import sentences as labelled
-
-from core import records
-from core.errors import InputError
 from core.hearing import sentence_builder
 from core.hearing.labels import label_of, rows_for_fitting, to_label_file
 from core.media.limits import require_file

@@ -3,10 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from core.evaluation.datasets import Dataset
-
 from core import ImageSettings, SoundSettings
 from core.errors import InputError
+from core.evaluation.datasets import Dataset
 from core.hearing.calibration import Calibration
 from core.models import defaults
 

@@ -18,7 +18,8 @@ HOW_MANY = re.compile(
 # Nouns that take no "a": stuff, and things that come as a pair.
 UNCOUNTED = set(
     "water grass snow sand dirt food hair furniture luggage equipment clothing rice bread cheese meat lettuce broccoli "
-    "sauce smoke foliage vegetation greenery gravel concrete pavement graffiti traffic milk pasta bacon silverware".split()
+    "sauce smoke foliage vegetation greenery gravel concrete pavement graffiti traffic milk pasta bacon "
+    "silverware".split()
 )
 PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
 

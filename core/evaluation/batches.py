@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mean
 
-from core.evaluation.intervals import estimate, share
-from core.evaluation.jobs import Job, successes
-
 from core import ImageSettings, SoundSettings, check_image, check_sound, records
 from core.dentist.check import settled
+from core.evaluation.intervals import estimate, share
+from core.evaluation.jobs import Job, successes
 from core.hearing.check import listeners_for
 from core.records import Record
 from core.rows import Row

@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from core import ImageSettings, check_image
+from core.dentist.existence import indefinite
+from core.errors import InputError
 from core.evaluation.batches import image_job, tally
 from core.evaluation.coco import Synonyms, photos
 from core.evaluation.datasets import Dataset
 from core.evaluation.intervals import Counts, changes, compare, estimate, share
 from core.evaluation.jobs import successes
-
-from core import ImageSettings, check_image
-from core.dentist.existence import indefinite
-from core.errors import InputError
 from core.records import Record
 from core.rows import Row
 

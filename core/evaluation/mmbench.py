@@ -5,13 +5,12 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from core import ImageSettings, check_image
+from core.english import answers
 from core.evaluation.batches import image_job, tally
 from core.evaluation.datasets import Dataset
 from core.evaluation.intervals import ACCURACY, changes, compare
 from core.evaluation.jobs import successes
-
-from core import ImageSettings, check_image
-from core.english import answers
 from core.records import Record
 from core.rows import Row, read_rows
 

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.evaluation.batches import image_job, tally
-from core.evaluation.datasets import Dataset, question_of
-from core.evaluation.intervals import ACCURACY, PRECISION, RECALL, changes, compare, confusion, estimate, f1, share
-from core.evaluation.jobs import successes
-
 from core import ImageSettings, check_image, records
 from core.dentist import calibration
 from core.dentist.calibration import Calibration
 from core.dentist.witness import BLANK, YES_OR_NO
 from core.english.answers import yes_or_no
 from core.errors import ModelError
+from core.evaluation.batches import image_job, tally
+from core.evaluation.datasets import Dataset, question_of
+from core.evaluation.intervals import ACCURACY, PRECISION, RECALL, changes, compare, confusion, estimate, f1, share
+from core.evaluation.jobs import successes
 from core.media.image import read_image
 from core.models import shelf
 from core.records import Record

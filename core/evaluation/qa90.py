@@ -3,13 +3,12 @@
 import re
 from pathlib import Path
 
+from core import ImageSettings, check_image
+from core.errors import InputError, ModelError
 from core.evaluation.batches import image_job, tally
 from core.evaluation.datasets import Dataset, question_of
 from core.evaluation.intervals import compare, share
 from core.evaluation.jobs import successes
-
-from core import ImageSettings, check_image
-from core.errors import InputError, ModelError
 from core.media.image import read_image
 from core.models import shelf
 from core.models.roles import Decoding, whole

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 
-from core.evaluation.batches import image_job, tally
-from core.evaluation.datasets import Dataset, question_of
-from core.evaluation.intervals import ACCURACY, balanced_accuracy, confusion, estimate
-from core.evaluation.jobs import successes
-
 from core import ImageSettings, records
 from core.dentist.check import settled
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.reviewer import UnreadableError
+from core.evaluation.batches import image_job, tally
+from core.evaluation.datasets import Dataset, question_of
+from core.evaluation.intervals import ACCURACY, balanced_accuracy, confusion, estimate
+from core.evaluation.jobs import successes
 from core.models import shelf
 from core.records import Record
 from core.rows import Row

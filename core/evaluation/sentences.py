@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from core import SoundSettings, check_sound
 from core.evaluation.batches import sound_job, tally
 from core.evaluation.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1
 from core.evaluation.jobs import successes
-
-from core import SoundSettings, check_sound
 from core.hearing import calibration
 from core.hearing.calibration import Calibration
 from core.hearing.labels import label_of

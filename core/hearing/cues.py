@@ -22,10 +22,12 @@ HEDGE = _any_of(
 # Lead-ins and trailers, which are blanked out before a sound is parsed.
 FRAMING = _any_of(
     rf"(?:in|from|on|throughout|during|based on|according to) {MEDIUM}",
-    rf"{MEDIUM} (?:also )?(?:contains|features|has|includes|is of|shows|depicts|captures|consists of|(?:begins|starts|ends)|does not \w+)",
+    rf"{MEDIUM} (?:also )?(?:contains|features|has|includes|is of|shows|depicts|captures|consists of)",
+    rf"{MEDIUM} (?:begins|starts|ends|does not \w+)",
     r"(?:I|we|you|one)(?:\W?(?:am|are|m|can|could|do|did|also|clearly|not|cannot|only|just|then|still|n['’]t|t|able to))* "
     r"(?:hear(?:d|ing)?|see|notice|detect|make out)(?: that| is)?",
-    r"(?:(?:that|which) )?(?:can|could|cannot|is|are|was|were)(?:\W?(?:also|clearly|not|faintly|n['’]t|t))* (?:be )?(?:heard|audible|present)",
+    r"(?:(?:that|which) )?(?:can|could|cannot|is|are|was|were)(?:\W?(?:also|clearly|not|faintly|n['’]t|t))* "
+    r"(?:be )?(?:heard|audible|present)",
     r"there(?: is| are| was| were|['’]s)(?:n['’]t)?(?: also)?|it(?: is|['’]s)(?= an? | the )|this is|what(?= I )",
     r"(?:(?:the|an?|some|any) )?(?:(?!no |not )\w+ )??(?:sounds?|noises?) (?:of|from|made by|coming from)",
     r"(?:in|from) the (?:background|distance|foreground)|at the (?:beginning|start|end|same time)|throughout|nearby",
@@ -45,10 +47,13 @@ SAYING = _any_of(
     r"words?|phrase|lyrics|voice",
 )
 SILENCE = _any_of(
-    r"(?:hear|heard|there is|there's) nothing(?! (?:but|except|else|other|unusual))|^\W*nothing\W*$|nothing (?:can be|is) (?:heard|audible)",
+    r"(?:hear|heard|there is|there's) nothing(?! (?:but|except|else|other|unusual))",
+    r"^\W*nothing\W*$|nothing (?:can be|is) (?:heard|audible)",
     r"no (?:audible |discernible )?(?:sounds?|audio|noises?)(?! (?:of|from|other|except|but|apart))",
-    r"(?:\w+n['’]t|not|cannot) (?:hear|have|contain|detect) (?:anything|(?:any |a )?(?:sounds?|audio|noises?))(?! (?:of|from|else|other|except|but|apart))",
-    r"(?:is|it's|was) (?:completely |totally |entirely )?(?:silent|muted?)|(?:hear|only|is|just|complete|total) silence|^\W*silence\W*$",
+    r"(?:\w+n['’]t|not|cannot) (?:hear|have|contain|detect) (?:anything|(?:any |a )?(?:sounds?|audio|noises?))"
+    r"(?! (?:of|from|else|other|except|but|apart))",
+    r"(?:is|it's|was) (?:completely |totally |entirely )?(?:silent|muted?)",
+    r"(?:hear|only|is|just|complete|total) silence|^\W*silence\W*$",
 )
 DISCLAIMER = _any_of(
     r"as an AI",
@@ -58,18 +63,7 @@ DISCLAIMER = _any_of(
 )
 
 # Actions that make a sound, yet can also just be seen.
-SEEN_OR_HEARD = {
-    "playing",
-    "running",
-    "flying",
-    "passing",
-    "falling",
-    "closing",
-    "blowing",
-    "eating",
-    "bouncing",
-    "galloping",
-}
+SEEN_OR_HEARD = set("playing running flying passing falling closing blowing eating bouncing galloping".split())
 SONIC_ACTIONS = {entry.action for entry in VOCABULARY} - SEEN_OR_HEARD | set(
     "talking shouting yelling humming whispering screeching squeaking squealing rattling strumming drumming chiming "
     "booming blaring tweeting giggling sobbing whining gurgling thumping clinking echoing saying applauding typing".split()

@@ -28,7 +28,7 @@ MS_CLAP = Profile(
     scale=(-0.2, 0.8),
     hidden_size=512,
     learning_rate=1e-3,
-    caveat="Zero-shot verdicts are weak: in the paper, CLAP's reach an F1 of 52 to 53, and flagging everything gets 50.",
+    caveat="Zero-shot verdicts are weak: the paper's rule has an F1 of about 52, and flagging everything gets 50.",
 )
 LAION_CLAP = replace(MS_CLAP, threshold=0.45, hidden_size=256, learning_rate=1e-4)
 # The threshold is fitted on ESC-10, instrument, animal and speech clips: see docs/audio-figures.md.

@@ -1,7 +1,7 @@
 """A local chat model (`hf:NAME`), for the prompt-driven reviewer."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -47,7 +47,8 @@ class LocalChat:
     def _cached_prefix(self, messages: Sequence[Message], prompt: list[int]) -> DynamicCache:
         """The keys and values of the instructions and examples, which are everything but the last message."""
         without_request = self.tokens([*messages[:-1], {"role": "user", "content": ""}])
-        prefix = tuple(commonprefix([prompt[:-1], without_request]))  # type: ignore[type-var]
+        pairs = zip(prompt[:-1], without_request, strict=False)
+        prefix = tuple(token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         if prefix not in self._prefixes:
             ids = torch.tensor([prefix], device=self.model.device)
             cache = self.model(ids, past_key_values=DynamicCache(), use_cache=True, logits_to_keep=1).past_key_values

@@ -40,9 +40,8 @@ class VisionModel:
         self.int8: Int8Decoder | None = None
         self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
         images = self.processor.image_processor
-        if hasattr(
-            images, "do_image_splitting"
-        ):  # SmolVLM would encode up to 17 tiles, and a calibration fits one setting
+        # SmolVLM would encode up to 17 tiles, and a calibration fits one setting.
+        if hasattr(images, "do_image_splitting"):
             images.do_image_splitting, images.size = False, images.max_image_size
             self.card["tiles"] = 1
         if self.cacheable and os.environ.get("SECOND_OPINION_INT8") != "0":
