@@ -24,7 +24,8 @@ SOUNDS = (
     Example(
         "Half right, and misquoted",
         "launch.mp4",
-        'I hear a man speaking and a dog barking. He says "the weather is fine for the launch". Then he says "we have lost the second engine".',
+        'I hear a man speaking and a dog barking. He says "the weather is fine for the launch". '
+        'Then he says "we have lost the second engine".',
     ),
     Example("No sound at all", "silent_coffee.mp4", "I hear coffee pouring. The cup is red."),
 )

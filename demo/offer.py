@@ -3,11 +3,11 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import cast
 
 from core import ImageSettings, InputError, ModelError, SoundSettings
-from core.hearing.calibration import Calibration
+from core.hearing.check import calibrated
 from core.models import defaults, shelf
 
 
@@ -73,12 +73,7 @@ class Offer:
             raise InputError("Choose at least one listener.")
         _require([settings.describer], self.describers)
         _require(settings.listeners, self.listeners)
-        if not calibration:
-            return settings
-        fitted = Calibration.read(calibration)
-        if settings.head or fitted.listener not in settings.listeners:
-            raise InputError(f"This threshold was fitted for {fitted.listener} without a head, and fits nothing else.")
-        return replace(settings, thresholds={fitted.listener: fitted.threshold})
+        return calibrated(settings, calibration) if calibration else settings
 
     def for_image(self, settings: ImageSettings) -> ImageSettings:
         _require([settings.model], self.models)

@@ -1,35 +1,30 @@
 """From parsed options to settings."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from core import ImageSettings, SoundSettings
 from core.errors import InputError
 from core.evaluation.datasets import Dataset
-from core.hearing.calibration import Calibration
+from core.hearing.check import calibrated
 from core.models import defaults
 
 
 def sound_settings(arguments: Namespace) -> SoundSettings:
-    listeners, thresholds = arguments.listener, {}
-    if arguments.calibration:
-        fitted = Calibration.read(arguments.calibration)
-        if arguments.head or (listeners and fitted.listener not in listeners):
-            raise InputError(f"This threshold was fitted for {fitted.listener} without a head, and fits nothing else.")
-        listeners, thresholds = listeners or [fitted.listener], {fitted.listener: fitted.threshold}
-    if arguments.threshold is not None:
-        if len(listeners) != 1:
-            raise InputError("Each listener has its own scale, so --threshold needs exactly one --listener.")
-        thresholds = {listeners[0]: arguments.threshold}
-    return SoundSettings(
+    settings = SoundSettings(
         describer=arguments.describer or defaults.describer(),
-        listeners=tuple(listeners),
+        listeners=tuple(arguments.listener),
         head=arguments.head,
-        thresholds=thresholds,
         control=arguments.control,
         max_new_tokens=arguments.max_new_tokens,
         seed=arguments.seed,
     )
+    if arguments.threshold is None:
+        return calibrated(settings, arguments.calibration) if arguments.calibration else settings
+    if len(settings.listeners) != 1 or arguments.calibration:
+        raise InputError("Each listener has its own scale, so --threshold needs one --listener and no --calibration.")
+    return replace(settings, thresholds={settings.listeners[0]: arguments.threshold})
 
 
 def image_settings(arguments: Namespace) -> ImageSettings:

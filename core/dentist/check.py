@@ -81,7 +81,7 @@ def check(path: str | Path | None, question: str, answer: str, settings: ImageSe
 
     def ready() -> Ready:
         roles = {"model": model, "reviewer": reviewer, "detector": detector}
-        return Ready({role: one.card for role, one in roles.items() if one}, calibration and records.plain(calibration))
+        return Ready({role: one.card for role, one in roles.items() if one}, records.plain(calibration))
 
     yield ready()
     start = perf_counter()

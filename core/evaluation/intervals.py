@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.records import Record
 
@@ -69,7 +70,7 @@ def changes(before: Sequence[bool], after: Sequence[bool]) -> Record:
 def _resampled(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Any:
     """The metric on the rows as they are, and then on each resample."""
     places = {group: place for place, group in enumerate(dict.fromkeys(groups))}
-    sums: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(places)))
+    sums: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(places)))
     for group, row in zip(groups, counts, strict=True):
         for name, count in row.items():
             sums[name][places[group]] += count
@@ -79,7 +80,7 @@ def _resampled(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashab
         return metric({name: weights @ totals for name, totals in sums.items()})
 
 
-def _interval(values: np.ndarray) -> Record:
+def _interval(values: NDArray[np.float64]) -> Record:
     defined = values[1:][np.isfinite(values[1:])]
     low, high = np.percentile(defined, PERCENTILES) if len(defined) else (np.nan, np.nan)
     return {"value": _number(values[0]), "low": _number(low), "high": _number(high)}

@@ -1,7 +1,7 @@
 """Get an answer to "What do you hear?", and have each listener judge it."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from core import records
 from core.english.sentences import sentences
 from core.errors import InputError, ModelError
+from core.hearing.calibration import Calibration
 from core.hearing.control import also_claimed
 from core.hearing.evidence import measure
 from core.hearing.result import result_of
@@ -78,6 +79,15 @@ def listeners_for(settings: SoundSettings) -> tuple[list[str], "Head | None"]:
     if not listeners and ":" in head.listener:  # a file must not choose what gets downloaded or opened
         raise InputError(f"This head was trained for {head.listener}. Name that listener to use it.")
     return [head.listener, *(listener for listener in listeners if listener != head.listener)], head
+
+
+def calibrated(settings: SoundSettings, file: str | Path) -> SoundSettings:
+    """The settings with the threshold that `calibrate hear` saved in `file`."""
+    fitted = Calibration.read(file)
+    listeners = settings.listeners or (fitted.listener,)
+    if settings.head or fitted.listener not in listeners:
+        raise InputError(f"This threshold was fitted for {fitted.listener} without a head, and fits nothing else.")
+    return replace(settings, listeners=listeners, thresholds={fitted.listener: fitted.threshold})
 
 
 def _facts(clip: Clip) -> Record:

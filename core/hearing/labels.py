@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 from core.errors import InputError
 from core.hearing.rivals import TYPES, Type
@@ -28,7 +27,7 @@ def label_of(row: Row) -> Label:
     if kind not in ("", "NONE", "NA", "N/A", "NAN", *TYPES):
         raise row.error(f"its type is {row.get('type')!r}, which is not A, B or C")
     sentence, hallucinated = require_short(row.text("sentence"), "sentence"), row.flag("hallucinated")
-    typed = cast(Type, kind) if hallucinated and kind in TYPES else None
+    typed = kind if hallucinated and kind in TYPES else None
     return Label(row.path("media"), sentence, hallucinated, typed, row.get("split").lower())
 
 

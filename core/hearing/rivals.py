@@ -9,6 +9,7 @@ from core.english.words import lemma
 from core.hearing.claims import Claim
 from core.hearing.evidence import Evidence
 from core.hearing.vocabulary import PEOPLE, PHRASES, VOCABULARY, Entry
+from core.models.roles import Matrix
 
 Type = Literal["A", "B", "C"]
 TYPES: dict[Type, str] = {
@@ -68,8 +69,8 @@ def relation(claim: Claim, truth: Entry) -> Type | None:
     return "B" if same_object else "C" if same_action else "A"
 
 
-def _standardised(evidence: Evidence) -> np.ndarray:
+def _standardised(evidence: Evidence) -> Matrix:
     """The vocabulary's scores, shaped (sound, window)."""
     scores = np.array([evidence.phrases[phrase] for phrase in PHRASES])
-    standard: np.ndarray = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-6)
+    standard: Matrix = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-6)
     return standard

@@ -61,7 +61,7 @@ def fold(record: Record, step: Step) -> Record:
     """The record after one more step. Until the last, it reads as that of a cancelled run."""
     match step:
         case Started(media, question, settings):
-            empty = {"answer": "", "listener": None, "verdict": None, "sentences": [], "corrected": None}
+            empty: Record = {"answer": "", "listener": None, "verdict": None, "sentences": [], "corrected": None}
             facts = {"input": media, "question": question, "settings": settings, "models": {}, "stop": "cancelled"}
             return records.new("hear", **empty, listeners={}, **facts, seconds={"answer": 0.0, "check": 0.0})
         case Answering(reply, describer, seconds):

@@ -113,8 +113,8 @@ class _Standardised:
         """A copy with the standardisation folded into its first layers, so that the file is the paper's model."""
         head = deepcopy(self.head)
         for layer, (mean, spread) in ((head.sound, self.sound), (head.text, self.text)):
-            layer.weight /= spread
-            layer.bias -= layer.weight @ mean
+            layer.weight.div_(spread)
+            layer.bias.sub_(layer.weight @ mean)
         return head
 
 

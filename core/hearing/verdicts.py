@@ -145,7 +145,7 @@ def _share_spoken(quoted: Sequence[str], spoken: Sequence[str]) -> float:
 def _excuse_alternatives(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """ "A violin or a cello" is as true as the truer of the two."""
     options = [finding.verdict for finding in findings if finding.claim.alternative]
-    best = max(options, key=PRECEDENCE.index, default="no_claim")
+    best = max(options, key=PRECEDENCE.index, default=PRECEDENCE[-1])
     return tuple(
         replace(finding, verdict=best, type=None, reason="It is offered as an alternative to a likelier sound.")
         if finding.claim.alternative and finding.verdict != best

@@ -46,7 +46,7 @@ class Block:
         attended = functional.scaled_dot_product_attention(queries, memory[:1], memory[1:])
         state = state + self.out(attended.reshape(1, -1))
         gate, up = self.gate_up(self._norm(state, 1)).chunk(2, dim=1)
-        return state + self.down(functional.silu(gate) * up)
+        return torch.add(state, self.down(functional.silu(gate) * up))
 
     def _norm(self, state: torch.Tensor, which: int) -> torch.Tensor:
         return state * (self.norms[which] * (float(state[0] @ state[0]) / state.shape[1] + self.eps) ** -0.5)

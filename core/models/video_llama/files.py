@@ -79,7 +79,7 @@ def _download(repository: str) -> Path:
 
 
 def _from_lavis(name: str) -> Path:
-    file = cached_assets_path("second-opinion", "lavis") / name
+    file = Path(cached_assets_path("second-opinion", "lavis"), name)
     if not file.is_file():
         torch.hub.download_url_to_file(LAVIS + name, str(file))
     return file

@@ -30,7 +30,7 @@ def frame_indices(total: int) -> list[int]:
 
 def pixels(clip: Clip) -> torch.Tensor:
     """Normalised frames, shaped (frame, colour, 224, 224)."""
-    frames = torch.from_numpy(np.stack(clip.frames(frame_indices(len(clip.frame_times)), SCALING)))
+    frames = torch.from_numpy(np.array(clip.frames(frame_indices(len(clip.frame_times)), SCALING)))
     return ((frames / 255 - torch.tensor(PIXEL_MEAN)) / torch.tensor(PIXEL_STD)).permute(0, 3, 1, 2)
 
 

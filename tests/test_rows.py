@@ -1,0 +1,69 @@
+"""Row files as people save them."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core import InputError
+from core.rows import read_rows, to_csv
+
+CELLS = (
+    st.text(st.characters(exclude_categories=("Cc", "Cs"), include_characters="\n"), min_size=1)
+    .map(str.strip)
+    .filter(bool)
+)
+
+
+def read(tmp_path, content, name="rows.csv"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_rows(tmp_path / name, "media", "answer")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'media,answer\na.wav,"Café, loud"\n',
+        "\ufeffMedia;ANSWER\r\na.wav;Café, loud\r\n;\r\n\r\n",
+        "My clips, 2026\n\n media \t answer\na.wav\tCafé, loud",
+        'sep=,\n"answer","media",\n"Café, loud", a.wav,\r',
+        '\n{"Media": "a.wav", "answer": "Café, loud"}\n\n',
+    ],
+)
+def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, text):
+    assert [(row.number, row.cells) for row in read(tmp_path, text)] == [
+        (1, {"media": "a.wav", "answer": "Café, loud"})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("media,text\na.wav,b", "needs a header row"),
+        ("media,answer,Answer\na,b,c", "more than one column called answer"),
+        ('media,answer\na,"b\nc,d', "quote that is never closed"),
+        ("media,answer\n", "has no rows"),
+        ("media,answer\na,café".encode("cp1252"), "not UTF-8"),
+        ("media,answer,label_format\na,b,2", "format 2"),
+    ],
+)
+def test_an_ambiguous_file_is_refused_with_its_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, content)
+
+
+def test_a_bad_row_fails_alone_and_loses_no_text(tmp_path):
+    bad, good = read(tmp_path, "media,answer\na.wav,I hear a dog, and a cat\nb.wav,Rain")
+    assert good.text("answer") == "Rain"
+    with pytest.raises(InputError, match=r"Row 1 .* more cells than the header"):
+        bad.get("answer")
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)"])
+def test_a_formula_is_exported_as_text(formula):
+    assert to_csv(["sentence"], [[formula]]).splitlines()[1] == f"'{formula}"
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
+def test_exported_rows_read_back_unchanged(tmp_path_factory, rows):
+    found = read(tmp_path_factory.getbasetemp(), to_csv(["media", "answer"], rows))
+    assert [(row.get("media"), row.get("answer")) for row in found] == rows
