@@ -24,7 +24,8 @@ FRAMING = _any_of(
     rf"(?:in|from|on|throughout|during|based on|according to) {MEDIUM}",
     rf"{MEDIUM} (?:also )?(?:contains|features|has|includes|is of|shows|depicts|captures|consists of)",
     rf"{MEDIUM} (?:begins|starts|ends|does not \w+)",
-    r"(?:I|we|you|one)(?:\W?(?:am|are|m|can|could|do|did|also|clearly|not|cannot|only|just|then|still|n['’]t|t|able to))* "
+    r"(?:I|we|you|one)"
+    r"(?:\W?(?:am|are|m|can|could|do|did|also|clearly|not|cannot|only|just|then|still|n['’]t|t|able to))* "
     r"(?:hear(?:d|ing)?|see|notice|detect|make out)(?: that| is)?",
     r"(?:(?:that|which) )?(?:can|could|cannot|is|are|was|were)(?:\W?(?:also|clearly|not|faintly|n['’]t|t))* "
     r"(?:be )?(?:heard|audible|present)",
@@ -66,7 +67,8 @@ DISCLAIMER = _any_of(
 SEEN_OR_HEARD = set("playing running flying passing falling closing blowing eating bouncing galloping".split())
 SONIC_ACTIONS = {entry.action for entry in VOCABULARY} - SEEN_OR_HEARD | set(
     "talking shouting yelling humming whispering screeching squeaking squealing rattling strumming drumming chiming "
-    "booming blaring tweeting giggling sobbing whining gurgling thumping clinking echoing saying applauding typing".split()
+    "booming blaring tweeting giggling sobbing whining gurgling thumping clinking echoing saying "
+    "applauding typing".split()
 )
 SILENT_ACTIONS = set(
     "wearing sitting standing looking holding smiling lying showing depicting appearing seeming having being "
@@ -80,5 +82,6 @@ SONIC_NOUNS = set(
 )
 VAGUE_NOUNS = set(
     "sound noise audio video clip background thing something anything variety mix mixture series kind type lot "
-    "silence atmosphere scene image time second moment soundtrack sort combination couple group number following".split()
+    "silence atmosphere scene image time second moment soundtrack sort combination couple group "
+    "number following".split()
 )

@@ -1,0 +1,66 @@
+"""The whisper listener, with its real weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from core import SoundSettings, check_sound
+from core.media.clip import open_clip
+from core.models import shelf
+from core.models.whisper import START
+from tests.support.files import RATE, silence, wav
+from tests.support.needs import EXAMPLES
+
+
+def hear(media, answer):
+    return check_sound(media, answer, SoundSettings(listeners=["whisper"]))
+
+
+@pytest.fixture
+def dog(data):
+    return data / "videos" / "videollama_dog_barking.mp4"
+
+
+def test_the_dog_is_heard_and_the_violin_is_not(dog):
+    assert hear(dog, "I hear a dog barking.")["verdict"] == "supported"
+    assert hear(dog, "I hear a violin playing.")["verdict"] == "hallucinated"
+
+
+def test_a_dog_is_not_heard_over_speech_and_quotations_are_checked():
+    answer = 'I hear a dog. He says "the weather is fine for the launch". He says "we have lost the second engine".'
+    dog, true, false = (sentence["claims"][-1] for sentence in hear(EXAMPLES / "launch.mp4", answer)["sentences"])
+    assert [dog["verdict"], true["verdict"], false["verdict"]] == ["hallucinated", "supported", "hallucinated"]
+
+
+@pytest.mark.parametrize("floor", [0, 0.003])
+def test_a_sound_in_the_last_two_seconds_of_a_minute_is_found_with_its_time(dog, tmp_path, floor):
+    barks = open_clip(dog).sound.mono(RATE)
+    start = max(0, min(int(np.abs(barks).argmax()) - RATE // 2, len(barks) - 2 * RATE))
+    room = silence(58) + np.random.default_rng(0).normal(0, floor, 58 * RATE)
+    (sentence,) = hear(wav(tmp_path / "a.wav", room, barks[start : start + 2 * RATE]), "I hear a dog barking.")[
+        "sentences"
+    ]
+    assert sentence["verdict"] == "supported" and 57.5 <= sentence["start"] < sentence["end"] <= 60
+
+
+def test_a_false_sound_at_the_end_of_150_words_is_caught(dog):
+    record = hear(
+        dog,
+        "I hear a dog barking. " + "The video shows a small room with a white wall. " * 15 + "I hear a violin playing.",
+    )
+    assert [sentence["verdict"] for sentence in record["sentences"]] == [
+        "supported",
+        *["no_claim"] * 15,
+        "hallucinated",
+    ]
+
+
+@torch.inference_mode()
+def test_packed_phrases_score_as_they_do_one_at_a_time():
+    whisper, phrases = shelf.get("listener", "whisper"), ["dog barking", "dog growling loudly", "rain"]
+    states, _ = whisper._encode(open_clip(EXAMPLES / "cat_over_drums.mp4").sound.mono(RATE)[: 10 * RATE])
+    for phrase, packed in zip(phrases, whisper._likelihoods(states, phrases)[0], strict=True):
+        tokens = torch.tensor(whisper.caption(phrase))
+        logits = whisper.model(encoder_outputs=(states,), decoder_input_ids=tokens[None, :-1]).logits[0]
+        alone = logits.log_softmax(-1).gather(1, tokens[1:, None])[len(START) - 1 :].sum()
+        assert float(packed) == pytest.approx(float(alone), abs=1e-3)
