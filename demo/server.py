@@ -62,12 +62,13 @@ def serve() -> None:
     """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     offer = Offer.from_environment(public=is_public())
+    page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
     if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
         offer.load()
     elif is_public():
         Thread(target=offer.load, daemon=True).start()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    launch(build(offer))
+    launch(page)
 
 
 def is_public() -> bool:
