@@ -47,7 +47,8 @@ def growth(_repeats: int) -> Iterator[str]:
     yield "\n| Sound | Listening | For each second of sound | Memory afterwards |\n|---|---|---|---|"
     for length in LENGTHS:
         time = seconds(partial(_judge, whisper, _sound(length)))
-        yield f"| {length} s | {time:.1f} s | {time / length:.2f} s | {psutil.Process().memory_info().rss / 1e9:.2f} GB |"
+        gigabytes = psutil.Process().memory_info().rss / 1e9
+        yield f"| {length} s | {time:.1f} s | {time / length:.2f} s | {gigabytes:.2f} GB |"
 
 
 def _sound(length: int) -> Sound:

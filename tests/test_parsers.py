@@ -45,9 +45,10 @@ def test_negation_and_hedges_reach_only_their_own_sounds():
     ]
 
 
-@given(st.sampled_from(FRAMES), st.sampled_from(VOCABULARY))
-def test_a_lead_in_never_changes_the_claim(frame, entry):
-    assert [claim.phrase for claim in claims_of(frame.format(entry.wording))] == [entry.phrase]
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_lead_in_never_changes_the_claim(frame):
+    for entry in VOCABULARY:
+        assert [claim.phrase for claim in claims_of(frame.format(entry.wording))] == [entry.phrase]
 
 
 @given(PROSE)

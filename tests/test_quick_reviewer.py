@@ -31,7 +31,7 @@ def run(models, photo):
         ("cat", "A dog runs. A cat sleeps. It is very calm.", "A dog runs."),
         ("cat", "A cat sleeps on a red sofa.", "There is a red sofa."),
         ("kite", "A boy stands on the beach, holding a kite.", "A boy stands on the beach."),
-        ("theremin", "A woman sits next to a theremin and a drum.", "A woman sits next to a drum."),
+        ("harp", "A woman sits next to a harp and a drum.", "A woman sits next to a drum."),
         ("cat", "A dog runs. There is no cat.", "A dog runs. There is no cat."),
     ],
 )

@@ -97,6 +97,8 @@ def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
 
 def _after_noun(words: list[Word], index: int) -> str:
     word, before, after = words[index], words[index - 1], at(words, index + 1)
+    if word.tag == "JJR" and can_be(word.lower, "NOUN") and after.lower != "than":  # "a vacuum cleaner"
+        return "NN"
     if not can_be(word.lower, "VERB"):
         return word.tag
     has_verb = any(other.is_(*FINITE) for other in words[:index])

@@ -147,7 +147,7 @@ def _beside_verb(word: Word, after: Word, verb: Word | None) -> Word:
     """The action is no noun, and what comes just before "-ing" is one: "leaves rustling", "a female speaking"."""
     if word is verb:
         return replace(word, tag="VB")
-    may_be_noun = word.is_("JJ", "VB") and (can_be(word.lower, "NOUN") or "-" in word.text)
+    may_be_noun = word.is_("JJ", "VB") and (can_be(word.lower, "NOUN") or not can_be(word.lower, "ADJ"))
     is_source = after is verb and after.lower.endswith("ing") and lemma(word.lower, "VERB") not in cues.EMPTY_VERBS
     return replace(word, tag="NN") if may_be_noun and is_source else word
 

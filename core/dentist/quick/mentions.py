@@ -15,7 +15,7 @@ COLOURS = set("red orange yellow green blue purple pink brown black white gray g
 # Adjectives that make a noun name another thing: a hot dog is no dog.
 RENAMING = set("hot stuffed remote inflatable miniature fake artificial french".split())
 PLACE = re.compile(
-    r"(?:(?:is|are) )?(?:\w+(?:ing|ed|s) )?"
+    r"(?:(?:is|are) )?(?:(?!and |or )\w+ )?"
     r"(on top of|in front of|next to|to the (?:left|right) of|on|under|above|below|behind|beside)"
 )
 SIDE = re.compile(r"(?:(?:is|are) )?(?:\w+(?:ing|ed) )?(?:on|to|at) the (left|right)\b(?! of)")
