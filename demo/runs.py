@@ -21,7 +21,7 @@ REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 60  # that ZeroGPU reserves for a run; an anonymous visitor has 120 a day
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Gradio hashes a state to see whether it changed
 class Run:
     """A check at one moment. `note` says what it is doing, or why it failed. `picture` is a data URL."""
 
