@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from contextlib import suppress
 from ipaddress import ip_address
 from threading import Thread
@@ -61,6 +62,7 @@ def launch(page: gr.Blocks, **options: Any) -> None:
 def serve() -> None:
     """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
     offer = Offer.from_environment(public=is_public())
     page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
     if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it

@@ -47,6 +47,7 @@ def test_a_sentence_can_be_half_wrong_where_the_papers_rule_passes_it(barking):
 def test_a_correction_names_what_is_clearly_heard_and_keeps_the_rest(barking):
     record = hear(barking, "The wall is white.  I hear a cat meowing.")
     assert record["corrected"] == "The wall is white.  I hear a dog barking."
+    assert hear(barking, "I hear a cat meowing. I also hear a dog barking.")["corrected"] == "I hear a dog barking."
 
 
 @pytest.mark.parametrize(("claim", "kind"), [("a violin playing", "A"), ("a dog singing", "B"), ("a cat barking", "C")])

@@ -19,7 +19,7 @@ HOW_MANY = re.compile(
 UNCOUNTED = set(
     "water grass snow sand dirt food hair furniture luggage equipment clothing rice bread cheese meat lettuce broccoli "
     "sauce smoke foliage vegetation greenery gravel concrete pavement graffiti traffic milk pasta bacon "
-    "silverware".split()
+    "silverware coffee tea wine juice soup".split()
 )
 PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
 

@@ -1,5 +1,6 @@
 """A suggested answer, which differs from the original only where the evidence is clear."""
 
+import re
 from collections.abc import Sequence
 
 from core.english.sentences import listed, rewrite, sentences
@@ -8,6 +9,7 @@ from core.hearing.verdicts import NEAR_THE_TOP, Finding, Sentence
 
 NOTHING = "I hear nothing."
 UNNAMED = "I hear a sound that I cannot name."
+OPENING_ALSO = re.compile(r"\A(I|I can|There is|There are) also\b")  # left over when the first sentence goes
 
 
 def corrected(answer: str, judged: Sequence[Sentence], heard: Sequence[Heard]) -> str:
@@ -19,7 +21,9 @@ def corrected(answer: str, judged: Sequence[Sentence], heard: Sequence[Heard]) -
         if len(kept := _kept(sentence)) < len(sentence.claims):
             changes.append((span, _restated(kept, spare)))
             spare = []
-    return rewrite(answer, changes) or (answer and (UNNAMED if heard else NOTHING))
+    text = rewrite(answer, changes)
+    text = text if OPENING_ALSO.match(answer) else OPENING_ALSO.sub(r"\1", text)
+    return text or (answer and (UNNAMED if heard else NOTHING))
 
 
 def _kept(sentence: Sentence) -> list[Finding]:
