@@ -46,10 +46,15 @@ class Row:
             raise self.error(f"its {column} is empty")
         return self.cells[column]
 
+    def keyword(self, column: str) -> str:
+        """A cell that names one of a few choices, however it was typed: "Test." is "test"."""
+        return unicodedata.normalize("NFKC", self.cells.get(column, "")).lower().rstrip(". ")
+
     def flag(self, column: str) -> bool:
-        if self.text(column).lower() not in TRUTH:
-            raise self.error(f"its {column} is {self.cells[column]!r}, which is neither true nor false")
-        return TRUTH[self.cells[column].lower()]
+        text = self.text(column)
+        if self.keyword(column) not in TRUTH:
+            raise self.error(f"its {column} is {text!r}, which is neither true nor false")
+        return TRUTH[self.keyword(column)]
 
     def items(self, column: str) -> list[str]:
         """A cell that holds a JSON list, the keys of a JSON object, or texts between bars."""

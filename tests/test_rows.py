@@ -58,6 +58,11 @@ def test_a_bad_row_fails_alone_and_loses_no_text(tmp_path):
         bad.get("answer")
 
 
+def test_a_keyword_is_read_however_it_was_typed(tmp_path):
+    (row,) = read(tmp_path, "media,answer,split\na.wav,Yes.,Ｔest.")
+    assert (row.flag("answer"), row.keyword("split")) == (True, "test")
+
+
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)"])
 def test_a_formula_is_exported_as_text(formula):
     assert to_csv(["sentence"], [[formula]]).splitlines()[1] == f"'{formula}"

@@ -13,7 +13,9 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # a model's
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
-    print(CONTROL.sub("\ufffd", text), file=stream or sys.stdout)
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    print(CONTROL.sub("\ufffd", text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 def show(record: Record) -> None:

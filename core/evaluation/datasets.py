@@ -25,7 +25,7 @@ class Dataset:
     def select(self, rows: Sequence[Row]) -> list[Row]:
         extra = {row.text("image"): row.cells for row in read_rows(self.metadata, "image")} if self.metadata else {}
         rows = [replace(row, cells=extra.get(row.cells.get("image", ""), {}) | row.cells) for row in rows]
-        kept = [row for row in rows if all(row.cells.get(c, "").lower() == value.lower() for c, value in self.where)]
+        kept = [row for row in rows if all(row.keyword(column) == value.lower() for column, value in self.where)]
         if not kept:
             raise InputError(f"No row of {self.file.name} has {' and '.join(map('='.join, self.where))}.")
         return kept[: self.limit]

@@ -20,7 +20,7 @@ IS_REASONING = {"perception": False, "reasoning": True, "conv": False, "detail":
 
 def evaluate(data: Dataset, settings: ImageSettings) -> Record:
     def work(row: Row) -> Record:
-        label = (row.get("type") or row.text("category")).lower()
+        label = row.keyword("type" if row.get("type") else "category")
         if label not in IS_REASONING:
             raise row.error(f"its type is {label!r}, which is neither perception nor reasoning")
         try:

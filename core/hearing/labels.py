@@ -23,18 +23,18 @@ class Label:
 
 
 def label_of(row: Row) -> Label:
-    kind = row.get("type").upper().removeprefix("TYPE").strip(" ()-")
+    kind = row.keyword("type").upper().removeprefix("TYPE").strip(" ()-")
     if kind not in ("", "NONE", "NA", "N/A", "NAN", *TYPES):
         raise row.error(f"its type is {row.get('type')!r}, which is not A, B or C")
     sentence, hallucinated = require_short(row.text("sentence"), "sentence"), row.flag("hallucinated")
     typed = kind if hallucinated and kind in TYPES else None
-    return Label(row.path("media"), sentence, hallucinated, typed, row.get("split").lower())
+    return Label(row.path("media"), sentence, hallucinated, typed, row.keyword("split"))
 
 
 def label_rows(path: str | Path, split: str = "") -> list[Row]:
     """The rows of one split; by default, the test split if the file has one."""
     rows = read_rows(path, "media", "sentence", "hallucinated")
-    chosen = [row for row in rows if row.cells.get("split", "").lower() == (split or "test").lower()]
+    chosen = [row for row in rows if row.keyword("split") == (split or "test").lower()]
     if split not in ("", "all") and not chosen:
         raise InputError(f"{Path(path).name} has no rows in a split called {split}.")
     return chosen or rows
@@ -42,7 +42,7 @@ def label_rows(path: str | Path, split: str = "") -> list[Row]:
 
 def rows_for_fitting(path: str | Path) -> list[Row]:
     """Every row but those of the test split."""
-    rows = [row for row in label_rows(path, "all") if row.cells.get("split", "").lower() != "test"]
+    rows = [row for row in label_rows(path, "all") if row.keyword("split") != "test"]
     if len({label_of(row).hallucinated for row in rows}) < 2:
         raise InputError(f"{Path(path).name} needs both true and hallucinated sentences outside its test split.")
     return rows

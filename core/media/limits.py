@@ -26,8 +26,8 @@ def require_file(path: str | Path | None, kind: str) -> Path:
 
 
 def require_short(text: str | None, kind: str) -> str:
-    """Return `text` without its outer white space, once it is known to be of acceptable length."""
-    text = (text or "").strip()
+    """Return `text` trimmed and with ordinary spaces, once it is known to be of acceptable length."""
+    text = (text or "").replace("\N{NO-BREAK SPACE}", " ").strip()
     if len(text) > MAX_TEXT_CHARACTERS:
         raise InputError(f"The {kind} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters.")
     return text
