@@ -50,7 +50,7 @@ def result_of(answer: str, listener: str, evidence: Evidence, threshold: float |
     usual = Cut(HEAD_THRESHOLD, HEAD_MARGIN) if trained else Cut(profile.threshold, profile.margin)
     cut = usual if threshold is None else Cut(threshold, usual.margin)
     texts = [span.text for span in sentences(answer)]
-    judged, sounds = tuple(judge(text, evidence, cut) for text in texts), heard(evidence)
+    judged, sounds = tuple(judge(text, evidence, cut) for text in texts), heard(evidence, profile.names_sounds)
     return Result(
         verdict=combined(sentence.verdict for sentence in judged),
         threshold=cut.threshold,

@@ -20,7 +20,7 @@ TYPES: dict[Type, str] = {
 
 SHOWN = 5
 # In standard deviations of the vocabulary's scores, so that they mean the same for every listener.
-CLEAR_LEAD = 0.8  # over the next sound
+CLEAR_LEAD = 0.8  # over the next sound; not fitted
 SHARPNESS = 3.0  # one standard deviation makes a sound e³ times as likely to be the true one
 TYPE_SHARE = 0.6  # of that likelihood, which the sounds that imply a type must hold before it is given
 
@@ -36,15 +36,15 @@ class Heard:
     clear: bool
 
 
-def heard(evidence: Evidence) -> tuple[Heard, ...]:
+def heard(evidence: Evidence, may_be_clear: bool) -> tuple[Heard, ...]:
     if not evidence.spans:
         return ()
     standard, found = _standardised(evidence), []
     for index in np.argsort(-standard.max(axis=1), kind="stable")[:SHOWN]:
         window = int(standard[index].argmax())
         lead = standard[index, window] - np.delete(standard[:, window], index).max()
-        score = evidence.phrases[PHRASES[index]][window]
-        found.append(Heard(VOCABULARY[index].wording, score, *evidence.spans[window], bool(lead >= CLEAR_LEAD)))
+        score, clear = evidence.phrases[PHRASES[index]][window], may_be_clear and bool(lead >= CLEAR_LEAD)
+        found.append(Heard(VOCABULARY[index].wording, score, *evidence.spans[window], clear))
     return tuple(found)
 
 
