@@ -32,6 +32,9 @@ def run(models, photo):
         ("cat", "A cat sleeps on a red sofa.", "There is a red sofa."),
         ("kite", "A boy stands on the beach, holding a kite.", "A boy stands on the beach."),
         ("harp", "A woman sits next to a harp and a drum.", "A woman sits next to a drum."),
+        ("coat", "The chef is wearing a coat and is stirring a pot.", "The chef is stirring a pot."),
+        ("hat", "The boy, dressed in a hat, is skating.", "The boy is skating."),
+        ("pants", "He wears a white t-shirt and black pants.", "He wears a white t-shirt."),
         ("cat", "A dog runs. There is no cat.", "A dog runs. There is no cat."),
     ],
 )

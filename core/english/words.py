@@ -89,6 +89,9 @@ def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
         return "JJ"
     if word.is_("VB") and can_be(word.lower, "NOUN") and (in_phrase or word.tag != "VBG"):
         return "NNS" if word.tag == "VBZ" else "NN"
+    _, hyphen, head = word.lower.rpartition("-")
+    if word.is_("JJ") and hyphen and not continues and can_be(head, "NOUN") and not can_be(head, "ADJ"):
+        return "NN"  # "a white t-shirt"
     is_listed = after.tag in (",", "CC") and at(words, index + 2).is_("JJ", "VBN", "CC")
     if word.is_("JJ") and before.lower in ("a", "an") and not (continues or is_listed or after.is_("VBG", "VBN")):
         return "NN"  # "an orange", "a remote"

@@ -19,12 +19,12 @@ Extent = tuple[int, int]
 
 
 def without(sentence: str, words: Sequence[Word], phrase: NounPhrase) -> str:
-    """Try a list item, a phrase that hangs on something else, and a clause. Failing those, nothing is left."""
+    """Try a list item, a phrase that hangs on something else, a predicate and a clause. Or else nothing is left."""
     extents = _extents(words)
     extent = next(extent for extent in extents if extent[0] <= phrase.first < extent[1])
     if shorter := _without_item(sentence, words, extents, extent):
         return shorter
-    for cut in (_adjunct(words, extent), _clause(words, extent)):
+    for cut in (_with_commas(words, _adjunct(words, extent)), _predicate(words, extent), _clause(words, extent)):
         if cut and (shorter := _tidy(sentence[: words[cut[0]].start] + sentence[words[cut[1] - 1].end :], sentence)):
             return shorter
     return ""
@@ -124,6 +124,22 @@ def _adjunct(words: Sequence[Word], extent: Extent) -> Extent | None:
         or (first == 0 and at(words, stop).tag != ",")
         else (first, stop)
     )
+
+
+def _with_commas(words: Sequence[Word], cut: Extent | None) -> Extent | None:
+    """An aside between a subject and its verb takes both of its commas along."""
+    if cut and at(words, cut[0] - 1).text == at(words, cut[1]).text == "," and at(words, cut[1] + 1).is_(*FINITE):
+        return cut[0] - 1, cut[1] + 1
+    return cut
+
+
+def _predicate(words: Sequence[Word], extent: Extent) -> Extent | None:
+    """Either half of "is wearing a coat and is stirring a pot"."""
+    verb = next((n for n, word in enumerate(words) if word.is_(*FINITE)), len(words))
+    joint = next((n for n in range(verb, len(words)) if words[n].lower == "and" and at(words, n + 1).is_(*FINITE)), 0)
+    if not joint or extent[0] < verb or any(word.is_(*FINITE) for word in words[verb + 1 : joint]):
+        return None
+    return (verb, joint + 1) if extent[0] < joint else (joint, len(words) - words[-1].is_("."))
 
 
 def _place_length(words: Sequence[Word], of: int) -> int:
