@@ -72,7 +72,8 @@ class Pane:
 
         options = PRIVATE | ONE_AT_A_TIME | {"show_progress": "full", "show_progress_on": self.progress}
         running = gr.on(triggers, on_gpu(draw), list(inputs), self.outputs, **options)
-        stop.click(None, cancels=running, **PRIVATE).then(stopped, self.latest, self.outputs, **PRIVATE)
+        stopping = stop.click(stopped, self.latest, self.outputs, cancels=running, **PRIVATE)
+        stopping.then(stopped, self.latest, self.outputs, **PRIVATE)  # one more step may have been on its way
 
     def opens_records(self) -> None:
         def replay(file: str | None, row: int | None) -> Any:
