@@ -71,7 +71,8 @@ class Pane:
             return self.show(replace(run, state="stopped")) if run and run.state == "running" else gr.skip()
 
         options = PRIVATE | ONE_AT_A_TIME | {"show_progress": "full", "show_progress_on": self.progress}
-        running = gr.on(triggers, on_gpu(draw), list(inputs), self.outputs, **options)
+        # By default Gradio would ignore Check until a stopped run had finished its last step.
+        running = gr.on(triggers, on_gpu(draw), list(inputs), self.outputs, trigger_mode="multiple", **options)
         stopping = stop.click(stopped, self.latest, self.outputs, cancels=running, **PRIVATE)
         stopping.then(stopped, self.latest, self.outputs, **PRIVATE)  # one more step may have been on its way
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Literal, TypeVar, cast
 
+from core.dentist.steps import Asking
 from core.errors import SecondOpinionError
 from core.hearing.evidence import Listening
 from core.models import defaults
@@ -64,5 +65,7 @@ def _doing(step: object) -> str:
             return f"Loading {spec}. Its first use downloads it"
         case Listening(listener, done, total):
             return f"{listener} is listening" + (f", part {done + 1} of {total}" if total > 1 else "")
+        case Asking():
+            return "The model is answering sub-questions"
         case _:
             return "The model is writing" if hasattr(step, "reply") else "Checking"

@@ -149,10 +149,12 @@ def test_stop_ends_a_run_at_its_next_step_and_the_next_run_starts(page, served):
     assert asked.wait(60)
     tab.press("Stop")
     expect(tab.banner).to_contain_text("Stopped")
-    stopped.set()
     assert json.loads(tab.download("Download the record"))["stop"] == "cancelled"
     tab.choose("Reviewer", "quick")
-    assert tab.check() == "Corrected" and len(served.requests) == 2
+    tab.press("Check")
+    stopped.set()
+    expect(tab.banner).to_contain_text("Corrected", timeout=PATIENCE)
+    assert len(served.requests) == 2
 
 
 def test_a_failing_endpoint_leaves_the_steps_so_far_and_the_tokens_used(page, served):

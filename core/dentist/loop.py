@@ -6,6 +6,7 @@ from typing import Literal
 
 from core.dentist.reviewer import Category, Reviewer, UnreadableError
 from core.dentist.steps import (
+    Asking,
     Checked,
     Classified,
     Compared,
@@ -70,6 +71,7 @@ def by_sub_questions(case: Case, answer: str) -> Generator[Step, None, str]:
     changes = []
     for passage in case.reviewer.passages(answer):
         asked = case.reviewer.sub_questions(case.question, passage.text)
+        yield Asking()
         yield from map(Checked, case.witness.ask(asked))
         changes.append((passage, case.reviewer.revise(case.question, passage.text, case.witness.recall(asked))))
         yield Revised(rewrite(answer, changes))

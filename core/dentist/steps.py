@@ -56,6 +56,11 @@ class RoundStarted:
 
 
 @dataclass(frozen=True)
+class Asking:
+    """The sub-questions are written, and the model is about to answer them."""
+
+
+@dataclass(frozen=True)
 class Checked:
     check: Check
 
@@ -89,7 +94,7 @@ class Finished:
     error: str | None = None
 
 
-RoundStep = Checked | Reasoning | Revised | Compared
+RoundStep = Asking | Checked | Reasoning | Revised | Compared
 Step = Started | Loading | Ready | Answering | Classified | RoundStarted | RoundStep | Unreadable | Finished
 
 
