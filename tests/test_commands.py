@@ -8,6 +8,7 @@ import pytest
 from safetensors import safe_open
 
 from core import ModelError
+from core.hearing.labels import label_of, label_rows
 from tests.support.files import PITCHES, json_lines, results, table, tone, wav
 from tests.support.needs import ROOT
 from tests.support.scripted import Subject, ToneListener
@@ -101,6 +102,17 @@ def test_a_batch_never_overwrites_other_work(cli, barking, listener, tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "Keep me"
     cli(*command, "--out", "out.jsonl")
     assert "other rows or options" in cli(*command, "--out", "out.jsonl", "--threshold", 0.5).err
+
+
+def test_sentences_built_from_captions_never_deny_a_voice_that_is_there(cli, tmp_path):
+    rows = [
+        {"file": "a.wav", "captions": ["A man speaks as rain falls"]},
+        {"file": "b.wav", "captions": ["Men talking"]},
+    ]
+    cli("sentences", json_lines(tmp_path / "clips.jsonl", *rows), "--per-clip", 20, "--out", "out.csv")
+    labels = [label_of(row) for row in label_rows(tmp_path / "out.csv")]
+    assert sum(label.hallucinated for label in labels) == 40
+    assert not any("speaking" in one.sentence or "talking" in one.sentence for one in labels if one.hallucinated)
 
 
 def test_a_trained_head_learns_from_the_sound_and_fits_only_its_listener(cli, sentences, listener, barking):

@@ -20,6 +20,7 @@ FRAMES = (
     "The sound of {} can be heard.",
 )
 COLUMNS = ("media|file", "label|caption|captions|sound")
+VOICES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
 UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
 
 
@@ -30,7 +31,7 @@ def build(rows: Sequence[Row], folder: Path, per_clip: int, seed: int) -> Iterat
     pool = list(dict.fromkeys(_entry(sound) for _, sounds in described for sound in sounds))
     for row, sounds in described:
         media = Path(os.path.relpath(row.path("media" if row.get("media") else "file"), folder))
-        false = _false_sounds(sounds, VOCABULARY) | _false_sounds(sounds, pool)
+        false = _false_sounds(sounds, VOCABULARY) | _false_sounds(sounds, pool, near=bool(row.get("label")))
         kinds = dice.sample(sorted(false), len(false)) * per_clip
         for kind in kinds[:per_clip] if sounds else ():
             true, wrong = dice.choice(sounds), dice.choice(false[kind])
@@ -61,12 +62,22 @@ def _entry(claim: Claim) -> Entry:
     return Entry(claim.wording.removesuffix(claim.action).strip(), claim.action)
 
 
-def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry]) -> dict[Type, list[Entry]]:
+def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bool = True) -> dict[Type, list[Entry]]:
+    """Without `near`, only type A: in free captions, "a river flowing" and "water flowing" may be one sound."""
     false: dict[Type, list[Entry]] = {kind: [] for kind in TYPES}
-    has_voice = any(lemma(sound.object, "NOUN") in PEOPLE or sound.object == "speech" for sound in sounds)
     for candidate in candidates:
         kinds = {relation(sound, candidate) for sound in sounds}
-        may_be_true = candidate.source in UNSPECIFIC or (has_voice and candidate.source in ("person", "people"))
-        if None not in kinds and not may_be_true and candidate.action:
-            false["B" if "B" in kinds else "C" if "C" in kinds else "A"].append(candidate)
+        kind: Type = "B" if "B" in kinds else "C" if "C" in kinds else "A"
+        if None not in kinds and (near or kind == "A") and not _may_be_true(candidate, sounds):
+            false[kind].append(candidate)
     return {kind: entries for kind, entries in false.items() if entries}
+
+
+def _may_be_true(candidate: Entry, sounds: Sequence[Claim]) -> bool:
+    """A label seldom says who a voice belongs to, or all that it does."""
+    both_voices = _is_voice(candidate.source) and any(_is_voice(sound.object) for sound in sounds)
+    return both_voices or candidate.source in UNSPECIFIC or not (candidate.source and candidate.action)
+
+
+def _is_voice(source: str) -> bool:
+    return any(lemma(word, "NOUN") in VOICES for word in source.split())
