@@ -25,12 +25,11 @@ DESCRIPTION = Decoding(max_new_tokens=100)
 
 
 def checking(repeats: int) -> Iterator[str]:
-    """Each run has another photo, and nothing cached but the blank image's encoding, which a server makes once."""
+    """Each run has another photo, so no sub-answer is cached."""
     model = shelf.get("model", defaults.SMALL_VISION)
     _check(model, BLANK, "A warm-up with a dog.")
     times = defaultdict(list)
     for image in _photos(repeats):
-        model.look(BLANK).weighed.clear()
         answer: list[str] = []
         times["answer"].append(seconds(partial(_describe, model, image, answer)))
         for name, subject in {"tuned": model, "fresh": Untuned(model, False), "kept": Untuned(model, True)}.items():

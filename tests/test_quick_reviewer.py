@@ -96,10 +96,10 @@ def test_questions_are_classified():
 
 def test_a_calibration_sees_through_a_habit_of_saying_yes(run, tmp_path):
     subject, file = Subject({"dog": 1}, blank=3), tmp_path / "calibration.json"
-    Calibration("hf:scripted", 1, -1, 0, 100).write(file)
+    Calibration("hf:scripted", 1, -1, 0, 1, 0, 100).write(file)
     assert run(subject, "Is there a dog?", "Yes.")["final"] == "Yes."
     assert run(subject, "Is there a dog?", "Yes.", calibration=file)["final"] == "No."
-    Calibration("hf:another", 1, -1, 0, 100).write(file)
+    Calibration("hf:another", 1, -1, 0, 1, 0, 100).write(file)
     with pytest.raises(InputError, match="fitted for hf:another"):
         run(subject, "Is there a dog?", "Yes.", calibration=file)
 

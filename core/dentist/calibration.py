@@ -1,7 +1,8 @@
 """Turn a model's lean towards "yes" into the chance that yes is right.
 
-Small models say yes to most things, and to some more than others whatever the picture. So the chance is a logistic
-function of the lean on the image and of the lean of the same question on a blank one.
+Small models say yes to most things, and to some more than others whatever the picture. So for a user's question the
+chance is a logistic function of the lean on the image and of the same question's lean on a blank one. For a claim in
+an answer it is a function of the first lean alone: there the contrast only refuted more true shirts and roads.
 """
 
 import math
@@ -25,9 +26,13 @@ class Calibration:
     lean_weight: float
     blank_weight: float
     intercept: float
+    claim_weight: float
+    claim_intercept: float
     questions: int
 
-    def chance(self, lean: float, blank_lean: float) -> float:
+    def chance(self, lean: float, blank_lean: float | None = None) -> float:
+        if blank_lean is None:
+            return sigmoid(self.claim_weight * lean + self.claim_intercept)
         return sigmoid(self.lean_weight * lean + self.blank_weight * blank_lean + self.intercept)
 
     @classmethod
@@ -59,9 +64,15 @@ def require_both(labels: Sequence[bool]) -> None:
 
 def fit(model: str, leans: Sequence[tuple[float, float]], labels: Sequence[bool]) -> Calibration:
     """`leans` are pairs: on the image, and on a blank one. Yes and no count equally, however many there are of each."""
+    require_both(labels)
+    lean, blank, intercept = _logistic(leans, labels)
+    claim_weight, claim_intercept = _logistic([pair[:1] for pair in leans], labels)
+    return Calibration(model, lean, blank, intercept, claim_weight, claim_intercept, len(labels))
+
+
+def _logistic(features: Sequence[Sequence[float]], labels: Sequence[bool]) -> list[float]:
+    """The weights, and then the intercept."""
     from sklearn.linear_model import LogisticRegression  # slow to import
 
-    require_both(labels)
-    fitted = LogisticRegression(class_weight="balanced").fit(leans, labels)
-    lean, blank, intercept = (round(float(weight), 4) for weight in (*fitted.coef_[0], fitted.intercept_[0]))
-    return Calibration(model, lean, blank, intercept, len(labels))
+    fitted = LogisticRegression(class_weight="balanced").fit(features, labels)
+    return [round(float(weight), 4) for weight in (*fitted.coef_[0], fitted.intercept_[0])]

@@ -48,8 +48,9 @@ class PromptedReviewer:
 
     def sub_questions(self, question: str, passage: str) -> list[SubQuestion]:
         task, request = "ask_paper" if self.paper else "ask", f"Question: {question}\nText: {passage}"
+        texts = self._ask(task, request, replies.sub_questions, LIST_TOKENS, partial=True)
         return [
-            SubQuestion(text) for text in self._ask(task, request, replies.sub_questions, LIST_TOKENS, partial=True)
+            SubQuestion(text, "answer" if plain_words(text) == plain_words(question) else "other") for text in texts
         ]
 
     def revise(self, question: str, passage: str, checks: Sequence[Check]) -> str:

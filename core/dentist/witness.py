@@ -16,10 +16,7 @@ YES_OR_NO = "{} Answer yes or no."
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
 
-# Chances of yes between which a check is unsure. A claim that the model volunteered is likelier true than one put
-# to it, so it takes more to refute. The second pair is fitted on descriptions: see docs/dentist-figures.md.
-UNSURE_OF_ANSWER = (0.45, 0.55)
-UNSURE_OF_CLAIM = (0.35, 0.55)
+UNSURE = (0.45, 0.55)  # chances of yes between which a check leaves its claim standing
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Witness:
     def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[Check]:
         """The checks of those questions that this run has not asked yet."""
         new = {_key(asked.text): asked for asked in sub_questions if _key(asked.text) not in self._said}
-        for text, testimony in self._testify([asked.text for asked in new.values()]):
+        for text, testimony in self._testify(list(new.values())):
             self._said[_key(text)] = testimony
             yield self._check(new[_key(text)])
 
@@ -67,30 +64,30 @@ class Witness:
     def briefly(self, question: str) -> str:
         return whole(self.view.answer(question, SHORT)).text
 
-    def _testify(self, questions: list[str]) -> Iterator[tuple[str, Testimony]]:
+    def _testify(self, sub_questions: list[SubQuestion]) -> Iterator[tuple[str, Testimony]]:
+        questions = [asked.text for asked in sub_questions]
+        direct = {asked.text for asked in sub_questions if asked.kind in ("answer", "option")}
         seen = dict(self._detect(questions))
         yield from seen.items()
         rest = [question for question in questions if question not in seen]
         closed = [] if self.face_value else list(filter(is_yes_or_no_question, rest))
-        yield from zip(closed, self._weigh(closed), strict=True)
+        yield from zip(closed, self._weigh(closed, direct), strict=True)
         others = [question for question in rest if question not in closed]
         for question, reply in zip(others, self.view.answer_each(others, SHORT), strict=True):
             yield question, Testimony(reply.text, None)
 
-    def _weigh(self, questions: list[str]) -> list[Testimony]:
-        prompts = [YES_OR_NO.format(question) for question in questions]
-        replies = self.view.weigh(prompts) if prompts else []
-        has_leans = self.calibration and any(reply.lean is not None for reply in replies)
-        blanks = self.model.look(BLANK).weigh(prompts) if has_leans else [Reply("")] * len(prompts)
-        return [self._weighed(reply, blank) for reply, blank in zip(replies, blanks, strict=True)]
+    def _weigh(self, questions: list[str], direct: set[str]) -> list[Testimony]:
+        """The `direct` ones, which restate the user's question, are also put to a blank image."""
+        replies = _put(self.view, questions)
+        contrasted = [q for q in questions if q in direct and self.calibration and replies[q].lean is not None]
+        blanks = _put(self.model.look(BLANK), contrasted) if contrasted else {}
+        return [self._weighed(replies[question], blanks.get(question, Reply(""))) for question in questions]
 
     def _weighed(self, reply: Reply, blank: Reply) -> Testimony:
         said = yes_or_no(reply.text)
         if said is None or reply.lean is None:
             return Testimony(reply.text, None if said is None else float(said))
-        chance = sigmoid(reply.lean)
-        if self.calibration and blank.lean is not None:
-            chance = self.calibration.chance(reply.lean, blank.lean)
+        chance = self.calibration.chance(reply.lean, blank.lean) if self.calibration else sigmoid(reply.lean)
         return Testimony("Yes." if chance >= 0.5 else "No.", chance, round(max(chance, 1 - chance), 3))
 
     def _detect(self, questions: list[str]) -> Iterator[tuple[str, Testimony]]:
@@ -119,10 +116,14 @@ class Witness:
             return "unreadable"
         if said.chance is None:
             return "unsure" if is_yes_or_no_question(asked.text) and not self.face_value else "stated"
-        low, high = UNSURE_OF_ANSWER if asked.kind in ("answer", "option") else UNSURE_OF_CLAIM
+        low, high = UNSURE
         if low < said.chance < high:
             return "unsure"
         return "supported" if (said.chance >= high) == asked.claims_yes else "refuted"
+
+
+def _put(view: View, questions: list[str]) -> dict[str, Reply]:
+    return dict(zip(questions, view.weigh([YES_OR_NO.format(question) for question in questions]), strict=True))
 
 
 def _key(question: str) -> str:
