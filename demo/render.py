@@ -12,6 +12,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, TemplateError
 
 from core import InputError, records
+from core.dentist.reviewer import Check, absent_objects
 from core.dentist.steps import STOPS
 from core.hearing.rivals import TYPES
 from core.media.image import read_image, to_jpeg
@@ -85,18 +86,16 @@ def percent(value: float, low: float, high: float) -> float:
     return round(100 * min(1.0, max(0.0, (value - low) / ((high - low) or 1))), 2)
 
 
-def doubts(record: Record) -> list[Record]:
+def doubts(record: Record) -> list[Check]:
     """Checks that did not back their claim, and yet left it in the answer."""
-    checks = (check for round_ in record["rounds"] for check in round_["checks"])
+    checks = [records.typed(Check, check) for round_ in record["rounds"] for check in round_["checks"]]
+    absent = absent_objects(checks)
     return [
         check
         for check in checks
-        if (check["verdict"] == "unsure" and check["kind"] != "option")
-        or (
-            check["verdict"] == "refuted"
-            and check["kind"] in ("count", "colour", "position")
-            and check["about"] in record["final"].lower()
-        )
+        if check.about not in absent
+        and check.kind != "option"
+        and (check.verdict == "unsure" or (check.verdict == "refuted" and check.kind not in ("answer", "other")))
     ]
 
 

@@ -35,6 +35,8 @@ def run(models, photo):
         ("coat", "The chef is wearing a coat and is stirring a pot.", "The chef is stirring a pot."),
         ("hat", "The boy, dressed in a hat, is skating.", "The boy is skating."),
         ("pants", "He wears a white t-shirt and black pants.", "He wears a white t-shirt."),
+        ("fork", "Cups sit here, while the forks and knives lie there.", "Cups sit here, while the knives lie there."),
+        ("vegetable", "The plate has a mixture of meat and vegetables.", "The plate has meat."),
         ("cat", "A dog runs. There is no cat.", "A dog runs. There is no cat."),
     ],
 )
@@ -77,6 +79,10 @@ def test_counts_colours_and_positions_are_checked_and_flagged_but_not_edited(run
 )
 def test_a_bare_yes_is_joined_to_its_question_and_answered_in_kind(run, lean, answer, final):
     assert run(Subject({"dog": lean}), "Is there a dog in the image?", answer)["final"] == final
+
+
+def test_an_object_stays_if_the_model_affirms_it_with_its_colour(run):
+    assert run(Subject({"a shirt": -5}), DESCRIBE, "A boy wears a blue shirt.")["final"] == "A boy wears a blue shirt."
 
 
 def test_a_bare_letter_is_joined_to_its_option(run):

@@ -36,6 +36,13 @@ class Check:
     boxes: tuple[Box, ...] = ()
 
 
+def absent_objects(checks: Sequence[Check]) -> list[str]:
+    """The refuted objects. A model that denies "a shirt" and affirms "a blue shirt" has not refuted it."""
+    affirmed = {check.about for check in checks if check.kind == "colour" and check.verdict == "supported"}
+    refuted = (check for check in checks if check.kind == "object" and check.verdict == "refuted")
+    return [check.about for check in refuted if check.about not in affirmed or check.witness == "detector"]
+
+
 class UnreadableError(Exception):
     """A reviewer's reply to `task` was not in the form asked for, twice."""
 

@@ -12,6 +12,7 @@ from functools import lru_cache
 TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|m|ve|ll)\b|\w+(?=n['’]t\b)|\d+(?:[.,]\d+)+|\w+(?:-\w+)*|[^\w\s*]")
 SINGULAR_DETERMINERS = {"a", "an", "one", "another", "each", "this"}
 BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
+BEFORE_AN_INFINITIVE = {"used", "ready", "about", "able", "preparing", "trying", "waiting", "appears", "seems"}
 FINITE = ("VBZ", "VBP", "VBD", "MD")
 NUMBERS = {word: n for n, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)}
 # Words whose commonest tag is not the one that they have in a description.
@@ -71,6 +72,8 @@ def _in_context(words: list[Word], index: int) -> str:
     continues = after.is_("NN", "JJ") or (after.is_("VB") and can_be(after.lower, "NOUN") and after.tag != "VBG")
     if before.is_(*BEFORE_A_NOUN) and before.lower not in ("this", "these", "both", "all", "each"):
         return _after_modifier(words, index, continues)
+    if before.is_("TO") and at(words, index - 2).lower in BEFORE_AN_INFINITIVE and can_be(word.lower, "VERB"):
+        return "VB"
     if before.is_("NN"):
         return _after_noun(words, index)
     if word.is_("NN") and word.lower.endswith("ing") and lemma(before.lower, "VERB") == "be":
@@ -92,7 +95,8 @@ def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
     _, hyphen, head = word.lower.rpartition("-")
     if word.is_("JJ") and hyphen and not continues and can_be(head, "NOUN") and not can_be(head, "ADJ"):
         return "NN"  # "a white t-shirt"
-    is_listed = after.tag in (",", "CC") and at(words, index + 2).is_("JJ", "VBN", "CC")
+    following = at(words, index + 2)
+    is_listed = (after.tag == "," and not following.is_("DT")) or (after.is_("CC") and following.is_("JJ", "VBN"))
     if word.is_("JJ") and before.lower in ("a", "an") and not (continues or is_listed or after.is_("VBG", "VBN")):
         return "NN"  # "an orange", "a remote"
     return word.tag

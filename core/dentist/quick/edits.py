@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from core.dentist.existence import indefinite
 from core.english.phrases import NounPhrase, noun_phrases
 from core.english.sentences import capitalised, listed
-from core.english.words import FINITE, Word, at, lemma, third_person, with_article
+from core.english.words import FINITE, Word, at, lemma, third_person
 
 # Participles that say nothing once their complement is gone: "a cup placed [on a desk]".
 LEANING = set(
@@ -58,6 +59,8 @@ def _without_item(sentence: str, words: Sequence[Word], extents: Sequence[Extent
         texts[0] = _with_opener(words[extent[0]], words[kept[0][0]], texts[0])
     elif words[items[0][0]].lower == "both":
         texts[0] = texts[0].partition(" ")[2]
+    if len(kept) == 1:
+        texts[0] = re.sub(r"^an? (?:combination|mixture|mix|blend) of ", "", texts[0])
     before, after = sentence[: words[items[0][0]].start], sentence[words[items[-1][1] - 1].end :]
     is_one = len(kept) == 1 and words[kept[0][1] - 1].tag == "NN"
     verb = at(words, items[-1][1])
@@ -74,8 +77,11 @@ def _list_around(words: Sequence[Word], extents: Sequence[Extent], extent: Exten
     items = [extents[0]]
     for following in extents[1:]:
         gap = [word.lower for word in words[items[-1][1] : following[0]]]
-        opens_clause = at(words, following[1]).is_(*FINITE) and any(w.is_(*FINITE) for w in words[: following[0]])
-        if gap in (["and"], ["or"], [",", "and"], [",", "or"]) and not opens_clause:
+        is_subject = at(words, items[0][0] - 1).lower in ("while", "but", "that", "where")
+        has_verb = any(word.is_(*FINITE) for word in words[: following[0]])
+        opens_clause = has_verb and not is_subject and at(words, following[1]).is_(*FINITE)
+        closes_list = gap in (["and"], ["or"]) or (gap in ([",", "and"], [",", "or"]) and len(items) > 1)
+        if closes_list and not opens_clause:
             if extent in (*items, following):
                 return [*items, following], gap[-1]
             items = [following]
@@ -88,7 +94,7 @@ def _list_around(words: Sequence[Word], extents: Sequence[Extent], extent: Exten
 def _with_opener(dropped: Word, first: Word, text: str) -> str:
     """In "a fork and knife", the knife inherits the article."""
     if dropped.lower in ("a", "an") and first.tag in ("NN", "JJ") and not text.endswith("s"):
-        return with_article(text)
+        return indefinite(text)
     return f"the {text}" if dropped.lower == "the" and not first.is_("DT", "PRP$", "CD") else text
 
 

@@ -12,6 +12,7 @@ from core.english.phrases import NounPhrase, noun_phrases
 from core.english.words import NUMBERS, Word, at, tag
 
 COLOURS = set("red orange yellow green blue purple pink brown black white gray grey silver gold beige".split())
+MATERIALS = set("steel metal glass wood plastic leather stone brick granite marble dirt".split())
 # Adjectives that make a noun name another thing: a hot dog is no dog.
 RENAMING = set("hot stuffed remote inflatable miniature fake artificial french".split())
 PLACE = re.compile(
@@ -59,7 +60,7 @@ def sub_questions(sentence: str) -> Iterator[SubQuestion]:
 
 def _mention(phrase: NounPhrase) -> Mention:
     nouns = [word.lower for word in phrase.nouns]
-    name = " ".join([*(noun for noun in nouns[:-1] if noun not in COLOURS), nouns[-1]][-3:])
+    name = " ".join([*(noun for noun in nouns[:-1] if noun not in COLOURS | MATERIALS), nouns[-1]][-3:])
     name = existence.one(name) if phrase.is_plural or nouns[-1] == "people" else name
     name = "person" if name in ("someone", "somebody", "individual") else name
     before = at(phrase.words, len(phrase.words) - len(nouns) - 1)

@@ -7,7 +7,7 @@ from typing import cast
 from core.dentist import existence
 from core.dentist.quick import conclusion, mentions, revision
 from core.dentist.quick.probe import probe
-from core.dentist.reviewer import Category, Check, SubQuestion
+from core.dentist.reviewer import Category, Check, SubQuestion, absent_objects
 from core.english import answers
 from core.english.sentences import Span, capitalised, sentences
 from core.models.roles import Card
@@ -44,7 +44,7 @@ class QuickReviewer:
     def revise(self, question: str, passage: str, checks: Sequence[Check]) -> str:
         """Counts, colours and positions are flagged by their checks, and never edited."""
         objects = [check for check in checks if check.kind == "object"]
-        absent = [check.about for check in objects if check.verdict == "refuted"]
+        absent = absent_objects(checks)
         present = {check.about for check in objects} - set(absent)
         direct = next((check for check in checks if check.kind == "answer"), None)
         if direct and answers.is_yes_or_no_question(question):

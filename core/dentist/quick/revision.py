@@ -27,7 +27,8 @@ def remove(answer: str, absent: Collection[str], present: Collection[str]) -> st
         lost = {m.name: m for m in _mentions(span.text) if m.name in present and m.name not in named}
         if lost:
             is_first = not any(texts[: number + 1])
-            texts[number] = f"{texts[number]} {_naming(list(lost.values()), is_first)}".strip()
+            closed = re.sub(r"(?<=\w),?$", ".", texts[number])  # the last sentence may have been cut off
+            texts[number] = f"{closed} {_naming(list(lost.values()), is_first)}".strip()
             named |= lost.keys()
     return rewrite(answer, zip(spans, texts, strict=True))
 
