@@ -67,6 +67,8 @@ def _in_context(words: list[Word], index: int) -> str:
     word, before, after = words[index], at(words, index - 1), at(words, index + 1)
     if word.lower in ("'s", "’s"):
         return "POS" if before.is_("NN") else "VBZ"
+    if word.tag == "NNP" and word.text.islower():  # "a van"
+        return "NN"
     if not word.is_("NN", "VB", "JJ") or lemma(word.lower, "VERB") in ("be", "have", "do"):
         return word.tag
     continues = after.is_("NN", "JJ") or (after.is_("VB") and can_be(after.lower, "NOUN") and after.tag != "VBG")

@@ -13,8 +13,10 @@ from core.english.words import NUMBERS, Word, at, tag
 
 COLOURS = set("red orange yellow green blue purple pink brown black white gray grey silver gold beige".split())
 MATERIALS = set("steel metal glass wood plastic leather stone brick granite marble dirt".split())
+# A part is there if its owner is, and asking for "a chest" or "a tip" finds something else.
+PARTS = set("hand hair tail head face eye nose ear arm leg foot chest body fur tip collar handle".split())
 # Adjectives that make a noun name another thing: a hot dog is no dog.
-RENAMING = set("hot stuffed remote inflatable miniature fake artificial french".split())
+RENAMING = set("hot stuffed remote inflatable miniature fake artificial french parking cutting".split())
 PLACE = re.compile(
     r"(?:(?:is|are) )?(?:(?!and |or )\w+ )?"
     r"(on top of|in front of|next to|to the (?:left|right) of|on|under|above|below|behind|beside)"
@@ -33,13 +35,19 @@ class Mention:
     phrase: NounPhrase
     name: str
 
+    @property
+    def head(self) -> str:
+        return self.name.rpartition(" ")[2]
+
 
 def mentions(sentence: str, words: Sequence[Word]) -> list[Mention]:
     """Noun phrases that name something visible and that the sentence asserts."""
     phrases = [phrase for phrase in noun_phrases(words) if _is_asserted(sentence, phrase)]
     found = [_mention(phrase) for phrase in phrases if not _is_measure(phrase, words)]
-    classes = probe("noun_classes").classes([text for m in found for text in (m.name, m.name.rpartition(" ")[2])])
-    return [mention for n, mention in enumerate(found) if "other" not in classes[2 * n : 2 * n + 2]]
+    found = [mention for mention in found if mention.head not in PARTS | (MATERIALS - {"glass"})]
+    nouns = probe("noun_classes")
+    found = [mention for mention in found if nouns.examples.get(mention.head) != "other"]
+    return [m for m, kind in zip(found, nouns.classes([m.name for m in found]), strict=True) if kind == "thing"]
 
 
 def sub_questions(sentence: str) -> Iterator[SubQuestion]:
