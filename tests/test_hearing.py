@@ -24,6 +24,9 @@ def hear(media, answer="", **settings):
     [
         ("I hear a dog barking.", "supported"),
         ("I hear a violin playing.", "hallucinated"),
+        ("I hear dogs.", "supported"),
+        ("I hear barking.", "supported"),
+        ("I hear a cat.", "hallucinated"),
         ("There is no violin playing.", "supported"),
         ("I do not hear a dog barking.", "hallucinated"),
         ("I hear a dog barking or a cat meowing.", "supported"),

@@ -33,8 +33,8 @@ def test_a_dog_is_not_heard_over_speech_and_quotations_are_checked():
 
 
 @pytest.mark.parametrize("floor", [0, 0.003])
-def test_a_sound_in_the_last_two_seconds_of_a_minute_is_found_with_its_time(dog, tmp_path, floor):
-    barks = open_clip(dog).sound.mono(RATE)
+def test_a_sound_in_the_last_two_seconds_of_a_minute_is_found_with_its_time(data, tmp_path, floor):
+    barks = open_clip(data / "sounds" / "esc10" / "1-110389-A.ogg").sound.mono(RATE)
     start = max(0, min(int(np.abs(barks).argmax()) - RATE // 2, len(barks) - 2 * RATE))
     room = silence(58) + np.random.default_rng(0).normal(0, floor, 58 * RATE)
     (sentence,) = hear(wav(tmp_path / "a.wav", room, barks[start : start + 2 * RATE]), "I hear a dog barking.")[

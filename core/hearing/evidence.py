@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.english.words import lemma
 from core.hearing.claims import Claim, claims_of, without_framing
 from core.hearing.profiles import Profile, profile_of
-from core.hearing.vocabulary import PHRASES
+from core.hearing.vocabulary import PHRASES, VOCABULARY
 from core.media.sound import Samples, Sound, audible_part, is_silent, windows
 from core.models.roles import Listener, Matrix
 
@@ -67,6 +68,10 @@ def measure(
         scores[number] = _in_units(listener.score(window, texts), profile)
         embeddings += [listener.embed_sound(window)] if head else []
 
+    for _, claim in sounds:
+        if wholes := _completions(claim):
+            scores[:, phrases.index(claim.phrase)] = scores[:, wholes].max(axis=1)
+
     by_head = {}
     if head and heard:
         asked = list(dict.fromkeys([*sentences, *(head_text(sentence, claim) for sentence, claim in sounds)]))
@@ -95,6 +100,13 @@ def audible_windows(listener: Listener, sound: Sound | None) -> Iterator[tuple[t
 def head_text(sentence: str, claim: Claim) -> str:
     """A head is trained on whole sentences, so it gets the sentence itself when that makes just this claim."""
     return sentence if claims_of(sentence) == [claim] and not claim.negated else f"I hear {claim.wording}."
+
+
+def _completions(claim: Claim) -> list[int]:
+    """The vocabulary's sounds that a bare "dog" or "barking" stands for. One word alone scores high on any speech."""
+    is_bare = not (claim.object and claim.action) and claim.phrase not in PHRASES
+    names = {lemma(claim.object, "NOUN"), claim.action} - {""}
+    return [n for n, entry in enumerate(VOCABULARY) if is_bare and names & {lemma(entry.source, "NOUN"), entry.action}]
 
 
 def _caption(phrase: str, profile: Profile) -> str:
