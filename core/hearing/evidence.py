@@ -57,7 +57,7 @@ def measure(
     sounds = [(sentence, claim) for sentence, claim in claims if claim.kind == "sound"]
     phrases = list(dict.fromkeys([*PHRASES, *(claim.phrase for _, claim in sounds)]))
     texts = [_caption(phrase, profile) for phrase in phrases]
-    texts += [sentence if profile.is_cosine else without_framing(sentence) for sentence in sentences]
+    texts += as_read_by(listener, sentences)
 
     heard = list(audible_windows(listener, sound))
     if heard:
@@ -75,7 +75,7 @@ def measure(
     by_head = {}
     if head and heard:
         asked = list(dict.fromkeys([*sentences, *(head_text(sentence, claim) for sentence, claim in sounds)]))
-        by_head = _traces(asked, head.support(np.stack(embeddings), listener.embed_text(asked)))
+        by_head = _traces(asked, head.support(np.stack(embeddings), listener.embed_text(as_read_by(listener, asked))))
     is_quoted = any(claim.kind == "speech" for _, claim in claims)
     return Evidence(
         spans=tuple(span for span, _ in heard),
@@ -95,6 +95,12 @@ def audible_windows(listener: Listener, sound: Sound | None) -> Iterator[tuple[t
         if not is_silent(mono[place]):
             start, end = (round((place.start + at) / listener.rate, 2) for at in audible_part(mono[place]))
             yield (start, end), mono[place]
+
+
+def as_read_by(listener: Listener, sentences: Sequence[str]) -> list[str]:
+    """CLAP gets whole sentences, as in the paper. Whisper gets them as captions, without "I hear"."""
+    is_clap = profile_of(listener.card["spec"]).is_cosine
+    return [sentence if is_clap else without_framing(sentence) for sentence in sentences]
 
 
 def head_text(sentence: str, claim: Claim) -> str:

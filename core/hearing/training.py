@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from core.errors import InputError
-from core.hearing.evidence import audible_windows
+from core.hearing.evidence import as_read_by, audible_windows
 from core.hearing.head import Head
 from core.hearing.labels import Label
 from core.hearing.profiles import profile_of
@@ -51,7 +51,7 @@ def embed(listener: Listener, labels: Sequence[Label]) -> list[Example]:
         if windows := [listener.embed_sound(w) for _, w in audible_windows(listener, open_clip(media).sound)]:
             sounds[media] = torch.tensor(np.stack(windows))
     sentences = sorted({label.sentence for label in labels})
-    texts = dict(zip(sentences, torch.tensor(listener.embed_text(sentences)), strict=True))
+    texts = dict(zip(sentences, torch.tensor(listener.embed_text(as_read_by(listener, sentences))), strict=True))
     return [Example(label, sounds[label.media], texts[label.sentence]) for label in labels if label.media in sounds]
 
 
