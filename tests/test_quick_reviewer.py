@@ -95,6 +95,12 @@ def test_a_conclusion_is_drawn_from_the_models_own_steps(run):
     assert (record["category"], record["final"]) == ("reasoning", "6")
 
 
+def test_a_stated_number_is_corrected_in_its_sentence(run):
+    subject = Subject(answers={"step by step": "Each costs 2, so three cost 6.", "final answer": "$6"})
+    record = run(subject, "What would three of these cost in total?", "The total is $4. That is twice 2.")
+    assert record["final"] == "The total is $6."
+
+
 def test_questions_are_classified():
     asked = ["What colour is the van?", "Describe the scene.", "Why is the floor wet?", "What should he do next?"]
     assert list(map(classify, asked)) == ["perception", "perception", "reasoning", "reasoning"]

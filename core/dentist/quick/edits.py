@@ -121,15 +121,10 @@ def _adjunct(words: Sequence[Word], extent: Extent) -> Extent | None:
     before = at(words, first - 1)
     if before.is_("CC"):
         return (first - 1, stop) if not at(words, stop).is_("VB") else None
-    is_complement = _is_be(before) or before.is_("TO") or (before.lower in LEANING - {"sitting", "resting"})
-    is_only_place = before.tag == "VBZ" and is_last
-    return (
-        None
-        if (is_complement and (is_last or _is_be(before)))
-        or is_only_place
-        or (first == 0 and at(words, stop).tag != ",")
-        else (first, stop)
-    )
+    needs_more = before.is_("TO", "VBZ") or before.lower in LEANING - {"sitting", "resting"}
+    needs_more = needs_more or (before.is_("JJ") and opener.lower in ("for", "of", "to"))  # "is responsible for"
+    is_subject = first == 0 and at(words, stop).tag != ","
+    return None if _is_be(before) or (needs_more and is_last) or is_subject else (first, stop)
 
 
 def _with_commas(words: Sequence[Word], cut: Extent | None) -> Extent | None:
