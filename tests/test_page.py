@@ -92,6 +92,9 @@ def test_an_uploaded_video_gets_a_verdict_a_timeline_a_threshold_and_labels(page
     ]
     assert "'=1+1" in rows
 
+    Tab(page, "dentist").example(IMAGES[0])
+    expect(page.get_by_alt_text("The chosen image")).to_be_visible()
+
 
 def test_an_uploaded_photo_is_corrected_from_the_keyboard_and_its_record_replays(page, tmp_path):
     tab = Tab(page, "dentist")

@@ -28,6 +28,7 @@ PROSE = st.lists(st.sampled_from(WORDS.split(" ")), max_size=20).map(" ".join) |
         ("A man is playing the guitar.", ["guitar playing"]),
         ("The sound of the doorknob turning.", ["doorknob turning"]),
         ("A barking dog can be heard in the background.", ["dog barking"]),
+        ('Then he says "good morning to you".', [""]),
         ("The video shows a woman in a red dress.", []),
         ("As an AI, I cannot hear anything.", []),
     ],

@@ -54,6 +54,7 @@ def claims_of(sentence: str) -> list[Claim]:
     is_speech = is_speech and not re.search(r"\b(?:sign|text|caption|label|screen|title|called|song)\b", sentence)
     speech = [Claim("speech", quote.strip(" ,")) for quote in quotes if is_speech]
     sounds = _sounds(cues.QUOTE.sub(" " if speech else r"\1\2", sentence))
+    sounds = [sound for sound in sounds if not speech or sound.phrase != "speaking"]  # "He says" only frames its quote
     if cues.SILENCE.search(sentence) and not speech and all(sound.negated for sound in sounds):
         return [Claim("silence", "nothing")]
     return list(dict.fromkeys(sounds + speech)) or _unparsed(sentence)

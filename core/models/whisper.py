@@ -86,7 +86,8 @@ class Whisper:
 
     @inference
     def transcribe(self, sound: Samples) -> str:
-        tokens = self.model.generate(self._spectrogram(sound), task="transcribe", do_sample=False, max_new_tokens=224)
+        spectrogram, options = self._spectrogram(sound), {"task": "transcribe", "max_new_tokens": 224}
+        tokens = self.model.generate(spectrogram, attention_mask=torch.ones_like(spectrogram[:, 0]).long(), **options)
         return str(self.processor.decode(tokens[0], skip_special_tokens=True)).strip()
 
     def caption(self, phrase: str) -> list[int]:
