@@ -20,7 +20,7 @@ from core.media.image import read_image
 from demo.examples import IMAGES, SOUNDS
 
 APP = [str(Path(__file__).parents[1] / "app.py")]
-EMPTY_APP = ["-c", "import gradio; gradio.Blocks(analytics_enabled=False).launch()"]
+EMPTY_APP = ["-c", "import gradio\nwith gradio.Blocks(analytics_enabled=False) as page: pass\npage.launch()"]
 RUNS = 50
 
 
@@ -71,7 +71,9 @@ def _server(arguments: list[str]) -> Iterator[tuple[str, psutil.Process]]:
     address, environment = f"http://127.0.0.1:{port}", os.environ | {"GRADIO_SERVER_PORT": port}
     with subprocess.Popen([sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL) as process:
         try:
-            while process.poll() is None and not _answers(address):
+            while not _answers(address):
+                if process.poll() is not None:
+                    raise ChildProcessError(f"The server ended before it served: {arguments}")
                 time.sleep(0.02)
             yield address, psutil.Process(process.pid)
         finally:

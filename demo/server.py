@@ -37,7 +37,7 @@ def build(offer: Offer) -> gr.Blocks:
         gr.HTML(TITLE, elem_id="masthead")
         with gr.Tab("Audio hallucinations"):
             hear_tab.build(offer)
-        with gr.Tab("Dentist", render_children=True):  # drawn later, it misses events once the audio tab has run
+        with gr.Tab("Dentist"):
             dentist_tab.build(offer)
         api.build(offer)
     page.queue(max_size=QUEUE_SIZE, api_open=False)

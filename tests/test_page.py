@@ -92,9 +92,6 @@ def test_an_uploaded_video_gets_a_verdict_a_timeline_a_threshold_and_labels(page
     ]
     assert "'=1+1" in rows
 
-    Tab(page, "dentist").example(IMAGES[0])
-    expect(page.get_by_alt_text("The chosen image")).to_be_visible()
-
 
 def test_an_uploaded_photo_is_corrected_from_the_keyboard_and_its_record_replays(page, tmp_path):
     tab = Tab(page, "dentist")
@@ -125,6 +122,7 @@ def test_an_uploaded_photo_is_corrected_from_the_keyboard_and_its_record_replays
 def test_every_example_runs_and_a_written_mistake_is_caught(page, kind, example):
     tab = Tab(page, kind)
     tab.example(example)
+    expect(page.locator(".preview").locator("video, audio, img").locator("visible=true")).to_have_count(1)
     outcome = tab.check()
     assert outcome in ("Hallucinated", "Corrected") if example.answer else outcome != "Could not finish"
     if kind == "hear" and not example.answer:

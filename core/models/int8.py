@@ -49,7 +49,8 @@ class Block:
         return torch.add(state, self.down(functional.silu(gate) * up))
 
     def _norm(self, state: torch.Tensor, which: int) -> torch.Tensor:
-        return state * (self.norms[which] * (float(state[0] @ state[0]) / state.shape[1] + self.eps) ** -0.5)
+        scale: torch.Tensor = self.norms[which] * (float(state[0] @ state[0]) / state.shape[1] + self.eps) ** -0.5
+        return state * scale
 
 
 class Int8Decoder:
