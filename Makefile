@@ -1,5 +1,7 @@
-# Python 3.10 to 3.12, because msclap holds NumPy at 1.26.
-PYTHON ?= $(shell command -v python3.12 || command -v python3.11 || command -v python3.10 || echo python3)
+# The first Python from 3.10 to 3.12, because msclap holds NumPy at 1.26. Each is run, as a pyenv shim may be dead.
+FITS := import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 13))
+PYTHON ?= $(shell for name in python3 python3.12 python3.11 python3.10; do \
+	$$name -c '$(FITS)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
 .PHONY: run test lint benchmark
@@ -19,7 +21,7 @@ benchmark: .venv/product
 	$(BIN)/python -m benchmarks
 
 .venv/product: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(or $(PYTHON),$(error Install Python 3.10, 3.11 or 3.12)) -m venv .venv
 	$(BIN)/pip install --editable .
 	touch $@
 
