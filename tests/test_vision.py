@@ -8,6 +8,7 @@ import torch
 from core import ImageSettings, ModelError, check_image
 from core.media.image import read_image
 from core.models import defaults, detector, shelf
+from core.models.decoding import advance_with
 from core.models.roles import Decoding, whole
 from core.models.vision import PlainView, VisionModel
 from tests.support import tiny
@@ -38,8 +39,9 @@ def test_two_runs_give_the_same_record():
     assert "cat" in first["original"] and first | {"seconds": 0} == again | {"seconds": 0}
 
 
-def test_cached_packed_and_eight_bit_paths_agree_with_plain_generate():
+def test_cached_and_packed_paths_agree_with_plain_generate(monkeypatch):
     model, image = shelf.get("model", defaults.SMALL_VISION), read_image(CAT)
+    monkeypatch.setattr(model, "int8", None)
     tuned, plain = model.look(image), PlainView(model, image)
     assert [reply.lean for reply in tuned.weigh(QUESTIONS)] == pytest.approx(
         [reply.lean for reply in plain.weigh(QUESTIONS)], abs=1e-3
@@ -47,6 +49,21 @@ def test_cached_packed_and_eight_bit_paths_agree_with_plain_generate():
     assert whole(tuned.answer("What animal is this?", Decoding(8))).text == generated(
         model, image, "What animal is this?", 8
     )
+
+
+@torch.inference_mode()
+def test_eight_bit_decoding_gives_nearly_the_float_chances_at_every_token():
+    """Rounding can swap two tokens that all but tie, so both paths are fed the same tokens."""
+    model = shelf.get("model", defaults.SMALL_VISION)
+    if model.int8 is None:
+        pytest.skip("8-bit decoding is off, as on a GPU")
+    logits, cache = model.look(read_image(CAT))._ask(["Describe this image in detail."])
+    rounded, exact = model.int8.continue_from(cache, 24), advance_with(model.model, cache)
+    for _ in range(24):
+        token = int(logits.argmax())
+        logits = exact(token)
+        total_variation = (logits.softmax(0) - rounded(token).softmax(0)).abs().sum() / 2
+        assert total_variation < 0.08
 
 
 def test_another_architecture_answers_as_its_own_generate_does(random_model, monkeypatch):
