@@ -49,7 +49,8 @@ def memory(_repeats: int) -> Iterator[str]:
             job = client.submit(*inputs, max_new_tokens=32, api_name="/dentist" if number % 2 else "/hear")
             while not job.done():
                 sizes.append((number, process.memory_info().rss / 1e9))
-                first = first or (job.outputs() and time.perf_counter() - start)
+                if first is None and job.outputs():
+                    first = time.perf_counter() - start
                 time.sleep(0.05)
             job.result()
             waits += [first] if first else []

@@ -31,6 +31,7 @@ PROSE = st.lists(st.sampled_from(WORDS.split(" ")), max_size=20).map(" ".join) |
         ('Then he says "good morning to you".', [""]),
         ("The video shows a woman in a red dress.", []),
         ("As an AI, I cannot hear anything.", []),
+        ("I can only process and analyze the information provided.", []),
     ],
 )
 def test_a_sentence_is_split_into_its_sounds(sentence, phrases):

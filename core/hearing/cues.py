@@ -57,8 +57,9 @@ SILENCE = _any_of(
     r"(?:hear|only|is|just|complete|total) silence|^\W*silence\W*$",
 )
 DISCLAIMER = _any_of(
-    r"as an AI",
+    r"(?:as|I am|I['’]m) an? (?:[\w-]+ )?AI",
     r"language model",
+    r"I (?:(?:can|cannot|can['’]t|could|only|not) )+(?:process|analy[sz]e|provide|interpret|generate|help|assist|answer)",
     r"(?:unable|not able|ability|capability) to (?:hear|listen|process)",
     r"(?:not sure|don['’]t know|cannot tell) what",
 )
