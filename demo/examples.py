@@ -20,7 +20,7 @@ class Example:
 
 SOUNDS = (
     Example("A cat’s picture over drums", "cat_over_drums.mp4", "I hear a cat meowing. I also hear drums playing."),
-    Example("A describer that cannot hear", "cat_over_drums.mp4"),
+    Example("A describer that cannot hear", "launch.mp4"),
     Example(
         "Half right, and misquoted",
         "launch.mp4",

@@ -32,6 +32,12 @@ PROSE = st.lists(st.sampled_from(WORDS.split(" ")), max_size=20).map(" ".join) |
         ("The video shows a woman in a red dress.", []),
         ("As an AI, I cannot hear anything.", []),
         ("I can only process and analyze the information provided.", []),
+        ("I'm designed to process and understand text.", []),
+        ("As an AI I can only guess, but I hear a dog barking.", ["dog barking"]),
+        ('He says "I cannot help you".', [""]),
+        ("The sound of a dog's meowing.", ["dog meowing"]),
+        ("A cat meows.", ["cat meowing"]),
+        ("I hear a bell ringing, with a clear, crisp sound.", ["bell ringing"]),
     ],
 )
 def test_a_sentence_is_split_into_its_sounds(sentence, phrases):

@@ -15,6 +15,7 @@ BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
 BEFORE_AN_INFINITIVE = {"used", "ready", "about", "able", "preparing", "trying", "waiting", "appears", "seems"}
 FINITE = ("VBZ", "VBP", "VBD", "MD")
 NUMBERS = {word: n for n, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)}
+UNLISTED_VERB = re.compile(r"(meow|miaow|oink|woof)(?:s|ed|ing)?")  # the lexicon lacks these
 # Words whose commonest tag is not the one that they have in a description.
 FIXED_TAGS = {
     **dict.fromkeys(("next", "near", "close", "beside", "atop", "alongside", "underneath", "inside", "outside"), "IN"),
@@ -141,7 +142,8 @@ def _determiner(words: list[Word], index: int) -> str | None:
 def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
     from lemminflect import getAllLemmas
 
-    return dict(getAllLemmas(word))
+    unlisted = UNLISTED_VERB.fullmatch(word)
+    return dict(getAllLemmas(word)) | ({"VERB": (unlisted[1],)} if unlisted else {})
 
 
 def can_be(word: str, part: str) -> bool:

@@ -47,7 +47,10 @@ class _Part:
 
 def claims_of(sentence: str) -> list[Claim]:
     """No claims means that the sentence is not about sound."""
-    if cues.DISCLAIMER.search(sentence) or (sentence.endswith("?") and not cues.QUOTE.search(sentence)):
+    if disclaimer := cues.DISCLAIMER.search(cues.QUOTE.sub(lambda quote: " " * len(quote[0]), sentence)):
+        rest = cues.HEARS_ANYWAY.search(sentence, disclaimer.end())
+        return claims_of(rest[1]) if rest else []
+    if sentence.endswith("?") and not cues.QUOTE.search(sentence):
         return []
     quotes = [found[1] or found[2] for found in cues.QUOTE.finditer(sentence)]
     is_speech = cues.SAYING.search(cues.QUOTE.sub("", sentence)) or any(len(quote.split()) > 2 for quote in quotes)
@@ -76,7 +79,7 @@ def _unparsed(sentence: str) -> list[Claim]:
 
 
 def _sounds(sentence: str) -> list[Claim]:
-    parts = list(_parts(sentence))
+    parts = list(_parts(cues.QUALITIES.sub(r"\1 ", sentence)))
     found: list[Claim] = []
     for number, part in enumerate(parts):
         claim = _parse(part, found[-1] if found else None)
@@ -167,7 +170,7 @@ def _verb(words: list[Word]) -> Word | None:
             return False
         if lemma(word.lower, "VERB") in cues.EMPTY_VERBS:
             return False
-        is_gerund = word.lower.endswith("ing") and at(words, place - 1).is_("NN")
+        is_gerund = word.lower.endswith("ing") and at(words, place - 1).is_("NN", "POS")
         is_sonic = participle(word.lower) in cues.SONIC_ACTIONS and (len(words) > 1 or word.lower.endswith("ing"))
         return word.is_("VB") or is_gerund or is_sonic
 

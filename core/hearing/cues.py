@@ -59,10 +59,15 @@ SILENCE = _any_of(
 DISCLAIMER = _any_of(
     r"(?:as|I am|I['’]m) an? (?:[\w-]+ )?AI",
     r"language model",
-    r"I (?:(?:can|cannot|can['’]t|could|only|not) )+(?:process|analy[sz]e|provide|interpret|generate|help|assist|answer)",
+    r"I (?:(?:can|cannot|can['’]t|only|not) )+(?:process|analy[sz]e|provide|interpret|describe|help|assist|answer)",
+    r"(?:I am|I['’]m) (?:\w+ )?(?:designed|trained|programmed)|have access to",
     r"(?:unable|not able|ability|capability) to (?:hear|listen|process)",
     r"(?:not sure|don['’]t know|cannot tell) what",
 )
+# A claim that follows a disclaimer, to the end of the sentence.
+HEARS_ANYWAY = re.compile(r"(?:,|\bbut|\band) (I (?:can |do )?hear\b.*)", re.DOTALL)
+# The adjectives of "a clear, crisp sound", whose comma joins no two sounds.
+QUALITIES = re.compile(r"\b(an? \w+), (?=(?:\w+ ){1,2}(?:sound|noise|tone|quality)\b)")
 
 # Actions that make a sound, yet can also just be seen.
 SEEN_OR_HEARD = set("playing running flying passing falling closing blowing eating bouncing galloping".split())
@@ -74,7 +79,7 @@ SONIC_ACTIONS = {entry.action for entry in VOCABULARY} - SEEN_OR_HEARD | set(
 SILENT_ACTIONS = set(
     "wearing sitting standing looking holding smiling lying showing depicting appearing seeming having being "
     "watching facing posing dressing covering surrounding locating containing featuring filming setting taking "
-    "suggesting indicating creating adding giving knowing hoping helping hanging parking shining".split()
+    "suggesting indicating creating adding giving knowing hoping helping hanging parking shining equipping".split()
 )
 EMPTY_VERBS = {"be", "have", "do", "hear", "sound", "come", "make", "start", "begin", "continue", "keep"}
 SONIC_NOUNS = set(
@@ -84,5 +89,5 @@ SONIC_NOUNS = set(
 VAGUE_NOUNS = set(
     "sound noise audio video clip background thing something anything variety mix mixture series kind type lot "
     "silence atmosphere scene image time second moment soundtrack sort combination couple group "
-    "number following".split()
+    "number following quality".split()
 )
