@@ -1,8 +1,6 @@
 """Build the page and serve it, within the limits that a public server needs."""
 
-import ctypes
 import os
-import platform
 import sys
 import warnings
 from contextlib import suppress
@@ -14,6 +12,7 @@ import gradio as gr
 from fastapi import Depends, HTTPException, Request
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
+from core import heap
 from core.media.limits import MAX_FILE_MB
 from core.models import defaults
 from demo import api, dentist_tab, hear_tab
@@ -23,7 +22,6 @@ from demo.render import ASSETS
 QUEUE_SIZE = 32
 SWEEP_SECONDS, KEEP_SECONDS = 600, 3600  # how often uploads are swept, and how long each is kept
 SESSIONS_KEPT = 500
-M_ARENA_MAX = -8  # from glibc's malloc.h
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
 THEME = gr.themes.Base(
     primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]
@@ -66,7 +64,7 @@ def serve() -> None:
     """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
-    share_one_heap()
+    heap.share_between_threads()
     offer = Offer.from_environment(public=is_public())
     page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
     if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
@@ -75,12 +73,6 @@ def serve() -> None:
         Thread(target=offer.load, daemon=True).start()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     launch(page)
-
-
-def share_one_heap() -> None:
-    """glibc gives each worker thread its own heap, where memory that one run freed is of no use to the next."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def is_public() -> bool:

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
+from core import heap
 from core.errors import InputError, ModelError, SecondOpinionError, gist
 
 Role = Literal["describer", "listener", "model", "reviewer", "detector", "encoder"]
@@ -83,6 +84,7 @@ def release(role: Role, keep: Collection[str] = ()) -> None:
         if _held[role].keys() - set(keep):
             _held[role] = {spec: model for spec, model in _held[role].items() if spec in keep}
             gc.collect()
+            heap.trim()
             if torch := sys.modules.get("torch"):
                 torch.cuda.empty_cache()
 
@@ -99,6 +101,8 @@ def _load(spec: str, adapter: str, name: str) -> Any:
         if not Path(name or spec).exists():
             _refusals[spec] = message
         raise ModelError(message) from error
+    finally:
+        heap.trim()
 
 
 def _reason(error: BaseException) -> str:
