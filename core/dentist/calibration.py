@@ -16,6 +16,8 @@ from core.errors import InputError
 KIND = "dentist_calibration"
 SHIPPED = Path(__file__).with_name("calibrations")
 MIN_OF_EACH = 5  # labelled questions
+# Log-odds held against a claim, since a model leans towards its own inventions. docs/dentist-figures.md has the choice.
+CLAIM_DOUBT = 0.25
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def fit(model: str, leans: Sequence[tuple[float, float]], labels: Sequence[bool]
     require_both(labels)
     lean, blank, intercept = _logistic(leans, labels)
     claim_weight, claim_intercept = _logistic([pair[:1] for pair in leans], labels)
-    return Calibration(model, lean, blank, intercept, claim_weight, claim_intercept, len(labels))
+    return Calibration(model, lean, blank, intercept, claim_weight, round(claim_intercept - CLAIM_DOUBT, 4), len(labels))
 
 
 def _logistic(features: Sequence[Sequence[float]], labels: Sequence[bool]) -> list[float]:
