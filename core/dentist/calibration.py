@@ -69,7 +69,8 @@ def fit(model: str, leans: Sequence[tuple[float, float]], labels: Sequence[bool]
     require_both(labels)
     lean, blank, intercept = _logistic(leans, labels)
     claim_weight, claim_intercept = _logistic([pair[:1] for pair in leans], labels)
-    return Calibration(model, lean, blank, intercept, claim_weight, round(claim_intercept - CLAIM_DOUBT, 4), len(labels))
+    doubted = round(claim_intercept - CLAIM_DOUBT, 4)
+    return Calibration(model, lean, blank, intercept, claim_weight, doubted, len(labels))
 
 
 def _logistic(features: Sequence[Sequence[float]], labels: Sequence[bool]) -> list[float]:
