@@ -17,7 +17,8 @@ class ModelError(SecondOpinionError):
     """A model or a server failed."""
 
 
-def gist(error: BaseException) -> str:
+def gist(error: BaseException | str) -> str:
     """The first line of a library's error, short enough to quote in one of ours."""
     lines = str(error).strip().splitlines()
-    return (lines[0][:200] if lines else type(error).__name__).rstrip(". ")
+    first = lines[0] if lines else type(error).__name__
+    return first[:200].rstrip(". ")

@@ -2,64 +2,106 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from core.errors import InputError
 from core.media.limits import require_file
 
 FORMAT = 1
-Record = dict[str, Any]
 T = TypeVar("T")
 
+Figures = Mapping[str, object]
+"""A command's summary, or a part of it: names, and the numbers or tables that go with them."""
 
-def new(kind: str, **fields: Any) -> Record:
-    return {"format": FORMAT, "kind": kind, **fields}
+
+class Fingerprint(TypedDict):
+    """Which file was read."""
+
+    name: str
+    """Without its folder."""
+    sha256: str
+    """Of its bytes; of its samples or pixels, if it was given in memory."""
 
 
-def fingerprint(file: Path) -> Record:
+class Seconds(TypedDict):
+    """How long a check took. Loading the models is left out."""
+
+    answer: float
+    """To write the answer, which includes encoding the image."""
+    check: float
+    """To check it."""
+
+
+class RowFields(TypedDict, total=False):
+    """What a file of results adds to each record."""
+
+    row: int
+    """Counted from 1, without the header and blank rows."""
+    inputs: dict[str, str]
+    """The cells that the check was given."""
+    columns: dict[str, str]
+    """The row's other cells."""
+    files: dict[str, str]
+    """The path of each file that the row names, from the folder of the results."""
+    digests: dict[str, str]
+    """The SHA-256 of each of those files."""
+    options: dict[str, object]
+    """The settings of the whole batch."""
+
+
+class FailedRow(RowFields):
+    """A row that gave no record."""
+
+    format: int
+    """The version of this layout."""
+    kind: str
+    """That of the record that it would have given."""
+    error: str
+    """Why not."""
+    bad_input: bool
+    """Whether the fault is in the row, and not in a model."""
+
+
+def fingerprint(file: Path) -> Fingerprint:
     digest = hashlib.sha256()
     with file.open("rb") as stream:
         while block := stream.read(2**20):
             digest.update(block)
-    return {"name": file.name, "sha256": digest.hexdigest()}
+    return Fingerprint(name=file.name, sha256=digest.hexdigest())
 
 
-def plain(value: Any) -> Any:
-    """A dataclass as the lists and dictionaries that JSON would give back."""
-    return TypeAdapter(type(value)).dump_python(value, mode="json")
-
-
-def typed(kind: type[T], value: Any) -> T:
-    """The reverse of `plain`."""
+def read_json(file: Path) -> Any:
     try:
-        return TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(f"The saved file is damaged: its field {field!r} is missing or wrong.") from error
-
-
-def read(path: str | Path | None, kind: str, row: int | None = None) -> Record:
-    """Open a JSON file that holds a record of this `kind`, or one `row` of a file of results."""
-    file = require_file(path, "a file")
-    try:
-        record = _row_of(file, row or 1) if file.suffix.lower() == ".jsonl" else json.loads(file.read_bytes())
-    except (ValueError, RecursionError, AttributeError) as error:
+        return json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not a file that holds one JSON record.") from error
-    if not isinstance(record, dict) or record.get("kind") != kind:
+
+
+def read(path: str | Path, kind: str, layout: type[T]) -> T:
+    """Open a JSON file that holds one thing of this `kind`."""
+    file = require_file(path, "a file")
+    saved = read_json(file)
+    if not isinstance(saved, dict) or saved.get("kind") != kind:
         raise InputError(f"{file.name} is not a saved {kind.replace('_', ' ')} record.")
-    require_format(record.get("format"), file)
-    return record
+    require_format(saved.get("format"), file)
+    return validated(saved, layout, file)
 
 
-def _row_of(file: Path, number: int) -> Any:
-    with file.open("rb") as lines:
-        found = next((record for record in map(json.loads, lines) if record.get("row") == number), None)
-    if found is None or "input" not in found:
-        raise InputError(f"{file.name} has no record for row {number}. {(found or {}).get('error', '')}".strip())
-    return found
+def validated(saved: object, layout: type[T], file: Path) -> T:
+    """What was read from `file`, once every field is known to fit `layout`. Fields that it does not name are kept."""
+    from pydantic import ValidationError  # slow to import, and most checks read nothing
+
+    try:
+        value: T = _adapter(layout).validate_python([saved])[0]
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"][1:]))
+        raise InputError(f"{file.name} is damaged: its field {field!r} is missing or wrong.") from error
+    return value
 
 
 def require_format(version: object, file: Path) -> None:
@@ -70,9 +112,22 @@ def require_format(version: object, file: Path) -> None:
 def write(file: Path, content: str | bytes) -> None:
     """Replace `file` in one step, so that a kill leaves either the old content or the new."""
     draft = file.with_name(f".{file.name}.part")
-    draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
     draft.replace(file)
 
 
-def to_json(record: Record) -> str:
+def save(file: Path, kind: str, fields: Mapping[str, object]) -> None:
+    """The reverse of `read`."""
+    write(file, to_json({"format": FORMAT, "kind": kind, **fields}))
+
+
+def to_json(record: Mapping[str, object]) -> str:
     return json.dumps(record, indent=2) + "\n"
+
+
+@cache
+def _adapter(layout: Any) -> Any:
+    """A typed dictionary takes no settings of its own, but inherits those of a list around it."""
+    from pydantic import ConfigDict, TypeAdapter
+
+    return TypeAdapter(list[layout], config=ConfigDict(allow_inf_nan=False, extra="allow"))
