@@ -1,4 +1,4 @@
-"""The one place that runs FFmpeg."""
+"""The one place that runs the FFmpeg program, which scales frames and makes previews."""
 
 import subprocess
 from collections.abc import Sequence
@@ -8,18 +8,22 @@ from core.errors import InputError
 
 # Self-contained formats only: a playlist (HLS, DASH, concat) would make FFmpeg open other files or addresses.
 CONTAINERS = "mov,matroska,avi,asf,flv,mpeg,mpegts,ogg,gif,wav,w64,aiff,caf,au,flac,mp3,aac,ac3,eac3,amr,wv"
+GUARDS = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
 TIMEOUT_SECONDS = 300
 
 
-def run(file: Path, output: Sequence[str], start: float = 0) -> tuple[bytes, str]:
-    """Read `file` from `start` seconds on with the `output` options; return the data and FFmpeg's log."""
-    from moviepy.config import FFMPEG_BINARY  # slow to import, and the page opens without it
+def run(files: Sequence[Path], output: Sequence[str], start: float = 0) -> bytes:
+    """Read `files` from `start` seconds on, and return what the `output` options print."""
+    from moviepy.config import FFMPEG_BINARY  # slow to import, and a typed answer needs no frame
 
-    guards = ["-protocol_whitelist", "file", "-format_whitelist", CONTAINERS]
-    seek = ["-ss", f"{start:.6f}"] if start > 0 else []
-    command = [FFMPEG_BINARY, "-nostdin", "-hide_banner", *guards, *seek, "-i", f"file:{file}", *output, "pipe:1"]
+    command = [FFMPEG_BINARY, "-nostdin", "-v", "error"]
+    for file in files:
+        for name, value in GUARDS.items():
+            command += [f"-{name}", value]
+        if start > 0:
+            command += ["-ss", f"{start:.6f}"]
+        command += ["-i", f"file:{file}"]
     try:
-        done = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=True)
+        return subprocess.run([*command, *output], capture_output=True, timeout=TIMEOUT_SECONDS, check=True).stdout
     except subprocess.SubprocessError as error:
-        raise InputError(f"{file.name} is not a video or sound file, or it is damaged or cut short.") from error
-    return done.stdout, done.stderr.decode(errors="replace")
+        raise InputError(f"{files[0].name} is not a video or sound file, or it is damaged or cut short.") from error
