@@ -1,53 +1,91 @@
-"""Short answers: yes or no, and multiple choice."""
+"""Short answers: yes or no, and multiple choice.
+
+Every repeat in these patterns is bounded or anchored, so none can backtrack for long.
+"""
 
 import re
 
+from core.english.sentences import Span, sentences
+
 NEGATION = re.compile(r"\b(?:no|not|never|neither|nor|none|nothing|nobody|without|cannot)\b|n['’]t\b", re.IGNORECASE)
-YES_OR_NO = re.compile(r"\W*(?:answer\W+)?(yes|no)\b(?!\s+(?:one|idea|way)\b|-\w)", re.IGNORECASE)
-DOUBT = re.compile(r"\b(?:maybe|perhaps|possibly|sure|know|tell|unclear|determine|idea|or no)\b", re.IGNORECASE)
-THERE_IS = re.compile(
-    r"\W*(?:there (?:is|are)|there['’]s|I (?:can|do|see)|the \w+ (?:does|shows|contains))", re.IGNORECASE
+DOUBT = re.compile(r"\b(?:maybe|perhaps|possibly|sure|know|tell|unclear|determine|idea|whether|if)\b", re.IGNORECASE)
+AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b", re.IGNORECASE)
+CLAUSE_BREAK = re.compile(r"[,;]|\b(?:but|and|while|although|however)\b", re.IGNORECASE)
+# The words of a question that its answer need not repeat.
+FRAME = set("a an the any some there this that it you see hear of in on image picture photo visible present".split())
+
+STATED = r"(?:\\boxed\{(?:\\text\w{0,2}\{)?|\b(?:answer|choice)(?: (?:to (?:\w+ ){1,4})?(?:is|would be))?\W{1,8})"
+ALONE = r"(?=[ *_]{0,3}(?:[.,;:!)}\]\"'”<\n]|$))"  # with no word after it
+YES_OR_NO = (
+    re.compile(r"\A\W{0,16}(yes|no)\b(?! (?:one|idea|way|[/&] no|(?:or|and) no)\b|[-/]\w)", re.IGNORECASE),
+    re.compile(rf"{STATED}(yes|no){ALONE}", re.IGNORECASE),
+    re.compile(rf"(?:[,:.\n]|\b(?:so|say))[ *_\n]{{1,4}}(yes|no){ALONE}", re.IGNORECASE),
 )
-AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b"
-OPTION = re.compile(r"(?:^|\s)\(?([A-H])[.):]\s+(.+?)(?=\s+\(?[A-H][.):]\s|\n\s*(?:Answer|Please)\b|\Z)", re.DOTALL)
+OPTION_MARKER = re.compile(r"(?:^|(?<=\s))\(?([A-H])[.):]\s")
+AFTER_OPTIONS = re.compile(r"\n *(?:Answer|Please)\b")
+LETTER = (
+    re.compile(rf"(?i:{STATED}(?:option \W?)?)(?:([A-H])\b(?! (?!is\b|because\b)[a-z])|([a-h]){ALONE})"),
+    re.compile(rf"\A\W{{0,16}}([A-Ha-h]){ALONE}"),
+    re.compile(r"\b([A-H])\W{0,3} is (?:the )?(?:correct|right|best)\b"),
+    re.compile(r"(?i:\b(?:correct|right|best) option is|\A\W{0,16}option|\bchoose(?: option)?)\W{1,4}([A-H])" + ALONE),
+)
 
 
-def yes_or_no(reply: str) -> bool | None:
-    """True for yes, False for no, and None for anything else, such as "Maybe" or "His eyes are closed"."""
-    first = re.split(r"[.!\n]", reply.strip(), maxsplit=1)[0]
-    if said := YES_OR_NO.match(first):
-        return None if re.match(r"\W*(?:or|and) no\b", first[said.end() :], re.IGNORECASE) else said[1].lower() == "yes"
-    if THERE_IS.match(first) and not DOUBT.search(first):
-        return not NEGATION.search(first)
+def yes_or_no_word(reply: str) -> Span | None:
+    """The "yes" or "no" with which a reply opens, or which it gives as its answer."""
+    for pattern in YES_OR_NO:
+        if found := list(pattern.finditer(reply)):
+            return Span(found[-1][1], *found[-1].span(1))
     return None
+
+
+def yes_or_no(reply: str, question: str = "") -> bool | None:
+    """True for yes, False for no, and None for anything else, such as "Maybe" or "His eyes are closed".
+
+    A reply with neither word is read from the clause that repeats the words of `question`.
+    """
+    if word := yes_or_no_word(reply):
+        return word.text.lower() == "yes"
+    first = next((span.text for span in sentences(reply)), "")
+    asked = _stems(_asked(question))
+    if not asked or DOUBT.search(first):
+        return None
+    for clause in CLAUSE_BREAK.split(first):
+        if asked <= _stems(clause):
+            return not NEGATION.search(clause)
+    return None
+
+
+def opens_with_auxiliary(question: str) -> bool:
+    return bool(AUXILIARY.match(_asked(question)))
 
 
 def is_yes_or_no_question(question: str) -> bool:
     """Not "Is it red or blue?", nor the polite "Can you describe it?"."""
-    asked = re.split(r"(?<=[.!])\s+|\n", question.partition("?")[0].strip())[-1]
-    polite = re.match(r"(?:can|could|would|will) you (?!see\b)", asked, re.IGNORECASE)
+    asked = _asked(question)
+    polite = re.match(r"(?:can|could|would|will) you (?!see\b|hear\b)", asked, re.IGNORECASE)
     either = re.search(r"\bor (?!not?\b)", asked)
-    return bool(re.match(AUXILIARY, asked, re.IGNORECASE)) and not (polite or either or options(question))
+    return opens_with_auxiliary(question) and not (polite or either or options(question))
 
 
 def options(question: str) -> dict[str, str]:
     """The lettered options of a multiple-choice question."""
-    found = {letter: text.strip() for letter, text in OPTION.findall(question)}
-    return found if {"A", "B"} <= found.keys() else {}
+    _, *parts = OPTION_MARKER.split(AFTER_OPTIONS.split(question)[0])
+    found = {letter: text.strip() for letter, text in zip(parts[::2], parts[1::2], strict=True)}
+    return found if found.get("A") and found.get("B") else {}
 
 
 def stem(question: str) -> str:
     """A multiple-choice question without its options."""
-    first = OPTION.search(question)
-    return question[: first.start()].strip() if first and options(question) else question
+    return OPTION_MARKER.split(question)[0].strip() if options(question) else question
 
 
 def chosen(reply: str, choices: dict[str, str]) -> str | None:
     """The letter that a reply gives, or the one option whose words it repeats."""
-    stated = re.findall(r"(?:[Aa]nswer|[Oo]ption|[Cc]hoice)(?: is)?\W+([A-H])\b(?! (?!is\b|because\b)[a-z])", reply)
-    leading = re.match(r"\W*([A-H])(?:[.):,*]|\s*$|\n)", reply)
-    if letter := (stated[-1] if stated else leading and leading[1]):
-        return letter if letter in choices else None
+    for pattern in LETTER:
+        if found := list(pattern.finditer(reply)):
+            letter = "".join(found[-1].groups("")).upper()
+            return letter if letter in choices else None
     named = [letter for letter, text in choices.items() if contains(reply, text)]
     return named[0] if len(named) == 1 else None
 
@@ -60,3 +98,14 @@ def plain_words(text: str) -> list[str]:
 def contains(text: str, phrase: str) -> bool:
     """Whether `text` has the whole words of `phrase`, in order."""
     return f" {' '.join(plain_words(phrase))} " in f" {' '.join(plain_words(text))} "
+
+
+def _asked(question: str) -> str:
+    """The sentence that asks, without any instruction before or after it."""
+    spans = sentences(question.partition("?")[0])
+    return spans[-1].text if spans else ""
+
+
+def _stems(text: str) -> set[str]:
+    words = set(plain_words(text)) - FRAME
+    return {word.removesuffix("s") for word in words if not AUXILIARY.fullmatch(word)}

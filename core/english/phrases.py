@@ -8,7 +8,7 @@ from core.english.words import Word, at
 
 # One letter for each word, so that the grammar can be a regular expression.
 LETTERS = {"DT": "d", "PDT": "d", "PRP$": "d", "CD": "c", "JJ": "j", "NN": "n", "RB": "r", "CC": "&", ",": ","}
-NOUN_PHRASE = re.compile(r"d*c?(?:(?:(?<=[dcj,&])r)?j(?:,?&?(?=r?j))?c?)*n+")
+NOUN_PHRASE = re.compile(r"d{0,3}c?(?:(?:(?<=[dcj,&])r)?j(?:,?&?(?=r?j))?c?){0,8}n+")
 
 
 @dataclass(frozen=True)
@@ -20,20 +20,8 @@ class NounPhrase:
     stop: int
 
     @property
-    def nouns(self) -> tuple[Word, ...]:
-        return tuple(word for word in self.words if word.is_("NN"))
-
-    @property
-    def adjectives(self) -> tuple[Word, ...]:
-        return tuple(word for word in self.words if word.is_("JJ"))
-
-    @property
-    def name(self) -> str:
-        return " ".join(word.text if word.is_("NNP") else word.lower for word in self.nouns)
-
-    @property
     def is_plural(self) -> bool:
-        return self.words[-1].tag in ("NNS", "NNPS")
+        return self.words[-1].tag in ("NNS", "NNPS") or self.words[-1].lower == "people"
 
 
 def noun_phrases(words: Sequence[Word]) -> list[NounPhrase]:

@@ -1,53 +1,79 @@
 """Sentences, with their places in the text, so that one can be changed and the rest left untouched."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import pysbd
+import sentencex
 
-LINE = re.compile(r"^[ \t]*(?:(?:[-*•]|#+|\d+[.)])[ \t]+)?(\S.*?)[ \t\r]*$", re.MULTILINE)  # less its list marker
-EMPTY_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])?[ \t]*\0[ \t\0]*(?:\n|$)", re.MULTILINE)
+LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
+LIST_MARKER = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s+)?")
+QUOTATION = re.compile(r'"[^"]{1,300}"|“[^“”]{1,300}”')
+UNENCODABLE = re.compile(r"[\ud800-\udfff]")
+ENDINGS = (".", "!", "?", "…")
+CLOSERS = "\"'”’)]*_ \n"
+LONGEST = 1000  # characters; a longer sentence is read in pieces, which bounds the work of whatever reads it
 
 
 @dataclass(frozen=True)
 class Span:
+    """A stretch of a text, from `start` up to but not including `end`."""
+
     text: str
     start: int
     end: int
 
 
 def sentences(text: str) -> list[Span]:
-    splitter = pysbd.Segmenter(language="en", clean=False)
-    spans = []
+    """The sentences of each line, less its list marker."""
+    spans: list[Span] = []
     for line in LINE.finditer(text):
-        # Only the starts are taken from the splitter, which can drop odd characters.
-        starts, cursor = [line.start(1)], line.start(1)
-        for number, sentence in enumerate(splitter.segment(line[1])):
-            found = text.find(sentence.strip(), cursor, line.end(1))
-            if found >= 0:
-                starts += [found] * (number > 0)
-                cursor = found + len(sentence.strip())
-        for start, end in zip(starts, [*starts[1:], line.end(1)], strict=True):
-            if sentence := text[start:end].rstrip():
-                spans.append(Span(sentence, start, start + len(sentence)))
+        marker = LIST_MARKER.match(line[0])
+        first = line.start() + (marker.end() if marker else 0)
+        starts = [first + start for start in _starts(text[first : line.end()])]
+        for start, end in zip(starts, [*starts[1:], line.end()], strict=True):
+            spans += _pieces(text, start, end)
     return spans
 
 
-def rewrite(text: str, changes: Iterable[tuple[Span, str]]) -> str:
-    """Put new text in place of some spans. An empty one also takes its spacing, or its line of a list."""
-    edits = sorted(((span, new) for span, new in changes if new != span.text), key=lambda edit: -edit[0].start)
-    for span, new in edits:
-        text = text[: span.start] + (new or "\0") + text[span.end :]
-    if "\0" not in text:
-        return text
-    text = re.sub(r"\0[ \t]*", "", EMPTY_ITEM.sub("", text))
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE)).strip()
+def is_whole(text: str) -> bool:
+    """Whether the text ends where a sentence does. The "3." that opens a list item ends nothing."""
+    last_line = text.rstrip().rpartition("\n")[2]
+    return last_line.rstrip(CLOSERS).endswith(ENDINGS) and not LIST_MARKER.fullmatch(f"{last_line} ")
+
+
+def end_of_whole_sentences(text: str) -> int:
+    """Where a text that was cut off last ended a sentence; 0 if it never did."""
+    for span in reversed(sentences(text)):
+        if is_whole(span.text):
+            return span.end
+    return 0
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
 
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def _starts(line: str) -> list[int]:
+    """Where each sentence begins. A quotation stays whole."""
+    boundaries = sentencex.get_sentence_boundaries("en", UNENCODABLE.sub("?", line))
+    quoted = {place for quote in QUOTATION.finditer(line) for place in range(quote.start() + 1, quote.end())}
+    return sorted({0, *(boundary["start_index"] for boundary in boundaries)} - quoted)
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    while start < end:
+        stop = end
+        if end - start > LONGEST:
+            stop = max(text.rfind(" ", start, start + LONGEST), start + LONGEST // 2)
+        piece = text[start:stop]
+        if sentence := piece.strip():
+            first = start + len(piece) - len(piece.lstrip())
+            yield Span(sentence, first, first + len(sentence))
+        start = stop

@@ -14,7 +14,7 @@ SINGULAR_DETERMINERS = {"a", "an", "one", "another", "each", "this"}
 BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
 BEFORE_AN_INFINITIVE = {"used", "ready", "about", "able", "preparing", "trying", "waiting", "appears", "seems"}
 FINITE = ("VBZ", "VBP", "VBD", "MD")
-NUMBERS = {word: n for n, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)}
+NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 UNLISTED_VERB = re.compile(r"(meow|miaow|oink|woof)(?:s|ed|ing)?")  # the lexicon lacks these
 # Words whose commonest tag is not the one that they have in a description.
 FIXED_TAGS = {
@@ -27,6 +27,8 @@ FIXED_TAGS = {
 
 @dataclass(frozen=True)
 class Word:
+    """A token of a sentence, with its place there and its Penn tag."""
+
     text: str
     start: int
     end: int
@@ -53,8 +55,10 @@ def tag(sentence: str) -> list[Word]:
 
     tokens = list(TOKEN.finditer(sentence))
     spellings = [token[0].replace("’", "'") for token in tokens]
-    # A capital marks a name only inside a sentence of ordinary case.
-    spellings = [s.lower() if s != "I" and (n == 0 or not s.istitle()) else s for n, s in enumerate(spellings)]
+    for number, spelling in enumerate(spellings):
+        is_name = number > 0 and spelling.istitle()  # a capital marks one only inside a sentence of ordinary case
+        if not is_name and spelling != "I":
+            spellings[number] = spelling.lower()
     words = [
         Word(token[0], token.start(), token.end(), FIXED_TAGS.get(spelling, guess))
         for token, (spelling, guess) in zip(tokens, parser.find_tags(spellings), strict=True)
@@ -64,10 +68,16 @@ def tag(sentence: str) -> list[Word]:
     return words
 
 
+def _neighbours(words: Sequence[Word], index: int) -> tuple[Word, Word, Word]:
+    return at(words, index - 1), words[index], at(words, index + 1)
+
+
 def _in_context(words: list[Word], index: int) -> str:
-    word, before, after = words[index], at(words, index - 1), at(words, index + 1)
+    before, word, after = _neighbours(words, index)
     if word.lower in ("'s", "’s"):
         return "POS" if before.is_("NN") else "VBZ"
+    if word.text.isdigit():  # the lexicon has "2" for "to"
+        return "CD"
     if word.tag == "NNP" and word.text.islower():  # "a van"
         return "NN"
     if not word.is_("NN", "VB", "JJ") or lemma(word.lower, "VERB") in ("be", "have", "do"):
@@ -89,7 +99,7 @@ def _in_context(words: list[Word], index: int) -> str:
 
 
 def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
-    word, before, after = words[index], words[index - 1], at(words, index + 1)
+    before, word, after = _neighbours(words, index)
     in_phrase = _determiner(words, index) is not None
     if word.is_("VBN", "VBD", "VBG") and continues:
         return "JJ"
@@ -106,7 +116,7 @@ def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
 
 
 def _after_noun(words: list[Word], index: int) -> str:
-    word, before, after = words[index], words[index - 1], at(words, index + 1)
+    before, word, after = _neighbours(words, index)
     if word.tag == "JJR" and can_be(word.lower, "NOUN") and after.lower != "than":  # "a vacuum cleaner"
         return "NN"
     if not can_be(word.lower, "VERB"):
@@ -142,8 +152,10 @@ def _determiner(words: list[Word], index: int) -> str | None:
 def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
     from lemminflect import getAllLemmas
 
-    unlisted = UNLISTED_VERB.fullmatch(word)
-    return dict(getAllLemmas(word)) | ({"VERB": (unlisted[1],)} if unlisted else {})
+    lemmas = dict(getAllLemmas(word))
+    if unlisted := UNLISTED_VERB.fullmatch(word):
+        lemmas["VERB"] = (unlisted[1],)
+    return lemmas
 
 
 def can_be(word: str, part: str) -> bool:
@@ -170,15 +182,38 @@ def third_person(verb: str) -> str:
     return {"are": "is", "were": "was"}.get(verb) or str(getInflection(verb, "VBZ")[0])
 
 
-def participle(verb: str) -> str:
-    """ "barks" or "barked" as "barking"."""
+def plural(name: str) -> str:
+    """Of a lower-case name in the singular."""
     from lemminflect import getInflection
 
-    return (
-        verb
-        if verb.endswith("ing") and lemma(verb, "VERB") not in ("ring", "sing")
-        else getInflection(lemma(verb, "VERB"), "VBG")[0]
-    )
+    start, space, last = name.rpartition(" ")
+    many = "people" if last == "person" else (getInflection(last, "NNS") or (last,))[0]
+    return start + space + str(many)
+
+
+def participle(verb: str) -> str:
+    """ "barks" or "barked" as "barking"."""
+    from lemminflect import getInflection, getLemma
+
+    base = lemma(verb, "VERB")
+    if verb.endswith("ing") and (base != verb or not can_be(verb, "VERB")):
+        return verb
+    if not can_be(verb, "VERB"):
+        base = (getLemma(verb, "VERB") or (verb,))[0]
+    return str((getInflection(base, "VBG") or (verb,))[0])
+
+
+def number_in(word: str) -> int | None:
+    """The small number that a lower-case word gives, in letters or in digits."""
+    if word == "single":
+        return 1
+    if word in NUMBERS:
+        return NUMBERS.index(word)
+    return int(word) if re.fullmatch(r"[0-9]{1,2}", word) else None
+
+
+def in_letters(number: int) -> str:
+    return NUMBERS[number] if number < len(NUMBERS) else str(number)
 
 
 def with_article(noun: str) -> str:
