@@ -16,9 +16,10 @@ from cachetools import LRUCache
 from huggingface_hub import hf_hub_download
 
 from core.media.sound import Samples
+from core.models import defaults
 from core.models.device import device, inference
 from core.models.pretrained import require_weights
-from core.models.roles import Matrix
+from core.models.roles import Card, Matrix
 
 TEXT_TOKENS = 77  # the length that both text encoders were trained on
 TEXTS_PER_PASS = 32
@@ -36,10 +37,10 @@ class Clap(ABC):
     def __init__(self, file: str = "") -> None:
         # Download first: a refusal then costs no slow import.
         path = Path(file or hf_hub_download(*self.checkpoint))
-        self.card = {
-            "spec": f"{self.name}:{file}" if file else self.name,
-            "revision": None if file else path.parent.name,
-        }
+        if file:
+            self.card = Card(spec=f"{self.name}:{file}", revision=None)
+        else:
+            self.card = Card(spec=self.name, revision=path.parent.name)
         self._texts: LRUCache[str, Matrix] = LRUCache(TEXTS_KEPT)
         with warnings.catch_warnings():  # importing msclap would silence all warnings for good
             warnings.simplefilter("ignore")
@@ -66,10 +67,6 @@ class Clap(ABC):
         self._texts.update(known)
         return np.stack([known[text] for text in texts])
 
-    def transcribe(self, sound: Samples) -> None:
-        """CLAP hears that someone speaks, not what they say."""
-        return
-
     @abstractmethod
     def _load(self, path: Path) -> None: ...
 
@@ -81,8 +78,12 @@ class Clap(ABC):
 
 
 class MsClap(Clap):
-    name, checkpoint = "ms-clap", ("microsoft/msclap", "CLAP_weights_2023.pth")
-    rate, window_seconds = 44_100, 7.0
+    """Microsoft's CLAP of 2023."""
+
+    name = "ms-clap"
+    checkpoint = defaults.MS_CLAP
+    rate = 44_100
+    window_seconds = 7.0
 
     def _load(self, path: Path) -> None:
         from msclap import CLAP
@@ -107,8 +108,12 @@ class MsClap(Clap):
 
 
 class LaionClap(Clap):
-    name, checkpoint = "laion-clap", ("lukewys/laion_clap", "630k-audioset-best.pt")
-    rate, window_seconds = 48_000, 10.0
+    """LAION's CLAP, without feature fusion."""
+
+    name = "laion-clap"
+    checkpoint = defaults.LAION_CLAP
+    rate = 48_000
+    window_seconds = 10.0
 
     def _load(self, path: Path) -> None:
         from laion_clap import CLAP_Module

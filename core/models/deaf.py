@@ -1,29 +1,75 @@
-"""A vision model as a describer. It sees a few frames and cannot hear."""
+"""A vision model as a describer. It cannot hear, so it is led to say what the scene would sound like."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from PIL import Image
+from PIL import ImageStat
+from PIL.Image import Image
 
+from core.english.answers import is_yes_or_no_question, options, plain_words
+from core.english.sentences import end_of_whole_sentences, is_whole, sentences
+from core.errors import InputError
 from core.media.clip import Clip
-from core.models.roles import Decoding, Reply, Subject
+from core.models.roles import Card, Decoding, Reply, Subject
 
-GRID = 2  # frames along each side of one sheet, which costs a single pass of the image encoder
+OPENING = "In this video, I can hear the sound of"  # asked bare, such a model mostly says that it cannot hear
+CANDIDATES = 3  # frames, of which it sees one; given a sheet of several, it describes the sheet
+SENTENCES = 2  # after these it rambles
+LONGEST_SENTENCE = 40  # words; a longer one is a list that will not end
 
 
 class DeafDescriber:
-    hears = False
+    """Sees one frame of the video."""
 
     def __init__(self, subject: Subject) -> None:
-        self.subject, self.card = subject, subject.card
+        self.subject = subject
+
+    @property
+    def card(self) -> Card:
+        return {**self.subject.card, "hears": False, "sees": True}
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
-        return self.subject.look(contact_sheet(clip)).answer(question, decoding)
+        if not clip.frame_times:
+            raise InputError(f"{clip.file.name} has no picture, and this describer cannot hear. Type an answer.")
+        view = self.subject.look(clearest_frame(clip))
+        for reply in view.answer(question, decoding, opening_for(question)):
+            if ended := _ended(reply):
+                yield replace(reply, text=ended, cut_off=False)
+                return
+            yield reply
 
 
-def contact_sheet(clip: Clip) -> Image.Image:
-    frames = clip.spread(GRID**2)
-    width, height = frames[0].size
-    sheet = Image.new("RGB", (GRID * width, GRID * height))
-    for cell in range(GRID**2):
-        sheet.paste(frames[cell * len(frames) // GRID**2], (cell % GRID * width, cell // GRID * height))
-    return sheet
+def opening_for(question: str) -> str:
+    """A yes, a no or a letter is the model's to choose."""
+    return "" if is_yes_or_no_question(question) or options(question) else OPENING
+
+
+def clearest_frame(clip: Clip) -> Image:
+    """The frame with the most contrast, which is no fade or blank."""
+    return max(clip.spread(CANDIDATES), key=lambda frame: ImageStat.Stat(frame.convert("L")).stddev[0])
+
+
+def _ended(reply: Reply) -> str:
+    """The reply up to the end of a sentence, once it has said enough; until then, nothing."""
+    spans = sentences(reply.text)
+    if len(spans) > SENTENCES:
+        return reply.text[: spans[SENTENCES - 1].end]
+    if not spans or is_whole(reply.text):
+        return ""
+    last = spans[-1]
+    if not reply.cut_off and len(plain_words(last.text)) <= LONGEST_SENTENCE:
+        return ""
+    return reply.text[: end_of_whole_sentences(reply.text)] or _closed_list(last.text, len(reply.opening))
+
+
+def _closed_list(sentence: str, start: int) -> str:
+    """A runaway list, up to its last whole item or the first that it repeats."""
+    end = start
+    seen = set()
+    for item in re.finditer(r"([^,]+),", sentence[start:]):
+        if item[1].strip() in seen:
+            break
+        seen.add(item[1].strip())
+        end = start + item.end(1)
+    return f"{sentence[:end]}." if seen else ""

@@ -1,6 +1,6 @@
 """Streamed text generation. Nothing runs between two items of a stream, so closing one stops the model."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
@@ -11,7 +11,9 @@ from transformers import TopKLogitsWarper, TopPLogitsWarper
 from core.models.device import inference
 from core.models.roles import Decoding, Reply
 
-TOP_K, TOP_P = 50, 0.9  # Video-LLaMA's sampling, at temperature 1; used for every local model
+# Video-LLaMA's sampling, at temperature 1; used for every local model.
+TOP_K = 50
+TOP_P = 0.9
 
 Advance = Callable[[int], torch.Tensor]
 """Feeds a decoder one token, and returns the logits of the next."""
@@ -72,15 +74,25 @@ def generate(model: Any, inputs: dict[str, Any], decoding: Decoding) -> Iterator
 
 def spell(tokens: Iterator[int], to_text: Callable[[list[int]], str], ends: Collection[int]) -> Iterator[Reply]:
     """The growing reply. It is cut off if the tokens run out before one of `ends`."""
-    written: list[int] = []
+    so_far: list[int] = []
     for token in tokens:
         if token in ends:
             return
-        written.append(token)
-        yield Reply(to_text(written).strip())
-    yield Reply(to_text(written).strip(), cut_off=True)
+        so_far.append(token)
+        yield Reply(to_text(so_far).strip())
+    yield Reply(to_text(so_far).strip(), cut_off=True)
+
+
+def written(model: Any, tokenizer: Any, tokens: Iterator[int], first: Sequence[int] = ()) -> Iterator[Reply]:
+    """`spell` for a transformers model, whose reply began with the tokens `first`."""
+
+    def to_text(so_far: list[int]) -> str:
+        return str(tokenizer.decode([*first, *so_far], skip_special_tokens=True))
+
+    return spell(tokens, to_text, end_tokens(model, tokenizer))
 
 
 def end_tokens(model: Any, tokenizer: Any) -> set[int]:
     configured = model.generation_config.eos_token_id
-    return {*(configured if isinstance(configured, list) else [configured]), tokenizer.eos_token_id} - {None}
+    listed = configured if isinstance(configured, list) else [configured]
+    return {*listed, tokenizer.eos_token_id} - {None}

@@ -10,8 +10,18 @@ LARGE_CHAT = "hf:Qwen/Qwen3-4B-Instruct-2507"
 SMALL_CHAT = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ENCODER = "hf:sentence-transformers/all-MiniLM-L6-v2"
 DETECTOR = "hf:facebook/detr-resnet-50"
-LISTENERS = ("ms-clap", "whisper")
 
+# The repository and the file of each model that is not loaded by transformers.
+MS_CLAP = ("microsoft/msclap", "CLAP_weights_2023.pth")
+LAION_CLAP = ("lukewys/laion_clap", "630k-audioset-best.pt")
+WHISPER = ("openai/whisper-small", "model.safetensors")
+VIDEO_LLAMA = ("DAMO-NLP-SG/Video-LLaMA-2-7B-Finetuned", "imagebind_huge.pth")
+
+LISTENERS = ("ms-clap", "yamnet", "whisper")
+QUICK = "quick"  # the reviewer that needs no language model
+NO_DETECTOR = "none"
+
+ZERO_GPU_GB = 48
 VIDEO_LLAMA_GB = 20
 WHOLE_SET_GB = 44  # Video-LLaMA 16, LLaVA 14, the reviewer 8, the listeners 2, and room to run
 
@@ -22,14 +32,23 @@ def on_zero_gpu() -> bool:
 
 @cache
 def gpu_gb() -> float:
-    """Memory on the first CUDA device. Without NVIDIA's driver, torch is not even imported."""
+    """Memory on the CUDA device. Without NVIDIA's driver, torch is not even imported."""
     if on_zero_gpu():
-        return 48
-    if not shutil.which("nvidia-smi"):
+        return ZERO_GPU_GB
+    device = os.environ.get("SECOND_OPINION_DEVICE", "").strip().lower() or "cuda"
+    if not (device.startswith("cuda") and shutil.which("nvidia-smi")):
         return 0
     import torch
 
-    return torch.cuda.get_device_properties(0).total_memory / 1e9 if torch.cuda.is_available() else 0
+    from core.models.device import device as chosen_device
+
+    if not torch.cuda.is_available():
+        return 0
+    return float(torch.cuda.get_device_properties(chosen_device()).total_memory / 1e9)
+
+
+def is_served(spec: str) -> bool:
+    return spec.startswith("openai:")
 
 
 def endpoint() -> str | None:
@@ -48,4 +67,8 @@ def model() -> str:
 
 def reviewer(paper: bool = False) -> str:
     """The published method needs a language model, whatever the hardware."""
-    return endpoint() or (LARGE_CHAT if gpu_gb() >= WHOLE_SET_GB else SMALL_CHAT if paper else "quick")
+    if served := endpoint():
+        return served
+    if gpu_gb() >= WHOLE_SET_GB:
+        return LARGE_CHAT
+    return SMALL_CHAT if paper else QUICK

@@ -19,69 +19,91 @@ from core.models import pretrained
 from core.models.device import inference
 from core.models.roles import Box, Detector
 
-CLOSED_CUT = 0.7  # the score at which DETR's authors show a box
-OPEN_CUT = 0.25  # open-vocabulary scores run lower; this is not fitted
 OVERLAP = 0.5  # intersection over union above which two boxes are one object
+DETR_SIZE = {"shortest_edge": 480, "longest_edge": 800}  # pixels; the least that it was trained on, and quickest
+# A model trained on COCO lists 91 numbers. These ones were never annotated, so it can never find them.
+COCO_NUMBERS = 91
+NEVER_ANNOTATED = (0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
 
 
 def load_detector(name: str) -> Detector:
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-    is_open = type(config) in MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
-    return OpenDetector(name) if is_open else ClosedDetector(name, config)
+    if type(config) in MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING:
+        return OpenDetector(name)
+    return ClosedDetector(name, config)
 
 
 class ClosedDetector:
-    """Knows a fixed list of classes, and abstains on every other name."""
+    """Knows a fixed list of classes."""
+
+    cut = 0.7  # the score at which DETR's authors show a box
 
     def __init__(self, name: str, config: Any) -> None:
         config.use_pretrained_backbone = False  # the checkpoint holds the backbone too
         self.processor = AutoImageProcessor.from_pretrained(name, use_fast=True)
+        if config.model_type == "detr":
+            self.processor.size = DETR_SIZE
         self.model = pretrained.load(AutoModelForObjectDetection, name, torch.float32, config=config)
-        self.classes = {label.lower(): number for number, label in config.id2label.items()}
         self.card = pretrained.card(f"hf:{name}", self.model)
-        self._last: tuple[Image, Any] | None = None
+        is_coco = len(config.id2label) == COCO_NUMBERS and config.id2label[1] == "person"
+        trained = set(config.id2label) - set(NEVER_ANNOTATED if is_coco else ())
+        self._numbers = {config.id2label[number].lower(): number for number in sorted(trained)}
+        self.classes: Sequence[str] | None = list(self._numbers)
+        self._last: tuple[Image, torch.Tensor, torch.Tensor] | None = None
 
     @inference
-    def find(self, image: Image, names: Sequence[str]) -> list[list[Box] | None]:
+    def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
         if not (self._last and self._last[0] == image):
-            self._last = (image, self._detect(image))
-        numbers = [self.classes.get(name.lower()) for name in names]
-        found = self._last[1]
-        return [None if n is None else _boxes(found, n, name) for n, name in zip(numbers, names, strict=True)]
+            self._last = (image, *self._detect(image))
+        _, edges, scores = self._last
+        return [_boxes(name, edges, scores[:, self._numbers[name]], self.cut) for name in names]
 
-    @inference
-    def _detect(self, image: Image) -> Any:
+    def _detect(self, image: Image) -> tuple[torch.Tensor, torch.Tensor]:
+        """Every candidate's edges, and its score for every class."""
         outputs = self.model(**self.processor(images=image, return_tensors="pt").to(self.model.device))
-        return self.processor.post_process_object_detection(outputs, threshold=CLOSED_CUT)[0]
+        centres, sizes = outputs.pred_boxes[0].chunk(2, dim=-1)
+        logits = outputs.logits[0]
+        has_background = logits.shape[-1] > self.model.config.num_labels
+        scores = logits.softmax(-1) if has_background else logits.sigmoid()
+        return torch.cat([centres - sizes / 2, centres + sizes / 2], dim=-1), scores
 
 
 class OpenDetector:
+    """Looks for any name."""
+
+    classes: Sequence[str] | None = None
+    cut = 0.25  # open-vocabulary scores run lower; this is not fitted
+
     def __init__(self, name: str) -> None:
         self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
         self.model = pretrained.load(AutoModelForZeroShotObjectDetection, name, torch.float32)
         self.card = pretrained.card(f"hf:{name}", self.model)
 
     @inference
-    def find(self, image: Image, names: Sequence[str]) -> list[list[Box] | None]:
+    def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
         if self.model.config.model_type.startswith("owl"):
             found = self._detect(image, names)
-            return [_boxes(found, number, name) for number, name in enumerate(names)]
+            by_name = [found["scores"] * (found["labels"] == number) for number in range(len(names))]
+            return [_boxes(name, found["boxes"], scores, self.cut) for name, scores in zip(names, by_name, strict=True)]
         # Grounding DINO and its kin label a box with a stretch of the prompt, so each name is asked alone.
-        return [_boxes(self._detect(image, [name]), None, name) for name in names]
+        alone = {name: self._detect(image, [name]) for name in names}
+        return [_boxes(name, alone[name]["boxes"], alone[name]["scores"], self.cut) for name in names]
 
     def _detect(self, image: Image, names: Sequence[str]) -> Any:
         inputs = self.processor(images=image, text=[list(names)], truncation=True, return_tensors="pt")
         outputs = self.model(**inputs.to(self.model.device))
-        found = self.processor.post_process_grounded_object_detection(outputs, threshold=OPEN_CUT)[0]
+        found = self.processor.post_process_grounded_object_detection(outputs, threshold=-1)[0]
         if self.model.config.model_type == "owlv2":  # its boxes are shares of the image padded to a square
             found["boxes"] = found["boxes"] * max(image.size) / found["boxes"].new_tensor(image.size * 2)
         return found
 
 
-def _boxes(found: Any, label: int | None, name: str) -> list[Box]:
-    chosen = slice(None) if label is None else found["labels"] == label
-    edges, scores = found["boxes"][chosen].clamp(0, 1).cpu(), found["scores"][chosen].cpu()
-    return [
-        Box(name, round(float(scores[box]), 3), tuple(round(edge, 4) for edge in edges[box].tolist()))
-        for box in nms(edges, scores, OVERLAP)
-    ]
+def _boxes(name: str, edges: torch.Tensor, scores: torch.Tensor, cut: float) -> list[Box]:
+    chosen = scores >= min(cut, float(scores.max()))
+    edges = edges[chosen].clamp(0, 1).cpu()
+    scores = scores[chosen].cpu()
+    boxes = []
+    for number in nms(edges, scores, OVERLAP):
+        rounded = [round(edge, 4) for edge in edges[number].tolist()]
+        boxes.append(Box(label=name, score=round(float(scores[number]), 4), edges=rounded))
+    return boxes

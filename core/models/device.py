@@ -1,6 +1,7 @@
-"""Where local models run, in what precision, and one at a time."""
+"""Where local models run, in what type, and one at a time."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from functools import wraps
 from threading import RLock
@@ -8,29 +9,55 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import torch
 
-from core.errors import ModelError, gist
+from core.errors import InputError, ModelError, gist
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+TYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
 _running = RLock()
 
 
 def device() -> torch.device:
+    """The one that SECOND_OPINION_DEVICE names, or else the best that is there."""
+    present = ["cpu"]
+    if torch.backends.mps.is_available():
+        present.insert(0, "mps")
     if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+        present.insert(0, "cuda")
+    chosen = os.environ.get("SECOND_OPINION_DEVICE", "").strip().lower() or present[0]
+    kind, colon, number = chosen.partition(":")
+    if kind not in present or (colon and not number.isdigit()):
+        raise InputError(f"SECOND_OPINION_DEVICE is {chosen!r}, and this machine has {' and '.join(present)}.")
+    return torch.device(chosen)
+
+
+def chosen_dtype() -> torch.dtype | None:
+    """The type that SECOND_OPINION_DTYPE names, if it is set."""
+    name = os.environ.get("SECOND_OPINION_DTYPE", "").strip().lower()
+    if name and name not in TYPES:
+        raise InputError(f"SECOND_OPINION_DTYPE is {name!r}. The choices are {', '.join(TYPES)}.")
+    return TYPES.get(name)
 
 
 def dtype() -> torch.dtype:
-    """16 bits on a GPU. Most CPUs have no fast 16-bit arithmetic."""
+    """The user's choice, or else 16 bits on a GPU. Most CPUs have no fast 16-bit arithmetic."""
+    if chosen := chosen_dtype():
+        return chosen
     match device().type:
-        case "cuda":
-            return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-        case "mps":
+        case "cuda" if torch.cuda.is_bf16_supported(including_emulation=False):
+            return torch.bfloat16
+        case "cuda" | "mps":
             return torch.float16
         case _:
             return torch.float32
+
+
+def has_native_bfloat16() -> bool:
+    """Whether models run on a CPU that multiplies bfloat16 itself. Any other emulates it, slowly."""
+    is_supported = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # private, so a release may drop it
+    return device().type == "cpu" and bool(is_supported and is_supported())
 
 
 def inference(function: Callable[P, T]) -> Callable[P, T]:

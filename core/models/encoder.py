@@ -1,31 +1,81 @@
-"""A small sentence encoder."""
+"""MiniLM, the small sentence encoder under the taggers, the classifiers and YAMNet's reading of a phrase."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
 
+import numpy as np
 import torch
-from transformers import AutoModel, AutoTokenizer
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from tokenizers import Encoding, Tokenizer
+from torch import Tensor
+from torch.nn import functional
 
-from core.models import pretrained
 from core.models.device import inference
-from core.models.roles import Matrix
+from core.models.roles import Card, Matrix
+from core.models.weights import Weights
 
+HEADS = 12
+WIDTH = 384
+EPSILON = 1e-12
 MAX_TOKENS = 256  # the length that it was trained on
 TEXTS_PER_PASS = 64
 
 
-class SentenceEncoder:
+class MiniLm:
+    """The six-layer BERT of `sentence-transformers/all-MiniLM-L6-v2`."""
+
     def __init__(self, name: str) -> None:
-        self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.model = pretrained.load(AutoModel, name, torch.float32)
-        self.card = pretrained.card(f"hf:{name}", self.model)
+        file = Path(hf_hub_download(name, "model.safetensors"))
+        self.weights = Weights(load_file(file), torch.float32, HEADS, EPSILON)
+        self.tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(MAX_TOKENS)
+        self.card = Card(spec=f"hf:{name}", revision=file.parent.name, precision="float32")
 
     @inference
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """One unit vector for each text."""
-        batches = [list(texts[start : start + TEXTS_PER_PASS]) for start in range(0, len(texts), TEXTS_PER_PASS)]
-        return torch.cat([self._embed(batch) for batch in batches]).cpu().numpy()
+        """One unit vector for each text. Texts of one length go through together, so none is padded."""
+        encodings = [self.tokenizer.encode(text) for text in texts]
+        vectors = np.zeros((len(texts), WIDTH), np.float32)
+        by_length = sorted(range(len(texts)), key=lambda number: len(encodings[number]))
+        for _, group in groupby(by_length, key=lambda number: len(encodings[number])):
+            numbers = list(group)
+            for start in range(0, len(numbers), TEXTS_PER_PASS):
+                batch = numbers[start : start + TEXTS_PER_PASS]
+                states = self._layers([encodings[number] for number in batch])[-1]
+                vectors[batch] = functional.normalize(states.sum(dim=1), dim=-1).cpu().numpy()
+        return vectors
 
-    def _embed(self, texts: list[str]) -> torch.Tensor:
-        tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
-        states = self.model(**tokens.to(self.model.device)).last_hidden_state
-        return torch.nn.functional.normalize((states * tokens["attention_mask"][..., None]).sum(dim=1), dim=-1)
+    @inference
+    def read(self, words: Sequence[str]) -> Matrix:
+        """Each word's state in its context, shaped (layer, word, width). Layer 0 is the embedding."""
+        encoding = self.tokenizer.encode(list(words), is_pretokenized=True)
+        pieces = torch.zeros(len(words), len(encoding))
+        for place, word in enumerate(encoding.word_ids):
+            if word is not None:
+                pieces[word, place] = 1
+        means = pieces / pieces.sum(dim=1, keepdim=True).clamp(min=1)
+        return (means @ torch.cat(self._layers([encoding])).cpu()).numpy()
+
+    def _layers(self, encodings: Sequence[Encoding]) -> list[Tensor]:
+        weights = self.weights
+        tokens = torch.tensor([encoding.ids for encoding in encodings], device=weights.device)
+        states = weights["embeddings.word_embeddings.weight"][tokens]
+        states = states + weights["embeddings.position_embeddings.weight"][: tokens.shape[1]]
+        states = states + weights["embeddings.token_type_embeddings.weight"][0]
+        layers = [weights.norm("embeddings.LayerNorm", states)]
+        for layer in weights.layers("encoder.layer"):
+            layers.append(self._layer(layer, layers[-1]))
+        return layers
+
+    def _layer(self, name: str, states: Tensor) -> Tensor:
+        weights = self.weights
+        queries = weights.linear(f"{name}.attention.self.query", states)
+        keys = weights.linear(f"{name}.attention.self.key", states)
+        values = weights.linear(f"{name}.attention.self.value", states)
+        attended = weights.linear(f"{name}.attention.output.dense", weights.attend(queries, keys, values))
+        states = weights.norm(f"{name}.attention.output.LayerNorm", states + attended)
+        widened = functional.gelu(weights.linear(f"{name}.intermediate.dense", states))
+        return weights.norm(f"{name}.output.LayerNorm", states + weights.linear(f"{name}.output.dense", widened))

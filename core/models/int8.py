@@ -5,6 +5,8 @@ confidences still go through the float model, which is faster for many tokens at
 Only weights are quantised: these small models have outlying activations that do not survive 8 bits.
 """
 
+import os
+import sys
 from typing import Any
 
 import torch
@@ -13,6 +15,28 @@ from torch.nn import functional
 from core.models.decoding import TOP_K, Advance
 
 KERNEL_WIDTH = 32  # PyTorch's kernel reads rows in blocks of this many weights
+VECTORISED = ("AVX2", "AVX512")  # elsewhere the kernel is scalar, and 3.6 times slower than float32
+
+
+def has_fast_kernel() -> bool:
+    """The kernel is a private call, and Windows builds have only its scalar form."""
+    is_vectorised = torch.backends.cpu.get_cpu_capability() in VECTORISED and sys.platform != "win32"
+    return is_vectorised and hasattr(torch, "_weight_int8pack_mm")
+
+
+def suits(llama: Any) -> bool:
+    """Whether this decoder can run from 8-bit weights, and is the faster for it."""
+    config = llama.config
+    return (
+        os.environ.get("SECOND_OPINION_INT8") != "0"
+        and has_fast_kernel()
+        and llama.device.type == "cpu"
+        and llama.dtype == torch.float32
+        and config.model_type == "llama"
+        and config.hidden_act == "silu"
+        and not (config.attention_bias or config.mlp_bias)
+        and all(width % KERNEL_WIDTH == 0 for width in (config.hidden_size, config.intermediate_size))
+    )
 
 
 class Int8Linear:
@@ -28,20 +52,25 @@ class Int8Linear:
 
 
 class Block:
+    """One of the decoder's layers."""
+
     def __init__(self, layer: Any) -> None:
-        attention, mlp = layer.self_attn, layer.mlp
+        attention = layer.self_attn
         self.norms = (layer.input_layernorm.weight, layer.post_attention_layernorm.weight)
-        self.eps, self.head_width = layer.input_layernorm.variance_epsilon, attention.head_dim
+        self.eps = layer.input_layernorm.variance_epsilon
+        self.head_width = attention.head_dim
         self.qkv = Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj)
         self.out = Int8Linear(attention.o_proj)
-        self.gate_up, self.down = Int8Linear(mlp.gate_proj, mlp.up_proj), Int8Linear(mlp.down_proj)
+        self.gate_up = Int8Linear(layer.mlp.gate_proj, layer.mlp.up_proj)
+        self.down = Int8Linear(layer.mlp.down_proj)
 
     def __call__(self, state: torch.Tensor, rotation: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
         """`memory` is (key or value, head, position, width); its last position is this token's to fill."""
         groups = memory.shape[1]
         heads = self.qkv(self._norm(state, 0)).float().view(-1, self.head_width)
         turned = heads[:-groups] @ rotation
-        memory[0, :, -1], memory[1, :, -1] = turned[-groups:], heads[-groups:]
+        memory[0, :, -1] = turned[-groups:]
+        memory[1, :, -1] = heads[-groups:]
         queries = turned[:-groups].view(1, groups, -1, self.head_width)
         attended = functional.scaled_dot_product_attention(queries, memory[:1], memory[1:])
         state = state + self.out(attended.reshape(1, -1))
@@ -53,21 +82,14 @@ class Block:
         return state * scale
 
 
-class Int8Decoder:
-    def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
-        self.llama, self.exact_head = llama, head.weight
-        self.blocks, self.head = [Block(layer) for layer in llama.layers], Int8Linear(head)
+class Decoder:
+    """An 8-bit copy of a Llama and its output layer."""
 
-    @staticmethod
-    def suits(llama: Any) -> bool:
-        config = llama.config
-        return (
-            llama.device.type == "cpu"
-            and config.model_type == "llama"
-            and config.hidden_act == "silu"
-            and not (config.attention_bias or config.mlp_bias)
-            and all(width % KERNEL_WIDTH == 0 for width in (config.hidden_size, config.intermediate_size))
-        )
+    def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
+        self.llama = llama
+        self.blocks = [Block(layer) for layer in llama.layers]
+        self.head = Int8Linear(head)
+        self.exact_head = head.weight
 
     def continue_from(self, cache: Any, room: int) -> Advance:
         """Take over from the float model's key-value `cache`, for at most `room` tokens."""
@@ -76,7 +98,8 @@ class Int8Decoder:
 
         def advance(token: int) -> torch.Tensor:
             position = next(positions)
-            state, rotation = self.llama.embed_tokens.weight[token][None], self._rotation(position)
+            state = self.llama.embed_tokens.weight[token][None]
+            rotation = self._rotation(position)
             for block, memory in zip(self.blocks, memories, strict=True):
                 state = block(state, rotation, memory[:, :, : position + 1])
             return self._logits(self.llama.norm(state))

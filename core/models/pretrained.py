@@ -5,8 +5,10 @@ from typing import Any
 import torch
 
 from core.errors import ModelError
-from core.models.device import device, dtype
+from core.models.device import chosen_dtype, device, dtype
 from core.models.roles import Card
+
+OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3")  # the starts of model types that write nothing in it
 
 
 def load(architecture: Any, name: str, precision: torch.dtype | None = None, **options: Any) -> Any:
@@ -18,15 +20,28 @@ def load(architecture: Any, name: str, precision: torch.dtype | None = None, **o
     return model.to(device()).eval().requires_grad_(False)
 
 
+def precision_for(name: str) -> torch.dtype:
+    """The device's usual type, unless this kind of model is known to overflow in it."""
+    from transformers import AutoConfig
+
+    if dtype() != torch.float16 or chosen_dtype():
+        return dtype()
+    model_type = AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+    return torch.float32 if model_type.startswith(OVERFLOW_IN_FLOAT16) else torch.float16
+
+
 def require_weights(source: str, missing: list[str]) -> None:
     if missing:
         others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise ModelError(f"{source} lacks the weight {min(missing)}{others}.")
 
 
+def revision(model: Any) -> str | None:
+    return getattr(model.config, "_commit_hash", None)
+
+
 def card(spec: str, model: Any) -> Card:
-    revision = getattr(model.config, "_commit_hash", None)
-    return {"spec": spec, "revision": revision, "precision": str(model.dtype).removeprefix("torch.")}
+    return Card(spec=spec, revision=revision(model), precision=str(model.dtype).removeprefix("torch."))
 
 
 def as_plain_text(text: str, tokenizer: Any) -> str:
@@ -35,3 +50,8 @@ def as_plain_text(text: str, tokenizer: Any) -> str:
         if token.content.startswith(("<", "[")):
             text = text.replace(token.content, " ")
     return text.strip()
+
+
+def lacks_opening_token(prompt: str, tokenizer: Any) -> bool:
+    """Some chat templates write the token that opens a text, and the tokenizer must not then add a second."""
+    return not (tokenizer.bos_token and prompt.startswith(tokenizer.bos_token))

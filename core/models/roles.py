@@ -3,25 +3,67 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
+from typing_extensions import Required, TypedDict
 
 from core.media.clip import Clip
 from core.media.sound import Samples
 
-Card = dict[str, Any]
-"""What a record says of a model: its `spec`, and its `revision` and other facts where it has them."""
-
 Matrix = NDArray[np.float32]
-Message = dict[str, Any]
+
+
+class Message(TypedDict):
+    """One turn of a chat, as chat templates and OpenAI's API take it."""
+
+    role: str
+    content: Any
+    """Text, or a list of parts."""
+
+
+class Card(TypedDict, total=False):
+    """What a record says of a model."""
+
+    spec: Required[str]
+    """Its name, as the options give it."""
+    revision: str | None
+    """Its commit on the Hub, or the name that a server gave it."""
+    model: str
+    """The repository, where the spec does not name it."""
+    precision: str
+    """The type of its weights."""
+    decoding_precision: str
+    """The type in which it writes text, where that differs."""
+    image_precision: str
+    """The type in which it encodes images, where that differs."""
+    tiles: int
+    """How many pieces an image was cut into."""
+    template: str
+    """Video-LLaMA's form of prompt."""
+    hears: bool
+    """Whether a describer takes sound."""
+    sees: bool
+    """Whether a describer takes pictures."""
+    seconds_heard: float
+    """The most sound that a describer takes."""
+    tokens: dict[str, int]
+    """What a server counted in this run, as `prompt` and `completion`."""
+    refused_parameters: list[str]
+    """Those that a server would not take."""
+    thinks: bool
+    """Whether a served model needed room to think before it answered."""
+    encoder: "Card"
+    """The `quick` reviewer's sentence encoder."""
+    prompts: dict[str, str | list[Message]]
+    """A reviewer's prompts, by task."""
 
 
 @dataclass(frozen=True)
 class Decoding:
-    """Greedy, or sampled with `seed`."""
+    """How a reply is written: greedily, or sampled with `seed`."""
 
     max_new_tokens: int = 300
     seed: int | None = None
@@ -29,11 +71,14 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Reply:
-    """A model's text so far. `lean` is the log-odds of "yes" over "no" as its first word, where that was read."""
+    """A model's text so far."""
 
     text: str
     cut_off: bool = False
     lean: float | None = None
+    """The log-odds of "yes" over "no" as its first word, where that was read."""
+    opening: str = ""
+    """The start of `text`, where we wrote it for the model."""
 
 
 def whole(stream: Iterable[Reply]) -> Reply:
@@ -43,14 +88,14 @@ def whole(stream: Iterable[Reply]) -> Reply:
 
 
 class Model(Protocol):
+    """Anything that a record names."""
+
     @property
     def card(self) -> Card: ...
 
 
 class Describer(Model, Protocol):
-    """Answers a question about a video."""
-
-    hears: bool
+    """Answers a question about a video. Its card says whether it `hears` and `sees`."""
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]: ...
 
@@ -58,7 +103,8 @@ class Describer(Model, Protocol):
 class View(Protocol):
     """One image, encoded once and open to questions."""
 
-    def answer(self, question: str, decoding: Decoding) -> Iterator[Reply]: ...
+    def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
+        """The growing reply, which begins with `opening`."""
 
     def answer_each(self, questions: Sequence[str], decoding: Decoding) -> Iterator[Reply]:
         """One whole reply for each question, in order."""
@@ -80,7 +126,18 @@ class Chat(Model, Protocol):
     def reply(self, messages: Sequence[Message], max_new_tokens: int) -> Reply: ...
 
 
-class Listener(Model, Protocol):
+class Encoder(Model, Protocol):
+    """A sentence encoder."""
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        """One unit vector for each text."""
+
+    def read(self, words: Sequence[str]) -> Matrix:
+        """Each word's state in its context, shaped (layer, word, width)."""
+
+
+@runtime_checkable
+class WindowListener(Model, Protocol):
     """Scores phrases against windows of mono sound at `rate` Hz, each at most `window_seconds` long."""
 
     rate: int
@@ -96,19 +153,54 @@ class Listener(Model, Protocol):
 
     def embed_text(self, texts: Sequence[str]) -> Matrix: ...
 
-    def transcribe(self, sound: Samples) -> str | None:
-        """The words spoken in up to 30 seconds, or None from a listener that cannot check wording."""
+
+@runtime_checkable
+class Transcriber(Protocol):
+    """A listener that also hears words."""
+
+    rate: int
+
+    def transcribe(self, sound: Samples) -> str:
+        """The words spoken in up to 30 seconds."""
 
 
-@dataclass(frozen=True)
-class Box:
-    """A detected object. `edges` are left, top, right and bottom, as shares of the image's size."""
+@runtime_checkable
+class EventListener(Model, Protocol):
+    """Knows fixed `classes` of sound, and is cheap enough to hear every moment of a long clip."""
+
+    rate: int
+    frame_seconds: float
+    hop_seconds: float
+    classes: Sequence[str]
+
+    def listen(self, sound: Samples) -> Matrix:
+        """The chance of each class in each frame, shaped (frame, class)."""
+
+    def likeness(self, phrases: Sequence[str]) -> Matrix:
+        """How near each phrase is to each class in meaning, as a cosine, shaped (phrase, class)."""
+
+
+Listener = WindowListener | EventListener
+
+
+class Box(TypedDict):
+    """A detected object."""
 
     label: str
+    """The name that was looked for."""
     score: float
-    edges: tuple[float, ...]
+    """The detector's confidence, from 0 to 1."""
+    edges: list[float]
+    """Left, top, right and bottom, as shares of the image's size."""
 
 
 class Detector(Model, Protocol):
-    def find(self, image: Image, names: Sequence[str]) -> list[list[Box] | None]:
-        """The boxes of each named object, or None for a name that this detector does not know."""
+    """Finds objects in an image."""
+
+    classes: Sequence[str] | None
+    """The names that it was trained on, or None if it takes any name."""
+    cut: float
+    """The score from which a box is taken for an object."""
+
+    def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
+        """The boxes of each named object, best first. The best is given even if it is under the cut."""

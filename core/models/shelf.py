@@ -3,36 +3,27 @@
 import gc
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from threading import RLock
-from typing import Any, Literal
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
 from core import heap
-from core.errors import InputError, ModelError, SecondOpinionError, gist
+from core.errors import ModelError, SecondOpinionError, gist
+from core.models import defaults
+from core.models.adapters import ENCODER, Loader, Role
+from core.models.roles import Encoder
 
-Role = Literal["describer", "listener", "model", "reviewer", "detector", "encoder"]
+M = TypeVar("M")
 
-SERVED, VISION = "served:ServedModel", "vision:VisionModel"
-# Adapters are named, not imported, so that nothing heavy loads before it is needed.
-ADAPTERS: dict[Role, dict[str, str]] = {
-    "describer": {"video-llama": "video_llama.describer:VideoLlama", "hf": VISION, "openai": SERVED},
-    "listener": {"ms-clap": "clap:MsClap", "laion-clap": "clap:LaionClap", "whisper": "whisper:Whisper"},
-    "model": {"hf": VISION, "openai": SERVED},
-    "reviewer": {"hf": "chat:LocalChat", "openai": SERVED},
-    "detector": {"hf": "detector:load_detector"},
-    "encoder": {"hf": "encoder:SentenceEncoder"},
-}
-NEEDS_A_NAME = {"hf": "hf:NAME_OR_FOLDER", "openai": "openai:MODEL"}
-RETRY_SECONDS = 60  # before a failed download is tried again; each row of a batch would wait for it
+RETRY_SECONDS = 600  # before a failed download is tried again; every check would wait for it
 
-_loaded: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
-_held: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+_loaded: WeakValueDictionary[tuple[object, str], Any] = WeakValueDictionary()
+_held: defaultdict[str, dict[str, object]] = defaultdict(dict)
 _refusals: TTLCache[str, str] = TTLCache(64, RETRY_SECONDS)
 _lock = RLock()
 
@@ -44,56 +35,57 @@ class Loading:
     spec: str
 
 
-def parse(role: Role, spec: str) -> tuple[str, str]:
-    """The adapter that `spec` asks for in this role, and the name to give it."""
-    kind, _, name = spec.partition(":")
-    if kind not in ADAPTERS[role] or (kind in NEEDS_A_NAME and not name):
-        choices = [NEEDS_A_NAME.get(kind, kind) for kind in ADAPTERS[role]] + ["quick"] * (role == "reviewer")
-        raise InputError(f"There is no {role} called {spec!r}. The choices are {', '.join(choices)}.")
-    return ADAPTERS[role][kind], name
-
-
-def fetch(role: Role, spec: str, beside: Collection[str] = ()) -> Generator[Loading, None, Any]:
+def fetch(role: Role[M], spec: str, beside: Collection[str] = ()) -> Generator[Loading, None, M]:
     """`get`, announced first if it will take a while."""
-    key = parse(role, spec)
-    if key[0] != SERVED and key not in _loaded and spec not in _held[role]:
+    is_ready = defaults.is_served(spec) or spec in _refusals or role.parse(spec) in _loaded
+    if not is_ready:
         yield Loading(spec)
     return get(role, spec, beside)
 
 
-def get(role: Role, spec: str, beside: Collection[str] = ()) -> Any:
+def get(role: Role[M], spec: str, beside: Collection[str] = ()) -> M:
     """The model for `spec`. The role's other models are freed first, except those named in `beside`."""
-    key = parse(role, spec)
+    loader, name = role.parse(spec)
     with _lock:
         release(role, keep=[spec, *beside])
-        if spec in _held[role]:
-            return _held[role][spec]
-        model = _loaded.get(key) or _load(spec, *key)
-        if key[0] != SERVED:  # an endpoint holds no weights, and counts one run's tokens
-            _held[role][spec] = _loaded[key] = model
-        return model
+        if defaults.is_served(spec):  # an endpoint holds no weights, and counts one run's tokens
+            return loader(name, shared)
+        model = _held[role.name][spec] = _held[role.name].get(spec) or shared(loader, name, spec)
+        return cast(M, model)
 
 
-def pin(role: Role, spec: str) -> None:
+def shared(loader: Loader[M], name: str, spec: str) -> M:
+    """The one copy of a model, which lasts for as long as a role or another model holds it."""
+    if (loader, name) in _loaded:
+        return cast(M, _loaded[loader, name])
+    model = _loaded[loader, name] = _load(spec, name, lambda: loader(name, shared))
+    return model
+
+
+def encoder() -> Encoder:
+    return get(ENCODER, defaults.ENCODER)
+
+
+def pin(role: Role[M], spec: str) -> None:
     """Load a model now and never free it."""
-    _held["pinned"][f"{role} {spec}"] = get(role, spec)
+    _held["pinned"][f"{role.name} {spec}"] = get(role, spec)
 
 
-def release(role: Role, keep: Collection[str] = ()) -> None:
+def release(role: Role[M], keep: Collection[str] = ()) -> None:
     with _lock:
-        if _held[role].keys() - set(keep):
-            _held[role] = {spec: model for spec, model in _held[role].items() if spec in keep}
+        if _held[role.name].keys() - set(keep):
+            _held[role.name] = {spec: model for spec, model in _held[role.name].items() if spec in keep}
             gc.collect()
             heap.trim()
             if torch := sys.modules.get("torch"):
                 torch.cuda.empty_cache()
 
 
-def _load(spec: str, adapter: str, name: str) -> Any:
+def _load(spec: str, name: str, load: Callable[[], M]) -> M:
     if spec in _refusals:
         raise ModelError(_refusals[spec])
     try:
-        return resolve_name(f"core.models.{adapter}")(name)
+        return load()
     except SecondOpinionError:
         raise
     except Exception as error:  # loading runs several libraries' code on files that may hold anything

@@ -1,10 +1,11 @@
 """A local vision-language model (`hf:NAME`), as the model under test."""
 
 import hashlib
-import os
 from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import torch
@@ -12,10 +13,9 @@ from cachetools import LRUCache
 from PIL.Image import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
-from core.models import pretrained
-from core.models.decoding import advance_with, decode, end_tokens, generate, spell
-from core.models.device import inference
-from core.models.int8 import Int8Decoder
+from core.models import int8, patches, pretrained
+from core.models.decoding import Advance, advance_with, decode, generate, written
+from core.models.device import chosen_dtype, has_native_bfloat16, inference
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
 
@@ -25,30 +25,36 @@ IMAGE_ENCODERS = ("vision_model", "vision_tower", "visual")
 QUESTIONS_PER_PASS = 32
 VIEWS_KEPT = 3  # the last image of each tab, and a blank one
 LEANS_KEPT = 4096  # for each view; the blank one is asked the same questions run after run
+FLOAT_TOKENS = 12  # that open every reply; a short one is done sooner than 8-bit weights could be made
 
-Encoding = tuple[tuple[Any, ...], MutableMapping[str, Reply]]
-"""An image's keys and values, and the yes-or-no questions already answered about it."""
+
+@dataclass(frozen=True)
+class Encoding:
+    """An image's keys and values, and the yes-or-no questions already answered about it."""
+
+    prefix: tuple[Any, ...]
+    weighed: MutableMapping[str, Reply]
 
 
 class VisionModel:
+    """Any model that transformers loads for image and text."""
+
     def __init__(self, name: str) -> None:
         self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, use_fast=True)
-        self.model = pretrained.load(AutoModelForImageTextToText, name)
+        self.model = pretrained.load(AutoModelForImageTextToText, name, pretrained.precision_for(name))
         self.tokenizer = self.processor.tokenizer
         self.card = pretrained.card(f"hf:{name}", self.model)
         self.cacheable = self.model.config.model_type in CACHEABLE
-        self.int8: Int8Decoder | None = None
         self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
-        images = self.processor.image_processor
-        # SmolVLM would encode up to 17 tiles, and a calibration fits one setting.
-        if hasattr(images, "do_image_splitting"):
-            images.do_image_splitting, images.size = False, images.max_image_size
-            self.card["tiles"] = 1
-        if self.cacheable and os.environ.get("SECOND_OPINION_INT8") != "0":
-            llama = getattr(self.model.model, "text_model", None) or self.model.model.language_model
-            if Int8Decoder.suits(llama):
-                self.int8 = Int8Decoder(llama, self.model.lm_head)
-                self.card["decoding_precision"] = "int8"
+
+        encoders = (part for path, part in self.model.named_modules() if path.split(".")[-1] in IMAGE_ENCODERS)
+        self.image_encoder = next(encoders, torch.nn.Identity())
+        patches.mend(self.image_encoder)
+        self._use_one_tile()
+        if has_native_bfloat16() and not chosen_dtype() and hasattr(self.model.model, "connector"):
+            self._encode_in_bfloat16()
+        if self.cacheable and int8.suits(self._llama):
+            self.card["decoding_precision"] = "int8"
 
     @inference
     def look(self, image: Image) -> View:
@@ -56,77 +62,125 @@ class VisionModel:
             return PlainView(self, image)
         key = f"{image.size}{hashlib.sha256(image.tobytes()).hexdigest()}"
         if key not in self._views:
-            self._views[key] = (self._encode(image), LRUCache(LEANS_KEPT))
-        return CachedView(self, *self._views[key])
+            self._views[key] = Encoding(self._encode(image), LRUCache(LEANS_KEPT))
+        return CachedView(self, self._views[key])
 
-    def prompt(self, question: str) -> str:
-        question = pretrained.as_plain_text(question, self.tokenizer)
-        if not self.processor.chat_template:  # InstructBLIP takes the bare question
-            return question
-        turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": question}]}
-        return str(self.processor.apply_chat_template([turn], add_generation_prompt=True))
+    @cached_property
+    def int8(self) -> int8.Decoder:
+        return int8.Decoder(self._llama, self.model.lm_head)
 
-    def inputs(self, image: Image, question: str) -> dict[str, Any]:
-        encoded = self.processor(text=self.prompt(question), images=[image], return_tensors="pt")
+    def prompt(self, question: str, opening: str = "") -> str:
+        """The text that the model continues, which ends with the `opening` of its reply."""
+        prompt = pretrained.as_plain_text(question, self.tokenizer)
+        if self.processor.chat_template:  # InstructBLIP takes the bare question
+            turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": prompt}]}
+            prompt = self.processor.apply_chat_template([turn], add_generation_prompt=True)
+        is_mid_line = opening and not prompt[-1:].isspace()
+        return f"{prompt} {opening}" if is_mid_line else prompt + opening
+
+    def inputs(self, image: Image, question: str, opening: str = "") -> dict[str, Any]:
+        prompt = self.prompt(question, opening)
+        opens = pretrained.lacks_opening_token(prompt, self.tokenizer)
+        encoded = self.processor(text=prompt, images=[image], add_special_tokens=opens, return_tensors="pt")
         return dict(encoded.to(self.model.device, self.model.dtype))
 
-    def after_image(self, question: str) -> list[int]:
+    def after_image(self, question: str, opening: str = "") -> list[int]:
         """The prompt's tokens that follow the image."""
-        tokens: list[int] = self.tokenizer.encode(self.prompt(question), add_special_tokens=False)
+        tokens: list[int] = self.tokenizer.encode(self.prompt(question, opening), add_special_tokens=False)
         return tokens[tokens.index(self.model.config.image_token_id) + 1 :]
 
-    def spell(self, tokens: Iterator[int]) -> Iterator[Reply]:
-        ends = end_tokens(self.model, self.tokenizer)
-        return spell(tokens, lambda ids: self.tokenizer.decode(ids, skip_special_tokens=True), ends)
+    def advance_from(self, cache: DynamicCache, room: int) -> Advance:
+        """Feed the decoder in float, and after `FLOAT_TOKENS` in 8 bits if they suit it."""
+        advance = advance_with(self.model, cache)
+        fed = 0
+
+        def switching(token: int) -> torch.Tensor:
+            nonlocal advance, fed
+            if fed == FLOAT_TOKENS and "decoding_precision" in self.card:
+                advance = self.int8.continue_from(cache, room)
+            fed += 1
+            return advance(token)
+
+        return switching
+
+    def spell(self, tokens: Iterator[int], opening: str) -> Iterator[Reply]:
+        first = self.tokenizer.encode(opening, add_special_tokens=False)
+        for reply in written(self.model, self.tokenizer, tokens, first):
+            yield replace(reply, opening=opening)
 
     def yes_or_no(self, logits: torch.Tensor) -> Reply:
-        yes, no = (logits[tokens].float().logsumexp(0) for tokens in self._yes_and_no)
+        yes = logits[self._first_tokens["Yes"]].float().logsumexp(0)
+        no = logits[self._first_tokens["No"]].float().logsumexp(0)
         return Reply("Yes." if yes > no else "No.", lean=float(yes - no))
 
     @cached_property
-    def _yes_and_no(self) -> list[list[int]]:
-        def first_tokens(word: str) -> list[int]:
-            spellings = [space + form for space in ("", " ") for form in (word, word.lower())]
+    def _first_tokens(self) -> dict[str, list[int]]:
+        """The tokens with which each of the two words may begin."""
+        tokens = {}
+        for word in ("Yes", "No"):
+            spellings = (word, word.lower(), f" {word}", f" {word.lower()}")
             firsts = {self.tokenizer.encode(spelling, add_special_tokens=False)[0] for spelling in spellings}
-            return [token for token in firsts if self.tokenizer.decode([token]).strip()]
+            tokens[word] = [token for token in firsts if self.tokenizer.decode([token]).strip()]
+        return tokens
 
-        return [first_tokens("Yes"), first_tokens("No")]
+    @property
+    def _llama(self) -> Any:
+        return getattr(self.model.model, "text_model", None) or self.model.model.language_model
+
+    def _use_one_tile(self) -> None:
+        """SmolVLM would encode up to 17 tiles, and a calibration fits one setting."""
+        images = self.processor.image_processor
+        if hasattr(images, "do_image_splitting"):
+            images.do_image_splitting = False
+            images.size = getattr(images, "max_image_size", images.size)
+            self.card["tiles"] = 1
+
+    def _encode_in_bfloat16(self) -> None:
+        """The image encoder is most of the cost of a new image. What follows it stays in float32."""
+        self.image_encoder.bfloat16()
+        self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))
+        self.card["image_precision"] = "bfloat16"
 
     @inference
     def _encode(self, image: Image) -> tuple[Any, ...]:
         """The keys and values of the prompt up to the end of the image."""
-        inputs, rest = self.inputs(image, "?"), len(self.after_image("?"))
-        inputs |= {name: inputs[name][:, :-rest] for name in ("input_ids", "attention_mask")}
+        inputs = self.inputs(image, "?")
+        rest = len(self.after_image("?"))
+        for name in ("input_ids", "attention_mask"):
+            inputs[name] = inputs[name][:, :-rest]
         return tuple(self.model.model(**inputs, use_cache=True).past_key_values.to_legacy_cache())
 
 
 class CachedView(View):
     """Continues from the image's keys and values, so a question costs only its own tokens."""
 
-    def __init__(self, owner: VisionModel, prefix: tuple[Any, ...], weighed: MutableMapping[str, Reply]) -> None:
-        self.owner, self.prefix, self.weighed = owner, prefix, weighed
+    def __init__(self, owner: VisionModel, encoding: Encoding) -> None:
+        self.owner = owner
+        self.encoding = encoding
 
-    def answer(self, question: str, decoding: Decoding) -> Iterator[Reply]:
-        owner, (logits, cache) = self.owner, self._ask([question])
-        room = decoding.max_new_tokens
-        advance = owner.int8.continue_from(cache, room) if owner.int8 else advance_with(owner.model, cache)
-        return owner.spell(decode(logits[0], advance, decoding))
+    def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
+        logits, cache = self._ask([self.owner.after_image(question, opening)])
+        advance = self.owner.advance_from(cache, decoding.max_new_tokens)
+        return self.owner.spell(decode(logits[0], advance, decoding), opening)
 
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
-        known = {question: self.weighed[question] for question in questions if question in self.weighed}
+        weighed = self.encoding.weighed
+        known = {question: weighed[question] for question in questions if question in weighed}
         new = sorted(set(questions) - set(known))
         for start in range(0, len(new), QUESTIONS_PER_PASS):
             batch = new[start : start + QUESTIONS_PER_PASS]
-            known |= zip(batch, map(self.owner.yes_or_no, self._ask(batch)[0]), strict=True)
-        self.weighed.update(known)
+            logits, _ = self._ask([self.owner.after_image(question) for question in batch])
+            known.update(zip(batch, map(self.owner.yes_or_no, logits), strict=True))
+        weighed.update(known)
         return [known[question] for question in questions]
 
     @inference
-    def _ask(self, questions: Sequence[str]) -> tuple[torch.Tensor, DynamicCache]:
+    def _ask(self, prompts: Sequence[list[int]]) -> tuple[torch.Tensor, DynamicCache]:
         """The logits of each answer's first token, from one pass."""
-        model, cache = self.owner.model, DynamicCache.from_legacy_cache(self.prefix)
-        tree = pack([self.owner.after_image(question) for question in questions])
+        model = self.owner.model
+        cache = DynamicCache.from_legacy_cache(self.encoding.prefix)
+        tree = pack(prompts)
         inputs = tree.inputs(cache.get_seq_length(), model.dtype, model.device)
         states = model.model(**inputs, past_key_values=cache, use_cache=True).last_hidden_state[0]
         return model.lm_head(states[[path[-1] for path in tree.paths]]), cache
@@ -136,28 +190,31 @@ class PlainView(View):
     """Calls the model's own `generate` for each question, reusing the image encoder's output."""
 
     def __init__(self, owner: VisionModel, image: Image) -> None:
-        self.owner, self.image = owner, image
+        self.owner = owner
+        self.image = image
         self._encoded: list[Any] = []
 
     @inference
-    def answer(self, question: str, decoding: Decoding) -> Iterator[Reply]:
-        tokens = generate(self.owner.model, self.owner.inputs(self.image, question), decoding)
+    def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
+        tokens = generate(self.owner.model, self.owner.inputs(self.image, question, opening), decoding)
         with self._encoding_once():  # only the first token needs the image
             first = next(tokens)
-        return self.owner.spell(token for part in ([first], tokens) for token in part)
+        return self.owner.spell(chain([first], tokens), opening)
 
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         options = {"max_new_tokens": 1, "do_sample": False, "output_logits": True, "return_dict_in_generate": True}
+        replies = []
         with self._encoding_once():
-            runs = (self.owner.model.generate(**self.owner.inputs(self.image, text), **options) for text in questions)
-            return [self.owner.yes_or_no(run.logits[0][0]) for run in runs]
+            for question in questions:
+                run = self.owner.model.generate(**self.owner.inputs(self.image, question), **options)
+                replies.append(self.owner.yes_or_no(run.logits[0][0]))
+        return replies
 
     @contextmanager
     def _encoding_once(self) -> Iterator[None]:
         """Have the image encoder repeat its first output. No argument of `generate` does this for every model."""
-        named = (part for name, part in self.owner.model.named_modules() if name.split(".")[-1] in IMAGE_ENCODERS)
-        encoder = next(named, torch.nn.Identity())
+        encoder = self.owner.image_encoder
         forward = encoder.forward
 
         def remembered(*args: Any, **kwargs: Any) -> Any:

@@ -30,7 +30,7 @@ TEMPLATES = {
 
 
 class VideoLlama:
-    hears = True
+    """The `video-llama` describer. `source` is a folder or a repository, or empty for the official one."""
 
     def __init__(self, source: str = "") -> None:
         files = locate(source or REPOSITORY)
@@ -43,7 +43,7 @@ class VideoLlama:
         is_vicuna = "vicuna" in (files.llama.name + files.checkpoints["video"].name).lower()
         self.template = "vicuna" if is_vicuna else "llama_v2"
         self.card = pretrained.card(f"video-llama:{source or REPOSITORY}", self.llama)
-        self.card |= {"revision": files.revision, "template": self.template}
+        self.card.update({"revision": files.revision, "template": self.template, "hears": True, "sees": True})
 
     def prompt(self, clip: Clip, question: str) -> str:
         if clip.sound:
@@ -56,8 +56,11 @@ class VideoLlama:
     @inference
     def embed(self, clip: Clip, question: str) -> torch.Tensor:
         """The prompt's embeddings, with the sound's tokens and then the frames' in its slots."""
-        media = [self.branches.hear(inputs.spectrograms(clip.sound))] if clip.sound else []
-        media += [self.branches.see(inputs.pixels(clip))] if clip.frame_times else []
+        media = []
+        if clip.sound:
+            media.append(self.branches.hear(inputs.spectrograms(clip.sound)))
+        if clip.frame_times:
+            media.append(self.branches.see(inputs.pixels(clip)))
         table = self.llama.get_input_embeddings().weight
         first, *rest = self.prompt(clip, question).split(SLOT)
         parts = [table[self.tokenizer.encode(first, add_bos=True)]]

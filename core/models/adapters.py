@@ -1,0 +1,126 @@
+"""Which adapter each spec names in each role. An adapter is imported only when it loads, since most import torch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+
+from core.errors import InputError
+from core.models import defaults
+from core.models.roles import Chat, Describer, Detector, Encoder, Listener, Subject
+
+if TYPE_CHECKING:
+    from core.models.served import ServedModel
+
+M = TypeVar("M")
+M_co = TypeVar("M_co", covariant=True)
+
+NEEDS_A_NAME = {"hf": "hf:NAME_OR_FOLDER", "openai": "openai:MODEL"}
+
+
+class Supply(Protocol):
+    """Gives a loader the other models that its adapter is built on, so that each is loaded once."""
+
+    def __call__(self, loader: "Loader[M]", name: str, spec: str) -> M: ...
+
+
+Loader = Callable[[str, Supply], M]
+"""Builds an adapter from the text after the colon in its spec."""
+
+
+@dataclass(frozen=True)
+class Role(Generic[M_co]):
+    """A part that a model can play, and the kinds of model that can play it. `keywords` name no model."""
+
+    name: str
+    loaders: Mapping[str, Loader[M_co]]
+    keywords: tuple[str, ...] = ()
+
+    def parse(self, spec: str) -> tuple[Loader[M_co], str]:
+        kind, _, name = spec.partition(":")
+        if kind not in self.loaders or (kind in NEEDS_A_NAME and not name):
+            choices = [*(NEEDS_A_NAME.get(kind, kind) for kind in self.loaders), *self.keywords]
+            raise InputError(f"There is no {self.name} called {spec!r}. The choices are {', '.join(choices)}.")
+        return self.loaders[kind], name
+
+
+def _encoder(name: str, _: Supply) -> Encoder:
+    from core.models.encoder import MiniLm
+
+    return MiniLm(name)
+
+
+def _default_encoder(supply: Supply) -> Encoder:
+    return supply(*ENCODER.parse(defaults.ENCODER), defaults.ENCODER)
+
+
+def _served(name: str, _: Supply) -> "ServedModel":
+    from core.models.served import ServedModel
+
+    return ServedModel(name)
+
+
+def _vision(name: str, _: Supply) -> Subject:
+    from core.models.vision import VisionModel
+
+    return VisionModel(name)
+
+
+def _local_describer(name: str, supply: Supply) -> Describer:
+    from core.models.deaf import DeafDescriber
+    from core.models.omni import OmniModel, takes_sound
+
+    if takes_sound(name):
+        return OmniModel(name)
+    return DeafDescriber(supply(_vision, name, f"hf:{name}"))
+
+
+def _video_llama(source: str, _: Supply) -> Describer:
+    from core.models.video_llama.describer import VideoLlama
+
+    return VideoLlama(source)
+
+
+def _ms_clap(file: str, _: Supply) -> Listener:
+    from core.models.clap import MsClap
+
+    return MsClap(file)
+
+
+def _laion_clap(file: str, _: Supply) -> Listener:
+    from core.models.clap import LaionClap
+
+    return LaionClap(file)
+
+
+def _yamnet(file: str, supply: Supply) -> Listener:
+    from core.models.yamnet.listener import Yamnet
+
+    return Yamnet(file, _default_encoder(supply))
+
+
+def _whisper(name: str, supply: Supply) -> Listener:
+    from core.models.whisper.listener import Whisper
+
+    return Whisper(name, _default_encoder(supply))
+
+
+def _chat(name: str, _: Supply) -> Chat:
+    from core.models.chat import LocalChat
+
+    return LocalChat(name)
+
+
+def _detector(name: str, _: Supply) -> Detector:
+    from core.models.detector import load_detector
+
+    return load_detector(name)
+
+
+DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer, "openai": _served})
+LISTENER: Role[Listener] = Role(
+    "listener", {"ms-clap": _ms_clap, "laion-clap": _laion_clap, "yamnet": _yamnet, "whisper": _whisper}
+)
+MODEL: Role[Subject] = Role("model", {"hf": _vision, "openai": _served})
+REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat, "openai": _served}, keywords=(defaults.QUICK,))
+DETECTOR: Role[Detector] = Role("detector", {"hf": _detector}, keywords=(defaults.NO_DETECTOR,))
+ENCODER: Role[Encoder] = Role("encoder", {"hf": _encoder})

@@ -1,0 +1,64 @@
+"""A local model that hears (`hf:NAME`), such as Qwen2.5-Omni, Qwen2-Audio or Gemma 3n, as a describer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import transformers
+from transformers import AutoConfig, AutoProcessor
+
+from core.errors import InputError
+from core.media.clip import Clip
+from core.models import pretrained
+from core.models.decoding import generate, written
+from core.models.device import inference
+from core.models.roles import Decoding, Reply
+from core.models.thoughts import without_thoughts
+
+FRAMES = 4
+USUAL_SECONDS = 30  # of sound, where a feature extractor states no limit of its own
+TEXT_ONLY = {"qwen2_5_omni": "Qwen2_5OmniThinkerForConditionalGeneration"}  # the rest of it only speaks the reply
+
+
+def takes_sound(name: str) -> bool:
+    processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, use_fast=True)
+    return hasattr(getattr(processor, "feature_extractor", None), "sampling_rate")
+
+
+class OmniModel:
+    """Any model whose processor takes sound. It also gets frames, if the processor takes images."""
+
+    def __init__(self, name: str) -> None:
+        self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        architecture = getattr(transformers, TEXT_ONLY.get(config.model_type) or config.architectures[0])
+        self.model = pretrained.load(architecture, name, pretrained.precision_for(name))
+        self.card = pretrained.card(f"hf:{name}", self.model)
+        self.card["hears"] = True
+        self.card["sees"] = hasattr(self.processor, "image_processor")
+        self.card["seconds_heard"] = getattr(self.processor.feature_extractor, "chunk_length", USUAL_SECONDS)
+
+    @inference
+    def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
+        tokens = generate(self.model, self.inputs(clip, question), decoding)
+        for reply in written(self.model, self.processor.tokenizer, tokens):
+            yield replace(reply, text=without_thoughts(reply.text))
+
+    def inputs(self, clip: Clip, question: str) -> dict[str, Any]:
+        tokenizer = self.processor.tokenizer
+        parts = []
+        media: dict[str, Any] = {}
+        if self.card["sees"] and clip.frame_times:
+            media["images"] = clip.spread(FRAMES)
+            parts += [{"type": "image"} for _ in media["images"]]
+        if clip.sound:
+            rate = self.processor.feature_extractor.sampling_rate
+            media["audio"] = [clip.sound.mono(rate)[: round(self.card["seconds_heard"] * rate)]]
+            parts.append({"type": "audio", "audio": ""})  # Qwen2-Audio's template looks for this key
+        if not media:
+            raise InputError(f"{clip.file.name} has no sound track, and this describer cannot see.")
+        parts.append({"type": "text", "text": pretrained.as_plain_text(question, tokenizer)})
+        prompt = self.processor.apply_chat_template([{"role": "user", "content": parts}], add_generation_prompt=True)
+        opens = pretrained.lacks_opening_token(prompt, tokenizer)
+        encoded = self.processor(text=prompt, **media, add_special_tokens=opens, return_tensors="pt")
+        return dict(encoded.to(self.model.device, self.model.dtype))

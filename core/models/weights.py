@@ -1,0 +1,46 @@
+"""A checkpoint's tensors, and the few layers that MiniLM and Whisper are made of.
+
+Importing transformers takes longer than a whole check of a short clip, so these two small networks run without it.
+The tests hold both to its output.
+"""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from core.models.device import device
+
+
+class Weights:
+    """Layers by their names in a checkpoint. Tensors are shaped (batch, position, width)."""
+
+    def __init__(self, tensors: Mapping[str, Tensor], precision: torch.dtype, heads: int, epsilon: float) -> None:
+        self.device = device()
+        self.dtype = precision
+        self.heads = heads
+        self.epsilon = epsilon
+        self._tensors = {name: tensor.to(self.device, precision) for name, tensor in tensors.items()}
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self._tensors[name]
+
+    def layers(self, stack: str) -> list[str]:
+        """The names of the numbered layers under `stack`, in order."""
+        inside = [name.removeprefix(f"{stack}.") for name in self._tensors if name.startswith(f"{stack}.")]
+        numbers = {int(name.partition(".")[0]) for name in inside}
+        return [f"{stack}.{number}" for number in sorted(numbers)]
+
+    def linear(self, name: str, states: Tensor) -> Tensor:
+        return functional.linear(states, self[f"{name}.weight"], self._tensors.get(f"{name}.bias"))
+
+    def norm(self, name: str, states: Tensor) -> Tensor:
+        weight = self[f"{name}.weight"]
+        return functional.layer_norm(states, weight.shape, weight, self[f"{name}.bias"], self.epsilon)
+
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
+        """Multi-head attention. `visible` says which keys each query may read."""
+        parts = [part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)]
+        attended = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2], attn_mask=visible)
+        return attended.transpose(1, 2).flatten(2)

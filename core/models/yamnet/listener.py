@@ -1,0 +1,92 @@
+"""Google's sound-event model. It knows 521 classes, and the sentence encoder maps any phrase onto them."""
+
+import hashlib
+import io
+import math
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+from zipfile import ZipFile
+
+import numpy as np
+
+from core.media.sound import Samples
+from core.models.roles import Card, Encoder, Matrix
+from core.models.stored import stored
+from core.models.yamnet import file as model_file
+
+PHRASES = Path(__file__).with_name("phrases.txt")
+FRAME_SAMPLES = 15_600
+STANDARD_ERROR = 2
+
+
+class Yamnet:
+    """The `yamnet` listener."""
+
+    rate = 16_000
+    frame_seconds = FRAME_SAMPLES / rate
+    hop_seconds = 0.5
+
+    def __init__(self, file: str, encoder: Encoder) -> None:
+        content = model_file.read(file)
+        from ai_edge_litert.interpreter import Interpreter
+
+        with _hushed():  # on one thread, since more would not survive a fork
+            self._interpreter = Interpreter(model_content=content, num_threads=1)
+            self._interpreter.allocate_tensors()
+        self._running = Lock()
+        self.encoder = encoder
+        self.card = Card(spec=f"yamnet:{file}" if file else "yamnet", revision=hashlib.sha256(content).hexdigest())
+        self.classes: Sequence[str] = ZipFile(io.BytesIO(content)).read("yamnet_label_list.txt").decode().splitlines()
+
+        names = _names(self.classes)
+        texts = [text for group in names for text in group]
+        self._firsts = np.cumsum([0, *map(len, names[:-1])])
+        self._names = stored(encoder.card, texts, lambda: encoder.embed(texts))
+
+    def listen(self, sound: Samples) -> Matrix:
+        hop = round(self.hop_seconds * self.rate)
+        frames = 1 + max(0, math.ceil((len(sound) - FRAME_SAMPLES) / hop))
+        return np.stack([self._chances(sound[hop * number :][:FRAME_SAMPLES]) for number in range(frames)])
+
+    def likeness(self, phrases: Sequence[str]) -> Matrix:
+        """A class is as near as the nearest of its names."""
+        cosines = self.encoder.embed(phrases) @ self._names.T
+        nearest: Matrix = np.maximum.reduceat(cosines, self._firsts, axis=1)
+        return nearest
+
+    def _chances(self, frame: Samples) -> Matrix:
+        interpreter = self._interpreter
+        padded = np.pad(frame, (0, FRAME_SAMPLES - len(frame)))
+        with self._running:
+            interpreter.set_tensor(interpreter.get_input_details()[0]["index"], padded)
+            interpreter.invoke()
+            chances: Matrix = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
+        return chances
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """LiteRT announces its delegate straight to the standard error's descriptor, and has no switch for that."""
+    kept = os.dup(STANDARD_ERROR)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), STANDARD_ERROR)
+        yield
+    finally:
+        os.dup2(kept, STANDARD_ERROR)
+        os.close(kept)
+
+
+def _names(classes: Sequence[str]) -> list[list[str]]:
+    """For each class, the names between the commas of its label, and its everyday phrases."""
+    lines = [line for line in PHRASES.read_text("utf-8").splitlines() if not line.startswith("#")]
+    everyday = dict(line.split(": ") for line in lines)
+    names = []
+    for label in classes:
+        own = re.split(r", (?![^(]*\))", label.lower())
+        names.append(own + everyday[label].split(" | ") if label in everyday else own)
+    return names
