@@ -1,0 +1,193 @@
+"""Build the labelled sentences on which the listeners are fitted and scored.
+
+    python -m benchmarks.sound_rows DATA OUT
+
+docs/audio-figures.md says what DATA must hold. Every clip is wholly in the `train` split or wholly in `test`.
+"""
+
+import random
+import zlib
+from argparse import ArgumentParser
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from core.english.answers import plain_words
+from core.english.sentences import capitalised
+from core.hearing.claims import phrase_of, read_answer
+from core.hearing.tagger.network import Tagger
+from core.hearing.vocabulary import PEOPLE, VOCABULARY
+from core.media.clip import open_clip
+from core.models import shelf
+from core.rows import read_rows, to_csv
+
+CAPTIONED = ("mixed_sounds/captions.jsonl", "videos/captions.jsonl", "sounds/captions.jsonl")
+RATE = 16_000  # Hz
+JOINED_SECONDS = (180, 180, 300)  # of the long clips of each kind, in each split
+ASKED = 10  # present sounds in each long clip, at most, and as many absent ones
+CLASSES_JOINED = 12
+STEM_LETTERS = 4
+# Captions leave these out so often that they cannot be called absent.
+SELDOM_NAMED = PEOPLE | {"music", "wind", "static", "machine", "engine", "footsteps", "metal", "choir"}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A row. `places` are the seconds between which a long clip has the sound, as "10-15|80-85"."""
+
+    media: Path
+    sentence: str
+    hallucinated: bool
+    split: str
+    type: str = ""
+    places: str = ""
+
+
+@dataclass(frozen=True)
+class Captioned:
+    """A clip, its captions, and the sounds that each of them claims."""
+
+    media: Path
+    split: str
+    sounds: dict[str, list[str]]
+
+    @property
+    def stems(self) -> set[str]:
+        return stems_of(self.sounds)
+
+
+def stems_of(texts: Iterable[str]) -> set[str]:
+    return {word[:STEM_LETTERS] for text in texts for word in plain_words(text)}
+
+
+def split_of(media: Path) -> str:
+    return "test" if zlib.crc32(media.name.encode()) % 2 else "train"
+
+
+def captioned(data: Path, tagger: Tagger) -> Iterator[Captioned]:
+    for name in CAPTIONED:
+        for row in read_rows(data / name):
+            media = row.path("media" if row.get("media") else "file")
+            yield described(media, split_of(media), row.items("captions"), tagger)
+
+
+def described(media: Path, split: str, captions: Sequence[str], tagger: Tagger) -> Captioned:
+    sounds = {}
+    for caption in captions:
+        sentence = f"{capitalised(caption.strip(' .'))}."
+        sounds[sentence] = [phrase_of(claim) for part in read_answer(sentence, tagger) for claim in part.sounds]
+    return Captioned(media, split, sounds)
+
+
+def with_others(clips: Sequence[Captioned], dice: random.Random) -> Iterator[Labelled]:
+    """Each clip's own captions, and as many of other clips' whose sounds share no word with them."""
+    for clip in clips:
+        others = [
+            caption
+            for other in clips
+            for caption, sounds in other.sounds.items()
+            if other.split == clip.split and sounds and clip.stems.isdisjoint(stems_of(sounds))
+        ]
+        for caption in clip.sounds:
+            yield Labelled(clip.media, caption, False, clip.split)
+            yield Labelled(clip.media, dice.choice(others), True, clip.split)
+
+
+def as_published(file: Path) -> Iterator[Labelled]:
+    for row in read_rows(file):
+        media = row.path("media")
+        split = row.get("split") or split_of(media)
+        yield Labelled(media, row.text("sentence"), row.flag("hallucinated"), split, row.get("type"))
+
+
+def join(pieces: Sequence[tuple[Path, list[str]]], seconds: int, file: Path) -> dict[str, list[str]]:
+    """Write clips end to end, and return where each of their sounds is."""
+    parts = []
+    places = defaultdict(list)
+    start = 0.0
+    for media, sounds in pieces:
+        sound = open_clip(media).sound
+        if sound is None or start >= seconds:
+            continue
+        parts.append(sound.mono(RATE))
+        for phrase in sounds:
+            places[phrase].append(f"{start:.1f}-{start + sound.seconds:.1f}")
+        start += sound.seconds
+    soundfile.write(file, np.concatenate(parts).clip(-1, 1), RATE)
+    return places
+
+
+def long_rows(clips: Sequence[Captioned], seconds: int, file: Path, dice: random.Random) -> Iterator[Labelled]:
+    """A sound is present if two captions name it, or a clip's only one. It is absent if no caption has its source."""
+    pieces = []
+    for clip in clips:
+        named = Counter(phrase for sounds in clip.sounds.values() for phrase in sounds)
+        pieces.append((clip.media, [phrase for phrase, count in named.items() if count >= min(2, len(clip.sounds))]))
+    places = join(pieces, seconds, file)
+    for phrase in dice.sample(sorted(places), min(ASKED, len(places))):
+        yield Labelled(file, f"I hear {phrase}.", False, clips[0].split, places="|".join(places[phrase]))
+    said = {stem for clip in clips for stem in clip.stems}
+    candidates = [entry for entry in VOCABULARY if entry.source not in SELDOM_NAMED]
+    absent = [entry for entry in candidates if said.isdisjoint(stems_of([entry.source]))]
+    for entry in dice.sample(absent, ASKED):
+        yield Labelled(file, f"I hear {entry.wording}.", True, clips[0].split)
+
+
+def joined(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, dice: random.Random) -> list[Labelled]:
+    rows: list[Labelled] = []
+    for split in ("train", "test"):
+        by_class = defaultdict(list)
+        for clip in clean:
+            if clip.split == split:
+                by_class[tuple(*clip.sounds.values())].append(clip)
+        for number, seconds in enumerate(JOINED_SECONDS):
+            pool = [clip for clip in mixed if clip.split == split]
+            chosen = dice.sample(pool, seconds // 10 + 1)
+            rows += long_rows(chosen, seconds, out / f"{split}-mixed-{number}.wav", dice)
+            pool = [clip for name in dice.sample(sorted(by_class), CLASSES_JOINED) for clip in by_class[name]]
+            rows += long_rows(dice.sample(pool, len(pool)), seconds, out / f"{split}-clean-{number}.wav", dice)
+    return rows
+
+
+def write(file: Path, rows: Iterable[Labelled]) -> None:
+    columns = [field.name for field in fields(Labelled)]
+    file.write_text(to_csv(columns, map(astuple, rows)), "utf-8")
+
+
+def main() -> None:
+    parser = ArgumentParser("python -m benchmarks.sound_rows")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    arguments = parser.parse_args()
+    data = arguments.data.resolve()
+    out = arguments.out.resolve()
+    out.mkdir(parents=True, exist_ok=True)
+    dice = random.Random(0)
+    tagger = Tagger(shelf.encoder())
+
+    mixed = list(captioned(data, tagger))
+    videos = []
+    for row in read_rows(data / "labelled_videos" / "labels.jsonl"):
+        labels = [label.rpartition(", ")[2] for label in row.items("audible")]
+        videos.append(described(row.path("media"), split_of(row.path("media")), labels, tagger))
+    clean = list(as_published(data / "sounds" / "sentences.csv"))
+    true_of = {row.media: row for row in clean if not row.hallucinated}
+    classes = [described(row.media, row.split, [row.sentence], tagger) for row in true_of.values()]
+
+    captions = list(with_others(mixed, dice))
+    labelled = list(with_others(videos, dice))
+    long = joined(mixed, classes, out, dice)
+    halved = [row for row in clean if split_of(row.media) == "train"]  # or clean clips would outweigh the rest
+    write(out / "captions.csv", captions)
+    write(out / "pairs.csv", as_published(data / "mixed_sounds" / "sentences.jsonl"))
+    write(out / "videos.csv", labelled)
+    write(out / "joined.csv", long)
+    write(out / "fit.csv", [row for row in (*captions, *labelled, *halved, *long) if row.split == "train"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The small trained model that finds the sounds that a sentence claims."""
