@@ -1,20 +1,18 @@
 """Questions and statements about whether a thing is in the image."""
 
 import re
-from dataclasses import dataclass
 
-from core.english.words import NUMBERS, singular, with_article
+from core.english.words import singular, with_article
 
-QUESTION = re.compile(
-    r"\s*(?:(?:is|are) there|(?:can|do) you see|does (?:the|this) (?:image|picture|photo) (?:contain|show|have)) "
-    r"(?:(?P<opener>an?|any|some|\d+|" + "|".join(NUMBERS) + r") )?(?!no )(?P<name>[\w' -]+?)"
-    r"(?: (?:visible |present )?in (?:the|this) (?:image?|imange|picture|photo|scene))?\s*\?",  # POPE has "imange"
+NAME = r"(?P<name>[\w'-]{1,40}(?: [\w'-]{1,40}){0,2}?)"
+IN_THE_IMAGE = r"(?: visible| present)?(?: in (?:the|this) (?:image|picture|photo|scene))? ?\?"
+IS_THERE = re.compile(
+    r"(?:(?:is|are) there|(?:can|do) you see|does (?:the|this) (?:image|picture|photo) (?:contain|show|have)) "
+    rf"(?:(?P<article>an?) |(?:any|some) )?(?!no ){NAME}{IN_THE_IMAGE}",
     re.IGNORECASE,
 )
-HOW_MANY = re.compile(
-    r"\s*how many (?P<name>[\w' -]+?) (?:are|can|do)(?: there| you see| visible)?(?: in (?:the|this) \w+)?\?",
-    re.IGNORECASE,
-)
+HOW_MANY = re.compile(rf"how many {NAME}(?: are(?: there)?| (?:can|do) you see)?{IN_THE_IMAGE}", re.IGNORECASE)
+WHAT_COLOUR = re.compile(rf"what(?: colou?r (?:is|are)| is the colou?r of) the {NAME}{IN_THE_IMAGE}", re.IGNORECASE)
 # Nouns that take no "a": stuff, and things that come as a pair.
 UNCOUNTED = set(
     "water grass snow sand dirt food hair furniture luggage equipment clothing rice bread cheese meat lettuce broccoli "
@@ -24,45 +22,41 @@ UNCOUNTED = set(
 PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
 
 
-@dataclass(frozen=True)
-class Sought:
-    """What a question looks for. `count` is the number that it proposes."""
-
-    name: str
-    count: int | None = None
-
-
-def sought(question: str) -> Sought | None:
-    if not (found := QUESTION.match(question)):
-        return None
-    opener, name = (found["opener"] or "").lower(), found["name"].lower()
-    count = int(opener) if opener.isdigit() else NUMBERS.get(opener)
-    return Sought(name if opener in ("a", "an") else one(name), count)
+def sought(question: str) -> str:
+    """The name in "Is there a dog?", or nothing if the question asks more than that."""
+    found = IS_THERE.match(question)
+    if not found or re.search(r"\b(?:the|an?|on|in|or|and)\b", found["name"]):
+        return ""
+    name = found["name"].lower()
+    return name if found["article"] else one(name)
 
 
-def counted(question: str) -> Sought | None:
+def counted(question: str) -> str:
     """The name in "How many dogs are there?"."""
     found = HOW_MANY.match(question)
-    return Sought(one(found["name"].lower())) if found else None
+    return one(found["name"].lower()) if found else ""
+
+
+def coloured(question: str) -> str:
+    """The name in "What colour is the coat?"."""
+    found = WHAT_COLOUR.match(question)
+    return one(found["name"].lower()) if found else ""
 
 
 def one(name: str) -> str:
     """A name in the singular, if it has one."""
     start, space, last = name.rpartition(" ")
-    return name if last in PAIRED else start + space + singular(last)
+    is_paired = last in PAIRED and name != "wine glasses"
+    return name if is_paired else start + space + singular(last)
 
 
 def indefinite(name: str) -> str:
     return name if name.rpartition(" ")[2] in UNCOUNTED | PAIRED else with_article(name)
 
 
-def question_about(name: str) -> str:
-    return f"{_be(name).capitalize()} there {indefinite(name)} in the image?"
+def question_about(name: str, place: str = "in the image") -> str:
+    return f"{be(name).capitalize()} there {indefinite(name)} {place}?"
 
 
-def statement_about(name: str, present: bool) -> str:
-    return f"there {_be(name)} {indefinite(name) if present else f'no {name}'} in the image."
-
-
-def _be(name: str) -> str:
+def be(name: str) -> str:
     return "are" if name.rpartition(" ")[2] in PAIRED else "is"

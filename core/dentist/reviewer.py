@@ -2,45 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
+from core.dentist.record import Category, Check, Comparison, Kind
+from core.english.edits import Edit
 from core.english.sentences import Span
-from core.models.roles import Box, Card
-
-Category = Literal["perception", "reasoning"]
-Kind = Literal["answer", "option", "object", "count", "colour", "position", "other"]
-Verdict = Literal["supported", "refuted", "unsure", "unreadable", "stated"]
+from core.models.roles import Card
 
 
 @dataclass(frozen=True)
 class SubQuestion:
-    """A question about the image. `claims_yes` is the answer's side of it; `about` names the object or option."""
+    """A question about the image, and the claim that it checks."""
 
     text: str
     kind: Kind = "other"
     about: str = ""
+    """The name of the object, or the letter of the option."""
+    spans: tuple[tuple[int, int], ...] = ()
+    """Where the answer makes the claim."""
     claims_yes: bool = True
+    """The answer's side of the question."""
+    value: str = ""
+    """The colour, number or short answer that is claimed."""
+    open_question: str = ""
+    """A question whose reply could take the place of `value`."""
+    is_total: bool = True
+    """Whether a number is of all such things, as "two men wave" need not be."""
 
 
 @dataclass(frozen=True)
-class Check:
-    """A sub-question, answered. `confidence` is that of `answer`. A "stated" answer is taken at face value."""
+class Concluded:
+    """How an answer stands to the model's steps, and the edits that follow from them."""
 
-    question: str
-    answer: str
-    confidence: float | None
-    verdict: Verdict
-    kind: Kind = "other"
-    about: str = ""
-    witness: Literal["model", "detector"] = "model"
-    boxes: tuple[Box, ...] = ()
-
-
-def absent_objects(checks: Sequence[Check]) -> list[str]:
-    """The refuted objects. A model that denies "a shirt" and affirms "a blue shirt" has not refuted it."""
-    affirmed = {check.about for check in checks if check.kind == "colour" and check.verdict == "supported"}
-    refuted = (check for check in checks if check.kind == "object" and check.verdict == "refuted")
-    return [check.about for check in refuted if check.about not in affirmed or check.witness == "detector"]
+    comparison: Comparison
+    conclusion: str = ""
+    edits: tuple[Edit, ...] = ()
 
 
 class UnreadableError(Exception):
@@ -48,10 +44,13 @@ class UnreadableError(Exception):
 
     def __init__(self, task: str, reply: str) -> None:
         super().__init__(task, reply)
-        self.task, self.reply = task, reply
+        self.task = task
+        self.reply = reply
 
 
 class Reviewer(Protocol):
+    """Does the language work of the loop. It never sees the image."""
+
     @property
     def card(self) -> Card: ...
 
@@ -60,12 +59,11 @@ class Reviewer(Protocol):
     def passages(self, answer: str) -> list[Span]:
         """The parts of an answer that are verified one after another."""
 
-    def sub_questions(self, question: str, passage: str) -> list[SubQuestion]: ...
+    def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]: ...
 
-    def revise(self, question: str, passage: str, checks: Sequence[Check]) -> str:
-        """The smallest change to `passage` that agrees with the checks."""
+    def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit] | None:
+        """The smallest edits of the answer that make `passage` agree with the checks; None if all of it goes."""
 
-    def conclude(self, question: str, answer: str, reasoning: str) -> str:
-        """The answer that follows from the reasoning."""
+    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded: ...
 
     def agree(self, question: str, before: str, after: str) -> bool: ...

@@ -1,105 +1,131 @@
-"""The objects that a sentence says are in the image, and what it claims of each."""
+"""The objects that a sentence says are in the image. Rules propose noun phrases, and the tagger has the last word."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from core.dentist import existence
-from core.dentist.quick.probe import probe
-from core.dentist.reviewer import SubQuestion
+from core.dentist.colours import COLOURS
+from core.dentist.quick.objects import ObjectTagger, Reading
 from core.english.answers import NEGATION
 from core.english.phrases import NounPhrase, noun_phrases
-from core.english.words import NUMBERS, Word, at, tag
+from core.english.sentences import Span, sentences
+from core.english.words import Word, at, can_be, tag
 
-COLOURS = set("red orange yellow green blue purple pink brown black white gray grey silver gold beige".split())
-MATERIALS = set("steel metal glass wood plastic leather stone brick granite marble dirt".split())
-# A part is there if its owner is, and asking for "a chest" or "a tip" finds something else.
-PARTS = set("hand hair tail head face eye nose ear arm leg foot chest body fur tip collar handle".split())
-# Adjectives that make a noun name another thing: a hot dog is no dog.
-RENAMING = set("hot stuffed remote inflatable miniature fake artificial french parking cutting".split())
-PLACE = re.compile(
-    r"(?:(?:is|are) )?(?:(?!and |or )\w+ )?"
-    r"(on top of|in front of|next to|to the (?:left|right) of|on|under|above|below|behind|beside)"
-)
-SIDE = re.compile(r"(?:(?:is|are) )?(?:\w+(?:ing|ed) )?(?:on|to|at) the (left|right)\b(?! of)")
-ONLY_SUPPOSED = re.compile(r"\b(?:like|resembl\w+|if|such as|shape of|shaped)\b", re.IGNORECASE)
-CLAUSE_BREAK = re.compile(
-    r"[;:]|\b(?:but|however|while|although|only|just)\b|,? and (?=the|there|it)|^\W*(?:no|yes)[,.!]", re.IGNORECASE
-)
+VETO = 0.5  # a noun that the tagger gives less is no object
+ADD = 0.9  # a word that it gives more is one, whatever the lexicon says
+LONGEST_NAME = 3  # words
+NOT_THERE = re.compile(r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)")
+ONLY_SUPPOSED = ("like", "resembles", "resembling", "resemble")
 
 
 @dataclass(frozen=True)
 class Mention:
-    """`name` is in the singular."""
+    """A noun phrase that names something visible."""
 
     phrase: NounPhrase
     name: str
+    """In the singular."""
+    named: tuple[Word, ...]
+    """The words that give the name."""
+    is_thing: bool
+    """Scenery, a part or a guess is checked, but never edited."""
 
     @property
     def head(self) -> str:
         return self.name.rpartition(" ")[2]
 
 
-def mentions(sentence: str, words: Sequence[Word]) -> list[Mention]:
-    """Noun phrases that name something visible and that the sentence asserts."""
-    phrases = [phrase for phrase in noun_phrases(words) if _is_asserted(sentence, phrase)]
-    found = [_mention(phrase) for phrase in phrases if not _is_measure(phrase, words)]
-    found = [mention for mention in found if mention.head not in PARTS | (MATERIALS - {"glass"})]
-    nouns = probe("noun_classes")
-    found = [mention for mention in found if nouns.examples.get(mention.head) != "other"]
-    return [m for m, kind in zip(found, nouns.classes([m.name for m in found]), strict=True) if kind == "thing"]
+@dataclass(frozen=True)
+class Parsed:
+    """A sentence, read once. The places of its `words` count from the start of `span`."""
+
+    span: Span
+    words: tuple[Word, ...]
+    mentions: tuple[Mention, ...]
+
+    def place(self, words: Sequence[Word]) -> tuple[int, int]:
+        """Where some of its words are in the whole text."""
+        return self.span.start + words[0].start, self.span.start + words[-1].end
 
 
-def sub_questions(sentence: str) -> Iterator[SubQuestion]:
-    """Every question has the form "Is there…?", which takes nothing for granted."""
-    found = mentions(sentence, tag(sentence))
-    for mention, following in zip(found, [*found[1:], None], strict=False):
-        name, phrase = mention.name, mention.phrase
-        yield SubQuestion(existence.question_about(name), "object", name)
-        count = next((word.lower for word in phrase.words if word.lower in NUMBERS or word.text.isdigit()), None)
-        if count and phrase.is_plural:
-            yield SubQuestion(f"Are there {count} {phrase.name} in the image?", "count", name)
-        rest = sentence[phrase.words[-1].end :].strip()
-        if colour := _colour(phrase, rest):
-            yield SubQuestion(existence.question_about(f"{colour} {name}"), "colour", name)
-        if place := _place(sentence, mention, following, rest):
-            yield SubQuestion(existence.question_about(name).replace(" in the image", f" {place}"), "position", name)
+def parse(text: str, tagger: ObjectTagger) -> list[Parsed]:
+    return [_parsed(span, tagger) for span in sentences(text)]
 
 
-def _mention(phrase: NounPhrase) -> Mention:
-    nouns = [word.lower for word in phrase.nouns]
-    name = " ".join([*(noun for noun in nouns[:-1] if noun not in COLOURS | MATERIALS), nouns[-1]][-3:])
-    name = existence.one(name) if phrase.is_plural or nouns[-1] == "people" else name
-    name = "person" if name in ("someone", "somebody", "individual") else name
-    before = at(phrase.words, len(phrase.words) - len(nouns) - 1)
-    return Mention(phrase, f"{before.lower} {name}" if before.lower in RENAMING else name)
+def _parsed(span: Span, tagger: ObjectTagger) -> Parsed:
+    tagged = tag(span.text)
+    readings = tagger.read(tagged)
+    words = [_as_noun(tagged, number, readings) for number in range(len(tagged))]
+    phrases = noun_phrases(words)
+    found = [_mention(phrase, readings) for phrase in phrases if _is_asserted(span.text, words, phrases, phrase)]
+    return Parsed(span, tuple(words), tuple(mention for mention in found if mention))
 
 
-def _is_asserted(sentence: str, phrase: NounPhrase) -> bool:
-    before = sentence[: phrase.words[-1].start]
-    clause = CLAUSE_BREAK.split(before)[-1]
-    is_quoted = len(re.findall(r'["“”]', before)) % 2 == 1
-    is_name = phrase.words[-1].is_("NNP") or not phrase.words[-1].text.replace("-", "").isalpha()
-    is_denied = NEGATION.search(clause) or re.match(
-        r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)", sentence[phrase.words[-1].end :]
-    )
-    return not (is_quoted or is_name or is_denied or ONLY_SUPPOSED.search(clause.rpartition(",")[2]))
+def _as_noun(words: Sequence[Word], number: int, readings: Sequence[Reading]) -> Word:
+    """The word, with its part of speech put right where the tagger is sure."""
+    word = words[number]
+    if word.lower in COLOURS and readings[number].visible < VETO:
+        return replace(word, tag="JJ")
+    ends_a_name = number + 1 == len(words) or readings[number + 1].visible < VETO
+    if word.is_("VB", "JJ") and ends_a_name and readings[number].visible > ADD and can_be(word.lower, "NOUN"):
+        return replace(word, tag="NNS" if word.is_("VBZ") else "NN")
+    return word
 
 
-def _is_measure(phrase: NounPhrase, words: Sequence[Word]) -> bool:
-    """In "a slice of pizza" the pizza is the claim."""
-    return at(words, phrase.stop).lower == "of" and at(words, phrase.stop + 1).is_("NN", "JJ", "VB")
+def _mention(phrase: NounPhrase, readings: Sequence[Reading]) -> Mention | None:
+    """The name is the last run of words that the tagger accepts, which ends in a noun."""
+    accepted = [readings[number].visible >= VETO for number in range(phrase.first, phrase.stop)]
+    stop = len(accepted)
+    while stop and not accepted[stop - 1]:
+        stop -= 1
+    if not stop or not phrase.words[stop - 1].is_("NN"):
+        return None
+    if not all(word.lower.endswith(("s", "ing")) and can_be(word.lower, "VERB") for word in phrase.words[stop:]):
+        return None  # "a baseball tournament" names no baseball, but "the dog runs" is only misread
+    first = stop - 1
+    while first and stop - first < LONGEST_NAME and accepted[first - 1] and _may_name(phrase.words[first - 1]):
+        first -= 1
+    named = phrase.words[first:stop]
+    if not named[-1].text.replace("-", "").isalpha():
+        return None
+    name = " ".join(word.lower for word in named)
+    shortened = NounPhrase(phrase.words[:stop], phrase.first, phrase.first + stop)
+    reading = readings[shortened.stop - 1]
+    return Mention(shortened, existence.one(name) if shortened.is_plural else name, named, reading.thing > reading.scenery)
 
 
-def _colour(phrase: NounPhrase, rest: str) -> str:
-    colours = [word.lower for word in phrase.words[:-1] if word.lower in COLOURS]
-    stated = re.match(r"(?:is|are) (\w+)(?=[.,;]|$| in colou?r)", rest)
-    return " and ".join(colours or ([stated[1]] if stated and stated[1] in COLOURS else []))
+def _may_name(word: Word) -> bool:
+    return word.is_("NN", "JJ") and word.lower not in COLOURS
 
 
-def _place(sentence: str, mention: Mention, following: Mention | None, rest: str) -> str:
-    if side := SIDE.match(rest):
-        return f"on the {side[1]} of the image"
-    between = sentence[mention.phrase.words[-1].end : following.phrase.words[0].start].strip() if following else ""
-    relation = PLACE.fullmatch(between)
-    return f"{relation[1]} {existence.indefinite(following.name)}" if relation and following else ""
+def _is_asserted(sentence: str, words: Sequence[Word], phrases: Sequence[NounPhrase], phrase: NounPhrase) -> bool:
+    is_quoted = len(re.findall(r'["“”]', sentence[: phrase.words[-1].start])) % 2 == 1
+    is_quoted = is_quoted and not sentence.startswith(('"', "“"))  # a caption in quotes is still a caption
+    if is_quoted or NOT_THERE.match(sentence, phrase.words[-1].end):
+        return False
+    return not any(map(_withdraws, _governing(words, phrases, phrase)))
+
+
+def _withdraws(word: Word) -> bool:
+    return bool(NEGATION.search(word.lower)) or word.lower in ONLY_SUPPOSED
+
+
+def _governing(words: Sequence[Word], phrases: Sequence[NounPhrase], phrase: NounPhrase) -> list[Word]:
+    """The words that lead up to a phrase, back through its list, as far as the noun before.
+
+    So "without" governs the hat of "a man without a hat walks a dog", and not the dog.
+    """
+    first = phrase.first
+    by_stop = {other.stop: other for other in phrases}
+    while True:
+        joint = first
+        while at(words, joint - 1).lower in (",", "or", "nor", "of"):
+            joint -= 1
+        if joint == first or joint not in by_stop or (first == phrase.first and at(words, phrase.stop).is_("VBZ")):
+            break
+        first = by_stop[joint].first
+    start = first
+    while at(words, start - 1).is_("VB", "RB", "IN", "TO", "DT", "MD"):
+        start -= 1
+    return [*words[start : first + 1], phrase.words[0]]
