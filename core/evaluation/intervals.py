@@ -1,27 +1,51 @@
-"""Metrics as functions of counts, with bootstrap intervals.
+"""Metrics as functions of counts, with 95% intervals.
 
 Questions about one image succeed or fail together, so whole images or clips are resampled, not single rows.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypedDict
 
-from core.records import Record
-
-Counts = Mapping[str, Any]
-"""What one row adds to each total; or the totals themselves, as arrays with an element for each resample."""
-Metric = Callable[[Counts], Any]
+Counts = Mapping[str, float]
+"""What one row adds to each total."""
+Values = NDArray[np.float64]
+"""A number for the rows as they are, and then one for each resample."""
+Totals = Mapping[str, Values]
+Metric = Callable[[Totals], Values]
 
 RESAMPLES = 2000
 PERCENTILES = (2.5, 97.5)
+NORMAL_QUANTILE = 1.959964  # the standard normal's 97.5th percentile
+
+
+class Estimate(TypedDict):
+    """A figure with its 95% interval. Each part is None where the figure divides by zero."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class Comparison(TypedDict):
+    """A figure before and after a treatment of the same rows."""
+
+    before: float | None
+    after: float | None
+    change: Estimate
 
 
 def share(part: str, whole: str) -> Metric:
     return lambda totals: totals[part] / totals[whole]
+
+
+ACCURACY = share("right", "rows")
+PRECISION = share("hits", "predicted")
+RECALL = share("hits", "actual")
 
 
 def confusion(predicted: bool | None, actual: bool) -> Counts:
@@ -36,55 +60,96 @@ def confusion(predicted: bool | None, actual: bool) -> Counts:
     }
 
 
-def f1(totals: Counts) -> Any:
+def f1(totals: Totals) -> Values:
     return 2 * totals["hits"] / (totals["predicted"] + totals["actual"])
 
 
-def balanced_accuracy(totals: Counts) -> Any:
-    return (totals["hits"] / totals["actual"] + totals["rejections"] / (totals["rows"] - totals["actual"])) / 2
+def balanced_accuracy(totals: Totals) -> Values:
+    specificity = totals["rejections"] / (totals["rows"] - totals["actual"])
+    return (RECALL(totals) + specificity) / 2
 
 
-ACCURACY, PRECISION, RECALL = share("right", "rows"), share("hits", "predicted"), share("hits", "actual")
-
-
-def estimate(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Record:
+def estimate(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Estimate:
+    """The metric with its percentile bootstrap interval. `groups` names each row's image or clip."""
     return _interval(_resampled(metric, counts, groups))
 
 
 def compare(
     metrics: Mapping[str, Metric], before: Sequence[Counts], after: Sequence[Counts], groups: Sequence[Hashable]
-) -> Record:
+) -> dict[str, Comparison]:
     """Each metric before and after, and its change. Both sides are resampled alike, which pairs them."""
     table = {}
     for name, metric in metrics.items():
-        old, new = _resampled(metric, before, groups), _resampled(metric, after, groups)
-        table[name] = {"before": _number(old[0]), "after": _number(new[0]), "change": _interval(new - old)}
+        old = _resampled(metric, before, groups)
+        new = _resampled(metric, after, groups)
+        table[name] = Comparison(before=_number(old[0]), after=_number(new[0]), change=_interval(new - old))
     return table
 
 
-def changes(before: Sequence[bool], after: Sequence[bool]) -> Record:
+def changes(before: Sequence[bool], after: Sequence[bool]) -> dict[str, int]:
+    """How many rows went from wrong to right, and how many the other way."""
     pairs = list(zip(before, after, strict=True))
     return {"fixed": pairs.count((False, True)), "broken": pairs.count((True, False))}
 
 
-def _resampled(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Any:
-    """The metric on the rows as they are, and then on each resample."""
+def proportion(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Hashable]) -> Estimate:
+    """The share `sum(parts) / sum(wholes)`, with an interval that also holds for a few rows.
+
+    The bootstrap gives 0 of 5 an interval from 0 to 0. So this is Wilson's interval, on the number of independent
+    trials that the rows are worth: their count over Kish's design effect.
+    """
+    total = sum(wholes)
+    if not total:
+        return Estimate(value=None, low=None, high=None)
+    value = sum(parts) / total
+    trials = total / _design_effect(parts, wholes, groups)
+    pull = NORMAL_QUANTILE**2 / trials
+    middle = (value + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    return Estimate(value=_number(value), low=_number(max(0.0, middle - reach)), high=_number(middle + reach))
+
+
+def _design_effect(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Hashable]) -> float:
+    """How many times more a share varies than it would if the trials of one group were independent."""
+    counts = [{"part": part, "whole": whole} for part, whole in zip(parts, wholes, strict=True)]
+    sums = _sums(counts, groups)
+    total = sums["whole"].sum()
+    value = sums["part"].sum() / total
+    if value in (0, 1) or np.count_nonzero(sums["whole"]) == 1:
+        # There is no spread to measure, so assume the worst: that each group's trials all go one way.
+        return float(np.square(sums["whole"]).sum() / total)
+    spread = np.square(sums["part"] - value * sums["whole"]).sum()
+    return max(1.0, float(spread / (total * value * (1 - value))))
+
+
+def _sums(counts: Sequence[Counts], groups: Sequence[Hashable]) -> Totals:
+    """Each count, added up within each group."""
     places = {group: place for place, group in enumerate(dict.fromkeys(groups))}
-    sums: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(places)))
+    sums: defaultdict[str, Values] = defaultdict(lambda: np.zeros(len(places)))
     for group, row in zip(groups, counts, strict=True):
         for name, count in row.items():
             sums[name][places[group]] += count
-    draws = np.random.default_rng(0).multinomial(len(places), np.full(len(places), 1 / len(places)), RESAMPLES)
-    weights = np.vstack([np.ones(len(places)), draws])
+    return sums
+
+
+def _resampled(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Values:
+    size = len(set(groups))
+    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    weights = np.vstack([np.ones(size), draws])
     with np.errstate(divide="ignore", invalid="ignore"):
-        return metric({name: weights @ totals for name, totals in sums.items()})
+        return metric({name: weights @ sums for name, sums in _sums(counts, groups).items()})
 
 
-def _interval(values: NDArray[np.float64]) -> Record:
-    defined = values[1:][np.isfinite(values[1:])]
-    low, high = np.percentile(defined, PERCENTILES) if len(defined) else (np.nan, np.nan)
-    return {"value": _number(values[0]), "low": _number(low), "high": _number(high)}
+def _interval(values: Values) -> Estimate:
+    resamples = values[1:]
+    defined = resamples[np.isfinite(resamples)]
+    if not len(defined):
+        return Estimate(value=_number(values[0]), low=None, high=None)
+    low, high = np.percentile(defined, PERCENTILES)
+    return Estimate(value=_number(values[0]), low=_number(low), high=_number(high))
 
 
 def _number(value: float) -> float | None:
-    return round(float(value), 4) if np.isfinite(value) else None
+    if not math.isfinite(value):
+        return None
+    return round(float(value), 4)
