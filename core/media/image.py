@@ -4,47 +4,84 @@ import io
 import struct
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
 from PIL import Image, ImageCms, ImageOps
 
 from core.errors import InputError
 from core.media.limits import MAX_MEGAPIXELS, require_file
 
-# Naming the formats keeps Pillow from handing an upload to Ghostscript as EPS.
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000", "PPM")
+# Naming the formats keeps Pillow from handing an upload to Ghostscript as EPS. HEIF is read by another package.
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "JPEG2000", "PPM")
+SIGNATURE_BYTES = 16
 MAX_SIDE = 2048  # pixels; no supported model looks closer than this
-BROKEN = (OSError, ValueError, SyntaxError, EOFError, struct.error)
-
-pillow_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = None  # read_image applies its own limit, before any pixel is decoded
+BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)  # each decoder has its own
 
 
-def read_image(path: str | Path | None) -> Image.Image:
-    """Decode the first picture of an image file to RGB."""
-    file = require_file(path, "an image")
+def read_image(source: str | Path | Image.Image | None) -> Image.Image:
+    """The first picture of an image file, or a copy of a PIL image, in RGB and at most `MAX_SIDE` pixels long."""
+    name = "The image"
     try:
-        with Image.open(file, formats=FORMATS) as opened:
-            if opened.width * opened.height > MAX_MEGAPIXELS * 1e6:
-                raise InputError(f"{file.name} has more than the limit of {MAX_MEGAPIXELS} megapixels.")
-            opened.draft(None, (MAX_SIDE, MAX_SIDE))
-            opened.load()
-            with suppress(*BROKEN):  # broken EXIF does not spoil the picture
-                ImageOps.exif_transpose(opened, in_place=True)
-            image = _on_white(_in_srgb(_in_eight_bits(opened)))
+        if isinstance(source, Image.Image):
+            _require_size(source, name)
+            return _as_seen(source.copy())
+        file = require_file(source, "an image")
+        name = file.name
+        with file.open("rb") as stream:
+            image = _undecoded(stream)
+            _require_size(image, name)
+            image.draft(None, (MAX_SIDE, MAX_SIDE))
+            image.load()
+            return _as_seen(image)
+    except Image.DecompressionBombError as error:  # the TIFF and GIF decoders apply Pillow's limit themselves
+        raise InputError(f"{name} has too many pixels for its format. Save it as a JPEG.") from error
     except BROKEN as error:
-        raise InputError(f"{file.name} is not an image, or it is damaged or cut short.") from error
-    image.thumbnail((MAX_SIDE, MAX_SIDE))
-    return image
+        raise InputError(f"{name} is not an image, or it is damaged or cut short.") from error
 
 
 def to_jpeg(image: Image.Image, side: int = MAX_SIDE) -> bytes:
     """Encode a copy of `image` that is at most `side` pixels long."""
-    copy, buffer = image.copy(), io.BytesIO()
+    copy = image.copy()
     copy.thumbnail((side, side))
+    buffer = io.BytesIO()
     copy.save(buffer, "JPEG", quality=90)
     return buffer.getvalue()
+
+
+def _undecoded(stream: BinaryIO) -> Image.Image:
+    """Read only the header.
+
+    `Image.open` refuses a phone's largest photos, and knows no HEIF. Its settings are the whole process's.
+    """
+    Image.init()
+    signature = stream.read(SIGNATURE_BYTES)
+    for name in FORMATS:
+        read, accepts = Image.OPEN[name]
+        if accepts and accepts(signature) is True:
+            stream.seek(0)
+            with suppress(SyntaxError):  # AVIF and HEIF share some signatures
+                return read(stream, "")
+    from pillow_heif import HeifImageFile
+
+    stream.seek(0)
+    image: Image.Image = HeifImageFile(stream)
+    return image
+
+
+def _require_size(image: Image.Image, name: str) -> None:
+    if not (image.width and image.height):
+        raise InputError(f"{name} is empty.")
+    if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+        raise InputError(f"{name} has more than the limit of {MAX_MEGAPIXELS} megapixels.")
+
+
+def _as_seen(image: Image.Image) -> Image.Image:
+    with suppress(*BROKEN):  # broken EXIF does not spoil the picture
+        ImageOps.exif_transpose(image, in_place=True)
+    seen = _on_white(_in_srgb(_in_eight_bits(image)))
+    seen.thumbnail((MAX_SIDE, MAX_SIDE))
+    return seen
 
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:
@@ -52,7 +89,8 @@ def _in_eight_bits(image: Image.Image) -> Image.Image:
     if image.mode != "F" and not image.mode.startswith("I"):
         return image
     levels = np.nan_to_num(np.asarray(image, dtype=np.float32))
-    white = max(float(levels.max()), 1.0 if image.mode == "F" else 65535.0)
+    usual_white = 1.0 if image.mode == "F" else 65535.0
+    white = max(float(levels.max()), usual_white)
     return Image.fromarray((levels.clip(0) / white * 255).round().astype(np.uint8))
 
 
@@ -66,6 +104,7 @@ def _in_srgb(image: Image.Image) -> Image.Image:
 
 
 def _on_white(image: Image.Image) -> Image.Image:
-    layer, page = image.convert("RGBA"), Image.new("RGB", image.size, "white")
+    layer = image.convert("RGBA")
+    page = Image.new("RGB", image.size, "white")
     page.paste(layer, mask=layer)
     return page
