@@ -1,26 +1,30 @@
+"""Fixtures. Each imports what it needs, so that a test loads only the parts of the product that it uses."""
+
 import json
 import os
+import sys
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
-from PIL import Image
 
-from core.cli import QUIET_LIBRARIES, main
-from core.models import endpoint as endpoint_module
-from core.models import shelf
-from tests.support import files
-from tests.support.loopback import Loopback
-from tests.support.needs import SHARED, need
-from tests.support.scripted import ToneListener
+from tests.support.needs import SHARED, YAMNET, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # A developer's own endpoint and choice of models must not reach the tests.
-for name in [name for name in os.environ if name.startswith(("OPENAI_", "SECOND_OPINION_", "GRADIO_"))]:
-    del os.environ[name]
-os.environ.update(QUIET_LIBRARIES, GRADIO_ANALYTICS_ENABLED="False")
+for name in list(os.environ):
+    if name.startswith(("OPENAI_", "SECOND_OPINION_", "GRADIO_")):
+        del os.environ[name]
+os.environ.update(
+    GRADIO_ANALYTICS_ENABLED="False",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    TOKENIZERS_PARALLELISM="false",
+    TRANSFORMERS_VERBOSITY="error",
+)
+if YAMNET.is_file():
+    os.environ["SECOND_OPINION_YAMNET"] = str(YAMNET)
 
 
 @pytest.fixture(scope="session")
@@ -37,12 +41,17 @@ def data(shared):
 @pytest.fixture
 def models(monkeypatch):
     """Scripted models by spec, in place of real ones. An exception stands for a model that cannot load."""
-    scripted, get = {}, shelf.get
+    from core.models import shelf
+
+    scripted = {}
+    get_real = shelf.get
 
     def get_scripted(role, spec, beside=()):
-        if isinstance(scripted.get(spec), Exception):
+        if spec not in scripted:
+            return get_real(role, spec, beside)
+        if isinstance(scripted[spec], Exception):
             raise scripted[spec]
-        return scripted.get(spec) or get(role, spec, beside)
+        return scripted[spec]
 
     monkeypatch.setattr(shelf, "get", get_scripted)
     return scripted
@@ -50,21 +59,30 @@ def models(monkeypatch):
 
 @pytest.fixture
 def listener(models):
+    """A scripted CLAP that takes each pitch of `files.PITCHES` for its sound."""
+    from tests.support.scripted_sound import ToneListener
+
     models["ms-clap"] = ToneListener()
     return models["ms-clap"]
 
 
 @pytest.fixture
 def endpoint(monkeypatch):
+    """A scripted OpenAI-compatible server, which the environment names."""
+    from tests.support.loopback import Loopback
+
     with Loopback() as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.address)
         monkeypatch.setenv("OPENAI_API_KEY", server.key)
         yield server
-    endpoint_module._refused.clear()
+    if module := sys.modules.get("core.models.endpoint"):  # a later server may get the same port
+        module._habits.clear()
 
 
 @pytest.fixture
 def photo(tmp_path):
+    from PIL import Image
+
     Image.new("RGB", (64, 48), "teal").save(tmp_path / "photo.png")
     return tmp_path / "photo.png"
 
@@ -72,11 +90,15 @@ def photo(tmp_path):
 @pytest.fixture
 def barking(tmp_path):
     """A video over the tone that the scripted listener takes for a dog."""
+    from tests.support import files
+
     return files.video(tmp_path / "barking.mp4", files.tone("dog barking", 3))
 
 
 @dataclass
 class Outcome:
+    """A command's exit status, and what it printed."""
+
     status: int
     out: str
     err: str
@@ -89,10 +111,14 @@ class Outcome:
 
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
+    """Run the command in this process, from the test's own folder."""
+    from core.cli import main
+
     monkeypatch.chdir(tmp_path)
 
     def run(*words):
         capsys.readouterr()
-        return Outcome(main([str(word) for word in words]), *capsys.readouterr())
+        status = main([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
 
     return run

@@ -6,6 +6,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 EXAMPLES = ROOT / "assets" / "examples"
+RELEASED = ROOT / "tests" / "released"
+YAMNET = SHARED / "models" / "yamnet.tflite"
 
 
 def need(is_there, reason):
