@@ -44,6 +44,7 @@ class VisionModel:
         self.model = pretrained.load(AutoModelForImageTextToText, name, pretrained.precision_for(name))
         self.tokenizer = self.processor.tokenizer
         self.card = pretrained.card(f"hf:{name}", self.model)
+        self.dtype: torch.dtype = self.model.dtype  # kept, since its image encoder may be given another
         self.cacheable = self.model.config.model_type in CACHEABLE
         self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
 
@@ -82,7 +83,7 @@ class VisionModel:
         prompt = self.prompt(question, opening)
         opens = pretrained.lacks_opening_token(prompt, self.tokenizer)
         encoded = self.processor(text=prompt, images=[image], add_special_tokens=opens, return_tensors="pt")
-        return dict(encoded.to(self.model.device, self.model.dtype))
+        return dict(encoded.to(self.model.device, self.dtype))
 
     def after_image(self, question: str, opening: str = "") -> list[int]:
         """The prompt's tokens that follow the image."""
@@ -181,7 +182,7 @@ class CachedView(View):
         model = self.owner.model
         cache = DynamicCache.from_legacy_cache(self.encoding.prefix)
         tree = pack(prompts)
-        inputs = tree.inputs(cache.get_seq_length(), model.dtype, model.device)
+        inputs = tree.inputs(cache.get_seq_length(), self.owner.dtype, model.device)
         states = model.model(**inputs, past_key_values=cache, use_cache=True).last_hidden_state[0]
         return model.lm_head(states[[path[-1] for path in tree.paths]]), cache
 
