@@ -1,4 +1,4 @@
-"""Row files: CSV or JSON Lines, as people and spreadsheets save them."""
+"""Row files: CSV, JSON Lines or a JSON array, as people and spreadsheets save them."""
 
 import csv
 import io
@@ -6,42 +6,47 @@ import json
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
 from core.errors import InputError
-from core.media.limits import require_file
+from core.media.limits import MAX_FILE_MB, require_file
 from core.records import FORMAT, require_format
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 50  # how far down a header may be, below titles and notes
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
-TOO_MANY_CELLS = "it has more cells than the header; put quotes around text that holds the separator"
-TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "n", "f", "0", "0.0"), False
-)
-
-csv.field_size_limit(2**30)  # MMBench keeps whole images in cells
+JSON_START = re.compile(r"\s*(\[\s*)?\{")
+JSON_SUFFIXES = (".json", ".jsonl")
+TRUE = ("true", "yes", "y", "t", "1", "1.0")
+FALSE = ("false", "no", "n", "f", "0", "0.0")
 
 
 @dataclass(frozen=True)
 class Row:
-    """`number` counts data rows from 1. A row that could not be split has a `fault`, raised when it is read."""
+    """One row of a file, with its cells as text."""
 
     number: int
+    """Counted from 1, without the header and blank rows."""
     cells: dict[str, str]
+    """By column, whose name is in lower case with underscores."""
     file: Path
+    """The file that holds it."""
     fault: str = ""
+    """Why it could not be split. That is raised when a cell is read, so that this row alone fails."""
 
     def get(self, column: str) -> str:
+        """A cell that may be empty or absent."""
         if self.fault:
             raise self.error(self.fault)
         return self.cells.get(column, "")
 
     def text(self, column: str) -> str:
+        """A cell that must be filled."""
         if not self.get(column):
             raise self.error(f"its {column} is empty")
         return self.cells[column]
@@ -51,26 +56,31 @@ class Row:
         return unicodedata.normalize("NFKC", self.cells.get(column, "")).lower().rstrip(". ")
 
     def flag(self, column: str) -> bool:
+        """A cell that must be true or false."""
         text = self.text(column)
-        if self.keyword(column) not in TRUTH:
+        if self.keyword(column) not in TRUE + FALSE:
             raise self.error(f"its {column} is {text!r}, which is neither true nor false")
-        return TRUTH[self.keyword(column)]
+        return self.keyword(column) in TRUE
 
     def items(self, column: str) -> list[str]:
         """A cell that holds a JSON list, the keys of a JSON object, or texts between bars."""
         cell = self.get(column)
-        with suppress(ValueError):
-            if isinstance(parsed := json.loads(cell), list | dict):
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(cell)
+            if isinstance(parsed, list | dict):
                 return list(map(str, parsed))
         return [item.strip() for item in cell.split("|") if item.strip()]
 
     def path(self, column: str, folder: Path | None = None) -> Path:
-        """Relative to the row file. Windows writes backslashes, and macOS composes accents its own way."""
+        """A cell that names a file, from `folder` or else from the folder of the rows."""
+        folder = folder or self.file.parent
         written = self.text(column)
+        # Windows writes backslashes, and macOS composes accents its own way.
         portable = written.replace("\\", "/")
-        spellings = (written, portable, unicodedata.normalize("NFC", portable), unicodedata.normalize("NFD", portable))
-        paths = [(folder or self.file.parent) / spelling for spelling in spellings]
-        return next((path for path in paths if os.path.exists(path)), paths[0])
+        for spelling in (written, unicodedata.normalize("NFC", portable), unicodedata.normalize("NFD", portable)):
+            if os.path.exists(folder / spelling):  # unlike Path.exists, it is false for a name that is too long
+                return folder / spelling
+        return folder / written
 
     def error(self, problem: str) -> InputError:
         return InputError(f"Row {self.number} of {self.file.name} cannot be used: {problem}.")
@@ -87,13 +97,17 @@ def read_rows(path: str | Path, *required: str) -> list[Row]:
     """The rows that are not empty. `required` columns must exist; "a|b" asks for either."""
     file = require_file(path, "a file of rows")
     text = read_text(file)
-    is_json = text.lstrip().startswith("{") or file.suffix.lower() in (".jsonl", ".json")
-    parsed = _json_lines(text) if is_json else _table(text, required, file)
-    rows = [Row(number, cells, file, fault) for number, (cells, fault) in enumerate(parsed, 1)]
+    if JSON_START.match(text) or file.suffix.lower() in JSON_SUFFIXES:
+        rows = [_json_row(number, value, file) for number, value in enumerate(_json_values(text, file), 1)]
+    else:
+        rows = _table(text, required, file)
     if not rows:
         raise InputError(f"{file.name} has no rows.")
-    if missing := _missing(required, {column for row in rows for column in row.cells}):
-        raise InputError(f"{file.name} has no {missing[0]} column, or is not one JSON object on each line.")
+    columns = {column for row in rows for column in row.cells}
+    if not columns:
+        raise InputError(f"{file.name} is neither one JSON object on each line nor a JSON array of objects.")
+    if missing := _missing(required, columns):
+        raise InputError(f"{file.name} has no {missing[0]} column.")
     for version in {row.cells.get("label_format") or FORMAT for row in rows}:
         require_format(version, file)
     return rows
@@ -102,52 +116,98 @@ def read_rows(path: str | Path, *required: str) -> list[Row]:
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """CSV in which no cell is a formula to a spreadsheet. `read_rows` takes the guard off again."""
     buffer = io.StringIO()
-    guarded = ([f"'{cell}" if FORMULA.match(str(cell)) else cell for cell in row] for row in rows)
-    csv.writer(buffer).writerows([columns, *guarded])
-    return "\ufeff" + buffer.getvalue()  # without the mark, Excel misreads accents
+    buffer.write("\ufeff")  # without the mark, Excel misreads accents
+    writer = csv.writer(buffer)
+    for row in (columns, *rows):
+        writer.writerow(map(_guarded, row))
+    return buffer.getvalue()
 
 
-def _column(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+def column_name(written: str) -> str:
+    """The name by which a column is known: "Model name" is "model_name"."""
+    return re.sub(r"[\s-]+", "_", written.strip().lower())
 
 
-def _missing(required: Sequence[str], columns: set[str]) -> list[str]:
-    return [wanted.replace("|", " or ") for wanted in required if columns.isdisjoint(wanted.split("|"))]
-
-
-def _json_lines(text: str) -> Iterator[tuple[dict[str, str], str]]:
-    for line in filter(str.strip, text.split("\n")):
-        try:
-            fields = json.loads(line).items()
-        except (ValueError, AttributeError, RecursionError):
-            yield {}, "it is not a JSON object"
-        else:
-            yield (
-                {
-                    _column(k): v.strip() if isinstance(v, str) else "" if v is None else json.dumps(v)
-                    for k, v in fields
-                },
-                "",
-            )
-
-
-def _table(text: str, required: Sequence[str], file: Path) -> Iterator[tuple[dict[str, str], str]]:
-    try:
-        first, *lines = _from_header(text, required, file)
-    except csv.Error as error:
-        raise InputError(f"{file.name} has a quote that is never closed, or text after a closing quote.") from error
-    header = [_column(name) for name in first]
-    if repeated := {name for name in header if name and header.count(name) > 1}:
-        raise InputError(f"{file.name} has more than one column called {min(repeated)}.")
-    for line in lines:
-        cells = [_unguarded(cell.strip()) for cell in line]
-        if any(cells) and line != first:
-            named = {name: cell for name, cell in zip_longest(header, cells, fillvalue="") if name}
-            yield named, TOO_MANY_CELLS if any(cells[len(header) :]) else ""
+def _guarded(cell: object) -> object:
+    if FORMULA.match(str(cell)):
+        return f"'{cell}"
+    return cell
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+    if FORMULA.match(cell):
+        return cell.removeprefix("'")
+    return cell
+
+
+def _missing(required: Sequence[str], columns: Iterable[str]) -> list[str]:
+    present = set(columns)
+    return [wanted.replace("|", " or ") for wanted in required if present.isdisjoint(wanted.split("|"))]
+
+
+def _repeated(columns: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(columns).items() if name and count > 1]
+
+
+def _json_values(text: str, file: Path) -> list[object]:
+    """The items of an array, or the value on each line. A line that is not JSON gives None."""
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        if text.lstrip().startswith("["):
+            raise InputError(f"{file.name} is not a whole JSON array ({error}).") from error
+        return [_json_or_none(line) for line in text.split("\n") if line.strip()]
+    if isinstance(whole, list):
+        return whole
+    return [whole]
+
+
+def _json_or_none(line: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(line)
+    return None
+
+
+def _json_row(number: int, value: object, file: Path) -> Row:
+    if not isinstance(value, dict):
+        return Row(number, {}, file, "it is not a JSON object")
+    cells = {column_name(name): _as_text(field) for name, field in value.items()}
+    if repeated := _repeated(map(column_name, value)):
+        return Row(number, cells, file, f"it has more than one field called {repeated[0]}")
+    return Row(number, cells, file)
+
+
+def _as_text(field: object) -> str:
+    match field:
+        case str():
+            return field.strip()
+        case None:
+            return ""
+        case _:
+            return json.dumps(field, ensure_ascii=False)
+
+
+def _table(text: str, required: Sequence[str], file: Path) -> list[Row]:
+    try:
+        with _long_cells():
+            first, *lines = _from_header(text, required, file)
+    except csv.Error as error:
+        raise InputError(f"{file.name} has a quote that is never closed, or text after a closing quote.") from error
+    header = [column_name(_unguarded(name)) for name in first]
+    if repeated := _repeated(header):
+        raise InputError(f"{file.name} has more than one column called {repeated[0]}.")
+    # Files that were joined end to end repeat their header.
+    filled = [line for line in lines if line != first and "".join(line).strip()]
+    return [_table_row(number, line, header, file) for number, line in enumerate(filled, 1)]
+
+
+def _table_row(number: int, line: Sequence[str], header: Sequence[str], file: Path) -> Row:
+    texts = [_unguarded(cell.strip()) for cell in line]
+    cells = {name: text for name, text in zip_longest(header, texts, fillvalue="") if name}
+    if any(texts[len(header) :]):
+        fault = "it has more cells than the header; put quotes around text that holds the separator"
+        return Row(number, cells, file, fault)
+    return Row(number, cells, file)
 
 
 def _from_header(text: str, required: Sequence[str], file: Path) -> Iterator[list[str]]:
@@ -155,8 +215,18 @@ def _from_header(text: str, required: Sequence[str], file: Path) -> Iterator[lis
     lines = text.split("\n", HEADER_LINES)
     for number, line in enumerate(lines[:HEADER_LINES]):
         for separator in SEPARATORS:
-            header = [_column(name.strip().strip('"')) for name in line.split(separator)]
-            if not _missing(required, set(header)):
+            header = [column_name(name.strip().strip('"')) for name in line.split(separator)]
+            if not _missing(required, header):
                 rest = io.StringIO("\n".join(lines[number:]))
                 return csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-    raise InputError(f"{file.name} needs a header row with these columns: {', '.join(_missing(required, set()))}.")
+    raise InputError(f"{file.name} needs a header row with these columns: {', '.join(_missing(required, ()))}.")
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """MMBench keeps whole images in cells. The limit on a cell holds for the whole process, so it is put back."""
+    usual = csv.field_size_limit(MAX_FILE_MB * 2**20)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
