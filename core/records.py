@@ -121,6 +121,11 @@ def save(file: Path, kind: str, fields: Mapping[str, object]) -> None:
     write(file, to_json({"format": FORMAT, "kind": kind, **fields}))
 
 
+def summary(**figures: object) -> Figures:
+    """A command's figures, as `--json` prints them."""
+    return {"format": FORMAT, "kind": "summary", **figures}
+
+
 def to_json(record: Mapping[str, object]) -> str:
     return json.dumps(record, indent=2) + "\n"
 

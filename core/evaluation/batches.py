@@ -1,73 +1,167 @@
 """Either method over rows, and the rates by which two models can be compared."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from statistics import mean
+from typing import cast
 
-from core import ImageSettings, SoundSettings, check_image, check_sound, records
-from core.dentist.check import settled
-from core.evaluation.intervals import estimate, share
-from core.evaluation.jobs import Job, successes
-from core.hearing.check import listeners_for
-from core.records import Record
+from core import check_image, check_sound, records
+from core.dentist import check as dentist_check
+from core.dentist.check import ImageSettings
+from core.dentist.record import ImageRecord
+from core.evaluation.shortfall import shortfall
+from core.errors import InputError
+from core.evaluation import earlier
+from core.evaluation.intervals import Estimate, estimate, share
+from core.evaluation.jobs import Job, R, successes
+from core.hearing import check as hearing_check
+from core.hearing.check import SoundSettings
+from core.hearing.record import SoundRecord
+from core.models import defaults
+from core.records import Figures
 from core.rows import Row
+from core.saved import KINDS, from_json
 
 ROWS_AT_ONCE = 8  # with an endpoint; a local model runs one at a time
+SOUND_FILES = ("media", "soundtrack")
+QUESTIONS = ("question", "query", "text")  # AMBER's name for the column, and POPE's, after our own
+PEOPLE = "people"  # the author of a caption
 
 
-def sound_job(work: Callable[[Row], Record], columns: Sequence[str], settings: SoundSettings, **options: object) -> Job:
-    listeners, head = listeners_for(settings)
-    named = records.plain(settings) | {"listeners": listeners, "head": head and head.card} | options
-    return Job("hear", work, columns, named, _workers(settings.describer))
-
-
-def image_job(work: Callable[[Row], Record], columns: Sequence[str], settings: ImageSettings, **options: object) -> Job:
-    settings = settled(settings)
-    named = records.plain(settings) | options
-    if settings.calibration:
-        named["calibration"] = records.fingerprint(Path(settings.calibration))
-    return Job("dentist", work, columns, named, _workers(settings.model, str(settings.reviewer)))
-
-
-def hear(rows: Sequence[Row], out: Path, settings: SoundSettings) -> Record:
-    job = sound_job(
-        lambda row: check_sound(row.path("media"), row.get("answer"), settings), ("media", "answer"), settings
+def sound_job(work: Callable[[Row], R], columns: Sequence[str], settings: SoundSettings, **options: object) -> Job[R]:
+    """A job that checks sounds with `settings`. `options` are whatever else decides its records."""
+    settled = hearing_check.settled(settings)
+    return Job(
+        kind="hear",
+        work=work,
+        columns=columns,
+        options=_as_saved(asdict(settled) | options, "head", "calibration"),
+        earlier_options=[one | options for one in earlier.sound_options(settings, settled)],
+        files=lambda row: {name: row.path(name) for name in SOUND_FILES if name in columns and row.get(name)},
+        reopen=_reopened,
+        workers=_workers(settled.describer),
     )
+
+
+def image_job(
+    work: Callable[[Row], R],
+    columns: Sequence[str],
+    settings: ImageSettings,
+    *,
+    image: Callable[[Row], Path] = lambda row: row.path("image"),
+    **options: object,
+) -> Job[R]:
+    """A job that treats answers with `settings`. `image` finds a row's file, and `options` are as for sound."""
+    settled = dentist_check.settled(settings)
+    return Job(
+        kind="dentist",
+        work=work,
+        columns=columns,
+        options=_as_saved(asdict(settled) | options, "calibration"),
+        earlier_options=[one | options for one in earlier.image_options(settled)],
+        files=lambda row: {"image": image(row)},
+        reopen=_reopened,
+        shortfall=_shortfall,
+        workers=_workers(settled.model, str(settled.reviewer)),
+    )
+
+
+def hear(rows: Sequence[Row], out: Path, settings: SoundSettings) -> Figures:
+    """Check each row's answer, or else the describer's, against its `media`."""
+
+    def work(row: Row) -> SoundRecord:
+        soundtrack = row.path("soundtrack") if row.get("soundtrack") else None
+        question = row.get("question")
+        return check_sound(row.path("media"), row.get("answer"), settings, question=question, soundtrack=soundtrack)
+
+    job = sound_job(work, ("media", "answer", "question", "soundtrack"), settings)
     done = successes(job.run(rows, out))
     sentences = [sentence for record in done for sentence in record["sentences"]]
     return tally(rows, done) | {
-        "hallucination_rate": _rate([record["verdict"] == "hallucinated" for record in done]),
-        "answers": dict(Counter(record["verdict"] for record in done)),
-        "sentences": dict(Counter(sentence["verdict"] for sentence in sentences)),
-        "types": dict(Counter(sentence["type"] for sentence in sentences if sentence["type"])),
-        "listeners": dict(Counter(record["listener"] for record in done)),
+        "hallucination_rate": _rate([record["verdict"] == "hallucinated" for record in done], done),
+        "answers": Counter(record["verdict"] for record in done),
+        "declined": sum(record.get("declined", False) for record in done),
+        "sentences": Counter(sentence["verdict"] for sentence in sentences),
+        "types": Counter(sentence["type"] for sentence in sentences if sentence["type"]),
+        "listeners": Counter(record["listener"] for record in done),
+        "listener_errors": _listener_errors(done),
     }
 
 
-def dentist(rows: Sequence[Row], out: Path, settings: ImageSettings) -> Record:
-    def work(row: Row) -> Record:
-        return check_image(row.path("image"), row.text("question"), row.get("answer"), settings)
+def dentist(rows: Sequence[Row], out: Path, settings: ImageSettings) -> Figures:
+    """Treat each row's answer, or else the model's, to its question about its `image`."""
+    named = {column for row in rows for column in row.cells}
+    question = next((column for column in QUESTIONS if column in named), "question")
 
-    done = successes(image_job(work, ("image", "question", "answer"), settings).run(rows, out))
+    def work(row: Row) -> ImageRecord:
+        return check_image(row.path("image"), row.text(question), row.get("answer"), settings)
+
+    job = image_job(work, ("image", question, "answer"), settings)
+    done = successes(job.run(rows, out))
     checks = [check for record in done for round_ in record["rounds"] for check in round_["checks"]]
     return tally(rows, done) | {
-        "correction_rate": _rate([record["final"] != record["original"] for record in done]),
+        "correction_rate": _rate([record["final"] != record["original"] for record in done], done),
+        "outcomes": Counter(record["outcome"] for record in done),
         "mean_rounds": round(mean(len(record["rounds"]) for record in done), 2),
-        "categories": dict(Counter(str(record["category"]) for record in done)),
-        "stops": dict(Counter(record["stop"] for record in done)),
-        "checks": dict(Counter(check["verdict"] for check in checks)),
+        "categories": Counter(str(record["category"]) for record in done),
+        "stops": Counter(record["stop"] for record in done),
+        "checks": Counter(check["verdict"] for check in checks),
     }
 
 
-def tally(rows: Sequence[Row], done: Sequence[Record]) -> Record:
+def with_captions(rows: Sequence[Row], captioned: Sequence[Row]) -> list[Row]:
+    """The rows, and after them one for each of people's captions of their clips, as a control."""
+    clips = {row.path("media").resolve(): row for row in rows if row.cells.get("media") and not row.fault}
+    together = list(rows)
+    for source in captioned:
+        if row := clips.get(source.path("media").resolve()):
+            for caption in dict.fromkeys(source.items("captions")):
+                cells = {"media": row.cells["media"], "answer": caption, "model": PEOPLE}
+                together.append(Row(len(together) + 1, cells, row.file))
+    if len(together) == len(rows):
+        raise InputError(f"{captioned[0].file.name} has no caption of any clip in {rows[0].file.name}.")
+    return together
+
+
+def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
     """Rows that failed are in no figure, so every summary says how many there were."""
     return {"rows": len(rows), "failed": len(rows) - len(done)}
 
 
-def _rate(flags: Sequence[bool]) -> Record:
-    return estimate(share("flagged", "rows"), [{"flagged": flag, "rows": 1} for flag in flags], range(len(flags)))
+def _as_saved(options: dict[str, object], *files: str) -> dict[str, object]:
+    """The options as JSON gives them back. Those that are `files` go by their content, which may change."""
+    for name in files:
+        if options[name]:
+            options[name] = records.fingerprint(Path(str(options[name])))
+    return dict(json.loads(json.dumps(options)))
+
+
+def _reopened(saved: Mapping[str, object], name: str) -> object:
+    """A benchmark may save something other than the record of a check, which is taken as it is."""
+    if saved.get("kind") in KINDS and "input" in saved:
+        return from_json(saved, name)
+    return saved
+
+
+def _shortfall(record: Mapping[str, object]) -> str:
+    if "outcome" not in record:
+        return ""
+    return shortfall(cast(ImageRecord, record))
+
+
+def _listener_errors(done: Sequence[SoundRecord]) -> dict[str, object]:
+    results = [(spec, result) for record in done for spec, result in record["listeners"].items()]
+    return {spec: result.get("error") for spec, result in results if "error" in result}
+
+
+def _rate(flags: Sequence[bool], done: Sequence[SoundRecord | ImageRecord]) -> Estimate:
+    """Answers about one file are right or wrong together, so whole files are resampled."""
+    counts = [{"flagged": flag, "rows": 1} for flag in flags]
+    return estimate(share("flagged", "rows"), counts, [record["input"]["sha256"] for record in done])
 
 
 def _workers(*specs: str) -> int:
-    return ROWS_AT_ONCE if any(spec.startswith("openai:") for spec in specs) else 1
+    return ROWS_AT_ONCE if any(map(defaults.is_served, specs)) else 1
