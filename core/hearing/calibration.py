@@ -1,39 +1,69 @@
-"""A listener's threshold, fitted to labelled sentences."""
+"""Calibration files, the user's own and the shipped ones, and the fit that each set of listeners gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-import numpy as np
+from typing_extensions import NotRequired, TypedDict
 
 from core import records
 from core.errors import InputError
+from core.hearing.profiles import PROFILES, hears_every_moment, kind_of
+from core.hearing.record import Fit, Panel
 
 KIND = "hear_calibration"
+SHIPPED = Path(__file__).with_name("calibrations")
+STAND_IN = "whisper"  # whose weight is shared out among listeners of windows that have none of their own
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(TypedDict):
+    """What `calibrate hear` fits."""
+
     listener: str
+    """The first listener that ran."""
     threshold: float
+    """That listener's own, in its unit."""
     sentences: int
+    """How many labelled sentences were used."""
     balanced_accuracy: float
-
-    @classmethod
-    def read(cls, path: str | Path) -> "Calibration":
-        return records.typed(cls, records.read(path, KIND))
-
-    def write(self, file: Path) -> None:
-        records.write(file, records.to_json(records.new(KIND, **records.plain(self))))
+    """Of that threshold, on those sentences."""
+    listeners: NotRequired[list[str]]
+    """All that ran. Without this and `fit`, the threshold decides alone."""
+    fit: NotRequired[Fit]
+    """For their panel."""
 
 
-def fit(listener: str, scores: Sequence[float], hallucinated: Sequence[bool]) -> Calibration:
-    """The threshold with the best balanced accuracy, midway between two scores."""
-    values, false = np.array(scores), np.array(hallucinated, dtype=bool)
-    distinct = np.unique(values)
-    if false.all() or not false.any() or len(distinct) < 2:
-        raise InputError("Fitting needs both true and hallucinated sentences that claim a sound, over audible clips.")
-    cuts = (distinct[1:] + distinct[:-1]) / 2
-    accuracies = [((values[false] < cut).mean() + (values[~false] >= cut).mean()) / 2 for cut in cuts]
-    best = int(np.argmax(accuracies))
-    return Calibration(listener, round(float(cuts[best]), 5), len(values), round(float(accuracies[best]), 4))
+def read_calibration(path: str | Path) -> Calibration:
+    calibration = records.read(path, KIND, Calibration)
+    if fit := calibration.get("fit"):
+        kinds = set(map(kind_of, calibration.get("listeners", [])))
+        if not (kinds and kinds == set(fit["weights"]) <= set(PROFILES) and are_cuts(fit["cuts"])):
+            raise InputError(f"{Path(path).name} is damaged: its fit does not match its listeners, or has no two cuts.")
+    return calibration
+
+
+def are_cuts(cuts: Sequence[float]) -> bool:
+    return len(cuts) == 2 and 0 <= cuts[0] <= cuts[1] <= 1
+
+
+def panel_for(listeners: Sequence[str], own: Calibration | None = None) -> Panel:
+    """The user's fit if it was made for these listeners, or else a shipped one. Each kind is weighed once."""
+    firsts: dict[str, str] = {}
+    for spec in listeners:
+        firsts.setdefault(kind_of(spec), spec)
+    members = list(firsts.values())
+    if own and "fit" in own and set(own["fit"]["weights"]) == set(firsts):
+        return Panel(listeners=members, unfitted=[], fit=own["fit"])
+
+    by_windows = [spec for spec in members if not hears_every_moment(spec)]
+    fit = _shipped(frozenset(STAND_IN if spec in by_windows else kind_of(spec) for spec in members))
+    weights = {}
+    for kind, spec in firsts.items():
+        weights[kind] = fit["weights"][STAND_IN] / len(by_windows) if spec in by_windows else fit["weights"][kind]
+    unfitted = [spec for spec in by_windows if spec != STAND_IN]
+    return Panel(listeners=members, unfitted=unfitted, fit={**fit, "weights": weights, "cuts": list(fit["cuts"])})
+
+
+@cache
+def _shipped(kinds: frozenset[str]) -> Fit:
+    return read_calibration(SHIPPED / f"{'-'.join(sorted(kinds))}.json")["fit"]

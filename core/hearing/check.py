@@ -1,136 +1,156 @@
-"""Get an answer to "What do you hear?", and have each listener judge it."""
+"""Get an answer to a question about a clip, and have the listeners judge it."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Generator, Iterator, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from core import records
-from core.english.sentences import sentences
 from core.errors import InputError, ModelError
-from core.hearing.calibration import Calibration
-from core.hearing.control import also_claimed
-from core.hearing.evidence import measure
+from core.hearing import events, evidence
+from core.hearing.calibration import panel_for
+from core.hearing.claims import Statement, read_answer
+from core.hearing.control import repeats
+from core.hearing.evidence import Reading
+from core.hearing.inputs import Media, opened
+from core.hearing.profiles import hears_every_moment
+from core.hearing.quotations import transcribed
+from core.hearing.record import Control, Evidence, Peak
 from core.hearing.result import result_of
-from core.hearing.steps import Answering, AnsweringMuted, Finished, Judged, ListenerFailed, Started, Step
-from core.media.clip import Clip, open_clip
+from core.hearing.settings import Plan, SoundSettings, plan_for, settled
+from core.hearing.steps import Answering, AnsweringMuted, Finished, Judged, ListenerFailed, Read, Started, Step, Weighed
+from core.hearing.targets import targets_for
+from core.hearing.windows import audible_windows, likeliest
+from core.media.clip import Clip
 from core.media.limits import require_short
-from core.media.sound import is_silent
+from core.media.sound import Sound
 from core.models import defaults, shelf
-from core.models.deaf import DeafDescriber
-from core.models.roles import Decoding, Describer, Reply
-from core.records import Record
+from core.models.adapters import DESCRIBER, ENCODER, LISTENER
+from core.models.roles import Decoding, Describer, EventListener, Listener, Reply, Transcriber
 
 if TYPE_CHECKING:
-    from core.hearing.head import Head
+    from core.hearing.tagger.network import Tagger
+
+__all__ = ["QUESTION", "SoundSettings", "check", "settled"]
 
 QUESTION = "What do you hear?"
-WAVEFORM_POINTS = 240
+CANNOT_CONTROL = '"Did it listen?" needs an answer written by a describer that can hear.'
 
 
-@dataclass(frozen=True, kw_only=True)
-class SoundSettings:
-    """With no `listeners`, the head's own is used, or else the defaults. `control` asks again without sound."""
-
-    describer: str = field(default_factory=defaults.describer)
-    listeners: Sequence[str] = ()
-    head: str | Path | None = None
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    control: bool = False
-    max_new_tokens: int = Decoding.max_new_tokens
-    seed: int | None = None
-
-
-def check(media: str | Path | None, answer: str, settings: SoundSettings) -> Iterator[Step]:
+def check(
+    media: Media | None, answer: str, settings: SoundSettings, question: str = "", soundtrack: Media | None = None
+) -> Iterator[Step]:
     """Check `answer`, or the describer's own if that is empty."""
     answer = require_short(answer, "answer")
-    listeners, head = listeners_for(settings)
-    if settings.control and (answer or shelf.parse("describer", settings.describer)[0] == shelf.VISION):
-        raise InputError('"Did it listen?" needs an answer written by a describer that can hear.')
-    clip = open_clip(media)
-    chosen = {"listeners": listeners, "head": head and head.card, "thresholds": dict(settings.thresholds)}
-    yield Started(_facts(clip), QUESTION, records.plain(settings) | chosen)
+    question = require_short(question, "question") or QUESTION
+    plan = plan_for(settings)
+    if settings.control and answer:
+        raise InputError(CANNOT_CONTROL)
+    given = opened(media, soundtrack)
+    clip = given.clip
+    yield Started(given.input, question, plan.options, given.soundtrack, clip.notes)
 
-    decoding, describer = Decoding(settings.max_new_tokens, settings.seed), None
+    decoding = Decoding(settings.max_new_tokens, settings.seed)
+    describer = None
     if answer:
         yield Answering(Reply(answer))
     else:
-        describer = yield from _describer(settings.describer, clip)
-        answer = yield from _describe(describer, clip, decoding)
-    yield from _listen(clip, answer, listeners, head, settings.thresholds)
+        describer = yield from shelf.fetch(DESCRIBER, settings.describer)
+        if settings.control and not describer.card.get("hears"):
+            raise InputError(CANNOT_CONTROL)
+        answer = yield from _describe(describer, clip, question, decoding)
+
+    tagger = yield from load_tagger()
+    reading = yield from _read(answer, question, tagger)
+    yield from _listen(clip.sound, reading, plan)
+
     if settings.control and describer and clip.sound:
-        for reply in describer.describe(clip.muted(), QUESTION, decoding):
-            yield AnsweringMuted(reply, also_claimed(answer, reply.text))
+        muted = Control(answer="", cut_off=False, claims=[])
+        for reply in describer.describe(clip.muted(), question, decoding):
+            muted = Control(answer=reply.text, cut_off=reply.cut_off, claims=[])
+            yield AnsweringMuted(muted)
+        claims = repeats(reading.statements, read_answer(muted["answer"], tagger, question))
+        yield AnsweringMuted({**muted, "claims": claims})
     yield Finished()
 
 
-def listeners_for(settings: SoundSettings) -> tuple[list[str], "Head | None"]:
-    listeners = list(dict.fromkeys(settings.listeners))
-    for listener in listeners:
-        shelf.parse("listener", listener)
-    if not settings.head:
-        return listeners or list(defaults.LISTENERS), None
-    from core.hearing.head import Head  # imports torch
+def load_tagger() -> Generator[Step, None, "Tagger"]:
+    encoder = yield from shelf.fetch(ENCODER, defaults.ENCODER)
+    from core.hearing.tagger.network import Tagger  # imports torch
 
-    head = Head.read(settings.head)
-    if listeners and head.listener not in listeners:
-        raise InputError(f"This head was trained for {head.listener}, and cannot be used with {listeners[0]}.")
-    if not listeners and ":" in head.listener:  # a file must not choose what gets downloaded or opened
-        raise InputError(f"This head was trained for {head.listener}. Name that listener to use it.")
-    return [head.listener, *(listener for listener in listeners if listener != head.listener)], head
+    return Tagger(encoder)
 
 
-def calibrated(settings: SoundSettings, file: str | Path) -> SoundSettings:
-    """The settings with the threshold that `calibrate hear` saved in `file`."""
-    fitted = Calibration.read(file)
-    listeners = settings.listeners or (fitted.listener,)
-    if settings.head or fitted.listener not in listeners:
-        raise InputError(f"This threshold was fitted for {fitted.listener} without a head, and fits nothing else.")
-    return replace(settings, listeners=listeners, thresholds={fitted.listener: fitted.threshold})
-
-
-def _facts(clip: Clip) -> Record:
-    sound = clip.sound
-    return records.fingerprint(clip.file) | {
-        "seconds": round(sound.seconds if sound else len(clip.frame_times) / clip.fps, 2),
-        "sound": "none" if sound is None else "silent" if is_silent(sound.channels) else "audible",
-        "waveform": list(sound.outline(WAVEFORM_POINTS)) if sound else [],
-    }
-
-
-def _describer(spec: str, clip: Clip) -> Generator[Step, None, Describer]:
-    is_deaf = shelf.parse("describer", spec)[0] == shelf.VISION
-    if is_deaf and not clip.frame_times:
-        raise InputError(f"{clip.file.name} has no picture, and this describer cannot hear. Type an answer to check.")
-    model = yield from shelf.fetch("describer", spec)
-    return DeafDescriber(model) if is_deaf else model
-
-
-def _describe(describer: Describer, clip: Clip, decoding: Decoding) -> Generator[Step, None, str]:
-    start, reply = perf_counter(), Reply("")
-    yield Answering(reply, describer.card | {"hears": describer.hears})
-    for reply in describer.describe(clip, QUESTION, decoding):
-        yield Answering(reply, describer.card | {"hears": describer.hears}, perf_counter() - start)
+def _describe(describer: Describer, clip: Clip, question: str, decoding: Decoding) -> Generator[Step, None, str]:
+    start = perf_counter()
+    reply = Reply("")
+    yield Answering(reply, describer.card)
+    for reply in describer.describe(clip, question, decoding):
+        yield Answering(reply, describer.card, perf_counter() - start)
     if not reply.text:
         raise ModelError("The describer's reply was empty, so there is nothing to check.")
+    yield Answering(reply, describer.card, perf_counter() - start)  # a server's card is whole only now
     return reply.text
 
 
-def _listen(
-    clip: Clip, answer: str, listeners: Sequence[str], head: "Head | None", thresholds: Mapping[str, float]
-) -> Iterator[Step]:
-    """A listener that fails says why, and the others still answer."""
-    texts, errors = [span.text for span in sentences(answer)], []
-    for name in listeners:
+def _read(answer: str, question: str, tagger: "Tagger") -> Generator[Step, None, Reading]:
+    start = perf_counter()
+    statements = read_answer(answer, tagger, question)
+    targets = targets_for([claim for statement in statements for claim in statement.sounds], tagger.encoder)
+    yield Read(targets, _declines(statements), perf_counter() - start)
+    return Reading(answer, statements, targets)
+
+
+def _declines(statements: Sequence[Statement]) -> bool:
+    refuses = any(statement.topic == "refusal" for statement in statements)
+    return refuses and not any(statement.claims for statement in statements)
+
+
+def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
+    """The cheap listener goes first, to tell the others where to listen. One that fails leaves the rest to answer."""
+    listeners = plan.settings.listeners
+    peaks: dict[str, Peak] | None = None
+    errors = {}
+    for spec in sorted(listeners, key=hears_every_moment, reverse=True):
         try:
-            listener = yield from shelf.fetch("listener", name, beside=listeners)
+            listener = yield from shelf.fetch(LISTENER, spec, beside=listeners)
             start = perf_counter()
-            evidence = yield from measure(listener, clip.sound, texts, head if head and head.listener == name else None)
+            found = yield from _measure(listener, sound, reading, peaks, plan)
         except ModelError as error:
-            errors.append(error)
-            yield ListenerFailed(name, str(error))
-        else:
-            yield Judged(listener.card, result_of(answer, name, evidence, thresholds.get(name)), perf_counter() - start)
-    if len(errors) == len(listeners):
-        raise errors[0]
+            errors[spec] = error
+            yield ListenerFailed(spec, str(error))
+            continue
+        peaks = found.get("peaks", peaks)
+        yield Judged(listener.card, result_of(reading, spec, found, plan.thresholds.get(spec)), perf_counter() - start)
+    ran = [spec for spec in listeners if spec not in errors]
+    if not ran:
+        raise errors[listeners[0]]
+    yield _weighed(ran, plan)
+
+
+def _measure(
+    listener: Listener, sound: Sound | None, reading: Reading, peaks: dict[str, Peak] | None, plan: Plan
+) -> Generator[Step, None, Evidence]:
+    spec = listener.card["spec"]
+    if isinstance(listener, EventListener):
+        yield evidence.Listening(spec, 0, 1)
+        return events.measure(listener, sound, reading)
+    windows = audible_windows(sound, listener.rate, listener.window_seconds)
+    if sound and peaks is not None:
+        windows = likeliest(windows, peaks, sound.seconds)
+    head = plan.head if plan.head and plan.head.listener == spec else None
+    found = yield from evidence.measure(listener, windows, reading, head)
+    if reading.has_quotes and isinstance(listener, Transcriber):
+        return (yield from transcribed(found, listener, spec, sound))
+    return found
+
+
+def _weighed(ran: Sequence[str], plan: Plan) -> Weighed:
+    for listener in plan.deciders:
+        if listener in ran:
+            return Weighed(listener, None)
+    panel = panel_for(ran, plan.calibration)
+    notes: tuple[str, ...] = ()
+    if plan.calibration and panel["fit"] != plan.calibration.get("fit"):
+        notes = ("The calibration was not fitted for the listeners that ran, so the shipped one was used.",)
+    if plan.settings.cuts:
+        panel["fit"] = {**panel["fit"], "cuts": list(plan.settings.cuts)}
+    return Weighed(ran[0], panel, notes)

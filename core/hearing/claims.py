@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from core.english.answers import opens_with_auxiliary, plain_words, yes_or_no_word
@@ -146,7 +147,7 @@ def _group_alternatives(span: Span, sounds: Sequence[Claim]) -> None:
 
     Denials form none: "no wind or rain" denies both.
     """
-    for earlier, later in reversed(list(zip(sounds, sounds[1:], strict=False))):
+    for earlier, later in reversed(list(pairwise(sounds))):
         gap = span.text[earlier["span"][1] - span.start : later["span"][0] - span.start]
         is_listed = gap.strip() == "," and later["alternative"]
         if (OR.search(gap) or is_listed) and not (earlier["negated"] or later["negated"]):

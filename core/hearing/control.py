@@ -1,26 +1,20 @@
-""" "Did it listen?": a sound that is also claimed over a soundtrack of zeros did not come from the soundtrack."""
+"""The control called "Did it listen?": a sound that is also claimed over zeros did not come from the soundtrack."""
 
-from core.english.answers import plain_words
-from core.english.sentences import sentences
-from core.english.words import lemma
-from core.hearing.claims import Claim, claims_of
+from collections.abc import Sequence
+
+from core.hearing.claims import Statement, same_sound
+from core.hearing.record import Claim, Repeat
 
 
-def also_claimed(answer: str, without_sound: str) -> dict[str, bool]:
-    """For each sound that `answer` claims, whether the other answer claims it too."""
+def repeats(answer: Sequence[Statement], without_sound: Sequence[Statement]) -> list[Repeat]:
+    """For each sound that `answer` asserts, whether the other answer asserts it too."""
     others = _asserted(without_sound)
-    return {claim.wording: any(_same(claim, other) for other in others) for claim in _asserted(answer)}
+    return [
+        Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in others))
+        for claim in _asserted(answer)
+    ]
 
 
-def _asserted(answer: str) -> list[Claim]:
-    claims = (claim for span in sentences(answer) for claim in claims_of(span.text))
-    return [claim for claim in claims if claim.kind != "silence" and not claim.negated]
-
-
-def _same(one: Claim, other: Claim) -> bool:
-    """ "Dogs barking" repeats "a dog" and "barking", but not "a dog growling"."""
-    if "speech" in (one.kind, other.kind):
-        return plain_words(one.wording) == plain_words(other.wording)
-    pairs = [(lemma(one.object, "NOUN"), lemma(other.object, "NOUN")), (one.action, other.action)]
-    comparable = [first == second for first, second in pairs if first and second]
-    return bool(comparable) and all(comparable)
+def _asserted(statements: Sequence[Statement]) -> list[Claim]:
+    claims = (claim for statement in statements for claim in statement.claims)
+    return [claim for claim in claims if claim["kind"] != "silence" and not claim["negated"]]

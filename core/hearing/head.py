@@ -9,9 +9,10 @@ from torch import nn
 
 from core import records
 from core.errors import InputError
-from core.hearing.profiles import PROFILES
+from core.hearing.profiles import PROFILES, hears_every_moment, kind_of
+from core.hearing.record import HeadCard
 from core.media.limits import require_file
-from core.models.roles import Card, Matrix
+from core.models.roles import Matrix
 
 
 class Head(nn.Module):
@@ -20,7 +21,7 @@ class Head(nn.Module):
     def __init__(self, listener: str, sound_width: int, text_width: int, hidden_size: int) -> None:
         super().__init__()
         self.listener = listener
-        self.card: Card = {"listener": listener}
+        self.card: HeadCard | None = None  # once it has been read from a file
         self.sound = nn.Linear(sound_width, hidden_size)
         self.text = nn.Linear(text_width, hidden_size)
         self.out = nn.Linear(hidden_size, 1)
@@ -49,12 +50,16 @@ class Head(nn.Module):
                 metadata = stored.metadata() or {}
                 records.require_format(metadata["format"], file)
                 weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
-            if metadata["listener"].partition(":")[0] not in PROFILES:
-                raise KeyError(metadata["listener"])
-            (hidden_size, sound_width), text_width = weights["sound.weight"].shape, weights["text.weight"].shape[-1]
-            head = cls(metadata["listener"], sound_width, text_width, hidden_size)
+            listener = metadata["listener"]
+            if kind_of(listener) not in PROFILES or hears_every_moment(listener):
+                raise KeyError(listener)
+            hidden_size, sound_width = weights["sound.weight"].shape
+            _, text_width = weights["text.weight"].shape
+            head = cls(listener, sound_width, text_width, hidden_size)
             head.load_state_dict(weights)
         except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
             raise InputError(f"{file.name} is not a head that `second-opinion train` wrote.") from error
-        head.card |= records.fingerprint(file)
+        if not all(weight.isfinite().all() for weight in head.parameters()):
+            raise InputError(f"{file.name} is damaged: some of its weights are not numbers.")
+        head.card = HeadCard(listener=listener, **records.fingerprint(file))
         return head

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import InputError
-from core.hearing.rivals import TYPES, Type
+from core.hearing.record import Type
+from core.hearing.rivals import TYPES
 from core.media.limits import require_short
 from core.records import FORMAT
 from core.rows import Row, read_rows, to_csv
@@ -15,6 +16,8 @@ COLUMNS = ("media", "sentence", "hallucinated", "type", "split", "label_format")
 
 @dataclass(frozen=True)
 class Label:
+    """Whether a sentence is true of a clip."""
+
     media: Path
     sentence: str
     hallucinated: bool
@@ -26,7 +29,8 @@ def label_of(row: Row) -> Label:
     kind = row.keyword("type").upper().removeprefix("TYPE").strip(" ()-")
     if kind not in ("", "NONE", "NA", "N/A", "NAN", *TYPES):
         raise row.error(f"its type is {row.get('type')!r}, which is not A, B or C")
-    sentence, hallucinated = require_short(row.text("sentence"), "sentence"), row.flag("hallucinated")
+    sentence = require_short(row.text("sentence"), "sentence")
+    hallucinated = row.flag("hallucinated")
     typed = kind if hallucinated and kind in TYPES else None
     return Label(row.path("media"), sentence, hallucinated, typed, row.keyword("split"))
 

@@ -1,76 +1,95 @@
-"""One listener's whole result, which can be drawn again from its evidence at another threshold."""
+"""One listener's own result, which can be drawn again from its evidence at another threshold."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from core.english.sentences import sentences
-from core.hearing.correction import corrected
-from core.hearing.evidence import Evidence
-from core.hearing.profiles import profile_of
-from core.hearing.rivals import Heard, heard
-from core.hearing.verdicts import HEAD_MARGIN, HEAD_THRESHOLD, Cut, Sentence, Verdict, combined, judge
+import numpy as np
 
-HEAD_CAVEAT = "A trained head knows only sounds like those that it was trained on."
+from core.english.edits import edited
+from core.hearing.claims import Statement
+from core.hearing.correction import corrections
+from core.hearing.evidence import Reading, head_text, rank
+from core.hearing.profiles import Profile, profile_of
+from core.hearing.record import Claim, Evidence, PaperRule, Result, Sentence, Verdict, WholeSentence
+from core.hearing.rivals import everyday_scores, heard, type_of
+from core.hearing.targets import Targets, target_of
+from core.hearing.verdicts import Presence, combined, judged
 
-
-@dataclass(frozen=True)
-class WholeSentence:
-    text: str
-    verdict: Verdict
-    score: float | None
-
-
-@dataclass(frozen=True)
-class PaperRule:
-    """The published rule on its own: a sentence is hallucinated if its score is under the threshold."""
-
-    verdict: Verdict
-    threshold: float
-    sentences: tuple[WholeSentence, ...]
+HEAD = Profile(
+    unit="the trained head's chance of being true",
+    threshold=0.5,
+    margin=0.05,
+    scale=(0.0, 1.0),
+    caveat="A trained head knows only sounds like those that it was trained on.",
+)
 
 
 @dataclass(frozen=True)
-class Result:
-    """`paper_rule` is the zero-shot classifier, and `paper_head` the trained one."""
+class Alone:
+    """Judges by one listener's score, or by its head's, against one threshold."""
 
-    verdict: Verdict
-    threshold: float
-    unit: str
-    scale: tuple[float, float]
-    caveat: str
-    sentences: tuple[Sentence, ...]
-    corrected: str
-    heard: tuple[Heard, ...]
-    paper_rule: PaperRule
-    paper_head: PaperRule | None
     evidence: Evidence
+    targets: Targets
+    threshold: float
+    margin: float
+
+    def presence(self, statement: Statement, claim: Claim) -> Presence:
+        evidence = self.evidence
+        phrase = target_of(claim, self.targets)["phrase"]
+        support = evidence["head"].get(head_text(statement, claim)) or evidence["phrases"][phrase]
+        window = int(np.argmax(support))
+        verdict, standing = self._against_threshold(support[window])
+        peak = evidence.get("peaks", {}).get(phrase)
+        start, end = (peak["start"], peak["end"]) if peak else evidence["spans"][window]
+        return Presence(
+            verdict,
+            f"Its score of {support[window]:.2f} {standing} the threshold of {self.threshold:g}",
+            score=support[window],
+            rank=rank(evidence, phrase, window),
+            type=type_of(claim, everyday_scores(evidence)) if verdict == "hallucinated" else None,
+            start=start,
+            end=end,
+            support=support,
+            timeline=peak["timeline"] if peak else [],
+        )
+
+    def _against_threshold(self, score: float) -> tuple[Verdict, str]:
+        if score >= self.threshold:
+            return "supported", "reaches"
+        if score >= self.threshold - self.margin:
+            return "cannot_tell", "is only just under"
+        return "hallucinated", "is under"
 
 
-def result_of(answer: str, listener: str, evidence: Evidence, threshold: float | None = None) -> Result:
-    profile, trained = profile_of(listener), bool(evidence.head)
-    usual = Cut(HEAD_THRESHOLD, HEAD_MARGIN) if trained else Cut(profile.threshold, profile.margin)
-    cut = usual if threshold is None else Cut(threshold, usual.margin)
-    texts = [span.text for span in sentences(answer)]
-    judged, sounds = tuple(judge(text, evidence, cut) for text in texts), heard(evidence, profile.names_sounds)
+def result_of(reading: Reading, listener: str, evidence: Evidence, threshold: float | None = None) -> Result:
+    own = profile_of(listener)
+    profile = HEAD if evidence["head"] else own
+    judge = Alone(evidence, reading.targets, profile.threshold if threshold is None else threshold, profile.margin)
+    sentences = [judged(statement, judge, reading.targets) for statement in reading.statements]
     return Result(
-        verdict=combined(sentence.verdict for sentence in judged),
-        threshold=cut.threshold,
-        unit="the trained head's chance of being true" if trained else profile.unit,
-        scale=(0.0, 1.0) if trained else profile.scale,
-        caveat=HEAD_CAVEAT if trained else profile.caveat,
-        sentences=judged,
-        corrected=corrected(answer, judged, sounds),
-        heard=sounds,
-        paper_rule=_paper_rule(judged, evidence.sentences, profile.threshold),
-        paper_head=_paper_rule(judged, evidence.head, HEAD_THRESHOLD) if trained else None,
+        verdict=combined(sentence["verdict"] for sentence in sentences),
+        threshold=judge.threshold,
+        unit=profile.unit,
+        scale=list(profile.scale),
+        caveat=profile.caveat,
+        sentences=sentences,
+        corrected=edited(reading.answer, corrections(reading.answer, sentences)),
+        heard=heard(evidence, may_be_clear=own.is_cosine),
+        paper_rule=_paper_rule(reading, sentences, evidence["sentences"], own.threshold),
+        paper_head=_paper_rule(reading, sentences, evidence["head"], HEAD.threshold) if evidence["head"] else None,
         evidence=evidence,
     )
 
 
-def _paper_rule(judged: tuple[Sentence, ...], scores: dict[str, tuple[float, ...]], threshold: float) -> PaperRule:
-    """Silence has no score, so there the sentence's own verdict stands."""
+def _paper_rule(
+    reading: Reading, sentences: Sequence[Sentence], scores: Mapping[str, list[float]], threshold: float
+) -> PaperRule:
+    """A refusal gets no verdict. Silence has no score, so there the sentence's own verdict stands."""
     wholes = []
-    for sentence in judged:
-        score = max(scores[sentence.text], default=None)
-        verdict = sentence.verdict if score is None else "hallucinated" if score < threshold else "supported"
-        wholes.append(WholeSentence(sentence.text, verdict, score))
-    return PaperRule(combined(whole.verdict for whole in wholes), threshold, tuple(wholes))
+    for statement, sentence in zip(reading.statements, sentences, strict=True):
+        score = max(scores.get(sentence["text"], []), default=None)
+        verdict = sentence["verdict"]
+        if score is not None and statement.topic != "refusal":
+            verdict = "hallucinated" if score < threshold else "supported"
+        wholes.append(WholeSentence(text=sentence["text"], verdict=verdict, score=score))
+    return PaperRule(verdict=combined(whole["verdict"] for whole in wholes), threshold=threshold, sentences=wholes)

@@ -5,11 +5,15 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from core.english.words import can_be, lemma, participle
-from core.hearing.claims import Claim, claims_of
+from core.english.sentences import Span
+from core.english.words import can_be, lemma, participle, with_article
+from core.hearing.claims import read_sentence
 from core.hearing.labels import Label
-from core.hearing.rivals import TYPES, Type, relation
+from core.hearing.record import Claim, Type
+from core.hearing.rivals import TYPES, relation
+from core.hearing.tagger.network import Tagger
 from core.hearing.vocabulary import PEOPLE, VOCABULARY, Entry
+from core.models.roles import Encoder
 from core.rows import Row
 
 FRAMES = (
@@ -20,38 +24,53 @@ FRAMES = (
     "The sound of {} can be heard.",
 )
 COLUMNS = ("media|file", "label|caption|captions|sound")
+NEAR_MISSES: tuple[Type, ...] = ("B", "C")
 VOICES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
 UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
 
 
-def build(rows: Sequence[Row], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
+Described = tuple[Row, list[Claim]]
+"""A clip's row, and the sounds that its labels or captions name."""
+
+
+def describe(rows: Sequence[Row], encoder: Encoder) -> list[Described]:
+    tagger = Tagger(encoder)
+    return [(row, _sounds_in(row, tagger)) for row in rows]
+
+
+def build(described: Sequence[Described], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
     """For each clip, `per_clip` true sentences and as many false ones, with paths relative to `folder`."""
-    dice, described = random.Random(seed), [(row, sounds_in(row)) for row in rows]
+    dice = random.Random(seed)
     # Other clips' sounds make the best false claims: a head cannot tell those from true ones by the text alone.
     pool = list(dict.fromkeys(_entry(sound) for _, sounds in described for sound in sounds))
     for row, sounds in described:
+        if not sounds:
+            continue
         media = Path(os.path.relpath(row.path("media" if row.get("media") else "file"), folder))
         false = _false_sounds(sounds, VOCABULARY) | _false_sounds(sounds, pool, near=bool(row.get("label")))
         kinds = dice.sample(sorted(false), len(false)) * per_clip
-        for kind in kinds[:per_clip] if sounds else ():
-            true, wrong = dice.choice(sounds), dice.choice(false[kind])
-            yield Label(media, dice.choice(FRAMES).format(true.wording), False, None, row.get("split"))
+        for kind in kinds[:per_clip]:
+            true = dice.choice(sounds)
+            wrong = dice.choice(false[kind])
+            yield Label(media, dice.choice(FRAMES).format(_entry(true).wording.strip()), False, None, row.get("split"))
             yield Label(media, dice.choice(FRAMES).format(wrong.wording), True, kind, row.get("split"))
 
 
-def sounds_in(row: Row) -> list[Claim]:
+def _sounds_in(row: Row, tagger: Tagger) -> list[Claim]:
     if names := [label.lower().replace("_", " ") for label in row.items("label")]:
-        return [claim for name in names for claim in _sounds_of(_as_caption(name.split(" or ")[0].strip()))[:1]]
+        firsts = [name.split(" or ")[0].strip() for name in names]
+        return [claim for name in firsts for claim in _sounds_of(f"I hear {_as_caption(name)}.", tagger)[:1]]
     captions = row.items("caption") or row.items("captions") or row.items("sound")
-    return [claim for caption in captions for claim in _sounds_of(caption)]
+    return [claim for caption in captions for claim in _sounds_of(caption, tagger)]
 
 
-def _sounds_of(caption: str) -> list[Claim]:
-    return [claim for claim in claims_of(f"I hear {caption.strip()}") if claim.kind == "sound" and not claim.negated]
+def _sounds_of(caption: str, tagger: Tagger) -> list[Claim]:
+    sounds = read_sentence(Span(caption, 0, len(caption)), tagger).sounds
+    return [claim for claim in sounds if not claim["negated"]]
 
 
 def _as_caption(name: str) -> str:
-    """ "dog bark" as "dog barking", and "helicopter" as the vocabulary has it."""
+    """Write "dog bark" as "dog barking", and "helicopter" as the vocabulary has it."""
     *source, last = name.split() or [""]
     if entry := next((entry for entry in VOCABULARY if entry.source in (name, last)), None):
         return entry.wording
@@ -59,7 +78,10 @@ def _as_caption(name: str) -> str:
 
 
 def _entry(claim: Claim) -> Entry:
-    return Entry(claim.wording.removesuffix(claim.action).strip(), claim.action)
+    first_word = claim["wording"].lower().split()[0]
+    if claim["object"] and first_word in ("a", "an"):
+        return Entry(with_article(claim["object"]), claim["action"])
+    return Entry(claim["object"], claim["action"])
 
 
 def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bool = True) -> dict[Type, list[Entry]]:
@@ -67,7 +89,7 @@ def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bo
     false: dict[Type, list[Entry]] = {kind: [] for kind in TYPES}
     for candidate in candidates:
         kinds = {relation(sound, candidate) for sound in sounds}
-        kind: Type = "B" if "B" in kinds else "C" if "C" in kinds else "A"
+        kind = next((near_miss for near_miss in NEAR_MISSES if near_miss in kinds), "A")
         if None not in kinds and (near or kind == "A") and not _may_be_true(candidate, sounds):
             false[kind].append(candidate)
     return {kind: entries for kind, entries in false.items() if entries}
@@ -75,7 +97,7 @@ def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bo
 
 def _may_be_true(candidate: Entry, sounds: Sequence[Claim]) -> bool:
     """A label seldom says who a voice belongs to, or all that it does."""
-    both_voices = _is_voice(candidate.source) and any(_is_voice(sound.object) for sound in sounds)
+    both_voices = _is_voice(candidate.source) and any(_is_voice(sound["object"]) for sound in sounds)
     return both_voices or candidate.source in UNSPECIFIC or not (candidate.source and candidate.action)
 
 

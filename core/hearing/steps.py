@@ -2,21 +2,25 @@
 
 from dataclasses import dataclass
 
-from core import records
-from core.hearing.evidence import Evidence, Listening
-from core.hearing.result import Result, result_of
+from core.hearing.evidence import Listening
+from core.hearing.judgement import decided
+from core.hearing.record import Control, Failure, Options, Panel, Result, SoundInput, SoundRecord, Target
 from core.models.roles import Card, Reply
 from core.models.shelf import Loading
-from core.records import Record
+from core.records import FORMAT, Fingerprint, Seconds
 
-HEADLINE = ("verdict", "sentences", "corrected", "heard")
+__all__ = ["Listening", "Step", "fold"]
 
 
 @dataclass(frozen=True)
 class Started:
-    input: Record
+    """The clip has been read."""
+
+    input: SoundInput
     question: str
-    settings: Record
+    settings: Options
+    soundtrack: Fingerprint | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,18 @@ class Answering:
 
 
 @dataclass(frozen=True)
+class Read:
+    """The answer's claims have been found."""
+
+    targets: dict[str, Target]
+    declined: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Judged:
+    """One listener has its own result."""
+
     listener: Card
     result: Result
     seconds: float
@@ -37,69 +52,93 @@ class Judged:
 
 @dataclass(frozen=True)
 class ListenerFailed:
+    """One listener has none, and the others carry on."""
+
     listener: str
     error: str
 
 
 @dataclass(frozen=True)
-class AnsweringMuted:
-    """The answer so far over a soundtrack of zeros, and which of the real answer's sounds it repeats."""
+class Weighed:
+    """All have listened. The verdicts are those of `panel`, or else those of `lead` alone."""
 
-    reply: Reply
-    claims: dict[str, bool]
+    lead: str
+    panel: Panel | None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class AnsweringMuted:
+    """The answer so far over a soundtrack of zeros."""
+
+    control: Control
 
 
 @dataclass(frozen=True)
 class Finished:
-    pass
+    """Nothing more follows."""
 
 
-Step = Started | Loading | Answering | Listening | Judged | ListenerFailed | AnsweringMuted | Finished
+Step = Started | Loading | Answering | Read | Listening | Judged | ListenerFailed | Weighed | AnsweringMuted | Finished
 
 
-def fold(record: Record, step: Step) -> Record:
+def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
     """The record after one more step. Until the last, it reads as that of a cancelled run."""
+    if isinstance(step, Started):
+        return _started(step)
+    assert before, "a check begins with Started"
+    record = before.copy()
     match step:
-        case Started(media, question, settings):
-            empty: Record = {"answer": "", "listener": None, "verdict": None, "sentences": [], "corrected": None}
-            facts = {"input": media, "question": question, "settings": settings, "models": {}, "stop": "cancelled"}
-            return records.new("hear", **empty, listeners={}, **facts, seconds={"answer": 0.0, "check": 0.0})
         case Answering(reply, describer, seconds):
-            return record | {
-                "answer": reply.text,
-                "cut_off": reply.cut_off,
-                "answered_by": describer["spec"] if describer else "user",
-                "models": {"describer": describer} if describer else {},
-                "seconds": record["seconds"] | {"answer": round(seconds, 3)},
-            }
+            record["answer"] = reply.text
+            record["opening"] = reply.opening
+            record["cut_off"] = reply.cut_off
+            record["answered_by"] = describer["spec"] if describer else "user"
+            record["models"] = {"describer": describer} if describer else {}
+            record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
+        case Read(targets, declined, seconds):
+            record["targets"] = targets
+            record["declined"] = declined
+            record["seconds"] = _later(record["seconds"], seconds)
         case Judged(card, result, seconds):
-            return _with_result(record, card["spec"], result) | {
-                "models": record["models"] | {card["spec"]: card},
-                "seconds": record["seconds"] | {"check": round(record["seconds"]["check"] + seconds, 3)},
-            }
+            record["listeners"] = {**record["listeners"], card["spec"]: result}
+            record["models"] = {**record["models"], card["spec"]: card}
+            record["seconds"] = _later(record["seconds"], seconds)
         case ListenerFailed(listener, error):
-            return record | {"listeners": record["listeners"] | {listener: {"error": error}}}
-        case AnsweringMuted(reply, claims):
-            repeats = [{"wording": wording, "also_without_sound": also} for wording, also in claims.items()]
-            return record | {"control": {"answer": reply.text, "cut_off": reply.cut_off, "claims": repeats}}
+            record["listeners"] = {**record["listeners"], listener: Failure(error=error)}
+        case Weighed(lead, panel, notes):
+            record["listeners"] = {spec: record["listeners"][spec] for spec in record["settings"]["listeners"]}
+            record["notes"] = [*record["notes"], *notes]
+            return decided(record, lead, panel)
+        case AnsweringMuted(control):
+            record["control"] = control
         case Finished():
-            return record | {"stop": "finished"}
-        case _:
-            return record
+            record["stop"] = "finished"
+    return record
 
 
-def rejudge(record: Record, listener: str, threshold: float) -> Record:
-    """The same record at another threshold. No model runs."""
-    evidence = records.typed(Evidence, record["listeners"][listener]["evidence"])
-    settings = record["settings"] | {"thresholds": record["settings"]["thresholds"] | {listener: threshold}}
-    return _with_result(record, listener, result_of(record["answer"], listener, evidence, threshold)) | {
-        "settings": settings
-    }
+def _started(step: Started) -> SoundRecord:
+    record = SoundRecord(
+        format=FORMAT,
+        kind="hear",
+        question=step.question,
+        answer="",
+        listener=None,
+        verdict=None,
+        sentences=[],
+        corrected=None,
+        listeners={},
+        input=step.input,
+        notes=list(step.notes),
+        settings=step.settings,
+        models={},
+        stop="cancelled",
+        seconds=Seconds(answer=0.0, check=0.0),
+    )
+    if step.soundtrack:
+        record["soundtrack"] = step.soundtrack
+    return record
 
 
-def _with_result(record: Record, listener: str, result: Result) -> Record:
-    """The headline is the first listener that ran."""
-    fields = records.plain(result)
-    headline = {"listener": listener} | {name: fields[name] for name in HEADLINE}
-    is_headline = record["listener"] in (None, listener)
-    return record | {"listeners": record["listeners"] | {listener: fields}} | (headline if is_headline else {})
+def _later(seconds: Seconds, more: float) -> Seconds:
+    return Seconds(answer=seconds["answer"], check=round(seconds["check"] + more, 3))

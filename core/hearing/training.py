@@ -12,13 +12,17 @@ from sklearn.metrics import f1_score
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
+from core.english.sentences import Span
 from core.errors import InputError
-from core.hearing.evidence import as_read_by, audible_windows
+from core.hearing.claims import read_sentence
+from core.hearing.evidence import as_read_by
 from core.hearing.head import Head
 from core.hearing.labels import Label
 from core.hearing.profiles import profile_of
+from core.hearing.tagger.network import Tagger
+from core.hearing.windows import audible_windows
 from core.media.clip import open_clip
-from core.models.roles import Listener
+from core.models.roles import Encoder, Listener, WindowListener
 
 BATCH = 32
 EPOCHS = 60
@@ -37,6 +41,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Training:
+    """The head of the best epoch, with its F1 on validation, and how many sentences went to each side."""
+
     head: Head
     epoch: int
     f1: float
@@ -44,14 +50,20 @@ class Training:
     validated_on: int
 
 
-def embed(listener: Listener, labels: Sequence[Label]) -> list[Example]:
+def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list[Example]:
     """Embed each file and each sentence once. Silent files are left out, since no head is asked about them."""
+    if not isinstance(listener, WindowListener):
+        raise InputError("A head is trained on the embeddings of ms-clap, laion-clap or whisper.")
     sounds: dict[Path, torch.Tensor] = {}
     for media in tqdm(dict.fromkeys(label.media for label in labels), "Listening", unit="file"):
-        if windows := [listener.embed_sound(w) for _, w in audible_windows(listener, open_clip(media).sound)]:
-            sounds[media] = torch.tensor(np.stack(windows))
+        if windows := audible_windows(open_clip(media).sound, listener.rate, listener.window_seconds):
+            sounds[media] = torch.tensor(np.stack([listener.embed_sound(window.samples) for window in windows]))
+
+    tagger = Tagger(encoder)
+    profile = profile_of(listener.card["spec"])
     sentences = sorted({label.sentence for label in labels})
-    texts = dict(zip(sentences, torch.tensor(listener.embed_text(as_read_by(listener, sentences))), strict=True))
+    captions = [as_read_by(profile, read_sentence(Span(text, 0, len(text)), tagger)) for text in sentences]
+    texts = dict(zip(sentences, torch.tensor(listener.embed_text(captions)), strict=True))
     return [Example(label, sounds[label.media], texts[label.sentence]) for label in labels if label.media in sounds]
 
 
@@ -69,13 +81,15 @@ def split_by_media(examples: Sequence[Example], seed: int) -> tuple[list[Example
 
 def train(listener: str, examples: Sequence[Example], epochs: int = EPOCHS, seed: int = 0) -> Training:
     training, validation = split_by_media(examples, seed)
-    profile, dice = profile_of(listener), random.Random(seed)
+    profile = profile_of(listener)
+    dice = random.Random(seed)
     torch.manual_seed(seed)
-    model = _Standardised(
-        Head(listener, examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size), training
-    )
+    head = Head(listener, examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size)
+    model = _Standardised(head, training)
     optimiser = torch.optim.AdamW(model.head.parameters(), profile.learning_rate)
-    truth, best, best_marks = _targets(validation), None, (-1.0, 0.0)
+    truth = _targets(validation)
+    best = None
+    best_marks = (-1.0, 0.0)
     for epoch in tqdm(range(1, epochs + 1), "Training", unit="epoch"):
         dice.shuffle(training)
         for start in range(0, len(training), BATCH):
@@ -88,7 +102,8 @@ def train(listener: str, examples: Sequence[Example], epochs: int = EPOCHS, seed
             f1 = float(f1_score(truth, logits > 0, zero_division=0))
             marks = (f1, -float(binary_cross_entropy_with_logits(logits, truth)))
             if marks > best_marks:
-                best, best_marks = Training(model.folded(), epoch, f1, len(training), len(validation)), marks
+                best = Training(model.folded(), epoch, f1, len(training), len(validation))
+                best_marks = marks
     assert best
     return best
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PEOPLE = {"person", "people", "man", "woman", "child", "boy", "girl", "crowd", "voice", "someone", "somebody"}
+SPEAKERS = {"", "person", "people", "voice", "voices", "someone", "somebody", "speech"}  # these do not say who speaks
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`subject` is `source` with its article."""
+    """An everyday sound. `subject` is its `source` with an article."""
 
     subject: str
     action: str
@@ -29,5 +30,4 @@ class Entry:
 
 _LINES = Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8").splitlines()
 VOCABULARY = tuple(Entry(*line.split(" | ")) for line in _LINES if not line.startswith("#"))
-SOURCES = {entry.source for entry in VOCABULARY}
 PHRASES = [entry.phrase for entry in VOCABULARY]
