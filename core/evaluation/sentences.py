@@ -1,4 +1,4 @@
-"""The audio paper's two tables, on labelled sentences."""
+"""The human control and the audio paper's two tables, on labelled sentences."""
 
 import random
 from collections import Counter
@@ -6,88 +6,110 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from core import SoundSettings, check_sound
+from core import check_sound
 from core.evaluation.batches import sound_job, tally
-from core.evaluation.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1
+from core.evaluation.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1, proportion
 from core.evaluation.jobs import successes
-from core.hearing import calibration
 from core.hearing.calibration import Calibration
+from core.hearing.judgement import results_of
 from core.hearing.labels import label_of
+from core.hearing.record import SoundRecord, Type, Verdict
 from core.hearing.rivals import TYPES
-from core.records import Record
+from core.hearing.settings import SoundSettings
+from core.hearing.verdicts import PRECEDENCE
+from core.records import Figures
 from core.rows import Row
 
 COLUMNS = ("media", "sentence", "hallucinated", "type")
 METRICS = {"recall": RECALL, "precision": PRECISION, "f1": f1}
-FLAGGED = {"hallucinated": True, "supported": False}  # any other verdict flags nothing, and clears nothing
+FLAGGED: dict[Verdict | None, bool] = {"hallucinated": True, "supported": False}  # other verdicts do neither
 COMMONEST = 5
 
 
-def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shuffle: bool = False) -> Record:
+class LabelledRecord(SoundRecord):
+    """The check of a labelled sentence."""
+
+    truth: bool
+    """Whether it is hallucinated."""
+    true_type: Type | None
+    """Its type, if the label gives one."""
+
+
+def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shuffle: bool = False) -> Figures:
     """With `shuffle`, each sentence meets another clip's sound: what is left of a score then came from the text."""
-    done = _checked(_shuffled(rows) if shuffle else rows, out, settings)
-    clips, truths = [record["media"] for record in done], [record["truth"] for record in done]
+    done = _checked(shuffled(rows) if shuffle else rows, out, settings)
+    truths = [record["truth"] for record in done]
     flags = _flags(done)
-    counts = _baselines(truths) | {method: list(map(confusion, flagged, truths)) for method, flagged in flags.items()}
+    counts = _baselines(truths)
+    for method, flagged in flags.items():
+        counts[method] = list(map(confusion, flagged, truths))
+    errors = {spec: outcome.get("error") for spec, outcome in done[0]["listeners"].items() if "error" in outcome}
+    misses = {method: _misses(done, flagged) for method, flagged in flags.items()}
     return tally(rows, done) | {
-        "listener_errors": {name: one["error"] for name, one in done[0]["listeners"].items() if "error" in one},
-        "table_1": {
-            method: {name: estimate(metric, rows, clips) for name, metric in METRICS.items()}
-            for method, rows in counts.items()
-        },
-        "table_2": {"sentences": _by_type(done)} | {m: _misses(done, flagged) for m, flagged in flags.items()},
+        "listener_errors": errors,
+        "control": {"true": _shares(done, hallucinated=False), "false": _shares(done, hallucinated=True)},
+        "table_1": {method: _metrics(done, counted) for method, counted in counts.items()},
+        "table_2": {"sentences": _by_type(done), **misses},
         "balanced_accuracy": {method: _against_each_type(done, counts[method]) for method in flags},
         "verdicts": dict(Counter(record["verdict"] for record in done)),
         "estimated_types": _estimated_types(done),
-        "commonest_words": {kind: _commonest([r for r in done if r["true_type"] == kind]) for kind in TYPES},
+        "commonest_words": {kind: _commonest(done, kind) for kind in TYPES},
     }
 
 
 def calibrate(rows: Sequence[Row], settings: SoundSettings) -> Calibration:
-    """Fit the threshold of the first listener that runs, to each row's weakest claim of a sound."""
-    scores, truths = [], []
-    done = _checked(rows, None, settings)
-    for record in done:
-        claimed = [
-            one["score"] for one in _findings(record) if one["score"] is not None and not one["claim"]["negated"]
-        ]
-        if claimed:
-            scores.append(min(claimed))
-            truths.append(record["truth"])
-    return calibration.fit(done[0]["listener"], scores, truths)
+    """Fit the panel of the listeners that run, and the threshold of the first."""
+    from core.hearing.fitting import calibration_from  # imports SciPy
+
+    return calibration_from([(record, record["truth"]) for record in _checked(rows, None, settings)])
 
 
-def _checked(rows: Sequence[Row], out: Path | None, settings: SoundSettings) -> list[Record]:
-    def work(row: Row) -> Record:
+def shuffled(rows: Sequence[Row]) -> list[Row]:
+    """The clips go round in a ring, so that none keeps its own sentences."""
+    clips = list(dict.fromkeys(row.cells.get("media", "") for row in rows))
+    random.Random(0).shuffle(clips)
+    others = dict(zip(clips, clips[1:] + clips[:1], strict=True))
+    return [replace(row, cells=row.cells | {"media": others[row.cells.get("media", "")]}) for row in rows]
+
+
+def _checked(rows: Sequence[Row], out: Path | None, settings: SoundSettings) -> list[LabelledRecord]:
+    def work(row: Row) -> LabelledRecord:
         label = label_of(row)
-        return check_sound(label.media, label.sentence, settings) | {
-            "truth": label.hallucinated,
-            "true_type": label.type,
-        }
+        record = check_sound(label.media, label.sentence, settings)
+        return LabelledRecord(**record, truth=label.hallucinated, true_type=label.type)
 
     return successes(sound_job(work, COLUMNS, settings).run(rows, out))
 
 
-def _shuffled(rows: Sequence[Row]) -> list[Row]:
-    clips = list(dict.fromkeys(row.cells.get("media", "") for row in rows))
-    others = dict(zip(clips, random.Random(0).sample(clips, len(clips)), strict=True))
-    return [replace(row, cells=row.cells | {"media": others[row.cells.get("media", "")]}) for row in rows]
+def _clips(done: Sequence[LabelledRecord]) -> list[str]:
+    return [record["input"]["sha256"] for record in done]
 
 
-def _flags(done: Sequence[Record]) -> dict[str, list[bool | None]]:
+def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
+    """The share of the true sentences, or of the false ones, that got each verdict."""
+    chosen = [record for record in done if record["truth"] == hallucinated]
+    shares = {}
+    for verdict in PRECEDENCE:
+        hits = [record["verdict"] == verdict for record in chosen]
+        shares[verdict] = proportion(hits, [1] * len(hits), _clips(chosen))
+    return shares
+
+
+def _flags(done: Sequence[LabelledRecord]) -> dict[str, list[bool | None]]:
     """Whether each method flags each row."""
-    flags = {}
-    for name in done[0]["listeners"]:
-        results = [record["listeners"].get(name, {}) for record in done]
-        methods = {
-            "claims": results,
-            "whole sentence": [result.get("paper_rule") for result in results],
-            "whole sentence, trained head": [result.get("paper_head") for result in results],
-        }
-        for method, outcomes in methods.items():
-            if any(outcome and "verdict" in outcome for outcome in outcomes):
-                flags[f"{name}: {method}"] = [FLAGGED.get((outcome or {}).get("verdict", "")) for outcome in outcomes]
-    return flags
+    by_row = [_verdicts(record) for record in done]
+    return {method: [FLAGGED.get(verdicts.get(method)) for verdicts in by_row] for method in by_row[0]}
+
+
+def _verdicts(record: SoundRecord) -> dict[str, Verdict | None]:
+    verdicts = {"panel": record["verdict"]} if record.get("panel") else {}
+    for spec, result in results_of(record).items():
+        verdicts[f"{spec}: claims"] = result["verdict"]
+        verdicts[f"{spec}: whole sentence"] = result["paper_rule"]["verdict"]
+        head = record["settings"]["head"]
+        if head and head["listener"] == spec:
+            verdicts[f"{spec}: whole sentence, trained head"] = (result["paper_head"] or result)["verdict"]
+    return verdicts
 
 
 def _baselines(truths: Sequence[bool]) -> dict[str, list[Counts]]:
@@ -98,39 +120,43 @@ def _baselines(truths: Sequence[bool]) -> dict[str, list[Counts]]:
     }
 
 
-def _by_type(done: Sequence[Record]) -> Record:
-    kinds = Counter(record["true_type"] or ("untyped" if record["truth"] else "true") for record in done)
+def _metrics(done: Sequence[LabelledRecord], counts: Sequence[Counts]) -> Figures:
+    return {name: estimate(metric, counts, _clips(done)) for name, metric in METRICS.items()}
+
+
+def _by_type(done: Sequence[LabelledRecord]) -> Figures:
+    kinds = Counter(record["true_type"] or "untyped" for record in done if record["truth"])
+    kinds["true"] = sum(not record["truth"] for record in done)
     return {kind: kinds[kind] for kind in ("true", *TYPES, "untyped")}
 
 
-def _misses(done: Sequence[Record], flagged: Sequence[bool | None]) -> Record:
+def _misses(done: Sequence[LabelledRecord], flagged: Sequence[bool | None]) -> Figures:
     return _by_type([record for record, flag in zip(done, flagged, strict=True) if bool(flag) != record["truth"]])
 
 
-def _against_each_type(done: Sequence[Record], counts: Sequence[Counts]) -> Record:
+def _against_each_type(done: Sequence[LabelledRecord], counts: Sequence[Counts]) -> Figures:
     """True sentences against each type, and against all. A sentence that is neither flagged nor cleared is wrong."""
+    kinds = sorted({record["true_type"] for record in done if record["true_type"]})
+    clips = _clips(done)
     table = {}
-    for kind in (*sorted({record["true_type"] for record in done} - {None}), "all"):
+    for kind in (*kinds, "all"):
         kept = [n for n, record in enumerate(done) if not record["truth"] or kind in ("all", record["true_type"])]
-        table[kind] = estimate(balanced_accuracy, [counts[n] for n in kept], [done[n]["media"] for n in kept])
+        table[kind] = estimate(balanced_accuracy, [counts[n] for n in kept], [clips[n] for n in kept])
     return table
 
 
-def _estimated_types(done: Sequence[Record]) -> Record:
+def _estimated_types(done: Sequence[LabelledRecord]) -> Figures:
     """For the hallucinations that were caught: a row for each true type, and a column for each estimate."""
-    pairs = Counter(
-        (record["true_type"], next(one["type"] for one in record["sentences"] if one["verdict"] == "hallucinated"))
-        for record in done
-        if record["verdict"] == "hallucinated"
-    )
+    pairs: Counter[tuple[Type | None, Type | None]] = Counter()
+    for record in done:
+        if caught := [sentence for sentence in record["sentences"] if sentence["verdict"] == "hallucinated"]:
+            pairs[record["true_type"], caught[0]["type"]] += 1
     return {kind: {guess or "left out": pairs[kind, guess] for guess in (*TYPES, None)} for kind in TYPES}
 
 
-def _commonest(done: Sequence[Record]) -> Record:
-    claims = [finding["claim"] for record in done for finding in _findings(record)]
-    words = {"nouns": Counter(c["object"] for c in claims), "verbs": Counter(c["action"] for c in claims)}
-    return {part: [word for word, _ in found.most_common() if word][:COMMONEST] for part, found in words.items()}
-
-
-def _findings(record: Record) -> list[Record]:
-    return [finding for sentence in record["sentences"] for finding in sentence["claims"]]
+def _commonest(done: Sequence[LabelledRecord], kind: Type) -> Figures:
+    sentences = [sentence for record in done if record["true_type"] == kind for sentence in record["sentences"]]
+    claims = [finding["claim"] for sentence in sentences for finding in sentence["claims"]]
+    nouns = Counter(claim["object"] for claim in claims if claim["object"])
+    verbs = Counter(claim["action"] for claim in claims if claim["action"])
+    return {"nouns": list(dict(nouns.most_common(COMMONEST))), "verbs": list(dict(verbs.most_common(COMMONEST)))}
