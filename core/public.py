@@ -1,0 +1,112 @@
+"""Each method as one call that returns its record. Programs and notebooks import these from `core`."""
+
+import os
+from functools import reduce
+from numbers import Real
+from pathlib import Path
+from typing import cast
+
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from core.dentist import check as dentist
+from core.dentist import steps as dentist_steps
+from core.dentist.check import ImageSettings
+from core.dentist.record import ImageRecord
+from core.errors import InputError
+from core.hearing import check as hearing
+from core.hearing import steps as hearing_steps
+from core.hearing.check import SoundSettings
+from core.hearing.record import SoundRecord
+from core.media.sound import Sound, from_array
+
+__all__ = ["ImageSettings", "SoundSettings", "check_image", "check_sound"]
+
+Audio = str | Path | ArrayLike | tuple[ArrayLike, float]
+"""A file, an array of samples, or an array with its rate."""
+
+
+class DrawnRecord(dict[str, object]):
+    """A record that a notebook draws as its marked answer. In every other way it is a dictionary."""
+
+    def _repr_html_(self) -> str:
+        from core.report.pages import notebook_cell  # slow to import, and a program has no use for it
+
+        return notebook_cell(cast(SoundRecord | ImageRecord, self))
+
+
+def check_sound(
+    media: Audio,
+    answer: str = "",
+    settings: SoundSettings | None = None,
+    *,
+    question: str = "",
+    soundtrack: Audio | None = None,
+    rate: float | None = None,
+) -> SoundRecord:
+    """Judge each sound that an answer claims, against what listeners hear in a clip.
+
+    Args:
+        media: The path of a video or sound file; an array of samples, with `rate`; or an `(array, rate)` pair, as
+            `soundfile.read` and `librosa.load` return. Channels lie along the shorter axis. Integers are PCM.
+        answer: The text to judge. If it is empty, the describer writes one.
+        settings: The models and their options. The defaults follow the hardware.
+        question: What the describer is asked, or what `answer` replies to. The default is "What do you hear?".
+        soundtrack: A sound that takes the place of the clip's own, in any form that `media` takes.
+        rate: The samples per second of any array that is given without its own.
+
+    Returns:
+        The record, a dictionary whose fields are described in `SoundRecord`. A notebook draws its marked answer.
+
+    Raises:
+        InputError: A file, text or option cannot be used.
+        ModelError: The describer failed, or every listener did.
+    """
+    clip = _sound(media, rate)
+    swapped = None if soundtrack is None else _sound(soundtrack, rate)
+    steps = hearing.check(clip, answer, settings or SoundSettings(), question, swapped)
+    return cast(SoundRecord, DrawnRecord(reduce(hearing_steps.fold, steps, None)))
+
+
+def check_image(
+    image: str | Path | Image.Image, question: str, answer: str = "", settings: ImageSettings | None = None
+) -> ImageRecord:
+    """Run Dentist on an answer about an image: check each claim, and correct what is refuted.
+
+    Args:
+        image: The path of an image file, or a PIL image, which is left as it is.
+        question: What was asked about the image.
+        answer: The text to check. If it is empty, the model under test writes one.
+        settings: The models and their options. The defaults follow the hardware.
+
+    Returns:
+        The record, a dictionary whose fields are described in `ImageRecord`. A notebook draws its marked answer.
+
+    Raises:
+        InputError: A file, text or option cannot be used.
+        ModelError: The model or the reviewer failed.
+    """
+    if not _is_path(image) and not isinstance(image, Image.Image):
+        raise InputError("The image must be a path or a PIL image. `PIL.Image.fromarray` makes one from an array.")
+    steps = dentist.check(image, question, answer, settings or ImageSettings())
+    return cast(ImageRecord, DrawnRecord(reduce(dentist_steps.fold, steps, None)))
+
+
+def _sound(audio: Audio, rate: float | None) -> str | Path | Sound:
+    if _is_path(audio):
+        return cast(str | Path, audio)
+    if isinstance(audio, tuple) and len(audio) == 2:
+        samples, own_rate = audio
+        if isinstance(samples, Real):  # SciPy and Gradio put the rate first
+            samples, own_rate = own_rate, samples
+        if not isinstance(own_rate, Real):
+            raise InputError("A pair must hold an array of samples and its rate.")
+        return from_array(samples, float(own_rate))
+    if rate is None:
+        raise InputError("An array of samples needs its rate, such as rate=16000.")
+    return from_array(audio, rate)
+
+
+def _is_path(given: object) -> bool:
+    """None counts, so that it is refused with the same message as an empty path."""
+    return given is None or isinstance(given, str | os.PathLike)
