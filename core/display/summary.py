@@ -1,0 +1,107 @@
+"""The one line that says what a check found."""
+
+from collections import Counter
+from typing import Literal
+
+from core.dentist.record import ImageRecord, Outcome
+from core.display.marks import Mark, State, marks_of
+from core.hearing.record import SoundRecord, Verdict
+
+Tone = Literal["good", "bad", "doubt", "mended", "plain"]
+
+TONES: dict[Verdict | Outcome | None, Tone] = {
+    "supported": "good",
+    "hallucinated": "bad",
+    "cannot_tell": "doubt",
+    "no_fault_found": "good",
+    "corrected": "mended",
+    "partly_corrected": "mended",
+    "doubts_remain": "doubt",
+}
+
+
+def headline(record: SoundRecord | ImageRecord) -> str:
+    """Such as "2 of 5 sounds are not in the soundtrack". It holds no text of a user's or a model's."""
+    if record["stop"] == "cancelled":
+        return "Stopped before it finished"
+    if record["stop"] == "failed":
+        return "Could not finish"
+    if record["kind"] == "hear":
+        return _sound_headline(record)
+    return _image_headline(record)
+
+
+def tone(record: SoundRecord | ImageRecord) -> Tone:
+    """What sort of news the headline is."""
+    if record["stop"] in ("cancelled", "failed"):
+        return "plain"
+    if record["kind"] == "hear":
+        return TONES.get(record["verdict"], "plain")
+    return TONES.get(record.get("outcome"), "plain")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _sound_headline(record: SoundRecord) -> str:
+    marks = marks_of(record)
+    judged = [mark for mark in marks if mark.finding]
+    if record.get("declined"):
+        return "The model declined to say what it hears"
+    if not judged:
+        return "No claim could be read from this answer" if marks else "The answer claims no sound"
+
+    states = Counter(mark.state for mark in judged)
+    total = len(judged)
+    if all(_asserts_a_sound(mark) for mark in judged):
+        noun, true, false = "sound", "in the soundtrack", "not in the soundtrack"
+    else:
+        noun, true, false = "claim", "true of the soundtrack", "not true of the soundtrack"
+    if states["struck"]:
+        return f"{_share(states['struck'], total, noun)} {false}"
+    if record["verdict"] == "supported":
+        return f"{_share(states['supported'], total, noun)} {true}"
+    return f"{_share(states['doubt'], total, noun)} in doubt"
+
+
+def _asserts_a_sound(mark: Mark) -> bool:
+    return bool(mark.finding and mark.finding["claim"]["kind"] == "sound" and not mark.finding["claim"]["negated"])
+
+
+def _share(part: int, total: int, noun: str) -> str:
+    """The subject and verb of a headline."""
+    if total == 1:
+        return f"The one {noun} is"
+    if part == total == 2:
+        return f"Both {noun}s are"
+    if part == total:
+        return f"All {total} {noun}s are"
+    return f"{part} of {total} {noun}s {'is' if part == 1 else 'are'}"
+
+
+def _image_headline(record: ImageRecord) -> str:
+    states = Counter(mark.state for mark in marks_of(record))
+    match record.get("outcome"):
+        case "corrected":
+            return _with_counts("Corrected", states)
+        case "partly_corrected":
+            return _with_counts("Partly corrected", states)
+        case "doubts_remain":
+            return _with_counts("Doubts remain", states)
+        case "no_fault_found" if states["supported"]:
+            return f"No fault found in {counted(states['supported'], 'claim')}"
+        case "no_fault_found":
+            return "No fault found"
+        case _:
+            return "Could not be checked"
+
+
+def _with_counts(outcome: str, states: Counter[State]) -> str:
+    words: dict[State, str] = {"struck": "removed", "replaced": "replaced", "refuted": "refuted", "doubt": "in doubt"}
+    found = [state for state in words if states[state]]
+    if not found:
+        return outcome
+    first = f"{counted(states[found[0]], 'claim')} {words[found[0]]}"
+    others = [f"{states[state]} {words[state]}" for state in found[1:]]
+    return f"{outcome}: {', '.join([first, *others])}"
