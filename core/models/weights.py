@@ -14,11 +14,22 @@ from core.models.device import device
 
 
 class Weights:
-    """Layers by their names in a checkpoint. Tensors are shaped (batch, position, width)."""
+    """Layers by their names in a checkpoint. Tensors are shaped (batch, position, width).
 
-    def __init__(self, tensors: Mapping[str, Tensor], precision: torch.dtype, heads: int, epsilon: float) -> None:
+    Linear layers multiply in `products`, if that is given. Sums and norms stay in `precision`.
+    """
+
+    def __init__(
+        self,
+        tensors: Mapping[str, Tensor],
+        precision: torch.dtype,
+        heads: int,
+        epsilon: float,
+        products: torch.dtype | None = None,
+    ) -> None:
         self.device = device()
         self.dtype = precision
+        self.products = products or precision
         self.heads = heads
         self.epsilon = epsilon
         self._tensors = {name: tensor.to(self.device, precision) for name, tensor in tensors.items()}
@@ -33,7 +44,10 @@ class Weights:
         return [f"{stack}.{number}" for number in sorted(numbers)]
 
     def linear(self, name: str, states: Tensor) -> Tensor:
-        return functional.linear(states, self[f"{name}.weight"], self._tensors.get(f"{name}.bias"))
+        weight = self._tensors[f"{name}.weight"] = self[f"{name}.weight"].to(self.products)  # converted on first use
+        product = functional.linear(states.to(self.products), weight).to(self.dtype)
+        bias = self._tensors.get(f"{name}.bias")
+        return product if bias is None else product.add_(bias)
 
     def norm(self, name: str, states: Tensor) -> Tensor:
         weight = self[f"{name}.weight"]

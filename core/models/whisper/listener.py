@@ -56,7 +56,7 @@ class Whisper:
         self.card = Card(
             spec=f"whisper:{name}" if name else "whisper",
             revision=self.network.revision,
-            precision=str(self.network.weights.dtype).removeprefix("torch."),
+            precision=str(self.network.weights.products).removeprefix("torch."),
             model=name or NAME,
         )
         self._start = [self.network.tokenizer.token_to_id(token) for token in START]

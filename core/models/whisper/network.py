@@ -14,7 +14,7 @@ from torchaudio.functional import melscale_fbanks
 
 from core.media.sound import Samples
 from core.models import defaults, pretrained
-from core.models.device import dtype
+from core.models.device import chosen_dtype, dtype, has_native_bfloat16
 from core.models.weights import Weights
 
 NAME, FILE = defaults.WHISPER
@@ -81,7 +81,7 @@ class Network:
             normed = weights.norm(f"{layer}.encoder_attn_layer_norm", states)
             states = states + self._attend(f"{layer}.encoder_attn", normed, memory.of_sound[layer])
             states = states + self._feed_forward(layer, states)
-        return functional.linear(weights.norm("model.decoder.layer_norm", states[0]), table).float()
+        return weights.linear("proj_out", weights.norm("model.decoder.layer_norm", states[0])).float()
 
     def _spectrogram(self, sound: Samples, seconds: float) -> Tensor:
         bands = self.weights["model.encoder.conv1.weight"].shape[1]
@@ -124,4 +124,6 @@ def load_named(name: str) -> Network:
 
 def _weights(tensors: dict[str, Tensor]) -> Weights:
     width = len(tensors["model.encoder.layer_norm.weight"])
-    return Weights(tensors, dtype(), width // HEAD_WIDTH, EPSILON)
+    tied = {"proj_out.weight": tensors["model.decoder.embed_tokens.weight"]}
+    products = torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else None
+    return Weights(tied | tensors, dtype(), width // HEAD_WIDTH, EPSILON, products)
