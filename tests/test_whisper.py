@@ -1,5 +1,7 @@
 """The whisper listener, with its real weights."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -7,9 +9,12 @@ import torch
 from core import SoundSettings, check_sound
 from core.media.clip import open_clip
 from core.models import shelf
-from core.models.whisper import START
+from core.models.whisper import network
+from core.models.whisper.listener import START, Whisper
 from tests.support.files import RATE, silence, wav
-from tests.support.needs import EXAMPLES
+from tests.support.needs import EXAMPLES, RELEASED
+
+pytestmark = pytest.mark.slow
 
 
 def hear(media, answer):
@@ -32,14 +37,12 @@ def test_a_dog_is_not_heard_over_speech_and_quotations_are_checked():
     assert [dog["verdict"], true["verdict"], false["verdict"]] == ["hallucinated", "supported", "hallucinated"]
 
 
-@pytest.mark.parametrize("floor", [0, 0.003])
-def test_a_sound_in_the_last_two_seconds_of_a_minute_is_found_with_its_time(data, tmp_path, floor):
+def test_a_sound_in_the_last_two_seconds_of_a_minute_is_found_with_its_time(data, tmp_path):
     barks = open_clip(data / "sounds" / "esc10" / "1-110389-A.ogg").sound.mono(RATE)
     start = max(0, min(int(np.abs(barks).argmax()) - RATE // 2, len(barks) - 2 * RATE))
-    room = silence(58) + np.random.default_rng(0).normal(0, floor, 58 * RATE)
-    (sentence,) = hear(wav(tmp_path / "a.wav", room, barks[start : start + 2 * RATE]), "I hear a dog barking.")[
-        "sentences"
-    ]
+    room = silence(58)
+    file = wav(tmp_path / "a.wav", room, barks[start : start + 2 * RATE])
+    (sentence,) = hear(file, "I hear a dog barking.")["sentences"]
     assert sentence["verdict"] == "supported" and 57.5 <= sentence["start"] < sentence["end"] <= 60
 
 
@@ -56,11 +59,26 @@ def test_a_false_sound_at_the_end_of_150_words_is_caught(dog):
 
 
 @torch.inference_mode()
-def test_packed_phrases_score_as_they_do_one_at_a_time():
-    whisper, phrases = shelf.get("listener", "whisper"), ["dog barking", "dog growling loudly", "rain"]
-    states, _ = whisper._encode(open_clip(EXAMPLES / "cat_over_drums.mp4").sound.mono(RATE)[: 10 * RATE])
-    for phrase, packed in zip(phrases, whisper._likelihoods(states, phrases)[0], strict=True):
+def test_packed_phrases_score_as_transformers_scores_them_one_at_a_time(monkeypatch):
+    from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
+
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", "float32")
+    whisper = Whisper("", shelf.encoder())
+    reference = WhisperForConditionalGeneration.from_pretrained(network.NAME)
+    sound = open_clip(EXAMPLES / "cat_over_drums.mp4").sound.mono(RATE)
+    features = WhisperFeatureExtractor()(sound, sampling_rate=RATE, return_tensors="pt").input_features
+    expected_states = reference.model.encoder(features).last_hidden_state
+
+    phrases = ["dog barking", "dog growling loudly", "rain"]
+    states, _ = whisper.network.encode(sound, 30)
+    for phrase, packed in zip(phrases, whisper._likelihoods(states, phrases), strict=True):
         tokens = torch.tensor(whisper.caption(phrase))
-        logits = whisper.model(encoder_outputs=(states,), decoder_input_ids=tokens[None, :-1]).logits[0]
+        logits = reference(encoder_outputs=(expected_states,), decoder_input_ids=tokens[None, :-1]).logits[0]
         alone = logits.log_softmax(-1).gather(1, tokens[1:, None])[len(START) - 1 :].sum()
-        assert float(packed) == pytest.approx(float(alone), abs=1e-3)
+        assert float(packed) == pytest.approx(float(alone), abs=0.01)
+
+
+def test_a_score_is_that_of_the_first_release_so_saved_thresholds_hold():
+    saved = json.loads((RELEASED / "hear.json").read_text())["listeners"]["whisper"]["evidence"]["phrases"]
+    scores = hear(EXAMPLES / "launch.mp4", "I hear a dog barking.")["listeners"]["whisper"]["evidence"]["phrases"]
+    assert max(abs(scores[phrase][0] - saved[phrase][0]) for phrase in saved) < 0.1

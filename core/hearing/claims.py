@@ -135,11 +135,17 @@ def _sound(span: Span, tokens: Sequence[re.Match[str]], tagged: "Tagged") -> Cla
 
 def _distinct(sounds: Sequence[Claim]) -> list[Claim]:
     """Each sound once, where it is first named. A number or a sign names none."""
-    firsts: dict[tuple[str, bool], Claim] = {}
+    kept: list[Claim] = []
     for sound in sounds:
-        if any(map(str.isalpha, phrase_of(sound))):
-            firsts.setdefault((phrase_of(sound), sound["negated"]), sound)
-    return list(firsts.values())
+        if any(map(str.isalpha, phrase_of(sound))) and not any(_adds_nothing(sound, earlier) for earlier in kept):
+            kept.append(sound)
+    return kept
+
+
+def _adds_nothing(sound: Claim, earlier: Claim) -> bool:
+    """As "rain" does after "rain falling"."""
+    repeats = sound["object"] in ("", earlier["object"]) and sound["action"] in ("", earlier["action"])
+    return repeats and sound["negated"] == earlier["negated"]
 
 
 def _group_alternatives(span: Span, sounds: Sequence[Claim]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from core.english.edits import Edit, merged, removal, sentence_removals
@@ -9,12 +10,28 @@ from core.english.sentences import Span
 from core.english.words import can_be
 from core.hearing.record import Claim, Sentence
 
-JOINT = re.compile(r",? (?:and|or|while|as) |, ")  # all that may stand between two items of a list
+JOINT = re.compile(r",? (and|or|while|as) |, ")  # all that may stand between two items of a list
 LAST_JOINT = re.compile(r"(?:,? (?:and|or|but|while|as well as|followed by)|,) ")
-MODAL = re.compile(r" (?:can|could|may|might|will)\b")
-AGREEING_VERB = re.compile(r"\b(?:is|are|was|were|both)\b")
+MODAL = re.compile(r" (?:can|could|may|might|will)\b")  # a verb that need not agree with its subject
+AGREEING = re.compile(r"\b(?:is|are|was|were)\b")
 ALSO = re.compile(r"\balso |\A(?:Also|Additionally|In addition), (\w)")
 PAIRED = ("*", '"', "“”", "()", "[]")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A sentence's claims, with the text before the first, between each two, and after the last."""
+
+    claims: Sequence[Claim]
+    before: str
+    gaps: Sequence[str]
+    after: str
+
+    def start(self, number: int) -> int:
+        return self.claims[number]["span"][0]
+
+    def end(self, number: int) -> int:
+        return self.claims[number]["span"][1]
 
 
 def corrections(answer: str, sentences: Sequence[Sentence]) -> list[Edit]:
@@ -38,82 +55,83 @@ def _inside(answer: str, sentence: Sentence) -> list[Edit] | None:
     is_false = [finding["verdict"] == "hallucinated" for finding in sentence["claims"]]
     if not any(is_false):
         return []
-    is_certain = [not (false or claim["hedged"]) for claim, false in zip(claims, is_false, strict=True)]
-    if not any(is_certain) or any(one["span"][1] > other["span"][0] for one, other in pairwise(claims)):
+    only_guesses_remain = all(false or claim["hedged"] for claim, false in zip(claims, is_false, strict=True))
+    if only_guesses_remain or any(one["span"][1] > other["span"][0] for one, other in pairwise(claims)):
+        return None
+    listing = Listing(
+        claims,
+        before=answer[sentence["span"][0] : claims[0]["span"][0]],
+        gaps=[answer[one["span"][1] : other["span"][0]] for one, other in pairwise(claims)],
+        after=answer[claims[-1]["span"][1] : sentence["span"][1]].rstrip(".!"),
+    )
+    if _agrees_with_the_whole_list(listing):
         return None
 
     edits = []
     for false, run in groupby(range(len(claims)), key=is_false.__getitem__):
         if false:
             numbers = list(run)
-            found = _without(answer, sentence, claims, numbers[0], numbers[-1] + 1)
+            found = _without(listing, numbers[0], numbers[-1] + 1)
             if found is None or not all(_is_balanced(answer[edit["start"] : edit["end"]]) for edit in found):
                 return None
             edits += found
     return edits
 
 
-def _without(answer: str, sentence: Sentence, claims: Sequence[Claim], first: int, stop: int) -> list[Edit] | None:
+def _agrees_with_the_whole_list(listing: Listing) -> bool:
+    """As "both" and "there are" do before it, and "are heard" and "fill the air" after it."""
+    if listing.before.lower().endswith(("both ", "are ", "were ")):
+        return True
+    words = listing.after.split()
+    if not words or listing.after.startswith(",") or MODAL.match(listing.after):
+        return False
+    return can_be(words[0], "VERB") and not words[0].endswith("ing")
+
+
+def _without(listing: Listing, first: int, stop: int) -> list[Edit] | None:
     """Remove the claims from `first` up to but not including `stop`."""
-    gaps = [answer[one["span"][1] : other["span"][0]] for one, other in pairwise(claims)]
-    if stop == len(claims):
-        return _without_last(answer, sentence, claims, gaps, first)
-    if not JOINT.fullmatch(gaps[stop - 1]) or not _stands_alone(claims[stop]):
+    if stop == len(listing.claims):
+        return _without_last(listing, first)
+    if not JOINT.fullmatch(listing.gaps[stop - 1]) or not _stands_alone(listing.claims[stop]):
         return None
     if first == 0:
-        return _without_first(answer, sentence, claims[0], claims[stop])
-    if not JOINT.fullmatch(gaps[first - 1]):
+        edits = _without_first(listing, stop)
+    elif JOINT.fullmatch(listing.gaps[first - 1]):
+        edits = [removal(listing.end(first - 1), listing.end(stop - 1))]
+    else:
         return None
-    end = claims[stop - 1]["span"][1]
-    leaves_a_pair = first == 1 and stop == len(claims) - 1
-    if leaves_a_pair and gaps[stop - 1] != ", " and gaps[stop - 1].startswith(","):
-        end += 1
-    return [removal(claims[first - 1]["span"][1], end)]
-
-
-def _without_first(answer: str, sentence: Sentence, gone: Claim, kept: Claim) -> list[Edit] | None:
-    start = gone["span"][0]
-    end = kept["span"][0]
-    before = answer[sentence["span"][0] : start]
-    after = answer[kept["span"][1] : sentence["span"][1]]
-    if not before:
-        return (
-            None if AGREEING_VERB.match(after.strip()) else [Edit(start=start, end=end + 1, text=answer[end].upper())]
-        )
-    if AGREEING_VERB.search(before[-6:]) and _has_article(gone) != _has_article(kept):
-        return None
-    return [removal(start, end)]
-
-
-def _without_last(
-    answer: str, sentence: Sentence, claims: Sequence[Claim], gaps: Sequence[str], first: int
-) -> list[Edit] | None:
-    """What follows the last claim goes with it, unless it is the verb of the whole list."""
-    gap = gaps[first - 1]
-    joints = list(LAST_JOINT.finditer(gap))
-    if not joints and not JOINT.fullmatch(gap):
-        return None
-    start = claims[first - 1]["span"][1] + (joints[0].start() if joints else 0)
-    end = claims[-1]["span"][1]
-    tail = answer[end : sentence["span"][1]].rstrip(".!")
-    if not MODAL.match(tail):
-        if _holds_the_verb(tail):
-            return None
-        end += len(tail)
-    edits = [removal(start, end)]
-    conjunction = JOINT.fullmatch(gaps[-1])
-    if first > 1 and gaps[first - 2] == ", " and conjunction and conjunction[0].strip(", "):
-        comma = claims[first - 2]["span"][1]
-        edits.append(Edit(start=comma, end=comma + 1, text=f" {conjunction[0].strip(', ')}"))
+    leaves_a_pair = len(listing.claims) - (stop - first) == 2
+    if edits and leaves_a_pair and listing.gaps[-1] in (", and ", ", or "):
+        edits.append(removal(listing.end(-2), listing.end(-2) + 1))
     return edits
 
 
-def _holds_the_verb(tail: str) -> bool:
-    """Whether what follows a list goes on with the sentence, as "fill the air" does."""
-    words = tail.split()
-    if not words or tail.startswith(","):
-        return False
-    return bool(AGREEING_VERB.search(tail)) or (can_be(words[0], "VERB") and not words[0].endswith("ing"))
+def _without_first(listing: Listing, stop: int) -> list[Edit] | None:
+    kept = listing.claims[stop]
+    if not listing.before:
+        return [Edit(start=listing.start(0), end=listing.start(stop) + 1, text=kept["wording"][0].upper())]
+    verb_comes_last = AGREEING.fullmatch(listing.before.rstrip().rpartition(" ")[2])
+    if verb_comes_last and _has_article(listing.claims[0]) != _has_article(kept):
+        return None
+    return [removal(listing.start(0), listing.start(stop))]
+
+
+def _without_last(listing: Listing, first: int) -> list[Edit] | None:
+    """What follows the last claim goes with it, unless it is the verb of the whole list."""
+    gap = listing.gaps[first - 1]
+    joint = LAST_JOINT.search(gap) or JOINT.fullmatch(gap)
+    if not joint:
+        return None
+    end = listing.end(-1)
+    if not MODAL.match(listing.after):
+        end += len(listing.after)
+    edits = [removal(listing.end(first - 1) + joint.start(), end)]
+
+    last_joint = JOINT.fullmatch(listing.gaps[-1])
+    if first > 1 and listing.gaps[first - 2] == ", " and last_joint and last_joint[1]:
+        comma = listing.end(first - 2)
+        edits.append(Edit(start=comma, end=comma + 1, text=f" {last_joint[1]}"))
+    return edits
 
 
 def _stands_alone(claim: Claim) -> bool:
