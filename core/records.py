@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.media.limits import require_file
 
 FORMAT = 1
+TYPED = "user"  # a record's `answered_by`, when the answer was given
 T = TypeVar("T")
 
 Figures = Mapping[str, object]

@@ -1,5 +1,7 @@
 """Row files as people save them."""
 
+import csv
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,6 +29,10 @@ def read(tmp_path, content, name="rows.csv"):
         "My clips, 2026\n\n media \t answer\na.wav\tCafé, loud",
         'sep=,\n"answer","media",\n"Café, loud", a.wav,\r',
         '\n{"Media": "a.wav", "answer": "Café, loud"}\n\n',
+        '[{"media": "a.wav", "answer": "Café, loud"}]',
+        '\ufeff[\r\n  {\r\n    "media": "a.wav",\r\n    "answer": "Café, loud"\r\n  }\r\n]\r\n',
+        '{\n  "media": "a.wav",\n  "answer": "Café, loud"\n}\n',
+        '[draft] clips\nmedia,answer\na.wav,"Café, loud"\n',
     ],
 )
 def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, text):
@@ -44,6 +50,9 @@ def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, text):
         ("media,answer\n", "has no rows"),
         ("media,answer\na,café".encode("cp1252"), "not UTF-8"),
         ("media,answer,label_format\na,b,2", "format 2"),
+        ('[{"media": "a", "answer": "b"},\n{"media": "c"', r"not a whole JSON array .*line 2"),
+        ('{"media": "a", "text": "b"}', "has no answer column"),
+        ("{media: a}", "neither one JSON object on each line nor a JSON array"),
     ],
 )
 def test_an_ambiguous_file_is_refused_with_its_cause(tmp_path, content, cause):
@@ -58,6 +67,31 @@ def test_a_bad_row_fails_alone_and_loses_no_text(tmp_path):
         bad.get("answer")
 
 
+@pytest.mark.parametrize(
+    ("item", "cause"), [("7", "not a JSON object"), ('{"answer": "a", "Answer": "b"}', "more than one field")]
+)
+def test_a_bad_item_of_an_array_fails_alone(tmp_path, item, cause):
+    bad, good = read(tmp_path, f'[{item}, {{"media": "b.wav", "answer": "Rain"}}]', "rows.json")
+    assert (good.number, good.text("answer")) == (2, "Rain")
+    with pytest.raises(InputError, match=f"Row 1 .* {cause}"):
+        bad.get("answer")
+
+
+def test_a_long_cell_is_read_and_the_csv_module_is_left_as_it_was(tmp_path):
+    limit = csv.field_size_limit()
+    (row,) = read(tmp_path, "media,answer\na.wav," + "x" * (limit + 1))
+    assert len(row.get("answer")) == limit + 1
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("written", ["clips/café.wav", "clips\\café.wav", "clips/cafe\u0301.wav"])
+def test_a_path_is_found_as_any_system_writes_it(tmp_path, written):
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips" / "café.wav").write_text("sound")
+    (row,) = read(tmp_path, f"media,answer\n{written},Rain")
+    assert row.path("media").read_text() == "sound"
+
+
 def test_a_keyword_is_read_however_it_was_typed(tmp_path):
     (row,) = read(tmp_path, "media,answer,split\na.wav,Yes.,Ｔest.")
     assert (row.flag("answer"), row.keyword("split")) == (True, "test")
@@ -65,7 +99,7 @@ def test_a_keyword_is_read_however_it_was_typed(tmp_path):
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)"])
 def test_a_formula_is_exported_as_text(formula):
-    assert to_csv(["sentence"], [[formula]]).splitlines()[1] == f"'{formula}"
+    assert to_csv([formula], [[formula]]).splitlines() == [f"\ufeff'{formula}", f"'{formula}"]
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))

@@ -1,7 +1,9 @@
 """The `second-opinion` command."""
 
+import gc
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pkgutil import resolve_name
@@ -9,9 +11,11 @@ from pkgutil import resolve_name
 from core import records
 from core.cli import terminal
 from core.cli.arguments import parse
+from core.cli.terminal import Output
 from core.errors import InputError, SecondOpinionError
 
-INTERRUPTED = 130
+INTERRUPTED = 130  # as shells report Ctrl-C
+YOUNG_OBJECTS = 100_000  # between collections; at Python's 700, importing torch and transformers causes thousands
 QUIET_LIBRARIES = {
     "TRANSFORMERS_VERBOSITY": "error",
     "TOKENIZERS_PARALLELISM": "false",
@@ -20,13 +24,20 @@ QUIET_LIBRARIES = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
-    os.environ.update(QUIET_LIBRARIES | dict(os.environ))
+    """Run one command, and return its exit status. Without `argv`, the process is the command's own."""
+    for name, value in QUIET_LIBRARIES.items():
+        os.environ.setdefault(name, value)
+    if argv is not None:
+        return _status_of(argv)
+    gc.set_threshold(YOUNG_OBJECTS)
+    status = _status_of(sys.argv[1:])
+    gc.freeze()  # or the exit would search all that was imported for garbage
+    return status
+
+
+def _status_of(argv: Sequence[str]) -> int:
     try:
-        arguments = parse(sys.argv[1:] if argv is None else argv)
-        # With --json, nothing that a library prints may get into the record.
-        with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
-            result = resolve_name(arguments.run)(arguments)
+        _run(parse(argv))
     except SecondOpinionError as error:
         terminal.say(str(error), sys.stderr)
         return error.exit_status
@@ -35,11 +46,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         return InputError.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
-    if arguments.json:
-        sys.stdout.write(records.to_json(result))
-    elif result:
-        terminal.show(result)
-    if result and "error" in result:
-        terminal.say(result["error"], sys.stderr)
-        return SecondOpinionError.exit_status
     return 0
+
+
+def _run(arguments: Namespace) -> None:
+    # With --json, nothing that a library prints may get into the record.
+    with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
+        output = resolve_name(arguments.run)(arguments)
+    if output is None:
+        return
+    if not isinstance(output, Output):
+        output = Output(output, terminal.summary_lines(output))
+    if arguments.json:
+        sys.stdout.write(records.to_json(output.record))
+    else:
+        terminal.say("\n".join(output.lines))
+    if output.failure:
+        raise SecondOpinionError(output.failure)

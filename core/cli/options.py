@@ -1,37 +1,30 @@
-"""From parsed options to settings."""
+"""From parsed options to settings. An option that was not given keeps the default that its settings declare."""
 
 from argparse import Namespace
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import TypeVar
 
-from core import ImageSettings, SoundSettings
+from core.dentist.check import ImageSettings
 from core.errors import InputError
 from core.evaluation.datasets import Dataset
-from core.hearing.check import calibrated
-from core.models import defaults
+from core.hearing.check import SoundSettings
+
+Settings = TypeVar("Settings", SoundSettings, ImageSettings)
 
 
 def sound_settings(arguments: Namespace) -> SoundSettings:
-    settings = SoundSettings(
-        describer=arguments.describer or defaults.describer(),
-        listeners=tuple(arguments.listener),
-        head=arguments.head,
-        control=arguments.control,
-        max_new_tokens=arguments.max_new_tokens,
-        seed=arguments.seed,
-    )
-    if arguments.threshold is None:
-        return calibrated(settings, arguments.calibration) if arguments.calibration else settings
-    if len(settings.listeners) != 1 or arguments.calibration:
+    settings = _settings(SoundSettings, arguments)
+    if "threshold" not in arguments:
+        return settings
+    if len(settings.listeners) != 1 or settings.calibration:
         raise InputError("Each listener has its own scale, so --threshold needs one --listener and no --calibration.")
     return replace(settings, thresholds={settings.listeners[0]: arguments.threshold})
 
 
 def image_settings(arguments: Namespace) -> ImageSettings:
-    names = ("reviewer", "detector", "calibration", "paper", "rounds", "branch", "max_new_tokens", "seed")
-    return ImageSettings(
-        model=arguments.model or defaults.model(), **{name: getattr(arguments, name) for name in names}
-    )
+    return _settings(ImageSettings, arguments)
 
 
 def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
@@ -41,7 +34,19 @@ def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
 def destination(arguments: Namespace) -> Path:
     """Make sure of `--out` before the work, not after it."""
     out: Path = arguments.out
-    if out.is_dir() or out.resolve() == arguments.rows.resolve():
+    if out.is_dir() or out.resolve() in map(Path.resolve, _inputs(arguments)):
         raise InputError(f"--out must name a file of its own, and {out.name or out} is a folder or the input.")
     out.parent.mkdir(parents=True, exist_ok=True)
     return out
+
+
+def _settings(kind: type[Settings], arguments: Namespace) -> Settings:
+    """An empty option, as an unset variable of the shell gives, counts as not given."""
+    given = {name: value for name, value in vars(arguments).items() if value != ""}
+    return kind(**{field.name: given[field.name] for field in fields(kind) if field.name in given})
+
+
+def _inputs(arguments: Namespace) -> Iterator[Path]:
+    if "rows" in arguments:
+        yield arguments.rows
+    yield from getattr(arguments, "saved", [])

@@ -12,11 +12,11 @@ from core import check_image, check_sound, records
 from core.dentist import check as dentist_check
 from core.dentist.check import ImageSettings
 from core.dentist.record import ImageRecord
-from core.evaluation.shortfall import shortfall
 from core.errors import InputError
 from core.evaluation import earlier
 from core.evaluation.intervals import Estimate, estimate, share
 from core.evaluation.jobs import Job, R, successes
+from core.evaluation.shortfall import shortfall
 from core.hearing import check as hearing_check
 from core.hearing.check import SoundSettings
 from core.hearing.record import SoundRecord

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from core import records
 from core.errors import InputError, ModelError, SecondOpinionError, gist
 from core.evaluation.journal import Journal, open_journal
-from core.records import FailedRow, RowFields
+from core.records import TYPED, FailedRow, RowFields
 from core.rows import Row
 from core.threads import in_background
 
@@ -23,7 +23,6 @@ R = TypeVar("R", bound=Mapping[str, object])
 
 LONGEST_INPUT = 20_000  # characters; only an image in a cell is longer
 POLL_SECONDS = 0.5  # on Windows, Ctrl-C cannot end a wait that has no timeout
-TYPED = "user"  # the author of an answer that was given
 
 
 @dataclass(frozen=True, kw_only=True)

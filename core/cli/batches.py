@@ -1,0 +1,57 @@
+"""The commands that check many rows, and report on their results."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from core import records
+from core.cli import terminal
+from core.cli.options import destination, image_settings, sound_settings
+from core.cli.terminal import Output
+from core.evaluation import batches
+from core.media.limits import require_file
+from core.records import Figures
+from core.rows import Row, read_rows
+
+
+def hear(arguments: Namespace) -> Figures:
+    rows = read_rows(arguments.rows, "media")
+    if arguments.question:
+        rows = _filled(rows, "question", arguments.question)
+    if arguments.soundtrack:
+        rows = _filled(rows, "soundtrack", str(require_file(arguments.soundtrack, "a soundtrack")))
+    if arguments.captions:
+        rows = batches.with_captions(rows, read_rows(arguments.captions, "media", "captions"))
+    return _run(partial(batches.hear, rows, settings=sound_settings(arguments)), destination(arguments))
+
+
+def dentist(arguments: Namespace) -> Figures:
+    rows = read_rows(arguments.rows, "image", "|".join(batches.QUESTIONS))
+    return _run(partial(batches.dentist, rows, settings=image_settings(arguments)), destination(arguments))
+
+
+def report(arguments: Namespace) -> Output:
+    from core.report import EMBED_MB, write_report  # a batch needs none of it
+
+    embed_mb = getattr(arguments, "embed_mb", EMBED_MB)
+    summary = write_report(arguments.saved, destination(arguments), arguments.by, embed_mb)
+    return Output(records.summary(**summary.figures), [summary.text])
+
+
+def _filled(rows: list[Row], column: str, value: str) -> list[Row]:
+    """An option stands for the cell of each row that leaves it empty."""
+    return [replace(row, cells=row.cells | {column: row.cells.get(column) or value}) for row in rows]
+
+
+def _run(batch: Callable[[Path], Figures], out: Path) -> Figures:
+    try:
+        figures = batch(out)
+    except KeyboardInterrupt:
+        terminal.say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
+        raise
+    if figures["failed"]:
+        terminal.say(f"Each failed row has its `error` in {out}. The same command tries them again.", sys.stderr)
+    return records.summary(**figures)

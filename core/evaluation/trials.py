@@ -1,0 +1,153 @@
+"""Run each model on the bundled examples, whose truth is known, to show that it works on this machine.
+
+A trial is easy on purpose. It catches weights that loaded wrongly or a type that overflows, not a weak model.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tqdm import tqdm
+from typing_extensions import TypedDict
+
+import assets
+from core import check_image, check_sound
+from core.dentist.check import ImageSettings
+from core.english.answers import yes_or_no
+from core.errors import SecondOpinionError, gist
+from core.hearing.check import QUESTION, SoundSettings
+from core.hearing.judgement import results_of
+from core.media.clip import open_clip
+from core.media.image import read_image
+from core.models import defaults, shelf
+from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, Role
+from core.models.roles import Decoding, whole
+
+EXAMPLES = Path(assets.__file__).with_name("examples")
+BRIEFLY = Decoding(max_new_tokens=48)
+A_CAT = re.compile(r"\b(cat|kitten|kitty|tabby|feline|meow|purr)", re.IGNORECASE)
+# What each holds, and what it does not. The two swap, so that no fixed answer passes.
+SOUNDS = {"cat_over_drums.mp4": ("drums playing", "a man speaking"), "launch.mp4": ("a man speaking", "drums playing")}
+OBJECTS = {"cat.jpg": ("cat", "cup"), "coffee.jpg": ("cup", "cat")}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The models to run, by role. A role that is empty is left out."""
+
+    describer: str = ""
+    listeners: Sequence[str] = ()
+    model: str = ""
+    reviewer: str = ""
+    detector: str = ""
+
+
+class Trial(NamedTuple):
+    """One thing that a model must get right."""
+
+    passed: bool
+    seen: str
+    """What was asked and what came back, in a few words."""
+
+
+class Result(TypedDict):
+    """How one model did."""
+
+    result: Literal["pass", "fail"]
+    evidence: str
+    """The trials that failed, or else all of them."""
+
+
+def default_choice() -> Choice:
+    return Choice(defaults.describer(), defaults.LISTENERS, defaults.model(), defaults.reviewer(), defaults.DETECTOR)
+
+
+def verify(choice: Choice) -> dict[str, Result]:
+    """Each model's result, by its role and spec."""
+    reviewing = partial(_reviewer, model=choice.model or defaults.model())
+    wanted: list[tuple[Role[object], str, Callable[[str], Iterator[Trial]]]] = [
+        *((LISTENER, spec, _listener) for spec in choice.listeners),
+        (DESCRIBER, choice.describer, _describer),
+        (MODEL, choice.model, _model),
+        (REVIEWER, choice.reviewer, reviewing),
+        (DETECTOR, choice.detector, _detector),
+    ]
+    chosen = [(role, spec, trials) for role, spec, trials in wanted if spec not in ("", defaults.NO_DETECTOR)]
+    for role, spec, _ in chosen:
+        if spec not in role.keywords:
+            role.parse(spec)  # a misspelt name is bad input, and is refused before anything loads
+    results = {}
+    for role, spec, trials in tqdm(chosen, "Verifying", unit="model", disable=None):
+        results[f"{role.name} {spec}"] = _result(trials(spec))
+        if role is not MODEL:  # which the reviewer needs next
+            shelf.release(role)
+    return results
+
+
+def _result(trials: Iterator[Trial]) -> Result:
+    try:
+        done = list(trials)
+    except SecondOpinionError as error:
+        return Result(result="fail", evidence=str(error))
+    except Exception as error:  # the very thing that a bug report is for
+        return Result(result="fail", evidence=f"{type(error).__name__}: {gist(error)}")
+    if failed := [trial.seen for trial in done if not trial.passed]:
+        return Result(result="fail", evidence="; ".join(failed))
+    return Result(result="pass", evidence="; ".join(trial.seen for trial in done))
+
+
+def _listener(spec: str) -> Iterator[Trial]:
+    """The sound that is there must outscore the one that is not."""
+    for name, (present, absent) in SOUNDS.items():
+        record = check_sound(EXAMPLES / name, f"I hear {present}. I hear {absent}.", SoundSettings(listeners=[spec]))
+        there, missing = (sentence["score"] or 0.0 for sentence in results_of(record)[spec]["sentences"])
+        yield Trial(there > missing, f"{name}: {present} {there:.2f} against {missing:.2f}")
+
+
+def _describer(spec: str) -> Iterator[Trial]:
+    """One that sees must find the cat. One that hears must answer differently when the sound is taken away."""
+    describer = shelf.get(DESCRIBER, spec)
+    cat = open_clip(EXAMPLES / "cat_over_drums.mp4")
+    animal = whole(describer.describe(cat, "What animal is in this video?", BRIEFLY)).text
+    if describer.card.get("sees", True):
+        yield Trial(bool(A_CAT.search(animal)), f"of a cat: {gist(animal)!r}")
+    if describer.card.get("hears", True):
+        speech = open_clip(EXAMPLES / "launch.mp4")
+        heard = whole(describer.describe(speech, QUESTION, BRIEFLY)).text
+        muted = whole(describer.describe(speech.muted(), QUESTION, BRIEFLY)).text
+        yield Trial(heard not in ("", muted), f"of speech: {gist(heard)!r}, and muted: {gist(muted)!r}")
+
+
+def _model(spec: str) -> Iterator[Trial]:
+    """It must say yes to what is there and no to what is not, and name the cat in its own words."""
+    model = shelf.get(MODEL, spec)
+    for name, (present, absent) in OBJECTS.items():
+        view = model.look(read_image(EXAMPLES / name))
+        questions = [f"Is there a {thing} in the image? Answer yes or no." for thing in (present, absent)]
+        there, missing = (reply.text for reply in view.weigh(questions))
+        is_right = yes_or_no(there) is True and yes_or_no(missing) is False
+        yield Trial(is_right, f"{name}: {present} {there!r}, {absent} {missing!r}")
+    animal = whole(model.look(read_image(EXAMPLES / "cat.jpg")).answer("What animal is this?", BRIEFLY)).text
+    yield Trial(bool(A_CAT.search(animal)), f"of a cat: {gist(animal)!r}")
+
+
+def _reviewer(spec: str, model: str) -> Iterator[Trial]:
+    """With the answers of `model`, it must take out an invented cat and keep the real cup."""
+    settings = ImageSettings(model=model, reviewer=spec, detector=None)
+    answer = "A cup stands on the table. A cat sleeps on the floor."
+    record = check_image(EXAMPLES / "coffee.jpg", "What is in this image?", answer, settings)
+    final = record["final"]
+    is_right = "cup" in final and "sleeps" not in final
+    yield Trial(is_right, record.get("error") or f"coffee.jpg, with an invented cat: {gist(final)!r}")
+
+
+def _detector(spec: str) -> Iterator[Trial]:
+    """Its best box must reach its cut for what is there, and not for what is not."""
+    detector = shelf.get(DETECTOR, spec)
+    for name, (present, absent) in OBJECTS.items():
+        found = detector.find(read_image(EXAMPLES / name), [present, absent])
+        there, missing = (max((box["score"] for box in boxes), default=0.0) for boxes in found)
+        yield Trial(there >= detector.cut > missing, f"{name}: {present} {there:.2f}, {absent} {missing:.2f}")
