@@ -20,6 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from core.dentist.quick.mentions import parse
 from core.dentist.quick.objects import OTHER, SCENERY, THING, WEIGHTS, ObjectTagger, features
 from core.dentist.quick.questions import about_claims
+from core.english.sentences import sentences
 from core.english.words import tag
 from core.models import shelf
 from core.models.roles import Encoder, Matrix
@@ -27,7 +28,7 @@ from core.models.roles import Encoder, Matrix
 WRITTEN = WEIGHTS.with_name("object_sentences.txt")
 MARK = re.compile(r"\[(\? )?([^\]]+)\]")
 FOLDS = 5
-INVERSE_PENALTY = 0.3
+INVERSE_PENALTY = 0.1  # chosen by cross-validation
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ def main() -> None:
         taggers.append(ObjectTagger(encoder, fit(ours + others)))
     with arguments.predictions.open("w", encoding="utf-8") as lines:
         for number, example in enumerate(theirs):
-            asked = about_claims(parse(example.sentence, taggers[number % FOLDS]))
+            tagger = taggers[number % FOLDS]
+            asked = about_claims([parse(span, tagger) for span in sentences(example.sentence)])
             print(json.dumps([[one.kind, one.about, one.text] for one in asked]), file=lines)
     save_file({"weights": fit(ours + theirs)}, WEIGHTS)
 

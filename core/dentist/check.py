@@ -1,117 +1,194 @@
 """Get an answer to a question about an image, and treat it."""
 
+import hashlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any, get_args
+from typing import get_args
+
+from PIL.Image import Image
 
 from core import records
 from core.dentist.calibration import calibration_for
-from core.dentist.loop import Branch, Case, treat
+from core.dentist.loop import Case, treat
 from core.dentist.prompted import PromptedReviewer
+from core.dentist.quick.reviewer import QuickReviewer
+from core.dentist.record import Branch, Options
 from core.dentist.reviewer import Reviewer
-from core.dentist.steps import Answering, Finished, Ready, Started, Step
+from core.dentist.sightings import Lookout
+from core.dentist.steps import Answering, Finished, Noted, Ready, Started, Step
 from core.dentist.witness import STEP_BY_STEP, YES_OR_NO, Witness
+from core.english.sentences import end_of_whole_sentences
 from core.errors import InputError, ModelError
 from core.media.image import read_image
 from core.media.limits import require_short
 from core.models import defaults, shelf
+from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER
 from core.models.roles import Decoding, Reply
 
 MAX_ROUNDS = 10
+DEFAULT_DETECTOR = "default"  # stands for a detector that was not named, since None means none
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImageSettings:
-    """With no `reviewer`, it follows the hardware and `paper`. With no `calibration`, a shipped one is looked for."""
+    """The options of one treatment.
+
+    Args:
+        model: The model under test, as `hf:NAME_OR_FOLDER` or `openai:MODEL`.
+        reviewer: `quick`, or a language model. Left out, it follows the hardware and `paper`.
+        detector: The second witness, as `hf:NAME_OR_FOLDER`; None or "none" for none. Left out, it is DETR,
+            except with `paper`.
+        calibration: A file from `calibrate dentist`. Left out, a shipped one is used if the model has one.
+        paper: Run the method as published.
+        rounds: The most passes of the loop.
+        branch: Classify the question ("auto"), give it both treatments ("none"), or force one.
+        max_new_tokens: The longest answer that the model may write.
+        seed: Sample with this seed, in place of greedy decoding.
+        mark_only: Check every claim, and edit none.
+    """
 
     model: str = field(default_factory=defaults.model)
     reviewer: str | None = None
-    detector: str | None = None
+    detector: str | None = DEFAULT_DETECTOR
     calibration: str | Path | None = None
     paper: bool = False
     rounds: int = 3
     branch: Branch = "auto"
     max_new_tokens: int = Decoding.max_new_tokens
     seed: int | None = None
+    mark_only: bool = False
 
 
 def settled(settings: ImageSettings) -> ImageSettings:
-    """The settings with their reviewer named, once they are known to go together."""
+    """The settings with their reviewer and detector named, once they are known to go together."""
     reviewer = settings.reviewer or defaults.reviewer(settings.paper)
-    shelf.parse("model", settings.model)
-    if reviewer != "quick":
-        shelf.parse("reviewer", reviewer)
-    if settings.detector:
-        shelf.parse("detector", settings.detector)
-    if settings.paper and (reviewer == "quick" or settings.detector or settings.calibration):
+    detector = _detector(settings)
+    MODEL.parse(settings.model)
+    if reviewer != defaults.QUICK:
+        REVIEWER.parse(reviewer)
+    if detector:
+        DETECTOR.parse(detector)
+    if settings.paper and (reviewer == defaults.QUICK or detector or settings.calibration):
         raise InputError(
             "The published method needs a language model as reviewer, and takes no detector or calibration."
         )
+    if settings.paper and settings.mark_only:
+        raise InputError("The published method finds faults only by revising, so it cannot just mark them.")
     if not 1 <= settings.rounds <= MAX_ROUNDS or settings.branch not in get_args(Branch):
         raise InputError(f"Rounds go from 1 to {MAX_ROUNDS}, and the branches are {', '.join(get_args(Branch))}.")
     calibration_for(settings.model, settings.calibration)
-    return replace(settings, reviewer=reviewer)
+    return replace(settings, reviewer=reviewer, detector=detector)
 
 
-def check(path: str | Path | None, question: str, answer: str, settings: ImageSettings) -> Iterator[Step]:
+def check(source: str | Path | Image | None, question: str, answer: str, settings: ImageSettings) -> Iterator[Step]:
     """Treat `answer`, or the model's own if that is empty."""
-    question, answer = require_short(question, "question"), require_short(answer, "answer")
-    image, settings = read_image(path), settled(settings)
+    question = require_short(question, "question")
+    answer = require_short(answer, "answer")
+    image = read_image(source)
+    settings = settled(settings)
     if not question:
         raise InputError("Type a question about the image.")
     calibration = None if settings.paper else calibration_for(settings.model, settings.calibration)
-    named = {
-        "calibration": settings.calibration and Path(settings.calibration).name,
-        "prompts": [STEP_BY_STEP, YES_OR_NO],
-    }
-    yield Started(records.fingerprint(Path(str(path))), question, records.plain(settings) | named)
+    yield Started(_fingerprint(source, image), question, options_of(settings))
 
-    model = yield from shelf.fetch("model", settings.model)
-    chat = yield from _reviewing_model(str(settings.reviewer))
-    shelf.release("detector", keep=[str(settings.detector)])
-    detector = (yield from shelf.fetch("detector", settings.detector)) if settings.detector else None
+    model = yield from shelf.fetch(MODEL, settings.model)
+    lookout = yield from _lookout(settings.detector)
+    chat = None
+    if settings.reviewer == defaults.QUICK:
+        shelf.release(REVIEWER)
+        yield from shelf.fetch(ENCODER, defaults.ENCODER)
+    else:
+        chat = yield from shelf.fetch(REVIEWER, str(settings.reviewer))
 
-    start, decoding = perf_counter(), Decoding(settings.max_new_tokens, settings.seed)
-    yield Answering(Reply(answer), "user" if answer else settings.model, 0.0)
-    witness = Witness(model, image, model.look(image), decoding, calibration, detector, face_value=settings.paper)
-    answer = yield from _answer(witness, question, answer, start)
-    reviewer = _reviewer(chat, settings, witness)
-
-    def ready() -> Ready:
-        roles = {"model": model, "reviewer": reviewer, "detector": detector}
-        return Ready({role: one.card for role, one in roles.items() if one}, records.plain(calibration))
-
-    yield ready()
     start = perf_counter()
-    for step in treat(Case(question, answer, reviewer, witness), settings.rounds, settings.branch):
+    yield Answering(Reply(answer), "user" if answer else settings.model, 0.0)
+    decoding = Decoding(settings.max_new_tokens, settings.seed)
+    witness = Witness(model, image, decoding, calibration, lookout, face_value=settings.paper)
+    if answer:
+        yield Answering(Reply(answer), "user", perf_counter() - start)
+    else:
+        answer = yield from _answer(witness, question, settings, start)
+
+    reviewer: Reviewer
+    if chat:
+        reviewer = PromptedReviewer(chat, settings.paper)
+    else:
+        reviewer = QuickReviewer(shelf.encoder(), witness.briefly).ready_for(question, answer)
+    yield from _timed(Case(question, answer, reviewer, witness, settings.mark_only), settings)
+
+
+def options_of(settings: ImageSettings) -> Options:
+    """Settled settings, as a record holds them."""
+    return Options(
+        model=settings.model,
+        reviewer=str(settings.reviewer),
+        detector=settings.detector,
+        calibration=Path(settings.calibration).name if settings.calibration else None,
+        paper=settings.paper,
+        rounds=settings.rounds,
+        branch=settings.branch,
+        max_new_tokens=settings.max_new_tokens,
+        seed=settings.seed,
+        mark_only=settings.mark_only,
+        prompts=[STEP_BY_STEP, YES_OR_NO],
+    )
+
+
+def _detector(settings: ImageSettings) -> str | None:
+    if settings.detector == DEFAULT_DETECTOR:
+        return None if settings.paper else defaults.DETECTOR
+    if not settings.detector or settings.detector == defaults.NO_DETECTOR:
+        return None
+    return settings.detector
+
+
+def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fingerprint:
+    if isinstance(source, str | Path):
+        return records.fingerprint(Path(source))
+    return records.Fingerprint(name="image", sha256=hashlib.sha256(image.tobytes()).hexdigest())
+
+
+def _lookout(detector: str | None) -> Generator[Step, None, Lookout | None]:
+    if detector is None:
+        shelf.release(DETECTOR)
+        return None
+    try:
+        model = yield from shelf.fetch(DETECTOR, detector)
+        encoder = yield from shelf.fetch(ENCODER, defaults.ENCODER)
+    except ModelError as error:
+        yield Noted(f"{error} The check went on without a detector.")
+        return None
+    return Lookout(model, encoder)
+
+
+def _answer(witness: Witness, question: str, settings: ImageSettings, start: float) -> Generator[Step, None, str]:
+    reply = Reply("")
+    for reply in witness.view.answer(question, witness.decoding):
+        yield Answering(reply, settings.model, perf_counter() - start)
+    if not reply.text:
+        raise ModelError("The model's reply was empty, so there is nothing to check.")
+    # A model that the user chose is under study, so its words stay exactly as it wrote them.
+    is_default = settings.model == defaults.model() and not settings.paper
+    if reply.cut_off and is_default and (end := end_of_whole_sentences(reply.text)):
+        reply = replace(reply, text=reply.text[:end])
+        yield Answering(reply, settings.model, perf_counter() - start)
+    return reply.text
+
+
+def _timed(case: Case, settings: ImageSettings) -> Iterator[Step]:
+    yield _ready(case)
+    start = perf_counter()
+    for step in treat(case, settings.rounds, settings.branch):
         if isinstance(step, Finished):
-            yield ready()
+            yield _ready(case)
             step = replace(step, seconds=perf_counter() - start)
         yield step
 
 
-def _reviewing_model(spec: str) -> Generator[Step, None, Any]:
-    if spec != "quick":
-        return (yield from shelf.fetch("reviewer", spec))
-    shelf.release("reviewer")
-    return (yield from shelf.fetch("encoder", defaults.ENCODER))
-
-
-def _reviewer(model: Any, settings: ImageSettings, witness: Witness) -> Reviewer:
-    if settings.reviewer != "quick":
-        return PromptedReviewer(model, settings.paper)
-    from core.dentist.quick.reviewer import QuickReviewer  # imports scikit-learn
-
-    return QuickReviewer(model.card, witness.briefly)
-
-
-def _answer(witness: Witness, question: str, given: str, start: float) -> Generator[Step, None, str]:
-    text, by = "", "user" if given else witness.model.card["spec"]
-    for reply in [Reply(given)] if given else witness.view.answer(question, witness.decoding):
-        text = reply.text
-        yield Answering(reply, by, perf_counter() - start)
-    if not text:
-        raise ModelError("The model's reply was empty, so there is nothing to check.")
-    return text
+def _ready(case: Case) -> Ready:
+    cards = {"model": case.witness.model.card, "reviewer": case.reviewer.card}
+    if case.witness.lookout:
+        cards["detector"] = case.witness.lookout.detector.card
+    return Ready(cards, case.witness.calibration)

@@ -1,5 +1,7 @@
 """Colour words, and which of them an image's pixels bear out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL.Image import Image
 
@@ -27,6 +29,7 @@ COLOURS = {
 # Where each hue ends on the colour wheel, in degrees.
 HUES = {"red": 15, "orange": 42, "yellow": 68, "green": 170, "blue": 258, "purple": 305, "pink": 342}
 SAMPLE_SIDE = 128  # pixels
+WHOLE_IMAGE = [0.0, 0.0, 1.0, 1.0]
 
 
 def colours_in(text: str) -> list[str]:
@@ -39,9 +42,14 @@ def overlap(one: str, other: str) -> bool:
     return bool(_basic(one) & _basic(other))
 
 
-def share_of(colour: str, image: Image, box: Box | None = None) -> float:
-    """How much of the box, or of the whole image, could be called by `colour`."""
-    left, top, right, bottom = box["edges"] if box else (0, 0, 1, 1)
+def share_of(colour: str, image: Image, boxes: Sequence[Box]) -> float:
+    """The most of any one box that could be called by `colour`. With no box, it is of the whole image."""
+    regions = [box["edges"] for box in boxes] or [WHOLE_IMAGE]
+    return max(_share(colour, image, edges) for edges in regions)
+
+
+def _share(colour: str, image: Image, edges: Sequence[float]) -> float:
+    left, top, right, bottom = edges
     region = (left * image.width, top * image.height, right * image.width, bottom * image.height)
     sample = image.resize((SAMPLE_SIDE, SAMPLE_SIDE), box=region).convert("HSV")
     hue, saturation, value = np.asarray(sample).reshape(-1, 3).T / 255

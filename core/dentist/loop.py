@@ -2,85 +2,107 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-from core.dentist.reviewer import Category, Reviewer, UnreadableError
-from core.dentist.steps import (
-    Asking,
-    Checked,
-    Classified,
-    Compared,
-    Finished,
-    Reasoning,
-    Revised,
-    RoundStarted,
-    Step,
-    Unreadable,
-)
+from core.dentist import steps
+from core.dentist.record import Branch, Category
+from core.dentist.reviewer import Concluded, Reviewer, UnreadableError
+from core.dentist.steps import Revised, Step
 from core.dentist.witness import Witness
-from core.english.sentences import rewrite
+from core.english.edits import Edit, differences, edited, merged, sentence_removals
 from core.errors import ModelError
-
-Branch = Literal["auto", "none", "perception", "reasoning"]
-"""The paper's ablations: classify the question, do without a class, or force one."""
+from core.models.roles import Reply
 
 
 @dataclass(frozen=True)
 class Case:
+    """An answer to be treated, and who treats it. With `mark_only`, its claims are checked and never edited."""
+
     question: str
     answer: str
     reviewer: Reviewer
     witness: Witness
+    mark_only: bool = False
 
 
 def treat(case: Case, max_rounds: int = 3, branch: Branch = "auto") -> Iterator[Step]:
     """Verify an answer until a round changes none of its claims."""
     last = first = case.answer
     try:
-        category = case.reviewer.classify(case.question) if branch == "auto" else None if branch == "none" else branch
-        yield Classified(category)
+        category = classify(case, branch)
+        yield steps.Classified(category)
         for number in range(1, max_rounds + 1):
-            yield RoundStarted()
+            yield steps.RoundStarted()
             revised = yield from verify(case, category, last)
-            yield Revised(revised)
-            first = revised if number == 1 else first
-            same = case.reviewer.agree(case.question, last, revised)
-            yield Compared(same)
+            yield revised
+            if number == 1:
+                first = revised.text
+            same = case.reviewer.agree(case.question, last, revised.text)
+            yield steps.Compared(same)
             if same:
-                yield Finished("converged", last)
+                yield steps.Finished("converged", last)
                 return
-            last = revised
-        yield Finished("limit", first)
+            last = revised.text
+        yield steps.Finished("limit", first)
     except UnreadableError as error:
-        yield Unreadable(error.task, error.reply)
-        yield Finished("unreadable", last)
+        yield steps.Unreadable(error.task, error.reply)
+        yield steps.Finished("unreadable", last)
     except ModelError as error:
-        yield Finished("failed", last, error=str(error))
+        yield steps.Finished("failed", last, error=str(error))
 
 
-def verify(case: Case, category: Category | None, answer: str) -> Generator[Step, None, str]:
+def classify(case: Case, branch: Branch) -> Category | None:
+    if branch == "auto":
+        return case.reviewer.classify(case.question)
+    return None if branch == "none" else branch
+
+
+def verify(case: Case, category: Category | None, answer: str) -> Generator[Step, None, Revised]:
     """Without a class, both treatments are given in turn."""
-    if category != "reasoning":
-        answer = yield from by_sub_questions(case, answer)
-    if category != "perception":
-        answer = yield from by_reasoning(case, answer)
-    return answer
+    if category == "perception":
+        return (yield from by_sub_questions(case, answer))
+    if category == "reasoning":
+        return (yield from by_reasoning(case, answer))
+    seen = yield from by_sub_questions(case, answer)
+    reasoned = yield from by_reasoning(case, seen.text)
+    if not reasoned.edits:
+        return seen
+    return Revised(reasoned.text, differences(answer, reasoned.text))
 
 
-def by_sub_questions(case: Case, answer: str) -> Generator[Step, None, str]:
-    changes = []
+def by_sub_questions(case: Case, answer: str) -> Generator[Step, None, Revised]:
+    edits: list[Edit] = []
+    gone = []
+    revised = Revised(answer, [])
     for passage in case.reviewer.passages(answer):
-        asked = case.reviewer.sub_questions(case.question, passage.text)
-        yield Asking()
-        yield from map(Checked, case.witness.ask(asked))
-        changes.append((passage, case.reviewer.revise(case.question, passage.text, case.witness.recall(asked))))
-        yield Revised(rewrite(answer, changes))
-    return rewrite(answer, changes) or "Nothing in the answer is supported by the image."
+        asked = case.reviewer.sub_questions(case.question, passage)
+        yield steps.Asking()
+        checks = []
+        for check, is_new in case.witness.ask(asked):
+            checks.append(check)
+            if is_new:
+                yield steps.Checked(check)
+        if case.mark_only:
+            continue
+        revision = case.reviewer.revise(case.question, passage, checks)
+        if revision is None:
+            gone.append(passage)
+        else:
+            edits += revision
+        revised = _revised(answer, edits + sentence_removals(answer, gone))
+        yield revised
+    return revised
 
 
-def by_reasoning(case: Case, answer: str) -> Generator[Step, None, str]:
-    reasoning = ""
-    for reply in case.witness.reason(case.question):
-        reasoning = reply.text
-        yield Reasoning(reply)
-    return case.reviewer.conclude(case.question, answer, reasoning) if reasoning else answer
+def by_reasoning(case: Case, answer: str) -> Generator[Step, None, Revised]:
+    reasoning = Reply("")
+    for reasoning in case.witness.reason(case.question):
+        yield steps.Reasoning(reasoning)
+    concluded = Concluded("not_compared")
+    if reasoning.text and answer:
+        concluded = case.reviewer.conclude(case.question, answer, reasoning.text, reasoning.cut_off)
+    yield steps.Reasoned(concluded.conclusion, concluded.comparison)
+    return _revised(answer, [] if case.mark_only else list(concluded.edits))
+
+
+def _revised(answer: str, edits: list[Edit]) -> Revised:
+    return Revised(edited(answer, edits), merged(edits))

@@ -2,43 +2,55 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from core.dentist import replies
-from core.dentist.reviewer import Category, Check, SubQuestion, UnreadableError
-from core.english.answers import NEGATION, plain_words
+from core.dentist import existence, replies
+from core.dentist.colours import COLOURS
+from core.dentist.record import Category, Check, Comparison
+from core.dentist.reviewer import Concluded, UnreadableError
+from core.dentist.sub_questions import SubQuestion, about_colour, about_count
+from core.english.answers import NEGATION, plain_words, yes_or_no
+from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
-from core.english.words import lemma, tag
-from core.models.roles import Card, Chat, Message
+from core.english.words import lemma, number_in, tag
+from core.models.roles import Card, Chat, Message, Reply
 
 T = TypeVar("T")
 
 PROMPTS = Path(__file__).with_name("prompts")
 AGAIN = "Your last reply could not be read. Reply in exactly the form that the instructions ask for, with nothing else."
+NOTHING_LEFT = "Nothing in the answer is supported by the image."
 WORD_TOKENS = 16  # room for a reply of one word
 LIST_TOKENS = 200
+# The share of a revision's words that must come from the text and the evidence. A refusal or a remark has its own.
+FAMILIAR = 0.75
+FAMILIAR_AS_PUBLISHED = 0.5  # there the reviewer may rephrase
 
 
 @cache
 def prompt(task: str) -> tuple[Message, ...]:
     """A prompt file is instructions, then examples under "### user" and "### assistant"."""
     parts = re.split(r"^### (user|assistant)\n", (PROMPTS / f"{task}.txt").read_text("utf-8"), flags=re.MULTILINE)
-    roles, texts = ["system", *parts[1::2]], parts[::2]
-    return tuple({"role": role, "content": text.strip()} for role, text in zip(roles, texts, strict=True))
+    roles = ["system", *parts[1::2]]
+    return tuple(Message(role=role, content=text.strip()) for role, text in zip(roles, parts[::2], strict=True))
 
 
 class PromptedReviewer:
     """As published if `paper`. Otherwise it works a sentence at a time, and any changed claim counts as a change."""
 
     def __init__(self, chat: Chat, paper: bool) -> None:
-        self.chat, self.paper = chat, paper
-        self._read: dict[tuple[str, str], Any] = {}
+        self.chat = chat
+        self.paper = paper
+        self._replies: dict[tuple[str, str], Reply] = {}
 
     @property
     def card(self) -> Card:
-        return self.chat.card | {"prompts": {task: list(prompt(task)) for task, _ in self._read}}
+        card = self.chat.card.copy()
+        card["prompts"] = {task: list(prompt(task)) for task, _ in self._replies}
+        return card
 
     def classify(self, question: str) -> Category:
         return self._ask("classify", f"Question: {question}", replies.category, WORD_TOKENS)
@@ -46,53 +58,90 @@ class PromptedReviewer:
     def passages(self, answer: str) -> list[Span]:
         return [Span(answer, 0, len(answer))] if self.paper else sentences(answer)
 
-    def sub_questions(self, question: str, passage: str) -> list[SubQuestion]:
-        task, request = "ask_paper" if self.paper else "ask", f"Question: {question}\nText: {passage}"
+    def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]:
+        task = "ask_paper" if self.paper else "ask"
+        request = f"Question: {question}\nText: {passage.text}"
         texts = self._ask(task, request, replies.sub_questions, LIST_TOKENS, partial=True)
-        return [
-            SubQuestion(text, "answer" if plain_words(text) == plain_words(question) else "other") for text in texts
-        ]
+        return [_understood(text, question, passage) for text in texts]
 
-    def revise(self, question: str, passage: str, checks: Sequence[Check]) -> str:
-        firm = [check for check in checks if check.verdict not in ("unsure", "unreadable")]
-        if not firm or (all(check.verdict == "supported" for check in firm) and not NEGATION.search(passage)):
-            return passage
-        facts = "\n".join(f"- {check.question} {check.answer}" for check in firm)
-        request = f"Question: {question}\nText: {passage}\nFacts:\n{facts}"
-        return self._ask("revise", request, replies.revision, _room_for(passage))
+    def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit] | None:
+        firm = [check for check in checks if check["verdict"] in ("supported", "stated") or check.get("strong")]
+        if all(check["verdict"] == "supported" for check in firm):
+            return []
+        facts = "\n".join(map(_fact, firm))
+        text = self._revision("revise", f"Question: {question}\nText: {passage.text}\nFacts:\n{facts}", passage.text)
+        if not text and not self.paper:
+            return None
+        return shifted(_edits(passage.text, text or NOTHING_LEFT), passage.start)
 
-    def conclude(self, question: str, answer: str, reasoning: str) -> str:
-        request = f"Question: {question}\nAnswer: {answer}\nReasoning: {reasoning}"
-        return self._ask("conclude", request, lambda reply: replies.revision(reply) or None, _room_for(answer))
+    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded:
+        if cut_off and not self.paper:
+            return Concluded("not_compared")
+        text = self._revision("conclude", f"Question: {question}\nAnswer: {answer}\nReasoning: {steps}", answer)
+        if not text:
+            return Concluded("not_compared")
+        comparison: Comparison = "agrees" if self.agree(question, answer, text) else "differs"
+        return Concluded(comparison, text, tuple(_edits(answer, text)))
 
     def agree(self, question: str, before: str, after: str) -> bool:
         if plain_words(before) == plain_words(after):
             return True
-        if not self.paper and _nouns(before) - _nouns(after):  # a language model overlooks one dropped fork
+        if not self.paper and _claim_words(before) - _claim_words(after):  # a language model overlooks one dropped fork
             return False
+        task = "agree_paper" if self.paper else "agree"
         request = f"Question: {question}\nFirst: {before}\nSecond: {after}"
-        return self._ask(
-            "agree_paper" if self.paper else "agree", request, replies.agreement, WORD_TOKENS, partial=True
-        )
+        return self._ask(task, request, yes_or_no, WORD_TOKENS, partial=True)
+
+    def _revision(self, task: str, request: str, old: str) -> str:
+        least = FAMILIAR_AS_PUBLISHED if self.paper else FAMILIAR
+        room = len(old) // 2 + 64  # tokens enough to write the text out again, with changes
+        return self._ask(task, request, lambda reply: replies.revision(reply, request, least), room)
 
     def _ask(self, task: str, request: str, read: Callable[[str], T | None], tokens: int, partial: bool = False) -> T:
         """Ask at most twice, and never again in this run. A cut-off reply is unreadable unless `partial`."""
-        text = ""
-        for nudge in ("", f"\n\n{AGAIN}"):
-            if self._read.get((task, request)) is None:
-                reply = self.chat.reply([*prompt(task), {"role": "user", "content": request + nudge}], tokens)
-                text = reply.text
-                self._read[task, request] = None if reply.cut_off and not partial else read(text)
-        result: T | None = self._read[task, request]
-        if result is None:
-            raise UnreadableError(task.removesuffix("_paper"), text)
-        return result
+        for text in (request, f"{request}\n\n{AGAIN}"):
+            if (task, text) not in self._replies:
+                messages = [*prompt(task), Message(role="user", content=text)]
+                self._replies[task, text] = self.chat.reply(messages, tokens)
+            reply = self._replies[task, text]
+            result = read(reply.text)
+            if result is not None and (partial or not reply.cut_off):
+                return result
+        raise UnreadableError(task.removesuffix("_paper"), reply.text)
 
 
-def _room_for(text: str) -> int:
-    """Tokens enough to write `text` out again, with changes."""
-    return len(text) // 2 + 64
+def _understood(text: str, question: str, passage: Span) -> SubQuestion:
+    """A sub-question in the reviewer's words, with what can be told of the claim behind it."""
+    span = (passage.start, passage.end)
+    name = existence.sought(text)
+    is_restated = plain_words(text) == plain_words(question) or (name and name == existence.sought(question))
+    if is_restated:
+        return SubQuestion(text, "answer", name, (span,), claims_yes=yes_or_no(passage.text, question))
+    if NEGATION.search(passage.text):  # the passage may affirm this one or deny it
+        return SubQuestion(text, "other", "", (span,), claims_yes=None)
+    first, _, rest = name.partition(" ")
+    if rest and first in COLOURS:
+        return replace(about_colour(rest, first, span), text=text)
+    if rest and (count := number_in(first)):
+        return replace(about_count(rest, count, span, is_total=False), text=text)
+    return SubQuestion(text, "object" if name else "other", name, (span,))
 
 
-def _nouns(text: str) -> set[str]:
-    return {lemma(word.lower, "NOUN") for span in sentences(text) for word in tag(span.text) if word.is_("NN")}
+def _fact(check: Check) -> str:
+    if "correction" in check:
+        return f"- {check['open_question']} {check['open_answer']}"
+    if check["verdict"] == "supported" and "open_question" in check:  # whatever the closed question got
+        return f"- {check['question']} Yes."
+    return f"- {check['question']} {check['answer']}"
+
+
+def _edits(old: str, new: str) -> list[Edit]:
+    """Word by word, unless that would lose the reviewer's own spacing."""
+    edits = differences(old, new)
+    return edits if edited(old, edits) == new else [Edit(start=0, end=len(old), text=new)]
+
+
+def _claim_words(text: str) -> set[str]:
+    """Its nouns, colours and numbers."""
+    words = [word for span in sentences(text) for word in tag(span.text)]
+    return {lemma(word.lower, "NOUN") for word in words if word.is_("NN", "CD") or word.lower in COLOURS}

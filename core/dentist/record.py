@@ -40,7 +40,7 @@ class Check(TypedDict):
     spans: NotRequired[list[list[int]]]
     """The start and end of each place that makes the claim, in the text that went into the round."""
     chance: NotRequired[float | None]
-    """That the claim is true."""
+    """That the claim is true; None where the verdict rests on a reply's words."""
     strong: NotRequired[bool]
     """Whether it is refuted firmly enough for an edit."""
     open_question: NotRequired[str]
@@ -82,7 +82,7 @@ class Joint(TypedDict):
     model_weight: float
     """Of the log-odds that the calibration gives a claim."""
     detector_weight: float
-    """Of the log-odds of the detector's best box."""
+    """Of the log-odds of the detector's best box, less those of its cut."""
     intercept: float
     """Added to both."""
 
@@ -149,7 +149,7 @@ class ImageRecord(RowFields):
     answered_by: NotRequired[str]
     """A model's spec, "user", or a row's `model` cell."""
     cut_off: NotRequired[bool]
-    """Whether the answer reached the token limit."""
+    """Whether the answer reached the token limit. The default model's is then trimmed to whole sentences."""
     category: Category | None
     """The question's class; None if it was given none."""
     rounds: list[Round]

@@ -2,15 +2,17 @@
 
 import re
 
-from core.dentist.reviewer import Category
-from core.english.answers import NEGATION, YES_OR_NO, yes_or_no
+from core.dentist.record import Category
+from core.english.answers import NEGATION, plain_words
+from core.english.words import number_in
 
 LIST_MARKER = re.compile(r"^\s*(?:[-*•]|\(?\d+[.):](?!\d)|(?:Q|(?:sub-?)?question) ?\d*[.:)])\s*", re.IGNORECASE)
 LABEL = re.compile(r"^\W*(?:here is [^:\n]*|(?:revised|corrected|final)(?: \w+)?|text|answer)\**:\**\s*", re.IGNORECASE)
-NOT_A_REVISION = re.compile(
-    r"```|^(?:Question|Facts|Reasoning):|^(?:I['’]m sorry|Sorry|As an AI|I can(?:not|['’]t) (?:help|assist))",
-    re.MULTILINE,
-)
+ECHO = re.compile(r"```|^(?:Question|Facts|Reasoning):", re.MULTILINE)
+HEADING = re.compile(r"^\w+:", re.MULTILINE)
+STEM_LETTERS = 5
+# Any revision may need these, to turn an answer round or to close a gap.
+JOINING_WORDS = {"yes", "no", "not", "there", "is", "are", "a", "an", "the", "and"}
 
 
 def category(reply: str) -> Category | None:
@@ -28,15 +30,21 @@ def sub_questions(reply: str) -> list[str] | None:
     return list(dict.fromkeys(line for line in lines if re.fullmatch(r"\w.*\?", line))) or None
 
 
-def revision(reply: str) -> str | None:
-    """The revised text, which is empty for "DELETE"."""
+def revision(reply: str, request: str, least_familiar: float) -> str | None:
+    """The revised text, which is empty for "DELETE". That share of its words must be in the request."""
     text = LABEL.sub("", reply.strip()).strip()
     if re.fullmatch(r"\W*delete\W*", text, re.IGNORECASE):
         return ""
-    if not re.search(r"\w", text) or NOT_A_REVISION.search(text):
+    words = _stems(text)
+    if not words or ECHO.search(text):
+        return None
+    own = words - _stems(" ".join(JOINING_WORDS))
+    if len(own & _stems(HEADING.sub("", request))) < least_familiar * len(own):
         return None
     return text[1:-1] if re.fullmatch(r'"[^"]+"', text) else text
 
 
-def agreement(reply: str) -> bool | None:
-    return yes_or_no(reply) if YES_OR_NO.match(reply.strip()) else None
+def _stems(text: str) -> set[str]:
+    """Enough of each word to match "sit" with "sits", and "2" with "two"."""
+    numbered = (str(number_in(word) or word) for word in plain_words(text))
+    return {word.removesuffix("s")[:STEM_LETTERS] for word in numbered}

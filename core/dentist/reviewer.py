@@ -4,30 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from core.dentist.record import Category, Check, Comparison, Kind
+from core.dentist.record import Category, Check, Comparison
+from core.dentist.sub_questions import SubQuestion
 from core.english.edits import Edit
 from core.english.sentences import Span
 from core.models.roles import Card
-
-
-@dataclass(frozen=True)
-class SubQuestion:
-    """A question about the image, and the claim that it checks."""
-
-    text: str
-    kind: Kind = "other"
-    about: str = ""
-    """The name of the object, or the letter of the option."""
-    spans: tuple[tuple[int, int], ...] = ()
-    """Where the answer makes the claim."""
-    claims_yes: bool = True
-    """The answer's side of the question."""
-    value: str = ""
-    """The colour, number or short answer that is claimed."""
-    open_question: str = ""
-    """A question whose reply could take the place of `value`."""
-    is_total: bool = True
-    """Whether a number is of all such things, as "two men wave" need not be."""
 
 
 @dataclass(frozen=True)

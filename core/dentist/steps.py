@@ -1,15 +1,15 @@
 """The steps of a treatment, and the record that they add up to."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
 
 from core import records
-from core.dentist.reviewer import Category, Check
+from core.dentist.outcome import final_edits, outcome_of
+from core.dentist.record import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
+from core.english.edits import Edit
 from core.models.roles import Card, Reply
 from core.models.shelf import Loading
-from core.records import Record
+from core.records import Fingerprint, Seconds
 
-Stop = Literal["converged", "limit", "unreadable", "cancelled", "failed"]
 STOPS: dict[Stop, str] = {
     "converged": "The last round changed no claim, so the loop stopped.",
     "limit": "The answer was still changing at the last round, so the first round's result stands.",
@@ -21,9 +21,18 @@ STOPS: dict[Stop, str] = {
 
 @dataclass(frozen=True)
 class Started:
-    input: Record
+    """The inputs have been accepted."""
+
+    input: Fingerprint
     question: str
-    settings: Record
+    settings: Options
+
+
+@dataclass(frozen=True)
+class Noted:
+    """Something that the user should know, and that does not stop the run."""
+
+    note: str
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Ready:
     """The models, once they are loaded, and again at the end with the tokens that they used."""
 
     models: dict[str, Card]
-    calibration: Record | None
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True)
@@ -45,14 +54,14 @@ class Answering:
 
 @dataclass(frozen=True)
 class Classified:
-    """`category` is None when classification is switched off."""
+    """The question's class, which is None when classification is switched off."""
 
     category: Category | None
 
 
 @dataclass(frozen=True)
 class RoundStarted:
-    pass
+    """Another pass of the loop begins."""
 
 
 @dataclass(frozen=True)
@@ -62,77 +71,137 @@ class Asking:
 
 @dataclass(frozen=True)
 class Checked:
+    """A new sub-question has its verdict."""
+
     check: Check
 
 
 @dataclass(frozen=True)
 class Reasoning:
+    """The model's steps so far."""
+
     reply: Reply
 
 
 @dataclass(frozen=True)
+class Reasoned:
+    """What the steps come to, and how the answer stands to that."""
+
+    conclusion: str
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
 class Revised:
+    """The round's result so far, and the edits that make it."""
+
     text: str
+    edits: list[Edit]
 
 
 @dataclass(frozen=True)
 class Compared:
+    """Whether the round's result agrees with what went in."""
+
     same: bool
 
 
 @dataclass(frozen=True)
 class Unreadable:
+    """A reviewer's reply that was not in the form asked for."""
+
     task: str
     reply: str
 
 
 @dataclass(frozen=True)
 class Finished:
+    """The loop has ended."""
+
     stop: Stop
     final: str
     seconds: float = 0.0
     error: str | None = None
 
 
-RoundStep = Asking | Checked | Reasoning | Revised | Compared
-Step = Started | Loading | Ready | Answering | Classified | RoundStarted | RoundStep | Unreadable | Finished
+RoundStep = Asking | Checked | Reasoning | Reasoned | Revised | Compared
+Step = Started | Loading | Noted | Ready | Answering | Classified | RoundStarted | RoundStep | Unreadable | Finished
 
 
-def fold(record: Record, step: Step) -> Record:
+def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
     """The record after one more step. Until the last, it reads as that of a cancelled run."""
+    if isinstance(step, Started):
+        return _empty(step)
+    if record is None:
+        raise ValueError("A treatment's first step is Started.")
+    record = record.copy()
     match step:
-        case Started(image, question, settings):
-            empty: Record = {"original": "", "category": None, "rounds": [], "stop": "cancelled", "final": ""}
-            facts = {"input": image, "settings": settings, "models": {}, "seconds": {"answer": 0.0, "check": 0.0}}
-            return records.new("dentist", question=question, **empty, **facts)
+        case Noted(note):
+            record["notes"] = [*record["notes"], note]
         case Ready(models, calibration):
-            return record | {"models": models, "calibration": calibration}
+            record["models"] = models
+            record["calibration"] = calibration
         case Answering(reply, by, seconds):
-            written = {"original": reply.text, "final": reply.text, "cut_off": reply.cut_off, "answered_by": by}
-            return record | written | {"seconds": record["seconds"] | {"answer": round(seconds, 3)}}
+            record["original"] = record["final"] = reply.text
+            record["cut_off"] = reply.cut_off
+            record["answered_by"] = by
+            record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
         case Classified(category):
-            return record | {"category": category}
+            record["category"] = category
         case RoundStarted():
-            return record | {
-                "rounds": [*record["rounds"], {"checks": [], "reasoning": None, "revised": None, "same": None}]
-            }
-        case Checked(check):
-            return _in_round(record, checks=[*record["rounds"][-1]["checks"], records.plain(check)])
-        case Reasoning(reply):
-            return _in_round(record, reasoning=reply.text, cut_off=reply.cut_off)
-        case Revised(text):
-            return _in_round(record, revised=text)
-        case Compared(same):
-            return _in_round(record, same=same) | ({} if same else {"final": record["rounds"][-1]["revised"]})
+            record["rounds"] = [*record["rounds"], Round(checks=[], reasoning=None, revised=None, same=None)]
+        case Checked() | Reasoning() | Reasoned() | Revised() | Compared():
+            current = _in_round(record["rounds"][-1], step)
+            record["rounds"] = [*record["rounds"][:-1], current]
+            if current["same"] is False:
+                record["final"] = current["revised"] or ""
         case Unreadable(task, text):
-            return record | {"unreadable": {"task": task, "reply": text}}
+            record["unreadable"] = {"task": task, "reply": text}
         case Finished(stop, final, seconds, error):
-            timed = {"seconds": record["seconds"] | {"check": round(seconds, 3)}}
-            return record | {"stop": stop, "final": final} | timed | ({"error": error} if error else {})
-        case _:
-            return record
+            record["stop"] = stop
+            record["final"] = final
+            record["seconds"] = Seconds(answer=record["seconds"]["answer"], check=round(seconds, 3))
+            if error:
+                record["error"] = error
+    record["edits"] = final_edits(record)
+    record["outcome"] = outcome_of(record)
+    return record
 
 
-def _in_round(record: Record, **fields: Any) -> Record:
-    *earlier, current = record["rounds"]
-    return record | {"rounds": [*earlier, current | fields]}
+def _empty(started: Started) -> ImageRecord:
+    return ImageRecord(
+        format=records.FORMAT,
+        kind="dentist",
+        question=started.question,
+        original="",
+        category=None,
+        rounds=[],
+        stop="cancelled",
+        final="",
+        edits=[],
+        outcome="not_checked",
+        notes=[],
+        input=started.input,
+        settings=started.settings,
+        models={},
+        seconds=Seconds(answer=0.0, check=0.0),
+    )
+
+
+def _in_round(current: Round, step: RoundStep) -> Round:
+    current = current.copy()
+    match step:
+        case Checked(check):
+            current["checks"] = [*current["checks"], check]
+        case Reasoning(reply):
+            current["reasoning"] = reply.text
+            current["cut_off"] = reply.cut_off
+        case Reasoned(conclusion, comparison):
+            current["conclusion"] = conclusion
+            current["comparison"] = comparison
+        case Revised(text, edits):
+            current["revised"] = text
+            current["edits"] = edits
+        case Compared(same):
+            current["same"] = same
+    return current

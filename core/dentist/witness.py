@@ -1,59 +1,88 @@
-"""Put sub-questions to the model under test, or to a detector, and weigh the answers. Nothing is asked twice."""
+"""Put sub-questions to the model under test and to the detector. Nothing is asked twice."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from PIL import Image
 
-from core.dentist import existence
-from core.dentist.calibration import Calibration, sigmoid
-from core.dentist.reviewer import Check, SubQuestion, Verdict
-from core.english.answers import is_yes_or_no_question, yes_or_no
-from core.models.roles import Box, Decoding, Detector, Reply, Subject, View, whole
+from core.dentist import calibration, colours, verdicts
+from core.dentist.record import Calibration, Check
+from core.dentist.sightings import Lookout, Sighting
+from core.dentist.sub_questions import SubQuestion, is_coloured, is_right_answer
+from core.dentist.verdicts import Evidence, Rival
+from core.english.answers import is_yes_or_no_question, plain_words, yes_or_no
+from core.english.words import number_in
+from core.models.roles import Decoding, Reply, Subject, View
 
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
+WORDED_LOG_ODDS = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
+LONGEST_RIVAL = 4  # words; a longer reply cannot stand in for a short answer
 
-UNSURE = (0.45, 0.55)  # chances of yes between which a check leaves its claim standing
 
+class Interview:
+    """A model's replies about one image, each got once, however the question is spaced or capitalised."""
 
-@dataclass(frozen=True)
-class Testimony:
-    """`chance` is that of yes, and None for an answer that is neither yes nor no."""
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._weighed: dict[str, Reply] = {}
+        self._written: dict[str, str] = {}
 
-    answer: str
-    chance: float | None
-    confidence: float | None = None
-    boxes: tuple[Box, ...] | None = None
+    def weigh(self, questions: Sequence[str]) -> list[Reply]:
+        """Answer yes-or-no questions, all in one pass."""
+        new = {_key(question): question for question in questions if _key(question) not in self._weighed}
+        if new:
+            replies = self.view.weigh([YES_OR_NO.format(question) for question in new.values()])
+            self._weighed.update(zip(new, replies, strict=True))
+        return [self._weighed[_key(question)] for question in questions]
+
+    def briefly(self, questions: Sequence[str]) -> list[str]:
+        """Answer in the model's own words."""
+        new = {_key(question): question for question in questions if _key(question) not in self._written}
+        if new:
+            replies = self.view.answer_each(list(new.values()), SHORT)
+            self._written.update(zip(new, (reply.text for reply in replies), strict=True))
+        return [self._written[_key(question)] for question in questions]
 
 
 @dataclass
 class Witness:
-    """With `face_value`, as published, every answer is generated and believed."""
+    """The source of all evidence about one image. With `face_value`, as published, every reply is believed."""
 
     model: Subject
     image: Image.Image
-    view: View
     decoding: Decoding = field(default_factory=Decoding)
     calibration: Calibration | None = None
-    detector: Detector | None = None
+    lookout: Lookout | None = None
     face_value: bool = False
-    _said: dict[str, Testimony] = field(default_factory=dict)
-    _reasoned: dict[str, Reply] = field(default_factory=dict)
 
-    def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[Check]:
-        """The checks of those questions that this run has not asked yet."""
-        new = {_key(asked.text): asked for asked in sub_questions if _key(asked.text) not in self._said}
-        for text, testimony in self._testify(list(new.values())):
-            self._said[_key(text)] = testimony
-            yield self._check(new[_key(text)])
+    def __post_init__(self) -> None:
+        self.view = self.model.look(self.image)
+        self._interview = Interview(self.view)
+        self._blank: Interview | None = None
+        self._sightings: dict[str, Sighting | None] = {}
+        self._reasoned: dict[str, Reply] = {}
+        self._reported: set[str] = set()
 
-    def recall(self, sub_questions: Sequence[SubQuestion]) -> list[Check]:
-        return [self._check(asked) for asked in sub_questions]
+    def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Check, bool]]:
+        """The check of each sub-question, and whether it is new to this run."""
+        closed = [asked for asked in sub_questions if self._is_weighed(asked)]
+        # Asked together, these share one pass through each model.
+        self._interview.weigh([asked.text for asked in closed])
+        self._look_for({asked.about for asked in closed if asked.about and asked.kind != "option"})
+        self._interview.briefly([asked.text for asked in sub_questions if asked not in closed])
+        for asked in sub_questions:
+            is_new = _key(asked.text) not in self._reported
+            self._reported.add(_key(asked.text))
+            if asked in closed:
+                yield verdicts.judged(asked, self._evidence(asked)), is_new
+            else:
+                yield verdicts.stated(asked, self.briefly(asked.text)), is_new
 
     def reason(self, question: str) -> Iterator[Reply]:
+        """The model's steps, as they grow."""
         if question in self._reasoned:
             yield self._reasoned[question]
             return
@@ -62,68 +91,73 @@ class Witness:
             yield reply
 
     def briefly(self, question: str) -> str:
-        return whole(self.view.answer(question, SHORT)).text
+        return self._interview.briefly([question])[0]
 
-    def _testify(self, sub_questions: list[SubQuestion]) -> Iterator[tuple[str, Testimony]]:
-        questions = [asked.text for asked in sub_questions]
-        direct = {asked.text for asked in sub_questions if asked.kind in ("answer", "option")}
-        seen = dict(self._detect(questions))
-        yield from seen.items()
-        rest = [question for question in questions if question not in seen]
-        closed = [] if self.face_value else list(filter(is_yes_or_no_question, rest))
-        yield from zip(closed, self._weigh(closed, direct), strict=True)
-        others = [question for question in rest if question not in closed]
-        for question, reply in zip(others, self.view.answer_each(others, SHORT), strict=True):
-            yield question, Testimony(reply.text, None)
+    def _is_weighed(self, asked: SubQuestion) -> bool:
+        if self.face_value:
+            return False
+        return asked.kind != "other" or bool(asked.value) or is_yes_or_no_question(asked.text)
 
-    def _weigh(self, questions: list[str], direct: set[str]) -> list[Testimony]:
-        """The `direct` ones, which restate the user's question, are also put to a blank image."""
-        replies = _put(self.view, questions)
-        contrasted = [q for q in questions if q in direct and self.calibration and replies[q].lean is not None]
-        blanks = _put(self.model.look(BLANK), contrasted) if contrasted else {}
-        return [self._weighed(replies[question], blanks.get(question, Reply(""))) for question in questions]
+    def _look_for(self, names: set[str]) -> None:
+        new = sorted(names - set(self._sightings))
+        if self.lookout and new:
+            self._sightings |= dict.fromkeys(new)
+            self._sightings |= self.lookout.sightings(self.image, new)
 
-    def _weighed(self, reply: Reply, blank: Reply) -> Testimony:
+    def _evidence(self, asked: SubQuestion) -> Evidence:
+        reply = self._interview.weigh([asked.text])[0]
+        sighting = self._sightings.get(asked.about)
+        log_odds = self._log_odds(reply)
+        evidence = Evidence(reply.text, log_odds, reply.lean is not None, sighting)
+        if asked.open_question:
+            return replace(evidence, rival=self._rival(asked, sighting))
+        if log_odds is None:
+            return evidence
+        if self.lookout and sighting and asked.kind in ("object", "answer"):
+            joint = calibration.joint_for(self.calibration, self.lookout.detector.card["spec"])
+            log_odds = calibration.with_detector(joint, log_odds, sighting.log_odds)
+            return replace(evidence, log_odds=log_odds, is_measured=True)
+        if self.calibration and reply.lean is not None and asked.kind in ("answer", "option"):
+            on_blank = self._on_blank(asked.text)
+            if on_blank is not None:
+                return replace(evidence, log_odds=calibration.for_question(self.calibration, reply.lean, on_blank))
+        return evidence
+
+    def _log_odds(self, reply: Reply) -> float | None:
         said = yes_or_no(reply.text)
-        if said is None or reply.lean is None:
-            return Testimony(reply.text, None if said is None else float(said))
-        chance = self.calibration.chance(reply.lean, blank.lean) if self.calibration else sigmoid(reply.lean)
-        return Testimony("Yes." if chance >= 0.5 else "No.", chance, round(max(chance, 1 - chance), 3))
+        if said is None:
+            return None
+        if reply.lean is None:
+            return WORDED_LOG_ODDS if said else -WORDED_LOG_ODDS
+        return calibration.for_claim(self.calibration, reply.lean)
 
-    def _detect(self, questions: list[str]) -> Iterator[tuple[str, Testimony]]:
-        """A detector answers whether a thing is there and how many there are, for the things that it knows."""
-        things = {q: thing for q in questions if (thing := existence.sought(q) or existence.counted(q))}
-        if not (self.detector and things):
-            return
-        found = self.detector.find(self.image, [thing.name for thing in things.values()])
-        for (question, thing), boxes in zip(things.items(), found, strict=True):
-            if boxes is None:
-                continue
-            if not is_yes_or_no_question(question):
-                yield question, Testimony(f"{len(boxes)}.", None, boxes=tuple(boxes))
-                continue
-            is_so = len(boxes) == thing.count if thing.count else bool(boxes)
-            answer = ("Yes" if is_so else "No") + (f", there are {len(boxes)}." if thing.count else ".")
-            yield question, Testimony(answer, float(is_so), boxes[0].score if boxes else None, tuple(boxes))
+    def _on_blank(self, question: str) -> float | None:
+        self._blank = self._blank or Interview(self.model.look(BLANK))
+        return self._blank.weigh([question])[0].lean
 
-    def _check(self, asked: SubQuestion) -> Check:
-        said = self._said[_key(asked.text)]
-        check = Check(asked.text, said.answer, said.confidence, self._verdict(asked, said), asked.kind, asked.about)
-        return check if said.boxes is None else replace(check, witness="detector", boxes=said.boxes)
-
-    def _verdict(self, asked: SubQuestion, said: Testimony) -> Verdict:
-        if not said.answer:
-            return "unreadable"
-        if said.chance is None:
-            return "unsure" if is_yes_or_no_question(asked.text) and not self.face_value else "stated"
-        low, high = UNSURE
-        if low < said.chance < high:
-            return "unsure"
-        return "supported" if (said.chance >= high) == asked.claims_yes else "refuted"
+    def _rival(self, asked: SubQuestion, sighting: Sighting | None) -> Rival:
+        reply = self.briefly(asked.open_question)
+        value = _value_in(reply, asked)
+        if not value or asked.kind == "count" or verdicts.is_same(asked, value):
+            return Rival(reply, value)
+        if asked.kind != "colour":
+            closed = self._interview.weigh([is_right_answer(asked.open_question, value)])[0]
+            return Rival(reply, value, self._log_odds(closed))
+        closed = self._interview.weigh([is_coloured(asked.about, value)])[0]
+        boxes = sighting.boxes if sighting else []
+        pixels = (colours.share_of(asked.value, self.image, boxes), colours.share_of(value, self.image, boxes))
+        return Rival(reply, value, self._log_odds(closed), pixels)
 
 
-def _put(view: View, questions: list[str]) -> dict[str, Reply]:
-    return dict(zip(questions, view.weigh([YES_OR_NO.format(question) for question in questions]), strict=True))
+def _value_in(reply: str, asked: SubQuestion) -> str:
+    """What the reply to an open question offers in place of the claim's value."""
+    words = plain_words(reply)
+    if asked.kind == "colour":
+        # "The orange is green" gives one colour.
+        return " and ".join(colour for colour in colours.colours_in(reply) if colour not in asked.about.split())
+    if asked.kind == "count":
+        return next((str(number) for number in map(number_in, words) if number), "")
+    return reply.rstrip(".") if len(words) <= LONGEST_RIVAL else ""
 
 
 def _key(question: str) -> str:

@@ -50,6 +50,12 @@ def at(words: Sequence[Word], index: int) -> Word:
     return words[index] if 0 <= index < len(words) else NOTHING
 
 
+def load() -> None:
+    """Read the lexicons, which otherwise happens in the middle of their first use."""
+    tag("Two dogs sit.")
+    plural(singular("dogs"))
+
+
 def tag(sentence: str) -> list[Word]:
     from textblob.en import parser  # slow to import
 

@@ -14,7 +14,9 @@ RELATION = re.compile(
     r"(?:(?:is|are) )?(?:(?!and |or )\w+ )?"
     r"(on top of|in front of|next to|(?:to|on) the (?:left|right)(?: side)? of|on|under|above|below|behind|beside)"
 )
-SIDE = re.compile(r"(?:(?:is|are) )?(?:\w+(?:ing|ed) )?((?:on|to|at) the (left|right))\b(?!(?: side)? of (?!the image))")
+SIDE = re.compile(
+    r"(?:(?:is|are) )?(?:\w+(?:ing|ed) )?((?:on|to|at) the (left|right))\b(?!(?: side)? of (?!the image))"
+)
 INEXACT = ("least", "most", "than", "about", "around", "over", "or", "to", "other", "another")
 
 
@@ -104,7 +106,7 @@ def _subject_of(sentence: Parsed, colour: int) -> Mention | None:
 
 
 def _count(sentence: Parsed, mention: Mention) -> Iterator[Attribute]:
-    """ "One" is a count only after "only" or "just", since "one man waves" says nothing of the others."""
+    """The word "one" is a count only after "only" or "just", since "one man waves" says nothing of the others."""
     phrase = mention.phrase
     for number in range(phrase.first, phrase.stop):
         word = sentence.words[number]
@@ -112,7 +114,8 @@ def _count(sentence: Parsed, mention: Mention) -> Iterator[Attribute]:
         before = at(sentence.words, number - 1).lower
         if count is None or before in INEXACT:
             continue
-        if count > 1 and phrase.is_plural or count == 1 and (before in ("only", "just") or word.lower == "single"):
+        is_single = count == 1 and (before in ("only", "just") or word.lower == "single")
+        if is_single or (count > 1 and phrase.is_plural):
             yield Attribute("count", mention, str(count), (word,))
 
 

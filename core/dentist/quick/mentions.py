@@ -9,7 +9,7 @@ from core.dentist.colours import COLOURS
 from core.dentist.quick.objects import ObjectTagger, Reading
 from core.english.answers import NEGATION
 from core.english.phrases import NounPhrase, noun_phrases
-from core.english.sentences import Span, sentences
+from core.english.sentences import Span
 from core.english.words import Word, at, can_be, tag
 
 VETO = 0.5  # a noun that the tagger gives less is no object
@@ -49,11 +49,7 @@ class Parsed:
         return self.span.start + words[0].start, self.span.start + words[-1].end
 
 
-def parse(text: str, tagger: ObjectTagger) -> list[Parsed]:
-    return [_parsed(span, tagger) for span in sentences(text)]
-
-
-def _parsed(span: Span, tagger: ObjectTagger) -> Parsed:
+def parse(span: Span, tagger: ObjectTagger) -> Parsed:
     tagged = tag(span.text)
     readings = tagger.read(tagged)
     words = [_as_noun(tagged, number, readings) for number in range(len(tagged))]
@@ -92,7 +88,9 @@ def _mention(phrase: NounPhrase, readings: Sequence[Reading]) -> Mention | None:
     name = " ".join(word.lower for word in named)
     shortened = NounPhrase(phrase.words[:stop], phrase.first, phrase.first + stop)
     reading = readings[shortened.stop - 1]
-    return Mention(shortened, existence.one(name) if shortened.is_plural else name, named, reading.thing > reading.scenery)
+    if shortened.is_plural:
+        name = existence.one(name)
+    return Mention(shortened, name, named, is_thing=reading.thing > reading.scenery)
 
 
 def _may_name(word: Word) -> bool:

@@ -13,6 +13,7 @@ from core.models.roles import Encoder, Matrix
 WEIGHTS = Path(__file__).with_name("objects.safetensors")
 LAYER = 3  # of the sentence encoder; the last one has forgotten too much of each word
 WORDS_PER_PASS = 120  # what the encoder can read at once, at two pieces a word
+SCENERY_WEIGHT = 0.55  # many guesses read like scenery; chosen by cross-validation
 OTHER, THING, SCENERY = range(3)
 
 
@@ -25,7 +26,7 @@ class Reading:
 
     @property
     def visible(self) -> float:
-        return self.thing + self.scenery
+        return self.thing + SCENERY_WEIGHT * self.scenery
 
 
 def features(encoder: Encoder, words: Sequence[Word]) -> Matrix:

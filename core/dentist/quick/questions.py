@@ -1,4 +1,4 @@
-"""The sub-questions of the `quick` reviewer. Each has the form "Is there…?", which takes nothing for granted."""
+"""The sub-questions of the `quick` reviewer."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,18 +7,32 @@ from core.dentist import existence
 from core.dentist.colours import colours_in
 from core.dentist.quick.attributes import Attribute, attributes
 from core.dentist.quick.mentions import Parsed
-from core.dentist.reviewer import SubQuestion
+from core.dentist.sub_questions import SubQuestion, about_colour, about_count, about_object, is_right_answer
 from core.english import answers
-from core.english.sentences import sentences
-from core.english.words import in_letters, number_in, plural
+from core.english.sentences import Span, sentences
+from core.english.words import number_in
 
 SHORT_ANSWER_WORDS = 4
 MOST_QUESTIONS = 96  # for one answer; each costs the model's time, and the claims after them are left unchecked
+ANSWERING_WORDS = {"yes", "no", "not", "is", "are", "can", "i"}
+
+
+def descriptions(question: str, answer: str) -> list[Span]:
+    """The sentences with claims of their own. A choice has none, nor has "Yes, there is a dog"."""
+    if answers.options(question):
+        return []
+    spans = sentences(answer)
+    if not answers.is_yes_or_no_question(question) or answers.yes_or_no(answer, question) is None:
+        return spans
+    restating = set(answers.plain_words(question)) | answers.FRAME | ANSWERING_WORDS
+    return [span for span in spans if not restating.issuperset(answers.plain_words(span.text))]
 
 
 def about_claims(parsed: Sequence[Parsed]) -> list[SubQuestion]:
     """One for each object, colour, number and place, however often the answer repeats it."""
-    asked = [one for sentence in parsed for one in sorted(_about(sentence), key=lambda one: one.spans)]
+    asked = []
+    for sentence in parsed:
+        asked += sorted(_about(sentence), key=lambda one: one.spans)
     return merged(asked)[:MOST_QUESTIONS]
 
 
@@ -27,41 +41,35 @@ def about_short_answer(question: str, answer: str) -> list[SubQuestion]:
     spans = sentences(answer)
     if not spans:
         return []
-    first = ((spans[0].start, spans[0].end),)
     if answers.is_yes_or_no_question(question):
-        says_yes = answers.yes_or_no(answer, question)
-        word = answers.yes_or_no_word(answer)
-        text = question[: question.find("?") + 1] or question
-        where = ((word.start, word.end),) if word else first
-        return [] if says_yes is None else [SubQuestion(text, "answer", existence.sought(question), where, says_yes)]
-    if choices := answers.options(question):
-        chosen = answers.chosen(answer, choices)
-        stem = answers.stem(question)
-        return [
-            SubQuestion(proposing(stem, text), "option", letter, first if letter == chosen else (), letter == chosen)
-            for letter, text in choices.items()
-            if chosen
-        ]
-    if len(answers.plain_words(answer)) > SHORT_ANSWER_WORDS or not question.endswith("?"):
+        return _about_yes_or_no(question, answer, spans[0])
+    if answers.options(question):
+        return _about_options(question, answer, spans[0])
+    if len(answers.plain_words(answer)) <= SHORT_ANSWER_WORDS and question.endswith("?"):
+        return [_about_few_words(question, answer)]
+    return []
+
+
+def _about_yes_or_no(question: str, answer: str, first: Span) -> list[SubQuestion]:
+    says_yes = answers.yes_or_no(answer, question)
+    if says_yes is None:
         return []
-    return [_about_few_words(question, answer)]
+    where = answers.yes_or_no_word(answer) or first
+    text = question[: question.find("?") + 1] or question
+    return [SubQuestion(text, "answer", existence.sought(question), ((where.start, where.end),), says_yes)]
 
 
-def proposing(question: str, answer: str) -> str:
-    return f'Is "{" ".join(answer.split()).rstrip(".")}" the right answer to "{" ".join(question.split())}"?'
-
-
-def about_colour(name: str, colour: str, span: tuple[int, int]) -> SubQuestion:
-    open_question = f"What color {existence.be(name)} the {name}?"  # the models' own spelling
-    text = existence.question_about(f"{colour} {name}")
-    return SubQuestion(text, "colour", name, (span,), value=colour, open_question=open_question)
-
-
-def about_count(name: str, count: int, span: tuple[int, int], is_total: bool = True) -> SubQuestion:
-    names = plural(name)
-    text = f"Is there only one {name}" if count == 1 else f"Are there {in_letters(count)} {names}"
-    open_question = f"How many {names} are there?"
-    return SubQuestion(f"{text} in the image?", "count", name, (span,), True, str(count), open_question, is_total)
+def _about_options(question: str, answer: str, first: Span) -> list[SubQuestion]:
+    choices = answers.options(question)
+    chosen = answers.chosen(answer, choices)
+    if chosen is None:
+        return []
+    asked = []
+    for letter, option in choices.items():
+        text = is_right_answer(answers.stem(question), option)
+        spans = ((first.start, first.end),) if letter == chosen else ()
+        asked.append(SubQuestion(text, "option", letter, spans, claims_yes=letter == chosen))
+    return asked
 
 
 def merged(asked: Iterable[SubQuestion]) -> list[SubQuestion]:
@@ -76,7 +84,7 @@ def merged(asked: Iterable[SubQuestion]) -> list[SubQuestion]:
 
 def _about(sentence: Parsed) -> Iterator[SubQuestion]:
     for mention in sentence.mentions:
-        yield SubQuestion(existence.question_about(mention.name), "object", mention.name, (sentence.place(mention.named),))
+        yield about_object(mention.name, sentence.place(mention.named))
     for attribute in attributes(sentence):
         yield _about_attribute(sentence, attribute)
 
@@ -101,4 +109,4 @@ def _about_few_words(question: str, answer: str) -> SubQuestion:
     name = existence.counted(question)
     if name and len(words) == 1 and (count := number_in(words[0])):
         return about_count(name, count, span)
-    return SubQuestion(proposing(question, answer), "other", "", (span,), value=answer, open_question=question)
+    return SubQuestion(is_right_answer(question, answer), "other", "", (span,), value=answer, open_question=question)

@@ -1,60 +1,81 @@
-"""Revise an answer so that it no longer names the objects that are not there."""
+"""The edits that follow from an answer's checks. Only a strongly refuted claim is touched."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Iterator, Sequence
 
-from core.dentist import existence
-from core.dentist.quick.edits import without
-from core.dentist.quick.mentions import Mention, mentions
-from core.english.sentences import capitalised, listed, rewrite, sentences
-from core.english.words import tag
-
-REFERS_BACK = re.compile(
-    r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
-)
-
-
-def remove(answer: str, absent: Collection[str], present: Collection[str]) -> str:
-    """A supported object that would go with an absent one is named again in a sentence of its own."""
-    spans, texts, subject_went = sentences(answer), [], False
-    for span in spans:
-        text = "" if subject_went and REFERS_BACK.match(span.text) else _without_any(span.text, absent)
-        first = next(iter(_mentions(span.text)), None)
-        subject_went = not text and (subject_went or bool(first and first.name in absent))
-        texts.append(text)
-    named = {mention.name for text in texts for mention in _mentions(text)}
-    for number, span in enumerate(spans):
-        lost = {m.name: m for m in _mentions(span.text) if m.name in present and m.name not in named}
-        if lost:
-            is_first = not any(texts[: number + 1])
-            closed = re.sub(r"(?<=\w),?$", ".", texts[number])  # the last sentence may have been cut off
-            texts[number] = f"{closed} {_naming(list(lost.values()), is_first)}".strip()
-            named |= lost.keys()
-    return rewrite(answer, zip(spans, texts, strict=True))
+from core.dentist.outcome import touches
+from core.dentist.quick.conclusion import as_choice
+from core.dentist.quick.corrections import corrections
+from core.dentist.quick.mentions import Parsed
+from core.dentist.quick.removals import REFERS_BACK, removals
+from core.dentist.record import Check
+from core.english import answers
+from core.english.edits import Edit, sentence_removals
+from core.english.sentences import Span, sentences
 
 
-def denial(absent: Collection[str]) -> str:
-    """What is left to say of an answer that named only absent things."""
-    return " ".join(capitalised(existence.statement_about(name, present=False)) for name in absent)
+def revise(question: str, answer: str, parsed: Sequence[Parsed], checks: Sequence[Check]) -> list[Edit]:
+    if choices := answers.options(question):
+        return _choose_again(answer, choices, checks)
+    edits = removals(answer, parsed, _absent(checks))
+    doubted = {check["about"] for check in checks if check["kind"] == "object" and check["verdict"] == "refuted"}
+    for check in checks:
+        if "correction" in check and check["about"] not in doubted:
+            edits += corrections(answer, parsed, check)
+    direct = next((check for check in checks if check["kind"] == "answer"), None)
+    if direct is None:
+        return edits
+    if not direct["strong"]:
+        return [edit for edit in edits if not touches(edit, direct["spans"][0])]
+    turned = list(_answer_again(question, answer, direct))
+    return turned + [edit for edit in edits if not any(touches(edit, (one["start"], one["end"])) for one in turned)]
 
 
-def _mentions(sentence: str) -> list[Mention]:
-    return mentions(sentence, tag(sentence))
+def _absent(checks: Sequence[Check]) -> set[str]:
+    """The objects to remove. A model that denies "a shirt" and affirms "a blue shirt" has not refuted it."""
+    affirmed = set()
+    for check in checks:
+        is_there = check["kind"] == "object" and check["verdict"] == "supported"
+        if is_there or (check["kind"] in ("colour", "answer") and answers.yes_or_no(check["answer"])):
+            affirmed.add((_head(check), check["kind"]))
+    absent = set()
+    for check in checks:
+        kinds = ["object", "answer"] if check["witness"] == "detector" else ["object", "answer", "colour"]
+        is_affirmed = any((_head(check), kind) in affirmed for kind in kinds)
+        if check["kind"] == "object" and check["strong"] and not is_affirmed:
+            absent.add(check["about"])
+    return absent
 
 
-def _without_any(sentence: str, absent: Collection[str]) -> str:
-    while mention := next((mention for mention in _mentions(sentence) if mention.name in absent), None):
-        shorter = without(sentence, tag(sentence), mention.phrase)
-        sentence = shorter if len(shorter) < len(sentence) else ""
-    return sentence
+def _head(check: Check) -> str:
+    return check["about"].rpartition(" ")[2]
 
 
-def _naming(lost: list[Mention], is_first: bool) -> str:
-    """Each object keeps its number and adjectives, which are claims too."""
-    things = []
-    for mention in lost:
-        words = mention.phrase.words
-        thing = " ".join(word.lower for word in words if not word.is_("DT", "PRP$") and word.lower != "one")
-        thing = thing.replace(" ,", ",")
-        things.append(thing if mention.phrase.is_plural else existence.indefinite(thing))
-    return f"There {'are' if lost[0].phrase.is_plural else 'is'} {'' if is_first else 'also '}{listed(things)}."
+def _answer_again(question: str, answer: str, direct: Check) -> Iterator[Edit]:
+    """The other of yes and no, without the sentences that argued for the old one."""
+    spans = sentences(answer)
+    start = direct["spans"][0][0]
+    stating = next((span for span in spans if start < span.end), spans[0])
+    yield Edit(start=stating.start, end=stating.end, text="Yes." if answers.yes_or_no(direct["answer"]) else "No.")
+    yield from sentence_removals(answer, [span for span in spans if span != stating and _argues(span, question)])
+
+
+def _argues(sentence: Span, question: str) -> bool:
+    if REFERS_BACK.match(sentence.text) or answers.NEGATION.search(sentence.text):
+        return True
+    return bool(_topic(question) & _topic(sentence.text))
+
+
+def _topic(text: str) -> set[str]:
+    words = set(answers.plain_words(text)) - answers.FRAME
+    return {word.removesuffix("s") for word in words if not answers.AUXILIARY.fullmatch(word)}
+
+
+def _choose_again(answer: str, choices: dict[str, str], checks: Sequence[Check]) -> list[Edit]:
+    """Change the choice only if it is refuted and exactly one other option is affirmed."""
+    chosen = answers.chosen(answer, choices)
+    # Refuting the answer's side of an option that it did not choose affirms that option.
+    refuted = [check["about"] for check in checks if check["strong"]]
+    others = [letter for letter in refuted if letter != chosen]
+    if chosen in refuted and len(others) == 1:
+        return [as_choice(others[0], answer, choices)]
+    return []

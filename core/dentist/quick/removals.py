@@ -1,0 +1,216 @@
+"""Take absent things out of an answer, where what is left is good English and says nothing new.
+
+Three things can go: an item of a list, a phrase that the sentence stands without, and a clause or sentence whose
+subject is absent. Anywhere else the words stay, and are marked.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from core.dentist.quick.lists import Item, Series, series_in, without_items
+from core.dentist.quick.mentions import Mention, Parsed
+from core.english.edits import Edit, removal, sentence_removals, shifted
+from core.english.sentences import capitalised
+from core.english.words import FINITE, at, lemma
+
+REFERS_BACK = re.compile(
+    r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
+)
+JOINS_CLAUSES = ("and", "but", "while", "as", ";")
+# Verbs that say something without their place, as "is placed" and "is looking" do not.
+COMPLETE_VERBS = ("sit", "stand", "sleep", "rest", "walk", "run", "fly", "graze", "play", "park", "pose", "wait")
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The words from `first` up to but not including `stop`."""
+
+    first: int
+    stop: int
+
+
+def removals(answer: str, parsed: Sequence[Parsed], absent: Collection[str]) -> list[Edit]:
+    edits = []
+    gone = []
+    subject_went = False
+    for number, sentence in enumerate(parsed):
+        editor = Editor(sentence, absent)
+        following = parsed[number + 1 : number + 2]
+        subject_went = subject_went and bool(REFERS_BACK.match(sentence.span.text))
+        if subject_went or (editor.is_about_the_absent() and not any(map(_leans_on_it, following))):
+            subject_went = True
+            gone.append(sentence.span)
+        elif not any(map(_may_mean_a_thing, following)):
+            edits += shifted(editor.edits(), sentence.span.start)
+    return edits + sentence_removals(answer, gone)
+
+
+def _may_mean_a_thing(sentence: Parsed) -> bool:
+    """Whether it opens with a pronoun that could stand for any thing in the sentence before."""
+    return bool(REFERS_BACK.match(sentence.span.text)) and sentence.words[0].lower in ("it", "its")
+
+
+def _leans_on_it(sentence: Parsed) -> bool:
+    """Whether a sentence that stays would be left with a pronoun for nothing."""
+    has_pronoun = any(word.lower in ("it", "him", "them") for word in sentence.words[1:])
+    return has_pronoun and not REFERS_BACK.match(sentence.span.text)
+
+
+class Editor:
+    """One sentence, and the names that must leave it."""
+
+    def __init__(self, sentence: Parsed, absent: Collection[str]) -> None:
+        self.sentence = sentence
+        self.words = sentence.words
+        self.absent = absent
+        self.series = series_in(sentence)
+        self.end = len(self.words)
+        while self.end and self.words[self.end - 1].is_("."):
+            self.end -= 1
+        self.clauses = self._clauses()
+
+    def is_about_the_absent(self) -> bool:
+        """Whether every clause has an absent subject, or a pronoun for one."""
+        first, *others = self.clauses
+        return self._has_absent_subject(first) and all(
+            self._has_absent_subject(clause) or self._has_pronoun(clause) for clause in others
+        )
+
+    def edits(self) -> list[Edit]:
+        edits = []
+        for number, clause in enumerate(self.clauses):
+            if self._has_absent_subject(clause):
+                edits += self._without_clause(number)
+                continue
+            for series in self.series:
+                if clause.first <= series.first < clause.stop:
+                    edits += self._without(series, clause)
+        return edits
+
+    def _is_absent(self, mention: Mention | None) -> bool:
+        return mention is not None and mention.is_thing and mention.name in self.absent
+
+    def _kept(self, series: Series) -> list[Item]:
+        return [item for item in series.items if not self._is_absent(item.mention)]
+
+    def _loses_a_thing(self, cut: Cut) -> bool:
+        inside = [mention for mention in self.sentence.mentions if cut.first <= mention.phrase.first < cut.stop]
+        return any(mention.is_thing and not self._is_absent(mention) for mention in inside)
+
+    def _clauses(self) -> list[Cut]:
+        """Stretches with a subject and a verb of their own. The comma and conjunction between two are in neither."""
+        words = self.words
+        subjects = {series.first: series.stop for series in self.series}
+        clauses = []
+        first = 0
+        for number, word in enumerate(words[: self.end]):
+            start = number + 1
+            if word.lower not in JOINS_CLAUSES or not any(one.is_(*FINITE) for one in words[first:number]):
+                continue
+            verb = start + 1 if at(words, start).tag in ("EX", "PRP") else subjects.get(start)
+            if verb and at(words, verb).is_(*FINITE):
+                clauses.append(Cut(first, number - (words[number - 1].text == ",")))
+                first = start
+        return [*clauses, Cut(first, self.end)]
+
+    def _has_pronoun(self, clause: Cut) -> bool:
+        return any(word.is_("PRP") for word in self.words[clause.first : clause.stop])
+
+    def _has_absent_subject(self, clause: Cut) -> bool:
+        """Its first thing is absent, and either is its subject, or is all that "there is" or "the photo shows"."""
+        named = [one for one in self.series if clause.first <= one.first < clause.stop and one.items[0].mention]
+        lead_in = self._lead_in(clause)
+        series = next((one for one in named if one.first >= lead_in), None)
+        if series is None or self._kept(series):
+            return False
+        before = self.words[lead_in : series.first]
+        if not before:
+            return not self._lists_more(series, clause)
+        is_shown = not any(word.is_("IN", "TO", "PRP", "W", "CC", ",") for word in before[1:]) and not (
+            before[0].is_("PRP")
+        )
+        return is_shown and not self._loses_a_thing(clause)
+
+    def _lists_more(self, series: Series, clause: Cut) -> bool:
+        """Whether the subject may go on, as in "a cat on a mat and a dog are asleep"."""
+        for word in self.words[series.stop : clause.stop]:
+            if word.is_(*FINITE):
+                return False
+            if word.is_("CC"):
+                return True
+        return False
+
+    def _lead_in(self, clause: Cut) -> int:
+        """Where the clause begins, after any "In the background," or "Also,"."""
+        if not at(self.words, clause.first).is_("IN", "TO", "RB"):
+            return clause.first
+        for number in range(clause.first, clause.stop):
+            if self.words[number].is_(*FINITE):
+                break
+            if self.words[number].text == ",":
+                return number + 1
+        return clause.first
+
+    def _without_clause(self, number: int) -> list[Edit]:
+        later = self.clauses[number + 1 :]
+        if any(map(self._has_pronoun, later)):
+            return []
+        if number > 0:
+            return [self._removal(Cut(self.clauses[number - 1].stop, self.clauses[number].stop))]
+        if not later or self._has_absent_subject(later[0]):
+            return []
+        opening = self.words[later[0].first]
+        return [Edit(start=self.words[0].start, end=opening.end, text=capitalised(opening.text))]
+
+    def _without(self, series: Series, clause: Cut) -> list[Edit]:
+        kept = self._kept(series)
+        if len(kept) == len(series.items):
+            return []
+        if kept:
+            return without_items(self.words, series, kept)
+        first = self._start_of_phrase(series)
+        stop = self._end_of_phrase(series, clause)
+        if first is None or stop is None or first <= clause.first or self._loses_a_thing(Cut(first, stop)):
+            return []
+        if at(self.words, first - 1).text == ",":
+            first -= 1
+            if at(self.words, stop).text == "," and at(self.words, stop + 1).is_(*FINITE):
+                stop += 1  # an aside between a subject and its verb takes both of its commas along
+        return [self._removal(Cut(first, stop))]
+
+    def _start_of_phrase(self, series: Series) -> int | None:
+        """Where "next to a bench" or "holding a racket" starts, if the sentence stands without it."""
+        words = self.words
+        first = series.first
+        while at(words, first - 1).is_("IN", "TO"):
+            first -= 1
+        if any(word.lower in ("of", "as", "than", "if", "because", "while") for word in words[first : series.first]):
+            return None
+        has_preposition = first < series.first
+        verb = at(words, first - 1)
+        if has_preposition and verb.is_("VB") and lemma(verb.lower, "VERB") in COMPLETE_VERBS:
+            return first
+        if verb.is_("VBG", "VBN", "VBD") and (has_preposition or verb.is_("VBG")):
+            first -= 1
+        before = at(words, first - 1)
+        return first if first < series.first and (before.is_("NN") or before.text == ",") else None
+
+    def _end_of_phrase(self, series: Series, clause: Cut) -> int | None:
+        """The phrase takes along what follows, which may be about its thing, up to a comma or the main verb."""
+        words = self.words
+        has_verb = any(word.is_(*FINITE) for word in words[clause.first : series.first])
+        for number in range(series.stop, clause.stop):
+            word = words[number]
+            if word.is_("CC", ":", "(", ")"):
+                return None
+            if word.is_(*FINITE) and not has_verb:
+                return None if at(words, number - 1).is_("W") else number
+            if word.text == "," and not at(words, number + 1).is_("W"):
+                following = at(words, number + 1)
+                return number if following.is_(*FINITE) or following.lower in ("with", "while", "and") else None
+        return clause.stop
+
+    def _removal(self, cut: Cut) -> Edit:
+        """With the space before it."""
+        return removal(self.words[cut.first - 1].end, self.words[cut.stop - 1].end)
