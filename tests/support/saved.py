@@ -1,0 +1,62 @@
+"""Rows of results with chosen verdicts, made without a model."""
+
+import hashlib
+import json
+
+from tests.support.needs import RELEASED
+
+BEST_LAST = ("hallucinated", "cannot_tell", "supported", "no_claim")
+
+
+def sound_row(model, sounds, media="clip.wav", **fields):
+    """An answer with one sentence for each of `sounds`, which maps a phrase to its verdict."""
+    record = json.loads((RELEASED / "hear.json").read_text())
+    sentences = [_sentence(phrase, verdict) for phrase, verdict in sounds.items()]
+    answer = " ".join(sentence["text"] for sentence in sentences) or "The sky is blue."
+    record["input"] |= _fingerprint(media)
+    record |= {"answer": answer, "corrected": answer, "sentences": sentences, "listeners": {}}
+    record["verdict"] = min(sounds.values(), key=BEST_LAST.index, default="no_claim")
+    return record | {"row": 1, "answered_by": model, "files": {"media": str(media)}} | fields
+
+
+def image_row(model, objects, image="photo.png", **fields):
+    """An answer that names each of `objects`, which maps a name to its check's verdict, or to its check's fields."""
+    record = json.loads((RELEASED / "dentist.json").read_text())
+    answer = ""
+    checks = []
+    for name, found in objects.items():
+        answer += f"There is a {name}. "
+        span = [len(answer) - len(name) - 2, len(answer) - 2]
+        check = {"question": f"Is there a {name}?", "answer": "No.", "confidence": None, "kind": "object"}
+        check |= {"about": name, "witness": "model", "boxes": [], "spans": [span]}
+        checks.append(check | ({"verdict": found} if isinstance(found, str) else found))
+    is_clean = all(check["verdict"] == "supported" for check in checks)
+    record["input"] = _fingerprint(image)
+    record["rounds"] = [{"checks": checks, "reasoning": None, "revised": answer, "same": True}]
+    record |= {"original": answer, "final": answer, "edits": []}
+    record["outcome"] = "no_fault_found" if is_clean else "doubts_remain"
+    return record | {"row": 1, "answered_by": model, "files": {"image": str(image)}} | fields
+
+
+def results_file(file, rows):
+    lines = [json.dumps(row | {"row": number}) + "\n" for number, row in enumerate(rows, 1)]
+    file.write_text("".join(lines))
+    return file
+
+
+def _fingerprint(file):
+    """Of a path's bytes. A bare name stands for a file that is not at hand."""
+    if isinstance(file, str):
+        return {"name": file, "sha256": hashlib.sha256(file.encode()).hexdigest()}
+    return {"name": file.name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
+
+
+def _sentence(phrase, verdict):
+    source, _, action = phrase.partition(" ")
+    claim = {"kind": "sound", "wording": phrase, "object": source, "action": action}
+    claim |= {"negated": False, "hedged": False, "alternative": False}
+    is_heard = verdict == "supported"
+    figures = {"verdict": verdict, "score": 1.0, "type": None}
+    figures |= {"start": 1.0 if is_heard else None, "end": 2.0 if is_heard else None}
+    finding = figures | {"claim": claim, "reason": f"The reason for {phrase}.", "rank": 1, "support": []}
+    return figures | {"text": f"I hear {phrase}.", "threshold": 1.0, "claims": [finding]}
