@@ -1,0 +1,210 @@
+"""What release 0.1.0 stored still opens whole, and a program written against it still works.
+
+The files in tests/released were written by that release, on the bundled examples. Never write them again.
+"""
+
+import json
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+import core
+from core.cli.arguments import parse
+from core.cli.options import image_settings, sound_settings
+from core.hearing.labels import label_of, label_rows
+from core.saved import read_saved
+from tests.support import files
+from tests.support.needs import EXAMPLES, RELEASED
+from tests.support.scripted import Subject
+from tests.support.scripted_sound import ToneListener
+
+SMOLVLM = "hf:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+KEYED_BY_TEXT = ("phrases", "sentences", "head")  # in a listener's evidence
+
+SOUND_FLAGS = "--describer openai:d --listener whisper --head h --threshold 1.5 --control --max-new-tokens 9 --seed 4"
+IMAGE_FLAGS = (
+    "--model openai:m --reviewer openai:r --detector hf:d --calibration c --paper --rounds 2 --branch none "
+    "--max-new-tokens 9 --seed 4"
+)
+SELECTION_FLAGS = "--images i --where a=b --where c=d --metadata m --limit 5"
+BENCHMARK_FLAGS = f"rows --out o {IMAGE_FLAGS} {SELECTION_FLAGS}"
+COMMANDS = {
+    "hear": f"clip --answer a {SOUND_FLAGS}",
+    "dentist": f"image question --answer a {IMAGE_FLAGS}",
+    "batch hear": f"rows --out o {SOUND_FLAGS}",
+    "batch dentist": f"rows --out o {IMAGE_FLAGS}",
+    "train": "rows --out o --listener whisper --epochs 3 --seed 4",
+    "sentences": "rows --out o --per-clip 2 --seed 4",
+    "calibrate hear": f"rows --out o {SOUND_FLAGS}",
+    "calibrate dentist": BENCHMARK_FLAGS,
+    "eval sentences": f"rows --out o --split all --shuffle {SOUND_FLAGS}",
+    "eval pope": f"{BENCHMARK_FLAGS} --repeats 3",
+    "eval chair": f"{BENCHMARK_FLAGS} --synonyms s --captions c --plant",
+    "eval mmbench": BENCHMARK_FLAGS,
+    "eval qa90": f"{BENCHMARK_FLAGS} --judge openai:j",
+    "eval questions": BENCHMARK_FLAGS,
+    "doctor": "",
+}
+
+
+def stored(name):
+    text = (RELEASED / name).read_text()
+    return [json.loads(part) for part in (text.splitlines() if name.endswith(".jsonl") else [text])]
+
+
+def leaves(value, path=()):
+    """Every value in some JSON, by its path."""
+    if isinstance(value, dict | list) and value:
+        parts = value.items() if isinstance(value, dict) else enumerate(value)
+        return {where: leaf for key, part in parts for where, leaf in leaves(part, (*path, key)).items()}
+    return {path: value}
+
+
+def fields(value, path=""):
+    """The path of every field in a record, whatever its place in a list."""
+    if isinstance(value, list):
+        return {field for part in value for field in fields(part, path)}
+    if not isinstance(value, dict) or (path.endswith(KEYED_BY_TEXT) and ".evidence." in path):
+        return {path}
+    return {path}.union(*(fields(part, f"{path}.{key}") for key, part in value.items()))
+
+
+@pytest.fixture
+def subject(models):
+    models[SMOLVLM] = Subject({"dog": -9.0, "laptop": -9.0})
+    return models[SMOLVLM]
+
+
+@pytest.fixture
+def whisper(models):
+    models["whisper"] = ToneListener("whisper", transcript="the weather is fine")
+    return models["whisper"]
+
+
+@pytest.mark.parametrize(
+    "name", ["hear.json", "dentist.json", "reasoning.json", "hear_results.jsonl", "dentist_results.jsonl"]
+)
+def test_a_released_file_opens_with_every_value_that_it_held(name):
+    assert leaves(read_saved(RELEASED / name)).items() >= leaves(stored(name)).items()
+
+
+def test_a_released_record_gains_the_places_of_its_claims():
+    (sound,) = read_saved(RELEASED / "hear.json")
+    spans = [finding["claim"]["span"] for finding in sound["sentences"][0]["claims"]]
+    assert [sound["answer"][start:end] for start, end in spans] == ["a man speaking", "a dog barking"]
+    (image,) = read_saved(RELEASED / "dentist.json")
+    ((start, end),) = image["rounds"][0]["checks"][1]["spans"]
+    assert (image["original"][start:end], image["outcome"]) == ("laptop", "corrected")
+
+
+def test_released_labels_open():
+    labels = [label_of(row) for row in label_rows(RELEASED / "labels.csv")]
+    assert [label.type for label in labels[:4]] == [None, "C", None, "A"]
+    assert (len(labels), sum(label.hallucinated for label in labels)) == (12, 6)
+    assert (labels[8].media.name, labels[8].sentence) == ("launch.mp4", "I hear a man talking.")
+
+
+def test_the_released_names_are_all_there():
+    names = {"ImageSettings", "InputError", "ModelError", "SoundSettings", "__version__", "check_image", "check_sound"}
+    assert names <= set(core.__all__)
+    with pytest.raises(core.InputError, match="no file called nothing"):
+        core.check_sound("nothing.mp4", "I hear a dog.")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_released_command_takes_all_its_flags(command):
+    assert parse(shlex.split(f"{command} {COMMANDS[command]} --json")).json
+
+
+def test_the_released_flags_give_the_released_settings():
+    decoding = {"max_new_tokens": 9, "seed": 4}
+    sound = sound_settings(parse(shlex.split(f"hear clip {SOUND_FLAGS}")))
+    expected = {"describer": "openai:d", "thresholds": {"whisper": 1.5}, "control": True, **decoding}
+    assert sound == core.SoundSettings(listeners=sound.listeners, head=sound.head, **expected)
+    assert (list(sound.listeners), str(sound.head)) == (["whisper"], "h")
+
+    image = image_settings(parse(shlex.split(f"dentist image question {IMAGE_FLAGS}")))
+    expected = {"model": "openai:m", "reviewer": "openai:r", "detector": "hf:d", "paper": True, "rounds": 2}
+    assert image == core.ImageSettings(calibration=image.calibration, branch="none", **expected, **decoding)
+    assert str(image.calibration) == "c"
+
+
+@pytest.mark.slow
+def test_check_sound_takes_its_released_arguments_and_gives_every_released_field(whisper, barking):
+    answer = 'I hear a dog barking and a violin playing. He says "the weather is fine".'
+    settings = core.SoundSettings(
+        describer="video-llama", listeners=["whisper"], head=None, thresholds={}, control=False, seed=None
+    )
+    by_position = core.check_sound(str(barking), answer, settings)
+    by_keyword = core.check_sound(media=barking, answer=answer, settings=settings)
+    assert by_position["sentences"] == by_keyword["sentences"]
+    assert [finding["verdict"] for finding in by_keyword["sentences"][0]["claims"]] == ["supported", "hallucinated"]
+
+    (released,) = stored("hear.json")
+    del released["listeners"]["ms-clap"]  # it did not load
+    released["models"] = {"whisper": whisper.card}
+    assert fields(released) - fields(by_keyword) == set()
+
+
+@pytest.mark.slow
+def test_check_image_takes_its_released_arguments_and_gives_every_released_field(subject, photo):
+    question = "What is on the table?"
+    answer = "A cup stands on the table. A laptop lies beside it."
+    settings = core.ImageSettings(model=SMOLVLM, reviewer="quick", detector=None, calibration=None, paper=False)
+    by_position = core.check_image(str(photo), question, answer, settings)
+    by_keyword = core.check_image(image=photo, question=question, answer=answer, settings=settings)
+    assert by_position["final"] == by_keyword["final"] == "A cup stands on the table."
+
+    released = stored("dentist_results.jsonl")[0]
+    of_the_row = {"row", "image", "answer", "inputs", "options"}
+    released = {name: value for name, value in released.items() if name not in of_the_row}
+    released["models"]["model"] = subject.card
+    assert fields(released) - fields(by_keyword) == set()
+
+
+@pytest.mark.slow
+def test_a_released_threshold_decides_alone(cli, whisper, barking):
+    calibration = RELEASED / "hear_calibration.json"
+    record = cli("hear", barking, "--answer", "I hear a dog barking.", "--calibration", calibration, "--json").record
+    assert (record["listener"], record["panel"], record["sentences"][0]["threshold"]) == ("whisper", None, 1.4653)
+
+
+@pytest.mark.slow
+def test_a_released_image_calibration_gives_the_chance(cli, subject, photo):
+    options = ["--detector", "none", "--calibration", RELEASED / "dentist_calibration.json", "--json"]
+    record = cli("dentist", photo, "Is there a cat in the image?", "--answer", "Yes.", *options).record
+    log_odds = 1.3657 * 5 - 0.8094  # the scripted model gives 5 on the photo, and 0 on a blank
+    assert record["rounds"][0]["checks"][0]["confidence"] == pytest.approx(1 / (1 + np.exp(-log_odds)), abs=1e-3)
+
+
+@pytest.mark.slow
+def test_a_head_in_the_released_format_decides(cli, listener, barking, tmp_path):
+    """This head is contrary: it calls a sentence hallucinated just when the sound is there."""
+    width = len(files.PITCHES)
+    weights = {"out.weight": np.full((1, width), 10), "out.bias": np.array([-5])}
+    for side in ("sound", "text"):
+        weights |= {f"{side}.weight": np.eye(width), f"{side}.bias": np.zeros(width)}
+    tensors = {name: weight.astype(np.float32) for name, weight in weights.items()}
+    save_file(tensors, tmp_path / "head.safetensors", {"format": "1", "kind": "head", "listener": "ms-clap"})
+
+    answer = "I hear a dog barking. I hear rain falling."
+    record = cli("hear", barking, "--answer", answer, "--head", "head.safetensors", "--json").record
+    assert [sentence["verdict"] for sentence in record["sentences"]] == ["hallucinated", "supported"]
+
+
+@pytest.mark.slow
+def test_a_batch_that_the_release_began_is_finished_and_keeps_its_rows(cli, subject, tmp_path):
+    before = stored("dentist_results.jsonl")
+    shutil.copy(RELEASED / "dentist_results.jsonl", tmp_path / "results.jsonl")
+    for name in ("cat.jpg", "missing.jpg"):
+        shutil.copy(EXAMPLES / "cat.jpg", tmp_path / name)
+    files.json_lines(tmp_path / "rows.jsonl", *(row["inputs"] for row in before))
+
+    summary = cli("batch", "dentist", "rows.jsonl", "--out", "results.jsonl", "--detector", "none", "--json").record
+    after = files.results(tmp_path / "results.jsonl")
+    assert (summary["rows"], summary["failed"], subject.looks) == (3, 0, 1)
+    assert leaves(after[0]).items() >= leaves(before[0]).items()
+    assert summary.keys() >= {"correction_rate", "mean_rounds", "categories", "stops", "checks"}
