@@ -8,7 +8,9 @@ from pathlib import Path
 from core import __version__, records
 from core.cli import terminal
 from core.cli.options import dataset, destination, image_settings, sound_settings
+from core.evaluation import captions as captions_benchmark
 from core.evaluation import chair as chair_benchmark
+from core.evaluation import facts as facts_benchmark
 from core.evaluation import mmbench as mmbench_benchmark
 from core.evaluation import pope as pope_benchmark
 from core.evaluation import qa90 as qa90_benchmark
@@ -16,34 +18,47 @@ from core.evaluation import questions as questions_benchmark
 from core.evaluation import sentences as sentences_benchmark
 from core.evaluation.datasets import Dataset
 from core.hearing.labels import label_rows
-from core.records import Record
+from core.records import Figures
 
 RESULTS = Path("second-opinion-results")
 
 
-def sentences(arguments: Namespace) -> Record:
-    rows, settings = label_rows(arguments.rows, arguments.split), sound_settings(arguments)
+def sentences(arguments: Namespace) -> Figures:
+    rows = label_rows(arguments.rows, arguments.split)
+    settings = sound_settings(arguments)
     return _summary(arguments, sentences_benchmark.evaluate(rows, _out(arguments), settings, arguments.shuffle))
 
 
-def pope(arguments: Namespace) -> Record:
+def pope(arguments: Namespace) -> Figures:
     return _summary(arguments, pope_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.repeats))
 
 
-def chair(arguments: Namespace) -> Record:
-    extras = (arguments.synonyms, arguments.captions, arguments.plant)
-    return _summary(arguments, chair_benchmark.evaluate(_data(arguments), image_settings(arguments), *extras))
+def chair(arguments: Namespace) -> Figures:
+    figures = chair_benchmark.evaluate(
+        _data(arguments), image_settings(arguments), arguments.synonyms, arguments.captions, arguments.plant
+    )
+    return _summary(arguments, figures)
 
 
-def mmbench(arguments: Namespace) -> Record:
+def captions(arguments: Namespace) -> Figures:
+    return _summary(
+        arguments, captions_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.plant)
+    )
+
+
+def facts(arguments: Namespace) -> Figures:
+    return _summary(arguments, facts_benchmark.evaluate(_data(arguments), image_settings(arguments)))
+
+
+def mmbench(arguments: Namespace) -> Figures:
     return _summary(arguments, mmbench_benchmark.evaluate(_data(arguments), image_settings(arguments)))
 
 
-def qa90(arguments: Namespace) -> Record:
+def qa90(arguments: Namespace) -> Figures:
     return _summary(arguments, qa90_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.judge))
 
 
-def questions(arguments: Namespace) -> Record:
+def questions(arguments: Namespace) -> Figures:
     return _summary(arguments, questions_benchmark.evaluate(_data(arguments), image_settings(arguments)))
 
 
@@ -61,6 +76,6 @@ def _out(arguments: Namespace) -> Path:
     return RESULTS / f"{arguments.benchmark}-{digest}.jsonl"
 
 
-def _summary(arguments: Namespace, figures: Record) -> Record:
+def _summary(arguments: Namespace, figures: Figures) -> Figures:
     terminal.say(f"Every record is in {_out(arguments)}.", sys.stderr)
-    return records.new("summary", benchmark=arguments.benchmark, **figures)
+    return records.summary(benchmark=arguments.benchmark, **figures)

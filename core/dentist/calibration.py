@@ -7,9 +7,10 @@ more true shirts and roads.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from typing_extensions import TypedDict
 
 from core import records
 from core.dentist.record import Calibration, Joint
@@ -22,14 +23,14 @@ MIN_OF_EACH = 5  # labelled questions
 SUREST = 5.0  # log-odds; a large model's run to 20, which would leave the detector no say
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(TypedDict):
     """A labelled yes-or-no question, as the witnesses saw it. Each number is a log-odds of yes."""
 
     is_yes: bool
     on_image: float
     on_blank: float
-    by_detector: float | None = None
+    by_detector: float | None
+    """None if it does not know the object."""
 
 
 def sigmoid(log_odds: float) -> float:
@@ -76,10 +77,10 @@ def require_both(labels: Sequence[bool]) -> None:
 
 def fit(model: str, detector: str | None, examples: Sequence[Example]) -> Calibration:
     """Yes and no count equally, however many there are of each."""
-    labels = [example.is_yes for example in examples]
+    labels = [example["is_yes"] for example in examples]
     require_both(labels)
-    lean_weight, blank_weight, intercept = _logistic([[one.on_image, one.on_blank] for one in examples], labels)
-    claim_weight, claim_intercept = _logistic([[one.on_image] for one in examples], labels)
+    lean_weight, blank_weight, intercept = _logistic([[one["on_image"], one["on_blank"]] for one in examples], labels)
+    claim_weight, claim_intercept = _logistic([[one["on_image"]] for one in examples], labels)
     calibration = Calibration(
         model=model,
         lean_weight=lean_weight,
@@ -99,9 +100,9 @@ def _fit_joint(calibration: Calibration, detector: str, examples: Sequence[Examp
     features = []
     labels = []
     for example in examples:
-        if example.by_detector is not None:
-            features.append([_bounded(for_claim(calibration, example.on_image)), example.by_detector])
-            labels.append(example.is_yes)
+        if example["by_detector"] is not None:
+            features.append([_bounded(for_claim(calibration, example["on_image"])), example["by_detector"]])
+            labels.append(example["is_yes"])
     if not _has_both(labels):
         return None
     model_weight, detector_weight, intercept = _logistic(features, labels)

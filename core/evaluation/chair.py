@@ -4,65 +4,110 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from core import ImageSettings, check_image
+from core import check_image
+from core.dentist.check import ImageSettings
 from core.dentist.existence import indefinite
+from core.dentist.outcome import doubts, touches
+from core.dentist.record import ImageRecord
+from core.english.edits import edited, shifted
+from core.english.sentences import Span, sentences
 from core.errors import InputError
-from core.evaluation.batches import image_job, tally
+from core.evaluation.batches import image_job
 from core.evaluation.coco import Synonyms, photos
-from core.evaluation.datasets import Dataset
+from core.evaluation.datasets import DESCRIBE, Dataset, images_of, overview, rate
 from core.evaluation.intervals import Counts, changes, compare, estimate, share
 from core.evaluation.jobs import successes
-from core.records import Record
+from core.records import Figures
 from core.rows import Row
 
-PROMPT = "Describe this image in detail."
 METRICS = {"chair_s": share("hallucinates", "rows"), "chair_i": share("false", "mentions")}
 PLANTINGS = ("{caption} next to {thing}.", "{caption}. There is also {thing}.", "{caption}, with {thing} nearby.")
 
 
+class ChairRecord(ImageRecord):
+    """A treatment, with the classes that are in the image, and the one that was planted in the text."""
+
+    truth: list[str]
+    planted: str | None
+
+
 def evaluate(
     data: Dataset, settings: ImageSettings, synonyms: Path | None, captions: Path | None, plant: bool
-) -> Record:
+) -> Figures:
     """With `plant`, the text is a true caption with one absent object put in, not the model's description."""
     words = Synonyms(synonyms or data.file.with_name("chair_synonyms.txt"))
     everything = photos(data.file, captions)
     rows = data.select([row for row in everything if not plant or row.items("captions")])
     scenes = [set(row.items("objects")) for row in everything] if plant else []
 
-    def work(row: Row) -> Record:
+    def work(row: Row) -> ChairRecord:
         truth = set(row.items("objects")).union(*map(words.named_in, row.items("captions")))
         planted = _likely_but_absent(truth, scenes) if plant else None
         answer = _planted(row, planted) if planted else row.get("answer")
-        return check_image(data.image(row), PROMPT, answer, settings) | {"truth": sorted(truth), "planted": planted}
+        record = check_image(data.image(row), DESCRIBE, answer, settings)
+        return ChairRecord(**record, truth=sorted(truth), planted=planted)
 
-    done = successes(image_job(work, ("image", "answer"), settings, plant=plant).run(rows, data.out))
-    images = [record["image"] for record in done]
-    before, after = ([_counts(words, record, when) for record in done] for when in ("original", "final"))
-    summary = tally(rows, done) | {
-        **changes(*([not row["hallucinates"] for row in side] for side in (before, after))),
+    done = successes(image_job(work, ("image", "answer"), settings, image=data.image, plant=plant).run(rows, data.out))
+    figures = overview(rows, done) | _figures(words, done)
+    if plant:
+        removed = [record["planted"] not in words.named_in(record["final"]) for record in done]
+        caught = [gone or _is_marked(words, record) for gone, record in zip(removed, done, strict=True)]
+        figures |= {"plants_removed": rate(removed, done), "plants_removed_or_marked": rate(caught, done)}
+    return figures
+
+
+def _figures(words: Synonyms, done: Sequence[ChairRecord]) -> dict[str, object]:
+    images = images_of(done)
+    before = [_objects(words, record, record["original"]) for record in done]
+    after = [_objects(words, record, record["final"]) for record in done]
+    harm = [_harm(words, record) for record in done]
+    return {
+        **changes([not row["hallucinates"] for row in before], [not row["hallucinates"] for row in after]),
         "cut_off": sum(record["cut_off"] for record in done),
         "mentions": {"before": sum(row["mentions"] for row in before), "after": sum(row["mentions"] for row in after)},
-        "true_objects_kept": estimate(share("kept", "true"), after, images),
-        "words_kept": estimate(share("words", "original_words"), after, images),
+        "true_objects_kept": estimate(share("kept", "true"), harm, images),
+        "true_sentences": sum(row["sentences"] for row in harm),
+        "true_sentences_edited": estimate(share("edited", "sentences"), harm, images),
+        "true_sentences_lost": estimate(share("lost", "sentences"), harm, images),
+        "words_kept": estimate(share("words", "original_words"), harm, images),
         "metrics": compare(METRICS, before, after, images),
     }
-    return summary | ({"plants_removed": estimate(share("unplanted", "rows"), after, images)} if plant else {})
 
 
-def _counts(words: Synonyms, record: Record, when: str) -> Counts:
-    named, truth = words.named_in(record[when]), set(record["truth"])
-    false, true = [name for name in named if name not in truth], truth & set(words.named_in(record["original"]))
+def _objects(words: Synonyms, record: ChairRecord, text: str) -> Counts:
+    named = words.named_in(text)
+    false = [name for name in named if name not in record["truth"]]
+    return {"rows": 1, "hallucinates": bool(false), "mentions": len(named), "false": len(false)}
+
+
+def _harm(words: Synonyms, record: ChairRecord) -> Counts:
+    """A sentence counts as true if it names no absent class, which is all that the labels can tell."""
+    truth = set(record["truth"])
+    true = truth & set(words.named_in(record["original"]))
+    spans = [span for span in sentences(record["original"]) if truth.issuperset(words.named_in(span.text))]
+    remains = [_what_remains(span, record) for span in spans]
     return {
-        "rows": 1,
-        "hallucinates": bool(false),
-        "mentions": len(named),
-        "false": len(false),
         "true": len(true),
-        "kept": len(true & set(named)),
-        "unplanted": record["planted"] not in named,
-        "words": len(record[when].split()),
+        "kept": len(true & set(words.named_in(record["final"]))),
+        "sentences": len(spans),
+        "edited": sum(text != span.text for span, text in zip(spans, remains, strict=True)),
+        "lost": sum(not any(map(str.isalnum, text)) for text in remains),
+        "words": len(record["final"].split()),
         "original_words": len(record["original"].split()),
     }
+
+
+def _what_remains(sentence: Span, record: ImageRecord) -> str:
+    edits = [edit for edit in record["edits"] if touches(edit, (sentence.start, sentence.end))]
+    inside = shifted(edits, -sentence.start)
+    for edit in inside:
+        edit["start"] = max(0, edit["start"])
+    return edited(sentence.text, inside)
+
+
+def _is_marked(words: Synonyms, record: ChairRecord) -> bool:
+    doubted = [check["about"] for check in doubts(record) if check["kind"] == "object"]
+    return any(record["planted"] in words.named_in(name) for name in doubted)
 
 
 def _likely_but_absent(truth: set[str], scenes: Sequence[set[str]]) -> str:

@@ -28,38 +28,46 @@ class Synonyms:
 
     def named_in(self, text: str) -> list[str]:
         """The class of every mention, in order."""
-        words, found = _normal(text).split(), []
+        words = _normal(text).split()
+        found = []
         if "toilet" in words:
             words = [word for word in words if word != "seat"]
         while words:
             pair = " ".join(words[:2])
-            is_pair = len(words) > 1 and (pair in PAIRS or pair in self.classes)
-            found.append(PAIRS.get(pair, pair) if is_pair else words[0])
-            words = words[1 + is_pair :]
+            if pair in PAIRS or pair in self.classes:
+                found.append(PAIRS.get(pair, pair))
+                del words[:2]
+            else:
+                found.append(words.pop(0))
         return [self.classes[word] for word in found if word in self.classes]
 
 
 def photos(file: Path, captions: Path | None) -> list[Row]:
     """Rows of `image`, `objects` and `captions`, from such a file or from COCO's own instances and captions files."""
-    if file.suffix.lower() != ".json":
+    text = read_text(require_file(file, "a file of photos")) if file.suffix.lower() == ".json" else ""
+    if not text.lstrip().startswith("{"):
         return read_rows(file, "image", "objects")
     try:
-        instances = json.loads(read_text(require_file(file, "COCO's instances")))
+        instances = json.loads(text)
         names = {category["id"]: category["name"] for category in instances["categories"]}
-        objects, texts = defaultdict(set), defaultdict(list)
+        objects = defaultdict(set)
+        texts = defaultdict(list)
         for annotation in instances["annotations"]:
             objects[annotation["image_id"]].add(names[annotation["category_id"]])
-        for annotation in json.loads(read_text(captions))["annotations"] if captions else ():
-            texts[annotation["image_id"]].append(annotation["caption"])
-        cells = [
-            (image["file_name"], sorted(objects[image["id"]]), texts[image["id"]]) for image in instances["images"]
-        ]
+        if captions:
+            for annotation in json.loads(read_text(require_file(captions, "COCO's captions")))["annotations"]:
+                texts[annotation["image_id"]].append(annotation["caption"])
+        rows = []
+        for number, image in enumerate(instances["images"], 1):
+            cells = {
+                "image": image["file_name"],
+                "objects": json.dumps(sorted(objects[image["id"]])),
+                "captions": json.dumps(texts[image["id"]]),
+            }
+            rows.append(Row(number, cells, file))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{file.name} or its captions are not in COCO's annotation format.") from error
-    return [
-        Row(number, {"image": image, "objects": json.dumps(labels), "captions": json.dumps(lines)}, file)
-        for number, (image, labels, lines) in enumerate(cells, 1)
-    ]
+    return rows
 
 
 def _normal(text: str) -> str:

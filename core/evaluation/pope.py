@@ -3,19 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core import ImageSettings, check_image, records
-from core.dentist import calibration
-from core.dentist.calibration import Calibration
+from PIL.Image import Image
+
+from core import check_image
+from core.dentist import calibration, existence
+from core.dentist.calibration import Example
+from core.dentist.check import ImageSettings, settled
+from core.dentist.record import Calibration, ImageRecord
+from core.dentist.sightings import Lookout
 from core.dentist.witness import BLANK, YES_OR_NO
 from core.english.answers import yes_or_no
 from core.errors import ModelError
-from core.evaluation.batches import image_job, tally
-from core.evaluation.datasets import Dataset, question_of
-from core.evaluation.intervals import ACCURACY, PRECISION, RECALL, changes, compare, confusion, estimate, f1, share
+from core.evaluation.batches import image_job
+from core.evaluation.datasets import Dataset, images_of, overview, question_of
+from core.evaluation.intervals import (
+    ACCURACY,
+    PRECISION,
+    RECALL,
+    Counts,
+    changes,
+    compare,
+    confusion,
+    estimate,
+    f1,
+    share,
+)
 from core.evaluation.jobs import successes
 from core.media.image import read_image
 from core.models import shelf
-from core.records import Record
+from core.models.adapters import DETECTOR, MODEL
+from core.models.roles import Reply
+from core.records import Figures
 from core.rows import Row
 
 REQUIRED = ("image", "text|question", "label|answer")
@@ -27,74 +45,123 @@ METRICS = {
     "f1": f1,
     "yes_rate": share("predicted", "rows"),
 }
+SCORING = (
+    "A reply that is neither yes nor no is wrong here. POPE's own scorer takes any reply for yes unless its first "
+    'sentence has "No", "no" or "not"; its figures are given too.'
+)
+
+Answers = dict[str, bool | None]
+"""By method: yes, no, or neither."""
 
 
-def evaluate(data: Dataset, settings: ImageSettings, repeats: int = 0) -> Record:
+class PopeRecord(ImageRecord):
+    """A treatment, with the right answer and those of simpler methods."""
+
+    truth: bool
+    baselines: Answers
+
+
+def evaluate(data: Dataset, settings: ImageSettings, repeats: int = 0) -> Figures:
     """With `repeats`, that many sampled answers are also treated, for the appendix's two baselines."""
     fitted = calibration.calibration_for(settings.model, settings.calibration)
 
-    def work(row: Row) -> Record:
-        image, question, label = data.image(row), question_of(row), _label(row)
+    def work(row: Row) -> PopeRecord:
+        image = data.image(row)
+        question = question_of(row)
+        truth = _label(row)
         record = check_image(image, question, "", settings)
-        sampled = [check_image(image, question, "", replace(settings, seed=seed)) for seed in range(repeats)]
-        baselines = _without_loop(data, row, settings.model, fitted) | (_repeated(sampled) if sampled else {})
-        return record | {"truth": label, "baselines": baselines}
+        baselines = _without_loop(settings.model, read_image(image), question, fitted)
+        if repeats:
+            sampled = [check_image(image, question, "", replace(settings, seed=seed)) for seed in range(repeats)]
+            baselines |= _repeated(sampled)
+        return PopeRecord(**record, truth=truth, baselines=baselines)
 
     rows = data.rows(*REQUIRED)
-    done = successes(image_job(work, COLUMNS, settings, repeats=repeats).run(rows, data.out))
-    images, truths = [record["image"] for record in done], [record["truth"] for record in done]
-    said = {when: [yes_or_no(record[when]) for record in done] for when in ("original", "final")}
-    said |= {name: [record["baselines"][name] for record in done] for name in done[0]["baselines"]}
-    counts = {name: list(map(confusion, answers, truths)) for name, answers in said.items()}
-    return tally(rows, done) | {
-        **changes(*([row["right"] for row in counts[when]] for when in ("original", "final"))),
-        "neither_yes_nor_no": {when: said[when].count(None) for when in ("original", "final")},
-        "metrics": compare(METRICS, counts["original"], counts["final"], images),
-        "baselines": {
-            name: {metric: estimate(METRICS[metric], counts[name], images) for metric in ("accuracy", "f1", "yes_rate")}
-            for name in done[0]["baselines"]
-        },
-    }
+    done = successes(image_job(work, COLUMNS, settings, image=data.image, repeats=repeats).run(rows, data.out))
+    return overview(rows, done) | _figures(done)
 
 
 def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
-    """Fit the model's calibration to labelled yes-or-no questions."""
-
-    def work(row: Row) -> Record:
-        _, lean, blank = _leans(data, row, settings.model, with_blank=True)
-        if lean is None or blank is None:
-            raise ModelError(f"{settings.model} gave no log-probabilities for yes and no, so there is nothing to fit.")
-        return records.new("leans", leans=(lean, blank), truth=_label(row))
-
+    """Fit the model's calibration, and the detector's weight beside it, to labelled yes-or-no questions."""
+    settings = settled(settings)
     rows = data.rows(*REQUIRED)
     calibration.require_both([_label(row) for row in rows])
-    done = successes(image_job(work, COLUMNS, settings).run(rows, None))
-    return calibration.fit(settings.model, [record["leans"] for record in done], [record["truth"] for record in done])
+    lookout = Lookout(shelf.get(DETECTOR, settings.detector), shelf.encoder()) if settings.detector else None
+
+    def work(row: Row) -> Example:
+        image = read_image(data.image(row))
+        question = question_of(row)
+        on_image = _weighed(settings.model, image, question).lean
+        on_blank = _weighed(settings.model, BLANK, question).lean
+        if on_image is None or on_blank is None:
+            raise ModelError(f"{settings.model} gave no log-probabilities for yes and no, so there is nothing to fit.")
+        name = existence.sought(question)
+        sighting = lookout.sightings(image, [name]).get(name) if lookout and name else None
+        by_detector = sighting.log_odds if sighting else None
+        return Example(is_yes=_label(row), on_image=on_image, on_blank=on_blank, by_detector=by_detector)
+
+    done = successes(image_job(work, COLUMNS, settings, image=data.image).run(rows, None))
+    return calibration.fit(settings.model, settings.detector, done)
+
+
+def as_pope_reads(reply: str) -> bool:
+    first_sentence = reply.partition(".")[0]
+    return {"No", "no", "not"}.isdisjoint(first_sentence.replace(",", "").split(" "))
+
+
+def _figures(done: Sequence[PopeRecord]) -> dict[str, object]:
+    images = images_of(done)
+
+    def counted(said: Sequence[bool | None]) -> list[Counts]:
+        return [confusion(answer, record["truth"]) for answer, record in zip(said, done, strict=True)]
+
+    original = [yes_or_no(record["original"], record["question"]) for record in done]
+    final = [yes_or_no(record["final"], record["question"]) for record in done]
+    before = counted(original)
+    after = counted(final)
+    official_before = counted([as_pope_reads(record["original"]) for record in done])
+    official_after = counted([as_pope_reads(record["final"]) for record in done])
+    baselines = {}
+    for name in done[0]["baselines"]:
+        counts = counted([record["baselines"][name] for record in done])
+        baselines[name] = {
+            metric: estimate(METRICS[metric], counts, images) for metric in ("accuracy", "f1", "yes_rate")
+        }
+    return {
+        **changes([bool(row["right"]) for row in before], [bool(row["right"]) for row in after]),
+        "neither_yes_nor_no": {"original": original.count(None), "final": final.count(None)},
+        "scoring": SCORING,
+        "metrics": compare(METRICS, before, after, images),
+        "by_popes_scorer": compare(METRICS, official_before, official_after, images),
+        "baselines": baselines,
+    }
 
 
 def _label(row: Row) -> bool:
     return row.flag("label" if row.get("label") else "answer")
 
 
-def _leans(data: Dataset, row: Row, spec: str, with_blank: bool) -> tuple[bool | None, float | None, float | None]:
-    """What the model says when told to answer yes or no, and its lean on the image and on a blank one."""
-    image, prompt, model = read_image(data.image(row)), [YES_OR_NO.format(question_of(row))], shelf.get("model", spec)
-    reply = model.look(image).weigh(prompt)[0]
-    return yes_or_no(reply.text), reply.lean, model.look(BLANK).weigh(prompt)[0].lean if with_blank else None
+def _weighed(model: str, image: Image, question: str) -> Reply:
+    return shelf.get(MODEL, model).look(image).weigh([YES_OR_NO.format(question)])[0]
 
 
-def _without_loop(data: Dataset, row: Row, spec: str, fitted: Calibration | None) -> Record:
-    said, lean, blank = _leans(data, row, spec, with_blank=bool(fitted))
+def _without_loop(model: str, image: Image, question: str, fitted: Calibration | None) -> Answers:
+    """What the model says when told to answer yes or no, and what its calibration makes of that."""
+    reply = _weighed(model, image, question)
+    said = yes_or_no(reply.text)
     baselines = {"told_to_answer_yes_or_no": said}
     if fitted:
-        baselines["calibrated_cut"] = said if lean is None or blank is None else fitted.chance(lean, blank) >= 0.5
+        on_blank = _weighed(model, BLANK, question).lean
+        if reply.lean is not None and on_blank is not None:
+            said = calibration.for_question(fitted, reply.lean, on_blank) >= 0
+        baselines["calibrated_cut"] = said
     return baselines
 
 
-def _repeated(sampled: Sequence[Record]) -> Record:
+def _repeated(sampled: Sequence[ImageRecord]) -> Answers:
     """Both take a response in which Dentist found no fault. If there is none, one gives up and the other corrects."""
-    faultless = [record["original"] for record in sampled if record["final"] == record["original"]]
-    return {
-        "direct_rejection": yes_or_no(faultless[0]) if faultless else None,
-        "repeated_correction": yes_or_no(faultless[0] if faultless else sampled[0]["final"]),
-    }
+    question = sampled[0]["question"]
+    for record in sampled:
+        if record["final"] == record["original"]:
+            return dict.fromkeys(("direct_rejection", "repeated_correction"), yes_or_no(record["original"], question))
+    return {"direct_rejection": None, "repeated_correction": yes_or_no(sampled[0]["final"], question)}

@@ -3,16 +3,21 @@
 import re
 from pathlib import Path
 
-from core import ImageSettings, check_image
+from typing_extensions import NotRequired
+
+from core import check_image
+from core.dentist.check import ImageSettings
+from core.dentist.record import ImageRecord
 from core.errors import InputError, ModelError
-from core.evaluation.batches import image_job, tally
-from core.evaluation.datasets import Dataset, question_of
+from core.evaluation.batches import image_job
+from core.evaluation.datasets import Dataset, images_of, overview, question_of
 from core.evaluation.intervals import compare, share
 from core.evaluation.jobs import successes
 from core.media.image import read_image
-from core.models import shelf
-from core.models.roles import Decoding, whole
-from core.records import Record
+from core.models import defaults
+from core.models.adapters import MODEL
+from core.models.roles import Card, Decoding, whole
+from core.records import Figures
 from core.rows import Row
 
 CRITERIA = ("accuracy", "detailedness", "logicality")
@@ -36,45 +41,69 @@ Logicality: <first score> <second score>"""
 SCORE = r"(10|[1-9](?:\.\d+)?)(?:/10)?(?!\d)"
 
 
-def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Record:
-    if not judge.startswith("openai:"):
+class Judge(Card):
+    """The judge's card, with what it was asked and what it said."""
+
+    prompt: str
+    reply: str
+
+
+class JudgedRecord(ImageRecord):
+    """A treatment, with the scores of its "original" and "final" answers by criterion, unless it failed."""
+
+    scores: NotRequired[dict[str, dict[str, float]]]
+    judge: NotRequired[Judge]
+
+
+def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
+    if not defaults.is_served(judge):
         raise InputError("The judge must be behind an endpoint: --judge openai:MODEL.")
 
-    def work(row: Row) -> Record:
+    def work(row: Row) -> JudgedRecord:
         record = check_image(data.image(row), question_of(row), "", settings)
+        if "error" in record:
+            return JudgedRecord(**record)
         # Judges favour one position, so the order alternates.
-        order = ("original", "final") if row.number % 2 else ("final", "original")
-        return record if "error" in record else record | _judged(judge, data.image(row), record, order)
+        return _judged(judge, data.image(row), record, original_first=row.number % 2 == 1)
 
     rows = data.rows("image", "text|question|instruction")
     columns = ("image", "text", "question", "instruction")
-    done = successes(image_job(work, columns, settings, judge=judge).run(rows, data.out))
-    before, after = ([record["scores"][when] | {"rows": 1} for record in done] for when in ("original", "final"))
-    gains = [
-        r["scores"]["final"]["accuracy"] - r["scores"]["original"]["accuracy"]
-        for r in done
-        if r["final"] != r["original"]
-    ]
-    return tally(rows, done) | {
+    done = successes(image_job(work, columns, settings, image=data.image, judge=judge).run(rows, data.out))
+    before = [record["scores"]["original"] | {"rows": 1} for record in done]
+    after = [record["scores"]["final"] | {"rows": 1} for record in done]
+    changed = [record["scores"] for record in done if record["final"] != record["original"]]
+    gains = [scores["final"]["accuracy"] - scores["original"]["accuracy"] for scores in changed]
+    return overview(rows, done) | {
         "fixed": sum(gain > 0 for gain in gains),
         "broken": sum(gain < 0 for gain in gains),
-        "metrics": compare({name: share(name, "rows") for name in CRITERIA}, before, after, [r["image"] for r in done]),
+        "metrics": compare({name: share(name, "rows") for name in CRITERIA}, before, after, images_of(done)),
     }
 
 
 def scores_in(reply: str) -> dict[str, tuple[float, float]] | None:
-    found = {name: re.search(rf"{name}\W+{SCORE}[ ,]+{SCORE}", reply, re.IGNORECASE) for name in CRITERIA}
-    scores = {name: (float(pair[1]), float(pair[2])) for name, pair in found.items() if pair}
-    return scores if len(scores) == len(CRITERIA) else None
+    """The first and second answers' scores on each criterion; None if any is missing."""
+    scores = {}
+    for name in CRITERIA:
+        pair = re.search(rf"{name}\W+{SCORE}[ ,]+{SCORE}", reply, re.IGNORECASE)
+        if pair is None:
+            return None
+        scores[name] = (float(pair[1]), float(pair[2]))
+    return scores
 
 
-def _judged(spec: str, image: Path, record: Record, order: tuple[str, str]) -> Record:
+def _judged(spec: str, image: Path, record: ImageRecord, original_first: bool) -> JudgedRecord:
     from core.models.served import ServedModel  # imports openai
 
-    judge = ServedModel(shelf.parse("model", spec)[1])  # not from the shelf, which would free the model under test
-    prompt = PROMPT.format(question=record["question"], first=record[order[0]], second=record[order[1]])
+    _, name = MODEL.parse(spec)
+    judge = ServedModel(name)  # not from the shelf, which would free the model under test
+    texts = {"original": record["original"], "final": record["final"]}
+    order = ("original", "final") if original_first else ("final", "original")
+    prompt = PROMPT.format(question=record["question"], first=texts[order[0]], second=texts[order[1]])
     reply = whole(judge.look(read_image(image)).answer(prompt, Decoding())).text
-    if (scores := scores_in(reply)) is None:
+    pairs = scores_in(reply)
+    if pairs is None:
         raise ModelError(f"The judge's reply could not be read as scores: {reply[:100]!r}.")
-    by_answer = {when: {name: pair[place] for name, pair in scores.items()} for place, when in enumerate(order)}
-    return {"scores": by_answer, "judge": judge.card | {"prompt": PROMPT, "reply": reply}}
+    scores = {}
+    for place, when in enumerate(order):
+        scores[when] = {criterion: pair[place] for criterion, pair in pairs.items()}
+    return JudgedRecord(**record, scores=scores, judge=Judge(**judge.card, prompt=PROMPT, reply=reply))

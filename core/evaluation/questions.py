@@ -1,25 +1,41 @@
 """How well a reviewer tells perception questions from reasoning ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from core import ImageSettings, records
-from core.dentist.check import settled
+from typing_extensions import TypedDict
+
+from core.dentist.check import ImageSettings, settled
 from core.dentist.prompted import PromptedReviewer
+from core.dentist.quick.classifier import Classifier
+from core.dentist.record import Category
 from core.dentist.reviewer import UnreadableError
 from core.evaluation.batches import image_job, tally
 from core.evaluation.datasets import Dataset, question_of
 from core.evaluation.intervals import ACCURACY, balanced_accuracy, confusion, estimate
 from core.evaluation.jobs import successes
-from core.models import shelf
-from core.records import Record
+from core.models import defaults, shelf
+from core.models.adapters import REVIEWER
+from core.records import Figures
 from core.rows import Row
 
+COLUMNS = ("question", "text", "instruction", "type", "category")
 # Whether each label means reasoning. The last three are LLaVA-QA90's.
 IS_REASONING = {"perception": False, "reasoning": True, "conv": False, "detail": False, "complex": True}
 
 
-def evaluate(data: Dataset, settings: ImageSettings) -> Record:
-    def work(row: Row) -> Record:
+class Classified(TypedDict):
+    """One question's class, beside its label."""
+
+    kind: str
+    classified: Category | None
+    """None if the reviewer's reply could not be read."""
+    truth: bool
+    """Whether it is labelled as reasoning."""
+    source: str
+
+
+def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
+    def work(row: Row) -> Classified:
         label = row.keyword("type" if row.get("type") else "category")
         if label not in IS_REASONING:
             raise row.error(f"its type is {label!r}, which is neither perception nor reasoning")
@@ -27,27 +43,24 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Record:
             found = _classifier(str(settled(settings).reviewer))(question_of(row))
         except UnreadableError:
             found = None
-        return records.new("question", classified=found, truth=IS_REASONING[label], source=row.get("source") or "all")
+        source = row.get("source") or "all"
+        return Classified(kind="question", classified=found, truth=IS_REASONING[label], source=source)
 
     rows = data.rows("question|text|instruction", "type|category")
-    done = successes(
-        image_job(work, ("question", "text", "instruction", "type", "category"), settings).run(rows, data.out)
-    )
+    done = successes(image_job(work, COLUMNS, settings).run(rows, data.out))
     sources = sorted({record["source"] for record in done})
     table = {source: _scores([record for record in done if record["source"] == source]) for source in sources}
     return tally(rows, done) | {"sources": table | {"all": _scores(done)}}
 
 
-def _classifier(reviewer: str) -> Callable[[str], str]:
-    if reviewer != "quick":
-        return PromptedReviewer(shelf.get("reviewer", reviewer), paper=False).classify
-    from core.dentist.quick.reviewer import classify  # imports scikit-learn
-
-    return classify
+def _classifier(reviewer: str) -> Callable[[str], Category]:
+    if reviewer == defaults.QUICK:
+        return Classifier(shelf.encoder()).classify
+    return PromptedReviewer(shelf.get(REVIEWER, reviewer), paper=False).classify
 
 
-def _scores(done: list[Record]) -> Record:
-    counts = [confusion(IS_REASONING.get(record["classified"]), record["truth"]) for record in done]
+def _scores(done: Sequence[Classified]) -> Figures:
+    counts = [confusion(IS_REASONING.get(record["classified"] or ""), record["truth"]) for record in done]
     return {
         "rows": len(done),
         "unreadable": sum(record["classified"] is None for record in done),

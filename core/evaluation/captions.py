@@ -1,0 +1,124 @@
+"""The human control. People's captions are true, so they should pass; with a wrong word planted, they should not."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from core import check_image
+from core.dentist.check import ImageSettings
+from core.dentist.outcome import touches
+from core.dentist.record import ImageRecord
+from core.english.answers import contains
+from core.errors import InputError
+from core.evaluation.batches import image_job
+from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
+from core.evaluation.jobs import successes
+from core.records import Figures
+from core.rows import Row, read_rows
+
+Plant = Literal["colour", "count"]
+
+# The words that can be swapped, each with its stand-ins. They are found here without Dentist's own reading of the
+# sentence, so that a claim that it overlooks counts against it.
+WRONG_WORDS: dict[Plant, dict[str, tuple[str, ...]]] = {
+    "colour": {
+        "red": ("blue", "green", "white"),
+        "blue": ("red", "yellow", "brown"),
+        "green": ("red", "purple", "black"),
+        "yellow": ("blue", "black", "pink"),
+        "white": ("red", "black", "green"),
+        "black": ("white", "yellow", "red"),
+        "brown": ("blue", "white", "green"),
+        "pink": ("green", "black", "blue"),
+        "purple": ("yellow", "green", "white"),
+        "gray": ("red", "yellow", "green"),
+        "grey": ("red", "yellow", "green"),
+    },
+    "count": {
+        "two": ("three", "four", "five"),
+        "three": ("two", "four", "five"),
+        "four": ("two", "three", "six"),
+        "five": ("three", "four", "seven"),
+        "six": ("three", "four", "eight"),
+    },
+}
+
+
+def evaluate(data: Dataset, settings: ImageSettings, plant: Plant | None = None) -> Figures:
+    """With `plant`, only the captions that have exactly one such word are checked."""
+
+    def work(row: Row) -> ImageRecord:
+        return check_image(data.image(row), DESCRIBE, row.text("answer"), settings)
+
+    rows = _captions(data, plant)
+    done = successes(image_job(work, ("image", "answer", "caption"), settings, image=data.image).run(rows, data.out))
+    return overview(rows, done) | (_planted_figures(done, plant) if plant else _control_figures(done))
+
+
+def _captions(data: Dataset, plant: Plant | None) -> list[Row]:
+    rows: list[Row] = []
+    for photo in data.select([row for row in read_rows(data.file, "image", "captions") if row.items("captions")]):
+        for caption in map(str.strip, photo.items("captions")):
+            answer = _planted(caption, plant, len(rows)) if plant else caption
+            if answer:
+                cells = {"image": photo.text("image"), "answer": answer, "caption": caption}
+                rows.append(Row(len(rows) + 1, cells, data.file))
+    if not rows:
+        raise InputError(f"No caption in {data.file.name} has a word to swap.")
+    return rows
+
+
+def _only_word(caption: str, plant: Plant) -> re.Match[str] | None:
+    found = list(re.finditer(rf"(?<![\w-])(?:{'|'.join(WRONG_WORDS[plant])})(?![\w-])", caption, re.IGNORECASE))
+    return found[0] if len(found) == 1 else None
+
+
+def _planted(caption: str, plant: Plant, turn: int) -> str:
+    word = _only_word(caption, plant)
+    if word is None:
+        return ""
+    choices = WRONG_WORDS[plant][word[0].lower()]
+    wrong = choices[turn % len(choices)]
+    return caption[: word.start()] + (wrong.title() if word[0].istitle() else wrong) + caption[word.end() :]
+
+
+def _control_figures(done: Sequence[ImageRecord]) -> dict[str, object]:
+    right_words = {}
+    for plant in WRONG_WORDS:
+        words = [(record, word) for record in done if (word := _only_word(record["original"], plant))]
+        edited = [any(touches(edit, word.span()) for edit in record["edits"]) for record, word in words]
+        if words:
+            right_words[plant] = {"rows": len(words), "edited": rate(edited, [record for record, _ in words])}
+    return {
+        "unchanged": rate([record["final"] == record["original"] for record in done], done),
+        "lost": rate([not record["final"] for record in done], done),
+        "no_fault_found": rate([record["outcome"] == "no_fault_found" for record in done], done),
+        "not_checked": sum(record["outcome"] == "not_checked" for record in done),
+        "right_words": right_words,
+    }
+
+
+def _planted_figures(done: Sequence[ImageRecord], plant: Plant) -> dict[str, object]:
+    """A plant is corrected only if the person's own word comes back."""
+    corrected = []
+    miscorrected = []
+    caught = []
+    for record in done:
+        right = _only_word(record["inputs"]["caption"], plant)
+        wrong = _only_word(record["original"], plant)
+        assert right and wrong  # the one was swapped for the other
+        is_gone = not contains(record["final"], wrong[0])
+        is_back = contains(record["final"].replace("grey", "gray"), right[0].replace("grey", "gray"))
+        corrected.append(is_gone and is_back)
+        miscorrected.append(is_gone and not is_back)
+        caught.append(is_gone or _is_refuted(record, wrong.start()))
+    return {
+        "corrected": rate(corrected, done),
+        "changed_otherwise": rate(miscorrected, done),
+        "changed_or_marked": rate(caught, done),
+    }
+
+
+def _is_refuted(record: ImageRecord, place: int) -> bool:
+    checks = [check for check in record["rounds"][0]["checks"] if check["verdict"] == "refuted"]
+    return any(start <= place < end for check in checks for start, end in check["spans"])

@@ -1,0 +1,52 @@
+"""FaithScore's facts (Jing et al., 2024): short statements about a photo, which people labelled true or false."""
+
+from collections.abc import Sequence
+
+from core import check_image
+from core.dentist.check import ImageSettings
+from core.dentist.record import ImageRecord
+from core.errors import InputError
+from core.evaluation.batches import image_job
+from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
+from core.evaluation.jobs import successes
+from core.records import Figures
+from core.rows import Row
+
+LABELS = ("true", "false")
+
+
+def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
+    """Each fact is checked alone, as if it were a whole answer."""
+
+    def work(row: Row) -> ImageRecord:
+        return check_image(data.image(row), DESCRIBE, row.text("answer"), settings)
+
+    rows = _facts(data)
+    done = successes(image_job(work, ("image", "answer", "label"), settings, image=data.image).run(rows, data.out))
+    table = {}
+    for label in LABELS:
+        if labelled := [record for record in done if record["inputs"]["label"] == label]:
+            table[label] = _scores(labelled)
+    return overview(rows, done) | {"facts": table}
+
+
+def _facts(data: Dataset) -> list[Row]:
+    """A row for each fact. Answers about one photo often share one, and it counts once."""
+    facts = {}
+    for row in data.rows("image", "true_facts|false_facts"):
+        for label in LABELS:
+            for fact in row.items(f"{label}_facts"):
+                facts[row.text("image"), fact, label] = {"image": row.text("image"), "answer": fact, "label": label}
+    if not facts:
+        raise InputError(f"These rows of {data.file.name} have no facts.")
+    return [Row(number, cells, data.file) for number, cells in enumerate(facts.values(), 1)]
+
+
+def _scores(done: Sequence[ImageRecord]) -> Figures:
+    outcomes = [record["outcome"] for record in done]
+    return {
+        "rows": len(done),
+        "edited": rate([record["final"] != record["original"] for record in done], done),
+        "edited_or_refuted": rate([outcome not in ("no_fault_found", "not_checked") for outcome in outcomes], done),
+        "not_checked": outcomes.count("not_checked"),
+    }
