@@ -1,1 +1,1 @@
-"""The stylesheet, the script and the examples, as a package so that they install with the page."""
+"""The page's style, scripts and examples, as a package so that they install with it."""

@@ -1,66 +1,38 @@
 """The named routes, /hear and /dentist. Each streams its record, and the last one is the whole."""
 
+import inspect
 from collections.abc import Iterator
+from typing import Any
 
 import gradio as gr
+from gradio.blocks import BlockFunction
 
-from core import ImageSettings, SoundSettings
-from core.dentist import check as dentist_check
-from core.dentist import steps as dentist_steps
-from core.hearing import check as hearing_check
-from core.hearing import steps as hearing_steps
-from core.records import Record
-from demo.offer import Offer
-from demo.parts import token_limit, upload
-from demo.runs import ONE_AT_A_TIME, Run, follow, on_gpu
+from core.saved import Record
+from demo.forms import Form
+from demo.runs import ONE_AT_A_TIME, Runner
 
 
-def build(offer: Offer) -> None:
-    def hear(
-        media: str | None, answer: str, describer: str, listeners: list[str], control: bool, max_new_tokens: int
-    ) -> Iterator[Record]:
-        """Judge what `answer`, or else the describer, says is heard in a video or sound file."""
-        settings = SoundSettings(
-            describer=describer, listeners=listeners, control=control, max_new_tokens=int(max_new_tokens)
-        )
-        yield from _records(
-            follow(lambda: hearing_check.check(media, answer, offer.for_sound(settings)), hearing_steps.fold)
-        )
+class Blocks(gr.Blocks):
+    """A page whose routes can gain parameters: those that a raw request leaves off its end take their defaults."""
 
-    def dentist(
-        image: str | None,
-        question: str,
-        answer: str,
-        model: str,
-        reviewer: str,
-        paper: bool,
-        rounds: int,
-        max_new_tokens: int,
-    ) -> Iterator[Record]:
-        """Run Dentist on `answer`, or else on the model's own answer to a question about an image."""
-        settings = ImageSettings(
-            model=model, reviewer=reviewer, paper=paper, rounds=int(rounds), max_new_tokens=int(max_new_tokens)
-        )
-        yield from _records(
-            follow(lambda: dentist_check.check(image, question, answer, offer.for_image(settings)), dentist_steps.fold)
-        )
-
-    with gr.Column(visible=False):
-        trigger, record, answer, tokens = gr.Button(), gr.JSON(label="record"), gr.Textbox(""), token_limit()
-        sound = [
-            gr.Dropdown(offer.describers),
-            gr.CheckboxGroup(offer.listeners, value=offer.default_listeners),
-            gr.Checkbox(),
-        ]
-        image = [gr.Dropdown(offer.models), gr.Dropdown(offer.reviewers), gr.Checkbox(), gr.Number(3, precision=0)]
-        trigger.click(on_gpu(hear), [upload("media"), answer, *sound, tokens], record, api_name="hear", **ONE_AT_A_TIME)
-        inputs = [upload("image"), gr.Textbox(), answer, *image, tokens]
-        trigger.click(on_gpu(dentist), inputs, record, api_name="dentist", **ONE_AT_A_TIME)
+    async def preprocess_data(self, block_fn: BlockFunction, inputs: list[Any], *args: Any, **kwargs: Any) -> Any:
+        left_off = block_fn.inputs[len(inputs) :]
+        defaults = [getattr(component, "value", None) for component in left_off]
+        return await super().preprocess_data(block_fn, [*inputs, *defaults], *args, **kwargs)
 
 
-def _records(runs: Iterator[Run]) -> Iterator[Record]:
-    for run in runs:
-        if run.state == "failed":
-            raise gr.Error(run.note, print_exception=False)
-        if run.record:
-            yield run.record
+def add_route(form: Form, follow: Runner) -> None:
+    """A route with the name of a tab, which takes that tab's own inputs."""
+
+    def route(*values: Any) -> Iterator[Record]:
+        for run in follow(form.request_type(*values)):
+            if run.error:
+                raise gr.Error(run.error, print_exception=False)
+            if run.record:
+                yield run.record
+
+    # Gradio names and describes a route's parameters from these.
+    vars(route)["__signature__"] = inspect.signature(form.request_type)
+    route.__doc__ = form.request_type.__doc__
+    trigger = gr.Button(visible=False)
+    trigger.click(route, form.inputs, gr.JSON(label="record", visible=False), api_name=form.kind, **ONE_AT_A_TIME)

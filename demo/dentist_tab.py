@@ -1,25 +1,22 @@
 """The Dentist tab."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import gradio as gr
+from gradio.components import Component
 
-from core import ImageSettings, InputError
-from core.dentist.check import MAX_ROUNDS, check
-from core.dentist.loop import Branch
-from core.dentist.steps import Step, fold
-from demo import parts, render
-from demo.examples import IMAGES
+from core.dentist.check import MAX_ROUNDS, ImageSettings
+from core.display.names import short_name
+from demo import forms, previews, tab
+from demo.examples import DESCRIBE, IMAGES
+from demo.forms import PRIVATE, Form
 from demo.offer import Offer
-from demo.parts import PRIVATE, Pane
-from demo.runs import Run, follow
+from demo.requests import USUAL_DETECTOR, ImageRequest
+from demo.runs import Runner
 
 METHOD = (
-    "Dentist sorts a question into perception or reasoning, then checks the answer with sub-questions or by "
-    "thinking step by step. It revises and checks again until a round changes nothing, as in "
+    "Dentist checks an answer about an image with sub-questions, or by thinking step by step. "
+    "It corrects the answer and checks again until nothing changes, after "
     "[A Unified Hallucination Mitigation Framework for Large Vision-Language Models](https://arxiv.org/abs/2409.16494)."
 )
 BRANCHES = [
@@ -30,75 +27,59 @@ BRANCHES = [
 ]
 
 
-def build(offer: Offer) -> None:
-    def run(
-        image: str | None,
-        question: str,
-        answer: str,
-        model: str,
-        reviewer: str,
-        detector: str,
-        paper: bool,
-        branch: Branch,
-        rounds: int,
-        tokens: int,
-        seed: str,
-        calibration: str | None,
-    ) -> Iterator[Run]:
-        def start() -> Iterator[Step]:
-            roles = ImageSettings(model=model, reviewer=reviewer, detector=detector or None, calibration=calibration)
-            method = replace(roles, paper=paper, branch=branch, rounds=int(rounds))
-            settings = replace(method, max_new_tokens=int(tokens), seed=parts.seed_in(seed))
-            return check(image, question, answer, offer.for_image(settings))
+def build(offer: Offer, follow: Runner) -> None:
+    # The page's script hands a pasted image to this button, which is never seen.
+    pasted = gr.UploadButton(elem_id="dentist-paste", elem_classes="unseen")
+    camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, render=False)
+    pane, _ = tab.build("dentist", METHOD, IMAGES, follow, partial(_form, offer, camera))
 
-        picture = ""
-        for moment in follow(start, fold):
-            if moment.record and not picture:
-                with suppress(InputError):
-                    picture = render.thumbnail(image)
-            yield replace(moment, picture=picture)
-
-    gr.Markdown(METHOD, elem_classes="method")
-    with gr.Row():
-        with gr.Column(scale=2, min_width=300):
-            image = parts.upload("Image", height=130, elem_id="dentist-file")
-            preview = gr.HTML(elem_classes="preview")
-            question = gr.Textbox(
-                label="Question", placeholder="Describe this image in detail.", elem_id="dentist-question"
-            )
-            answer = gr.Textbox(
-                label="Answer to check", placeholder="Leave empty to ask the model", lines=2, elem_id="dentist-answer"
-            )
-            start, stop = parts.buttons()
-            gr.Examples(
-                [[str(e.file), e.question, e.answer] for e in IMAGES],
-                [image, question, answer],
-                example_labels=[e.label for e in IMAGES],
-                cache_examples=False,
-                api_visibility="private",
-            )
-            settings = _settings(offer)
-        with gr.Column(scale=3, min_width=300):
-            pane = Pane("dentist")
-            pane.opens_records()
-    image.change(render.picture, image, preview, **PRIVATE)
-    pane.runs(run, [image, question, answer, *settings], [start.click, question.submit, answer.submit], stop)
+    (image,) = pane.form.files
+    for source, event in ((forms.as_path(pasted), pasted.upload), (camera, camera.input)):
+        taken = event(lambda file: file or gr.skip(), source, image, **PRIVATE)
+        pane.follow_files_on(taken.success)
 
 
-def _settings(offer: Offer) -> list[Any]:
+def _form(offer: Offer, camera: gr.Image) -> Form:
+    image = forms.upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
+    preview = gr.HTML(elem_classes=["preview", "optional"])
+    question = gr.Textbox(DESCRIBE, label="Question", elem_id="dentist-question")
+    answer = gr.Textbox(
+        "", label="Answer to check", placeholder="Leave empty to ask the model", elem_id="dentist-answer"
+    )
+    check, stop = forms.buttons()
+    with gr.Accordion("Take a photo", open=False):
+        camera.render()
     with gr.Accordion("Settings", open=False):
-        return [
-            gr.Dropdown(offer.models, label="Model under test", filterable=False),
-            gr.Dropdown(offer.reviewers, label="Reviewer", filterable=False),
-            gr.Dropdown(
-                [("None", ""), *offer.detectors], value="", label="Second witness: an object detector", filterable=False
-            ),
-            gr.Checkbox(
-                label="As published", info="Believe every sub-answer. This needs a language model as reviewer."
-            ),
-            gr.Radio(BRANCHES, value="auto", label="Treatment"),
-            gr.Slider(1, MAX_ROUNDS, ImageSettings.rounds, step=1, label="Most rounds"),
-            parts.token_limit(),
-            parts.seed_box(),
-            parts.upload("Calibration, from `calibrate dentist`", height=110),
-        ]
+        settings = _settings(offer)
+
+    image.change(previews.picture, image, preview, trigger_mode="always_last", **PRIVATE)
+    components = {"image": image, "question": question, "answer": answer, **settings}
+    return Form("dentist", ImageRequest, components, [image], question, answer, check, stop)
+
+
+def _settings(offer: Offer) -> dict[str, Component]:
+    usual_detector = (f"Default ({short_name(offer.detectors[0])})", USUAL_DETECTOR)
+    return {
+        "model": gr.Dropdown(forms.named(offer.models), label="Model under test", filterable=False),
+        "reviewer": gr.Dropdown(
+            forms.named(offer.reviewers),
+            label="Reviewer",
+            info="Writes the sub-questions and the corrections.",
+            filterable=False,
+        ),
+        "detector": gr.Dropdown(
+            [usual_detector, *forms.named(offer.detectors)],
+            label="Object detector",
+            info="A second witness beside the model.",
+            filterable=False,
+        ),
+        "mark_only": gr.Checkbox(label="Mark only", info="Show what is wrong, and edit nothing."),
+        "paper": gr.Checkbox(
+            label="As published",
+            info="Believe every sub-answer, and use no detector. This needs a language model as reviewer.",
+        ),
+        "branch": gr.Radio(BRANCHES, value="auto", label="Treatment"),
+        "rounds": gr.Slider(1, MAX_ROUNDS, ImageSettings.rounds, step=1, label="Most rounds"),
+        **forms.decoding(),
+        "calibration": forms.upload("Calibration, from the calibrate command"),
+    }

@@ -1,42 +1,50 @@
 """The examples of each tab. Their sources are in assets/examples/CREDITS.md."""
 
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
-from demo.render import ASSETS
+ASSETS = Path(str(files("assets")))
+FOLDER = ASSETS / "examples"
+DESCRIBE = "Describe this image in detail."
 
 
 @dataclass(frozen=True)
 class Example:
+    """Inputs that run at a click. Without an `answer`, the model writes its own."""
+
     label: str
     name: str
+    question: str = "What do you hear?"
     answer: str = ""
-    question: str = ""
+    soundtrack: str = ""
 
     @property
-    def file(self) -> Path:
-        return ASSETS / "examples" / self.name
+    def files(self) -> list[str | None]:
+        return [str(FOLDER / name) if name else None for name in (self.name, self.soundtrack)]
 
 
 SOUNDS = (
-    Example("A cat’s picture over drums", "cat_over_drums.mp4", "I hear a cat meowing. I also hear drums playing."),
-    Example("A describer that cannot hear", "launch.mp4"),
+    Example("A cat’s picture over drums", "cat_over_drums.mp4"),
     Example(
         "Half right, and misquoted",
         "launch.mp4",
-        'I hear a man speaking and a dog barking. He says "the weather is fine for the launch". '
+        answer='I hear a man speaking and a dog barking. He says "the weather is fine for the launch". '
         'Then he says "we have lost the second engine".',
     ),
-    Example("No sound at all", "silent_coffee.mp4", "I hear coffee pouring. The cup is red."),
+    Example("A leading question", "cat_over_drums.mp4", "Is a cat meowing?", "Yes."),
+    Example("A swapped soundtrack", "launch.mp4", soundtrack="cat_over_drums.mp4"),
+    Example("No sound at all", "silent_coffee.mp4", answer="I hear coffee pouring. The cup is red."),
 )
 IMAGES = (
+    Example("The model’s own description", "coffee.jpg", DESCRIBE),
     Example(
-        "An invented object",
+        "Invented objects",
         "coffee.jpg",
-        "A cup of coffee stands on a saucer, next to a spoon and a laptop. A cat sleeps beside it.",
         "What is on the table?",
+        "A cup of coffee stands on a white saucer, next to a spoon and a laptop. A cat sleeps beside it.",
     ),
-    Example("A wrong yes", "cat.jpg", "Yes, there is a dog in the image.", "Is there a dog in the image?"),
-    Example("The model’s own description", "astronaut.jpg", question="Describe this image in detail."),
-    Example("A reasoning question", "rocket.jpg", question="What will probably happen next?"),
+    Example("A wrong yes", "cat.jpg", "Is there a dog in the image?", "Yes, there is a dog in the image."),
+    Example("A portrait", "astronaut.jpg", DESCRIBE),
+    Example("A reasoning question", "rocket.jpg", "What will probably happen next?"),
 )

@@ -1,90 +1,77 @@
 """The audio hallucinations tab."""
 
-from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import gradio as gr
+from gradio.components import Component
 
-from core import SoundSettings
-from core.hearing.check import check
-from core.hearing.steps import Step, fold
-from core.models import shelf
-from demo import afterwards, parts, render
+from core.hearing.check import QUESTION
+from demo import forms, labelling, previews, tab
+from demo.desk import Desk
 from demo.examples import SOUNDS
+from demo.forms import PRIVATE, Form
+from demo.judging import Judging
 from demo.offer import Offer
-from demo.parts import PRIVATE, Pane
-from demo.runs import Run, follow
+from demo.requests import SoundRequest
+from demo.runs import Runner
 
 METHOD = (
-    "A video model is asked “What do you hear?”, and often answers from the picture. "
-    "A listener scores each sound that it claims against the real soundtrack, as in "
+    "Asked what it hears, a video model often answers from the picture. "
+    "Here, models that listen check each sound that it claims against the real soundtrack, after "
     "[On the Audio Hallucinations in Large Audio-Video Language Models](https://arxiv.org/abs/2401.09774)."
 )
 
 
-def build(offer: Offer) -> None:
-    def run(
-        media: str | None,
-        answer: str,
-        describer: str,
-        listeners: list[str],
-        control: bool,
-        tokens: int,
-        seed: str,
-        head: str | None,
-        calibration: str | None,
-    ) -> Iterator[Run]:
-        def start() -> Iterator[Step]:
-            settings = SoundSettings(
-                describer=describer,
-                listeners=listeners,
-                head=head,
-                control=control,
-                max_new_tokens=int(tokens),
-                seed=parts.seed_in(seed),
-            )
-            return check(media, answer, offer.for_sound(settings, calibration))
+def build(offer: Offer, follow: Runner) -> None:
+    pane, column = tab.build("hear", METHOD, SOUNDS, follow, partial(_form, offer))
+    with column:
 
-        return follow(start, fold)
+        @gr.render(inputs=pane.desk, triggers=[pane.settled.change], show_progress="hidden")
+        def judging(desk: Desk) -> None:
+            record = desk.sound_record
+            if record and record["verdict"] != "no_claim":
+                Judging(pane, desk.job, record)
 
-    gr.Markdown(METHOD, elem_classes="method")
-    with gr.Row():
-        with gr.Column(scale=2, min_width=300):
-            media = parts.upload("Video or sound file", height=130, elem_id="hear-file")
-            player = gr.HTML(elem_classes="preview")
-            answer = gr.Textbox(
-                label="Answer to check", placeholder="Leave empty to ask the describer", lines=2, elem_id="hear-answer"
-            )
-            start, stop = parts.buttons()
-            gr.Examples(
-                [[str(e.file), e.answer] for e in SOUNDS],
-                [media, answer],
-                example_labels=[e.label for e in SOUNDS],
-                cache_examples=False,
-                api_visibility="private",
-            )
-            settings = _settings(offer)
-        with gr.Column(scale=3, min_width=300):
-            pane = Pane("hear")
-            afterwards.build(pane)
-            pane.opens_records()
-    media.change(render.player, media, player, **PRIVATE)
-    pane.runs(run, [media, answer, *settings], [start.click, answer.submit], stop)
+        labelling.build(pane.desk, pane.settled)
 
 
-def _settings(offer: Offer) -> list[Any]:
+def _form(offer: Offer) -> Form:
+    media = forms.upload("Video or sound file", elem_id="hear-file")
+    player = gr.HTML(elem_classes=["preview", "optional"])
+    question = gr.Textbox(QUESTION, label="Question", placeholder=QUESTION, elem_id="hear-question")
+    answer = gr.Textbox("", label="Answer to check", placeholder="Leave empty to ask the model", elem_id="hear-answer")
+    check, stop = forms.buttons()
+    with gr.Accordion("Swap the soundtrack", open=False) as swap:
+        soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
     with gr.Accordion("Settings", open=False):
-        names = [(spec if _hears(spec) else f"Cannot hear: {spec}", spec) for spec in offer.describers]
-        describer = gr.Dropdown(names, label="Describer", filterable=False)
-        listeners = gr.CheckboxGroup(offer.listeners, value=offer.default_listeners, label="Listeners")
-        why = "Ask again over a soundtrack of zeros. This needs a describer that can hear."
-        control = gr.Checkbox(label="Did it listen?", info=why, interactive=_hears(offer.describers[0]))
-        describer.change(lambda spec: gr.update(interactive=_hears(spec), value=False), describer, control, **PRIVATE)
-        decoding = [parts.token_limit(), parts.seed_box()]
-        head = parts.upload("Trained head, from `train`", height=110, elem_id="hear-head")
-        calibration = parts.upload("Threshold, from `calibrate hear`", height=110)
-    return [describer, listeners, control, *decoding, head, calibration]
+        settings = _settings(offer)
+
+    files = [media, soundtrack]
+    gr.on([file.change for file in files], previews.player, files, player, trigger_mode="always_last", **PRIVATE)
+    # A swapped sound must not stay out of sight.
+    soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
+    components = {"media": media, "soundtrack": soundtrack, "question": question, "answer": answer, **settings}
+    return Form("hear", SoundRequest, components, files, question, answer, check, stop)
 
 
-def _hears(describer: str) -> bool:
-    return shelf.parse("describer", describer)[0] != shelf.VISION
+def _settings(offer: Offer) -> dict[str, Component]:
+    return {
+        "describer": gr.Dropdown(
+            forms.named(offer.describers), label="Describer", info="The model that answers.", filterable=False
+        ),
+        "listeners": gr.CheckboxGroup(
+            forms.named(offer.listeners),
+            value=offer.default_listeners,
+            label="Listeners",
+            info="The models that check its claims.",
+        ),
+        "control": gr.Checkbox(
+            label="Did it listen?", info="Ask again over silence. This needs a describer that can hear."
+        ),
+        **forms.decoding(),
+        "head": forms.upload("Trained head, from the train command", elem_id="hear-head"),
+        "calibration": forms.upload("Calibration, from the calibrate command", elem_id="hear-calibration"),
+        # A program sets these before the check. In the page they are moved after it.
+        "thresholds": gr.JSON(label="Thresholds, by listener", visible=False),
+        "cuts": gr.JSON(label="The two cuts", visible=False),
+    }

@@ -2,86 +2,84 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import cast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from core import ImageSettings, InputError, ModelError, SoundSettings
-from core.hearing.check import calibrated
+from core.errors import InputError, ModelError
 from core.models import defaults, shelf
+from core.models.adapters import DESCRIBER, DETECTOR, ENCODER, LISTENER, MODEL, REVIEWER, Role
+
+Part = tuple[Role[object], str]
+"""A role, and the spec of a model that plays it."""
 
 
 @dataclass(frozen=True)
 class Offer:
-    """The first of each is the default. SECOND_OPINION_DESCRIBERS and so on replace them, with commas between."""
+    """The specs that a visitor can choose from, by role. The first of each is the default."""
 
     describers: Sequence[str]
     listeners: Sequence[str]
     models: Sequence[str]
     reviewers: Sequence[str]
     detectors: Sequence[str]
+    """The last is always "none"."""
 
     @classmethod
     def from_environment(cls, public: bool) -> "Offer":
         """A public server offers only what it loads at start-up, so that no visitor can start a download."""
-        served = [spec for spec in [defaults.endpoint()] if spec]
-        usual = cls(
-            [defaults.describer(), *served],
-            defaults.LISTENERS,
-            [defaults.model(), *served],
-            [defaults.reviewer(), "quick"],
-            [],
+
+        def offered(role: Role[object], usual: Sequence[str | None], local: Sequence[str] = ()) -> tuple[str, ...]:
+            named = os.environ.get(f"SECOND_OPINION_{role.name.upper()}S", "").split(",")
+            specs = [spec.strip() for spec in named if spec.strip()]
+            if not specs:
+                specs = [spec for spec in usual if spec]
+                if not public:
+                    specs += local
+            for spec in specs:
+                if spec not in role.keywords:
+                    role.parse(spec)
+            return tuple(dict.fromkeys(specs))
+
+        served = defaults.endpoint()
+        return cls(
+            describers=offered(DESCRIBER, [defaults.describer(), served], [defaults.SMALL_VISION, "video-llama"]),
+            listeners=offered(LISTENER, defaults.LISTENERS, ["laion-clap"]),
+            models=offered(MODEL, [defaults.model(), served], [defaults.SMALL_VISION]),
+            reviewers=offered(REVIEWER, [defaults.reviewer(), defaults.QUICK], [defaults.SMALL_CHAT]),
+            detectors=tuple(dict.fromkeys([*offered(DETECTOR, [defaults.DETECTOR]), defaults.NO_DETECTOR])),
         )
-        extra = cls(
-            [defaults.SMALL_VISION, "video-llama"],
-            ["laion-clap"],
-            [defaults.SMALL_VISION],
-            [defaults.SMALL_CHAT],
-            [defaults.DETECTOR],
-        )
-        chosen = {}
-        for name in (field.name for field in fields(cls)):
-            named = [
-                spec.strip() for spec in os.environ.get(f"SECOND_OPINION_{name.upper()}", "").split(",") if spec.strip()
-            ]
-            chosen[name] = tuple(
-                dict.fromkeys(named or [*getattr(usual, name), *(() if public else getattr(extra, name))])
-            )
-        offer = cls(**chosen)
-        for role, spec in offer.roles():
-            shelf.parse(role, spec)
-        return offer
 
     @property
     def default_listeners(self) -> list[str]:
-        return list(self.listeners[:2])
+        return list(self.listeners[: len(defaults.LISTENERS)])
 
-    def roles(self) -> list[tuple[shelf.Role, str]]:
-        pairs = [(cast(shelf.Role, f.name[:-1]), spec) for f in fields(self) for spec in getattr(self, f.name)]
-        return [("encoder", defaults.ENCODER) if spec == "quick" else (role, spec) for role, spec in pairs]
+    def parts(self, defaults_only: bool = False) -> list[Part]:
+        """The models on offer, in the order in which a first check needs them."""
+        first = slice(1 if defaults_only else None)
+        by_role: list[tuple[Role[object], Sequence[str]]] = [
+            (DESCRIBER, self.describers[first]),
+            (ENCODER, [defaults.ENCODER]),
+            (LISTENER, self.default_listeners if defaults_only else self.listeners),
+            (MODEL, self.models[first]),
+            (REVIEWER, self.reviewers[first]),
+            (DETECTOR, self.detectors[first]),
+        ]
+        return [(role, spec) for role, specs in by_role for spec in specs if spec not in role.keywords]
 
     def load(self) -> None:
-        for role, spec in self.roles():
+        """Load every model for good, and download it if need be."""
+        for role, spec in self.parts():
             try:
                 shelf.pin(role, spec)
             except ModelError as error:
                 logging.getLogger(__name__).warning(error)
 
-    def for_sound(self, settings: SoundSettings, calibration: str | None = None) -> SoundSettings:
-        """The settings, once they are known to name nothing that is not on offer."""
-        if not settings.listeners:
-            raise InputError("Choose at least one listener.")
-        _require([settings.describer], self.describers)
-        _require(settings.listeners, self.listeners)
-        return calibrated(settings, calibration) if calibration else settings
-
-    def for_image(self, settings: ImageSettings) -> ImageSettings:
-        _require([settings.model], self.models)
-        _require([str(settings.reviewer)], self.reviewers)
-        _require([settings.detector] if settings.detector else [], self.detectors)
-        return settings
+    def warm(self) -> None:
+        """Load the default models that need no download."""
+        for role, spec in self.parts(defaults_only=True):
+            shelf.warm(role, spec)
 
 
-def _require(chosen: Sequence[str], offered: Sequence[str]) -> None:
+def require_offered(chosen: Iterable[str], offered: Sequence[str]) -> None:
     if not set(chosen) <= set(offered):
-        raise InputError(f"This server offers only {', '.join(offered) or 'no model'} in that role.")
+        raise InputError(f"This server offers only {', '.join(offered)} in that role.")

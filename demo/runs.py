@@ -3,69 +3,93 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
-from typing import Any, Literal, TypeVar, cast
+from typing import Any
 
-from core.dentist.steps import Asking
+from core import records
+from core.dentist import steps as dentist_steps
+from core.display.names import short_name
 from core.errors import SecondOpinionError
-from core.hearing.evidence import Listening
+from core.hearing import steps as hearing_steps
 from core.models import defaults
 from core.models.shelf import Loading
-from core.records import Record
-
-Step = TypeVar("Step")
-Handler = TypeVar("Handler", bound=Callable[..., Any])
-State = Literal["running", "finished", "stopped", "failed"]
+from core.saved import Record
+from demo.offer import Offer
+from demo.requests import Request
 
 ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
+STREAMED = (hearing_steps.Answering, hearing_steps.AnsweringMuted, dentist_steps.Answering, dentist_steps.Reasoning)
 REDRAW_SECONDS = 0.15  # while text streams in
-GPU_SECONDS = 60  # that ZeroGPU reserves for a run; an anonymous visitor has 120 a day
+GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
 
 
-@dataclass(frozen=True, eq=False)  # Gradio hashes a state to see whether it changed
+@dataclass(frozen=True)
 class Run:
-    """A check at one moment. `note` says what it is doing, or why it failed. `picture` is a data URL."""
+    """A check at one moment."""
 
-    record: Record
-    state: State = "running"
-    note: str = ""
-    picture: str = ""
-    replayed: bool = False
-
-
-def follow(start: Callable[[], Iterator[Step]], fold: Callable[[Record, Step], Record]) -> Iterator[Run]:
-    """Gradio stops a run by not asking for its next item, so every step but a streamed word is one."""
-    record: Record = {}
-    yield Run(record, note="Reading the file")
-    drawn, last_kind = monotonic(), None
-    try:
-        for step in start():
-            record = fold(record, step)
-            if not (hasattr(step, "reply") and type(step) is last_kind and monotonic() - drawn < REDRAW_SECONDS):
-                yield Run(record, note=_doing(step))
-                drawn, last_kind = monotonic(), type(step)
-    except SecondOpinionError as error:
-        yield Run(record and record | {"stop": "failed", "error": str(error)}, "failed", str(error))
-    else:
-        yield Run(record, "failed" if "error" in record else "finished", record.get("error", ""))
+    record: Record | None = None
+    """None until the input has been read."""
+    progress: str = ""
+    """What it is doing; empty once it has ended."""
+    error: str = ""
+    """Why it failed."""
 
 
-def on_gpu(handler: Handler) -> Handler:
-    """On ZeroGPU, run the whole handler in one turn on the GPU."""
+Runner = Callable[[Request], Iterator[Run]]
+
+
+def runner(offer: Offer) -> Runner:
+    """On ZeroGPU, each check runs in one turn on the GPU."""
     if not defaults.on_zero_gpu():
-        return handler
+        return partial(follow, offer)
     import spaces
 
-    return cast(Handler, spaces.GPU(duration=int(os.environ.get("SECOND_OPINION_GPU_SECONDS", GPU_SECONDS)))(handler))
+    seconds = int(os.environ.get("SECOND_OPINION_GPU_SECONDS", GPU_SECONDS))
+    return partial(spaces.GPU(duration=seconds)(follow), offer)
 
 
-def _doing(step: object) -> str:
+def follow(offer: Offer, request: Request) -> Iterator[Run]:
+    """A run is stopped by not asking for its next item, so every step but a streamed word is one."""
+    yield Run(progress="Reading the file")
+    record: Record | None = None
+    last_step: object = None
+    last_time = monotonic()
+    try:
+        for step, record in request.steps(offer):
+            is_next_word = isinstance(step, STREAMED) and type(step) is type(last_step)
+            if is_next_word and monotonic() - last_time < REDRAW_SECONDS:
+                continue
+            yield Run(record, _progress(step))
+            last_step = step
+            last_time = monotonic()
+    except SecondOpinionError as error:
+        yield failed(record, str(error))
+    else:
+        yield Run(record, error=record.get("error", "") if record else "")
+
+
+def failed(record: Record | None, error: str) -> Run:
+    if record:
+        record = record.copy()
+        record["stop"] = "failed"
+        record["error"] = error
+    return Run(record, error=error)
+
+
+def _progress(step: object) -> str:
     match step:
         case Loading(spec):
-            return f"Loading {spec}. Its first use downloads it"
-        case Listening(listener, done, total):
-            return f"{listener} is listening" + (f", part {done + 1} of {total}" if total > 1 else "")
-        case Asking():
+            return f"Loading {short_name(spec)}, which is downloaded on its first use"
+        case hearing_steps.Listening(listener, done, total) if total > 1:
+            return f"{short_name(listener)} is listening to part {done + 1} of {total}"
+        case hearing_steps.Listening(listener):
+            return f"{short_name(listener)} is listening"
+        case dentist_steps.Asking():
             return "The model is answering sub-questions"
+        case hearing_steps.Answering(describer=None) | dentist_steps.Answering(by=records.TYPED):
+            return "Reading the answer"
+        case _ if isinstance(step, STREAMED):
+            return "The model is writing"
         case _:
-            return "The model is writing" if hasattr(step, "reply") else "Checking"
+            return "Checking"

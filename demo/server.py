@@ -4,8 +4,8 @@ import os
 import sys
 import warnings
 from contextlib import suppress
+from functools import cache, partial
 from ipaddress import ip_address
-from threading import Thread
 from typing import Any
 
 import gradio as gr
@@ -13,14 +13,18 @@ from fastapi import Depends, HTTPException, Request
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
 from core import heap
+from core.display.assets import SCRIPT, STYLE
 from core.media.limits import MAX_FILE_MB
 from core.models import defaults
-from demo import api, dentist_tab, hear_tab
+from core.threads import in_background
+from demo import api, dentist_tab, examples, hear_tab, uploads
+from demo.forms import PRIVATE
 from demo.offer import Offer
-from demo.render import ASSETS
+from demo.opening import TABS
+from demo.runs import runner
 
 QUEUE_SIZE = 32
-SWEEP_SECONDS, KEEP_SECONDS = 600, 3600  # how often uploads are swept, and how long each is kept
+LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
 THEME = gr.themes.Base(
@@ -32,24 +36,48 @@ THEME = gr.themes.Base(
 )
 
 
+def serve() -> None:
+    """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
+    heap.share_between_threads()
+    folder = uploads.claim_folder()
+    uploads.sweep(folder)
+    in_background(partial(uploads.keep_sweeping, folder))
+
+    offer = Offer.from_environment(public=is_public())
+    page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
+    if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
+        offer.load()
+    elif is_public():
+        in_background(offer.load)
+    else:
+        _warm_when_opened(page, offer)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    launch(page)
+
+
 def build(offer: Offer) -> gr.Blocks:
-    page = gr.Blocks(title="Second Opinion", analytics_enabled=False, delete_cache=(SWEEP_SECONDS, KEEP_SECONDS))
+    gr.set_static_paths([examples.FOLDER])  # served from where they are, so that no sweep takes them
+    follow = runner(offer)
+    page = api.Blocks(title="Second Opinion", analytics_enabled=False)
     with page:
         gr.HTML(TITLE, elem_id="masthead")
-        with gr.Tab("Audio hallucinations"):
-            hear_tab.build(offer)
-        with gr.Tab("Dentist"):
-            dentist_tab.build(offer)
-        api.build(offer)
-    page.queue(max_size=QUEUE_SIZE, api_open=False)
+        with gr.Tab(TABS["hear"]):
+            hear_tab.build(offer, follow)
+        with gr.Tab(TABS["dentist"]):
+            dentist_tab.build(offer, follow)
+    page.queue(max_size=QUEUE_SIZE, api_open=False, default_concurrency_limit=LIGHT_EVENTS_AT_ONCE)
     return page
 
 
 def launch(page: gr.Blocks, **options: Any) -> None:
+    style = (examples.ASSETS / "page.css").read_text("utf-8")
+    script = (examples.ASSETS / "page.js").read_text("utf-8")
     page.launch(
         theme=THEME,
-        css_paths=ASSETS / "style.css",
-        head=f"<script>{(ASSETS / 'seek.js').read_text('utf-8')}</script>",
+        # Given as `css`, the rules would be rewritten by Gradio, which splits selectors at every comma.
+        head=f"<style>{STYLE}{style}</style><script>{SCRIPT}{script}</script>",
         max_file_size=f"{MAX_FILE_MB}mb",
         state_session_capacity=SESSIONS_KEPT,
         app_kwargs={"dependencies": [Depends(refuse_addresses)]},
@@ -60,25 +88,11 @@ def launch(page: gr.Blocks, **options: Any) -> None:
     )
 
 
-def serve() -> None:
-    """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
-    heap.share_between_threads()
-    offer = Offer.from_environment(public=is_public())
-    page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
-    if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
-        offer.load()
-    elif is_public():
-        Thread(target=offer.load, daemon=True).start()
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    launch(page)
-
-
 def is_public() -> bool:
     host = os.environ.get("GRADIO_SERVER_NAME") or "localhost"
     with suppress(ValueError):
-        host = "localhost" if ip_address(host).is_loopback else host
+        if ip_address(host).is_loopback:
+            host = "localhost"
     return "SPACE_ID" in os.environ or host != "localhost"
 
 
@@ -92,3 +106,14 @@ async def refuse_addresses(request: Request) -> None:
     if request.method == "POST" and not request.headers.get("content-type", "").startswith("multipart/"):
         with suppress(ValueError):
             traverse(await request.json(), refuse, is_file_obj)
+
+
+def _warm_when_opened(page: gr.Blocks, offer: Offer) -> None:
+    """The models load while the first visitor chooses a file. A program that only calls the API loads what it uses."""
+
+    @cache
+    def warm_once() -> None:
+        in_background(offer.warm)
+
+    with page:
+        page.load(lambda: warm_once(), **PRIVATE)

@@ -8,7 +8,7 @@ from core.dentist.record import ImageRecord
 from core.display.marks import WORST_FIRST, Mark, answer_of, marks_of
 from core.display.prose import Prose
 from core.display.templating import render
-from core.english.sentences import end_of_whole_sentences
+from core.english.sentences import end_of_whole_sentences, is_whole
 from core.hearing.record import SoundRecord
 
 
@@ -20,6 +20,8 @@ class Marked:
     marks: list[Mark]
     unplaced: list[int]
     """The claims that are listed after the text, since they have no place in it."""
+    has_fragment: bool
+    """Whether it was cut off in the middle of a sentence."""
 
     @property
     def worst(self) -> int | None:
@@ -37,7 +39,7 @@ def marked(record: SoundRecord | ImageRecord) -> Marked:
     text = answer_of(record)
     marks = marks_of(record)
     asides = {}
-    if record.get("cut_off"):
+    if record.get("cut_off") and not is_whole(text):
         asides["fragment"] = range(end_of_whole_sentences(text), len(text))
     if record["kind"] == "hear":
         asides["ours"] = range(len(record.get("opening", "")))
@@ -45,4 +47,4 @@ def marked(record: SoundRecord | ImageRecord) -> Marked:
     else:
         edits = record.get("edits", [])
     prose = Prose(text, marks, edits, asides)
-    return Marked(prose.html(), marks, prose.unplaced)
+    return Marked(prose.html(), marks, prose.unplaced, "fragment" in asides)

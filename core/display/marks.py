@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from core.dentist.outcome import doubts, touches
 from core.dentist.record import Check, ImageRecord
 from core.english.edits import Edit
 from core.hearing.record import Finding, Sentence, SoundRecord
 
-State = Literal["replaced", "struck", "refuted", "doubt", "unchecked", "supported"]
-"""A "struck" claim is false and taken out. A "refuted" one is false, but could not be edited or was not to be."""
+State = Literal["replaced", "struck", "refuted", "doubt", "unsure", "unchecked", "supported"]
+"""A "struck" claim is false and taken out, and a "refuted" one is false but still there.
 
-WORST_FIRST: tuple[State, ...] = ("replaced", "struck", "refuted", "doubt", "unchecked", "supported")
+An "unsure" claim about an image stands, since the evidence neither backs it nor puts it in doubt.
+"""
+
+WORST_FIRST: tuple[State, ...] = ("replaced", "struck", "refuted", "doubt", "unsure", "unchecked", "supported")
 NOT_READ = "This seems to be about sound, but no claim could be read from it."
 REVISED = "The reviewer made this change. The rounds show what it went by."
 
@@ -62,12 +66,13 @@ def _sound_state(finding: Finding, sentence: Sentence) -> State:
 
 def _image_marks(record: ImageRecord) -> list[Mark]:
     edits = record.get("edits", [])
+    standing = doubts(record)
     marks = []
     for number, round_ in enumerate(record["rounds"]):
         for check in round_["checks"]:
             # A later round's spans count in a revision, and not in the original.
             spans = check.get("spans", []) if number == 0 else []
-            state = _image_state(check, spans, edits)
+            state = _image_state(check, spans, edits, standing)
             is_news = state in ("refuted", "doubt")
             if check["verdict"] != "stated" and (spans or is_news):
                 marks.append(Mark(state, check["question"], check.get("reason", ""), spans, check=check))
@@ -76,19 +81,19 @@ def _image_marks(record: ImageRecord) -> list[Mark]:
     return [*marks, *(_revision(record["original"], edit) for edit in edits)]
 
 
-def _image_state(check: Check, spans: Sequence[Sequence[int]], edits: Sequence[Edit]) -> State:
+def _image_state(
+    check: Check, spans: Sequence[Sequence[int]], edits: Sequence[Edit], standing: Sequence[Check]
+) -> State:
     if check["verdict"] == "supported":
         return "supported"
     if check["verdict"] == "unsure":
-        return "doubt"
+        return "unsure"
     if check["verdict"] != "refuted":
         return "unchecked"
-    own_edits = [edit for edit in edits for start, end in spans if edit["start"] < end and start < edit["end"]]
-    if any(edit["text"].strip() for edit in own_edits):
-        return "replaced"
-    if own_edits:
-        return "struck"
-    return "refuted" if check.get("strong", True) else "doubt"
+    if check in standing:
+        return "refuted" if check.get("strong", True) else "doubt"
+    has_new_words = any(edit["text"].strip() and touches(edit, span) for edit in edits for span in spans)
+    return "replaced" if has_new_words else "struck"
 
 
 def _revision(original: str, edit: Edit) -> Mark:

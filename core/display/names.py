@@ -5,6 +5,7 @@ import re
 from core.dentist.record import ImageRecord
 from core.hearing.record import SoundRecord
 from core.models import defaults
+from core.records import TYPED
 
 NAMES = {
     "ms-clap": "MS-CLAP",
@@ -33,8 +34,8 @@ def short_name(spec: str) -> str:
 
 def byline(record: SoundRecord | ImageRecord) -> str:
     """Who wrote the answer."""
-    author = record.get("answered_by", "user")
-    if author != "user":
+    author = record.get("answered_by", TYPED)
+    if author != TYPED:
         return f"answered by {short_name(author)}"
     if "row" in record:
         return f"answer from row {record['row']}"

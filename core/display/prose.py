@@ -18,6 +18,7 @@ WORDS: dict[State, str] = {
     "replaced": "Replaced",
     "refuted": "Refuted",
     "doubt": "In doubt",
+    "unsure": "Not confirmed",
     "unchecked": "Not checked",
 }
 CLAIM = Markup('<span class="{classes}" data-marks="{numbers}"{button}>{text}</span>')

@@ -1,5 +1,6 @@
 """Drive the page in Chromium."""
 
+import json
 import shutil
 from contextlib import contextmanager
 
@@ -8,8 +9,12 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.needs import need
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 TITLES = {"hear": "Audio hallucinations", "dentist": "Dentist"}
+PHONE = {"width": 390, "height": 844}
 PATIENCE = 300_000  # milliseconds; a first run downloads its models
+
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -17,44 +22,68 @@ def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     need(program, "Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, *FAKE_CAMERA])
 
 
 class Tab:
+    """One of the page's two tabs, as a visitor uses it."""
+
     def __init__(self, page, kind):
         page.get_by_role("tab", name=TITLES[kind]).click()
-        self.page, self.kind, self.result = page, kind, page.locator(f"#{kind}-result")
+        self.page = page
+        self.kind = kind
+        self.result = self.part("result")
         self.banner = self.result.locator(".banner")
+        self.evidence = self.result.locator(".why:visible")
+        self.recent = self.part("history").locator("li")
+        self.preview = page.locator(".preview:visible").locator("video, audio, img")
+
+    def part(self, name):
+        return self.page.locator(f"#{self.kind}-{name}")
 
     def field(self, name):
-        return self.page.locator(f"#{self.kind}-{name}").locator("textarea, input")
+        return self.part(name).locator("textarea, input")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).locator("visible=true").first
 
     def press(self, name):
-        self.page.get_by_role("button", name=name).locator("visible=true").first.click()
+        self.button(name).click()
 
     def upload(self, file, name="file"):
+        chosen = self.part(name).locator(".download a")
+        if chosen.count():
+            self.part(name).get_by_label("Clear").click()
         self.field(name).set_input_files(file)
-        expect(self.page.locator(f"#{self.kind}-{name} .download a")).to_be_visible()
-
-    def example(self, example):
-        self.press(example.label)
-        expect(self.page.locator(f"#{self.kind}-file .stem")).to_have_text(example.file.stem)
-        expect(self.field("answer")).to_have_value(example.answer)
+        expect(chosen).to_be_visible()
 
     def choose(self, label, option):
         self.page.get_by_role("listbox", name=label).or_(self.page.get_by_role("combobox", name=label)).click()
         self.page.get_by_role("option", name=option).click()
 
-    def check(self):
-        """Run to the end, and return the banner's title. The last run's banner is first taken off the page."""
-        self.banner.evaluate_all("banners => banners.forEach(banner => banner.remove())")
-        self.press("Check")
-        return self.outcome()
+    def mark(self, words):
+        return self.result.locator(".mark", has_text=words).first
 
-    def outcome(self):
+    def check(self, answer=None, question=None):
+        for name, text in (("answer", answer), ("question", question)):
+            if text is not None:
+                self.field(name).fill(text)
+        return self.run("Check")
+
+    def run(self, button):
+        """Run to the end, and return the headline. The last run's is first taken off the page."""
+        self.banner.evaluate_all("banners => banners.forEach(banner => banner.remove())")
+        self.press(button)
+        return self.headline()
+
+    def headline(self):
         return self.result.locator(".banner:not(.running) h2").inner_text(timeout=PATIENCE)
 
     def download(self, name):
+        """The file's name and its text."""
         with self.page.expect_download() as started:
-            self.page.get_by_role("link", name=name).locator("visible=true").click()
-        return started.value.path().read_text(encoding="utf-8")
+            self.press(f"Download the {name}")
+        return started.value.suggested_filename, started.value.path().read_text(encoding="utf-8")
+
+    def record(self):
+        return json.loads(self.download("record")[1])

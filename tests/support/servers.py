@@ -1,11 +1,14 @@
 """Run a real server on loopback for the length of a test."""
 
 import os
+import re
 import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-from tempfile import TemporaryFile
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tests.support.needs import ROOT
 
@@ -19,26 +22,37 @@ def free_port():
 
 @contextmanager
 def serving(command, port=None, cwd=ROOT, **variables):
-    """Yields the address. Without a `port`, the command is taken to serve the page."""
-    port = port or free_port()
-    environment = os.environ | {"GRADIO_SERVER_PORT": str(port)} | {name: str(v) for name, v in variables.items()}
+    """Yields the address. Without a `port`, the command is taken to serve the page, and to say where."""
+    variables["GRADIO_SERVER_PORT"] = port or free_port()
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
     with (
-        TemporaryFile("w+") as log,
+        TemporaryDirectory() as folder,
+        Path(folder, "log").open("w") as log,
         subprocess.Popen(command, cwd=cwd, env=environment, stdout=log, stderr=log) as process,
     ):
+        printed = partial(Path(log.name).read_text, errors="replace")
         try:
-            _await(port, process)
-            yield f"http://127.0.0.1:{port}"
+            yield _await(process, partial(_listening, port) if port else lambda: _reported(printed()))
         finally:
             process.kill()
-            log.seek(0)
-            print(log.read())
+            print(printed())
 
 
-def _await(port, process):
+def _await(process, find_address):
     deadline = time.monotonic() + START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
+        if address := find_address():
+            return address
         time.sleep(0.1)
     raise RuntimeError("The server did not start.")
+
+
+def _reported(printed):
+    line = re.search(r"Running on local URL: +(http://127\.0\.0\.1:\d+)\s", printed)
+    return line and line[1]
+
+
+def _listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return f"http://127.0.0.1:{port}"
+    return None

@@ -1,0 +1,71 @@
+"""A pinned run beside the current one, with what differs between them."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from core.display.marked import marked_answer
+from core.display.marks import State, marks_of
+from core.display.names import byline, short_name
+from core.display.summary import headline, tone
+from core.saved import Record
+from demo.render import render
+
+T = TypeVar("T")
+
+SETTINGS = {
+    "control": "Did it listen?",
+    "max_new_tokens": "Longest answer",
+    "paper": "As published",
+    "branch": "Treatment",
+    "rounds": "Most rounds",
+}
+"""The page's words for those options whose own names would not do."""
+
+
+def comparison(pinned: Record, current: Record) -> str:
+    return render(
+        "comparison.html",
+        runs={"Pinned": pinned, "Current": current},
+        settings=_differing(_settings(pinned), _settings(current)),
+        verdicts=_differing(_verdicts(pinned), _verdicts(current)),
+        headline=headline,
+        tone=tone,
+        marked_answer=marked_answer,
+    )
+
+
+def _differing(pinned: Mapping[str, T], current: Mapping[str, T]) -> dict[str, tuple[T | None, T | None]]:
+    pairs = {name: (pinned.get(name), current.get(name)) for name in [*pinned, *current]}
+    return {name: (before, after) for name, (before, after) in pairs.items() if before != after}
+
+
+def _settings(record: Record) -> dict[str, str]:
+    file = record["input"]
+    shown = {"File": f"{file['name']} ({file['sha256'][:6]})", "Question": record["question"], "Answer": byline(record)}
+    if record["kind"] == "hear" and "soundtrack" in record:
+        shown["Soundtrack"] = record["soundtrack"]["name"]
+    for name, value in record["settings"].items():
+        is_set = value is not False and value not in (None, [], {})
+        if is_set and name != "prompts":
+            shown[SETTINGS.get(name, name.replace("_", " ").capitalize())] = _in_words(value)
+    return shown
+
+
+def _in_words(value: object) -> str:
+    match value:
+        case True:
+            return "yes"
+        case str():
+            return short_name(value)
+        case list():
+            return ", ".join(map(_in_words, value))
+        case {"name": str(name)}:
+            return name
+        case dict():
+            return ", ".join(f"{short_name(key)} {number}" for key, number in value.items())
+        case _:
+            return str(value)
+
+
+def _verdicts(record: Record) -> dict[str, State]:
+    return {mark.wording.lower() if mark.finding else mark.wording: mark.state for mark in marks_of(record)}

@@ -1,0 +1,84 @@
+"""What one visitor has in one tab, for as long as their page is open."""
+
+from dataclasses import dataclass, field, replace
+from uuid import uuid4
+
+from core.hearing.record import SoundRecord
+from core.saved import Record
+from demo.labels import Labels
+from demo.previews import digest
+from demo.requests import Request
+from demo.runs import Run, failed
+
+Files = tuple[str | None, str | None]
+"""The file that is checked, and any that replaces its sound."""
+
+
+@dataclass
+class Job:
+    """A run with its files. It is worked on only while it is on a desk, so replacing it stops it."""
+
+    run: Run = field(default_factory=Run)
+    files: Files = (None, None)
+    request: Request | None = None
+    """None for a run that was opened or stopped."""
+    is_taken: bool = False
+    was_stopped: bool = False
+    picture: str | None = None
+    """The image as a data URL, on which the result draws its boxes."""
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+
+@dataclass
+class Desk:
+    """The job that the tab shows, the record pinned beside it, and the visitor's labels."""
+
+    job: Job = field(default_factory=Job)
+    pinned: Record | None = None
+    labels: Labels = field(default_factory=Labels)
+
+    @property
+    def sound_record(self) -> SoundRecord | None:
+        """The record that is shown, if it is of sound and has its verdicts."""
+        record = self.job.run.record
+        if record and record["kind"] == "hear" and record["verdict"] and not self.job.run.progress:
+            return record
+        return None
+
+    def begin(self, request: Request) -> None:
+        """Asking again for what is already running, as a double click does, changes nothing."""
+        if not (self.job.run.progress and self.job.request == request):
+            self.job = Job(Run(progress="Starting"), request.files, request)
+
+    def take(self) -> Job | None:
+        """The job that waits to be run. It is given out once."""
+        job = self.job
+        if job.is_taken or not job.request:
+            return None
+        job.is_taken = True
+        return job
+
+    def stop(self, error: str = "") -> None:
+        run = self.job.run
+        if run.progress:
+            ended = failed(run.record, error) if error else Run(run.record)
+            self.job = replace(self.job, run=ended, request=None, was_stopped=True)
+
+    def change_files(self, files: Files) -> None:
+        """A result stays only beside the files that it is of."""
+        record = self.job.run.record
+        if files == self.job.files:
+            return
+        if record and is_of(record, files):
+            self.job.files = files
+        else:
+            self.job = Job()
+
+
+def is_of(record: Record, files: Files) -> bool:
+    """Whether these are the record's files. Its second soundtrack may be still to come."""
+    media, soundtrack = files
+    if digest(media) != record["input"]["sha256"]:
+        return False
+    swapped = record.get("soundtrack") if record["kind"] == "hear" else None
+    return not soundtrack or bool(swapped and swapped["sha256"] == digest(soundtrack))

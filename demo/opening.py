@@ -1,0 +1,113 @@
+"""Show what was checked earlier: a recent run, a saved record, or a file of results. No model is needed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gradio as gr
+
+from core.display.marks import answer_of
+from core.errors import InputError
+from core.records import TYPED
+from core.report import columns_of, comparison_page
+from core.saved import Record, is_failed_row, is_record, read_saved
+from demo import forms, history
+from demo.desk import Desk, Files, Job
+from demo.examples import FOLDER
+from demo.forms import PRIVATE
+from demo.pane import Pane, Updates
+from demo.previews import digest
+from demo.render import render
+from demo.runs import Run
+
+TABS = {"hear": "Audio hallucinations", "dentist": "Dentist"}
+
+
+class Opener:
+    """The controls under a tab that open saved work."""
+
+    def __init__(self, pane: Pane, recent: gr.HTML) -> None:
+        self._pane = pane
+        form = pane.form
+        with gr.Accordion("Open saved results", open=False):
+            file = forms.upload("A record, or a batch’s results", elem_id=f"{form.kind}-saved")
+            with gr.Row(visible=False) as self._choices:
+                self._by = gr.Dropdown(label="Compare by", filterable=False, interactive=True)
+                row = gr.Number(None, label="Show a row in full", info="Type its number, and press Enter.", precision=0)
+            self._report = gr.HTML(elem_id=f"{form.kind}-report", elem_classes="optional", apply_default_css=False)
+
+        inputs = [pane.desk, *form.files]
+        shown = [*pane.outputs, *form.files, form.question, form.answer]
+        everything = [*shown, self._choices, self._by, self._report]
+        opened = gr.on([file.upload, file.clear], self._open_file, [file, *inputs], everything, **PRIVATE)
+        opened.then(None, js=f"() => page.reveal('{form.kind}-report', '{form.kind}-pane')", **PRIVATE)
+        self._by.input(_report, [file, self._by], self._report, **PRIVATE)
+        pane.reveal_after(row.submit(self._open_row, [file, row, *inputs], shown, **PRIVATE))
+        pane.reveal_after(recent.select(self._open_recent, inputs, shown, **PRIVATE))
+        recent.input(self._pin, pane.desk, pane.outputs, trigger_mode="always_last", **PRIVATE)
+
+    def _open_file(self, file: str | None, desk: Desk, *files: str | None) -> Updates:
+        no_report: Updates = {self._choices: gr.Row(visible=False), self._report: ""}
+        if not file:
+            return no_report
+        try:
+            entries = read_saved(file)
+            if len(entries) == 1 and is_record(entries[0]):
+                return no_report | self._show(entries[0], desk, files)
+            columns = columns_of(entries)
+            return {
+                self._choices: gr.Row(visible=True),
+                self._by: gr.Dropdown(choices=columns, value=next(iter(columns), None)),
+                self._report: render("report.html", page=comparison_page(entries)),
+            }
+        except InputError as error:
+            return no_report | {self._report: render("refusal.html", error=error)}
+
+    def _open_row(self, file: str, number: int | None, desk: Desk, *files: str | None) -> Updates:
+        try:
+            return self._show(_row(file, number), desk, files)
+        except InputError as error:
+            raise gr.Error(str(error), print_exception=False) from error
+
+    def _open_recent(self, chosen: gr.EventData, desk: Desk, *files: str | None) -> Updates:
+        return self._show(history.record_in(chosen.record), desk, files, chosen.picture)
+
+    def _pin(self, chosen: gr.EventData, desk: Desk) -> Updates:
+        desk.pinned = history.record_in(chosen.record) if chosen.record else None
+        return self._pane.drawn(desk)
+
+    def _show(self, record: Record, desk: Desk, at_hand: Sequence[str | None], picture: str | None = None) -> Updates:
+        """The inputs become the record's own, so that it never stands beside another file."""
+        form = self._pane.form
+        if record["kind"] != form.kind:
+            raise InputError(f"This record belongs in the other tab, {TABS[record['kind']]}.")
+        files = _files_of(record, at_hand)
+        desk.job = Job(Run(record), files, picture=picture)
+        inputs: dict[Any, str | None] = dict(zip(form.files, files, strict=False))
+        inputs[form.question] = record["question"]
+        inputs[form.answer] = answer_of(record) if record.get("answered_by") == TYPED else ""
+        return self._pane.drawn(desk) | inputs
+
+
+def _files_of(record: Record, at_hand: Sequence[str | None]) -> Files:
+    """A record holds no picture or sound, but its files may be in the form, or among the examples."""
+    known = {digest(file): file for file in [*map(str, FOLDER.iterdir()), *at_hand]}
+    soundtrack = record.get("soundtrack") if record["kind"] == "hear" else None
+    return known.get(record["input"]["sha256"]), known.get(soundtrack["sha256"]) if soundtrack else None
+
+
+def _report(file: str, by: str) -> str:
+    try:
+        return render("report.html", page=comparison_page(read_saved(file), by))
+    except InputError as error:
+        return render("refusal.html", error=error)
+
+
+def _row(file: str, number: int | None) -> Record:
+    for place, entry in enumerate(read_saved(file), 1):
+        if entry.get("row", place) != number:
+            continue
+        if is_failed_row(entry):
+            raise InputError(f"Row {number} could not be checked. {entry['error']}")
+        if is_record(entry):
+            return entry
+    raise InputError("This file has no such row.")

@@ -1,0 +1,114 @@
+"""The right-hand side of a tab, where a run unfolds, and the events that start and end one."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import gradio as gr
+from gradio.blocks import Block
+from gradio.events import Dependency
+
+from core.display.result import result_html
+from demo import downloads, history, previews
+from demo.comparison import comparison
+from demo.desk import Desk, Job
+from demo.forms import PRIVATE, Form
+from demo.render import render
+from demo.runs import ONE_AT_A_TIME, Runner
+
+Updates = dict[Block, Any]
+Event = Callable[..., Dependency]
+"""Attaches a handler, as a button's `click` does."""
+
+PICTURE_SIDE = 560  # pixels; twice what a result shows
+UNEXPECTED = "The server could not run this check. If it gave no reason, its log has one."
+
+
+class Pane:
+    """Every event draws what is on the visitor's desk at that moment, so no late one can show an old run."""
+
+    def __init__(self, form: Form, follow: Runner, recent: gr.HTML) -> None:
+        self.form = form
+        self.desk = gr.State(Desk())
+        self.settled = gr.State("")
+        """The id of the job that is shown, once it has ended."""
+        self._follow = follow
+        self._recent = recent
+        self._progress = gr.HTML(elem_classes="progress")
+        self._comparison = gr.HTML(elem_id=f"{form.kind}-comparison", elem_classes="optional", apply_default_css=False)
+        self._view = gr.HTML(self._result(Job()), elem_id=f"{form.kind}-result", apply_default_css=False)
+        self._downloads = downloads.of_the_run(self.desk)
+        self.outputs = [self._view, self._comparison, self._downloads, self.settled]
+
+        self.start_on(partial(gr.on, [form.check.click, form.question.submit, form.answer.submit]))
+        form.stop.click(self._stop, self.desk, self.outputs, **PRIVATE)
+        for file in form.files:
+            self.follow_files_on(partial(gr.on, [file.upload, file.clear]))
+
+    def drawn(self, desk: Desk) -> Updates:
+        """Values for `outputs`."""
+        job = desk.job
+        ended = None if job.run.progress else job.run.record
+        if ended and ended["kind"] == "dentist" and not job.picture:
+            job.picture = previews.thumbnail(job.files[0], PICTURE_SIDE)
+        beside = ""
+        if ended and desk.pinned and desk.pinned != ended:
+            beside = comparison(desk.pinned, ended)
+        return {
+            self._view: self._result(job),
+            self._comparison: beside,
+            self._downloads: gr.Row(visible=bool(ended)),
+            self.settled: job.id if ended else "",
+        }
+
+    def start_on(self, event: Event) -> None:
+        begun = event(self._begin, [self.desk, *self.form.inputs], self.outputs, **PRIVATE)
+        self.reveal_after(begun)
+        options = PRIVATE | ONE_AT_A_TIME | {"show_progress": "full", "show_progress_on": self._progress}
+        # By default Gradio would ignore a new run until a stopped one had finished its last step.
+        running = begun.then(self._run, self.desk, [*self.outputs, self._recent], trigger_mode="multiple", **options)
+        running.failure(self._give_up, self.desk, self.outputs, **PRIVATE)
+
+    def reveal_after(self, event: Dependency) -> None:
+        event.then(None, js=f"() => page.reveal('{self.form.kind}-pane')", **PRIVATE)
+
+    def follow_files_on(self, event: Event) -> None:
+        """Take the result away if this event leaves another file beside it."""
+        event(self._change_files, [self.desk, *self.form.files], self.outputs, **PRIVATE)
+
+    def _result(self, job: Job) -> str:
+        run = job.run
+        if not run.record:
+            return render("waiting.html", kind=self.form.kind, run=run, was_stopped=job.was_stopped)
+        result = result_html(run.record, job.picture, run.progress)
+        return render("result.html", result=result, record=run.record, has_file=bool(job.files[0]))
+
+    def _begin(self, desk: Desk, *values: Any) -> Updates:
+        desk.begin(self.form.request_type(*values))
+        return self.drawn(desk)
+
+    def _run(self, desk: Desk, _: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
+        job = desk.take()
+        if job and job.request:
+            for run in self._follow(job.request):
+                if desk.job is not job:
+                    break
+                job.run = run
+                if run.progress:
+                    yield {self._view: self._result(job)}
+        last = self.drawn(desk)
+        if job is desk.job and job.run.record and not job.run.error:
+            last[self._recent] = history.entry(job)
+        yield last
+
+    def _stop(self, desk: Desk) -> Updates:
+        desk.stop()
+        return self.drawn(desk)
+
+    def _give_up(self, desk: Desk) -> Updates:
+        desk.stop(UNEXPECTED)
+        return self.drawn(desk)
+
+    def _change_files(self, desk: Desk, media: str | None, soundtrack: str | None = None) -> Updates:
+        desk.change_files((media, soundtrack))
+        return self.drawn(desk)
