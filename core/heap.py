@@ -1,7 +1,10 @@
-"""Keep glibc from holding on to freed memory. With another C library these do nothing."""
+"""Memory housekeeping. The calls to glibc, which would hold on to freed memory, do nothing with another C library."""
 
 import ctypes
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 M_ARENA_MAX = -8  # from malloc.h
 
@@ -18,3 +21,15 @@ def trim() -> None:
     """Give back the gaps between live blocks. Loading a model leaves hundreds of megabytes of them."""
     if _glibc:
         _glibc.malloc_trim(0)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Importing torch and transformers makes a million lasting objects, which the collector would scan many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,4 +1,4 @@
-"""The prompt-driven reviewer on a real language model, locally and through `transformers serve`."""
+"""Language models as reviewers: a real one, locally and through `transformers serve`, and tiny random ones."""
 
 import sys
 from pathlib import Path
@@ -6,34 +6,47 @@ from pathlib import Path
 import pytest
 import torch
 
-from core import ImageSettings, check_image
 from core.dentist.prompted import prompt
 from core.models import shelf
-from tests.support.scripted import Subject
+from core.models.adapters import REVIEWER
+from tests.support import tiny
 from tests.support.servers import free_port, serving
 
+pytestmark = pytest.mark.slow
+
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"  # too small to review well, and quick enough to prove the path
+BRIEF = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Name a pet."}]
 
 
-def review(photo, reviewer):
-    settings = ImageSettings(model="hf:scripted", reviewer=reviewer, branch="perception", rounds=1)
-    return check_image(photo, "Describe the picture.", "A dog sits on a bench.", settings)
+def generated(chat, messages, tokens):
+    ids = torch.tensor([chat.tokens(messages)])
+    written = chat.model.generate(ids, max_new_tokens=tokens, do_sample=False)[0, ids.shape[1] :]
+    return chat.tokenizer.decode(written, skip_special_tokens=True).strip()
 
 
 @pytest.mark.parametrize("text", ["A dog sits on a bench.", "Three boats."])
 def test_a_cached_prefix_and_drafted_tokens_change_no_reply(text):
-    chat, messages = shelf.get("reviewer", f"hf:{NAME}"), [*prompt("ask"), {"role": "user", "content": f"Text: {text}"}]
-    ids = torch.tensor([chat.tokens(messages)])
-    plain = chat.model.generate(ids, max_new_tokens=16, do_sample=False)[0, ids.shape[1] :]
-    assert chat.reply(messages, 16).text == chat.tokenizer.decode(plain, skip_special_tokens=True).strip()
+    chat = shelf.get(REVIEWER, f"hf:{NAME}")
+    messages = [*prompt("ask"), {"role": "user", "content": f"Text: {text}"}]
+    assert chat.reply(messages, 16).text == generated(chat, messages, 16)
 
 
-def test_a_served_model_reviews_as_the_same_model_does_locally(models, photo, monkeypatch):
-    models["hf:scripted"], port = Subject(), free_port()
-    local = review(photo, f"hf:{NAME}")
+def test_a_served_model_replies_as_the_same_model_does_locally(monkeypatch):
+    local = shelf.get(REVIEWER, f"hf:{NAME}").reply(BRIEF, 12)
+    port = free_port()
     command = [Path(sys.executable).with_name("transformers"), "serve", "--host", "127.0.0.1", "--port", str(port)]
     with serving([*command, "--dtype", "float32"], port) as address:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{address}/v1")
-        served = review(photo, f"openai:{NAME}")
-    assert any("dog" in check["question"] for check in local["rounds"][0]["checks"])
-    assert served["rounds"][0]["checks"] == local["rounds"][0]["checks"]
+        served = shelf.get(REVIEWER, f"openai:{NAME}").reply(BRIEF, 12)
+    assert served.text == local.text != ""
+
+
+@pytest.mark.parametrize("make", [tiny.lfm2, tiny.llama_without_system_turn])
+def test_another_architecture_replies_as_its_own_generate_does(make, tmp_path):
+    chat = shelf.get(REVIEWER, f"hf:{make(tmp_path)}")
+    assert chat.reply(BRIEF, 8).text == generated(chat, BRIEF, 8) != ""
+
+
+def test_a_template_that_refuses_a_system_turn_still_gets_the_instructions(tmp_path):
+    chat = shelf.get(REVIEWER, f"hf:{tiny.llama_without_system_turn(tmp_path)}")
+    assert chat.tokenizer.decode(chat.tokens(BRIEF)) == "user: Be brief.\n\nName a pet.; assistant:"

@@ -8,9 +8,12 @@ import soundfile
 import torch
 from huggingface_hub import hf_hub_download
 
-from core import ModelError, SoundSettings, check_sound
+import core
+from core.errors import ModelError
 from core.media.sound import Sound
 from core.models.clap import LaionClap, MsClap
+
+pytestmark = pytest.mark.slow
 
 TEXTS = ["a dog barking", "this is the sound of heavy rain falling on a tin roof"]
 
@@ -81,23 +84,23 @@ def test_text_is_embedded_as_the_package_embeds_it(pair):
 
 
 def test_a_score_is_the_same_alone_and_beside_a_very_long_text(pair):
-    ours, window = pair[0], noise(48_000)
+    ours, _ = pair
+    window = noise(48_000)
     alone = ours.score(window, ["a bell ringing!"])
     ours._texts.clear()
     assert ours.score(window, ["a bell ringing!", "and so on " * 100])[0] == pytest.approx(alone[0], abs=1e-4)
 
 
 def test_long_stereo_sound_scores_the_same_every_time_and_as_its_mono_copy(pair, models, tmp_path):
-    ours, stereo = pair[0], Sound(noise(2, 12 * 48_000), 48_000)
+    ours, _ = pair
+    stereo = Sound(noise(2, 12 * 48_000), 48_000)
     models[ours.card["spec"]] = ours
     soundfile.write(tmp_path / "stereo.wav", stereo.channels.T, stereo.rate, "FLOAT")
     soundfile.write(tmp_path / "mono.wav", stereo.mono(ours.rate), ours.rate, "FLOAT")
-    first, again, mono = (
-        check_sound(tmp_path / name, "I hear a dog.", SoundSettings(listeners=[ours.card["spec"]]))["sentences"][0][
-            "score"
-        ]
-        for name in ("stereo.wav", "stereo.wav", "mono.wav")
-    )
+    settings = core.SoundSettings(listeners=[ours.card["spec"]])
+    names = ("stereo.wav", "stereo.wav", "mono.wav")
+    records = [core.check_sound(tmp_path / name, "I hear a dog.", settings) for name in names]
+    first, again, mono = (record["sentences"][0]["score"] for record in records)
     assert first == again == pytest.approx(mono, abs=1e-3)
 
 
@@ -117,6 +120,7 @@ def test_the_real_weights_tell_a_dog_from_a_violin(adapter, data):
         if status not in (401, 403):
             raise
         pytest.skip(f"the download of {adapter.checkpoint[0]} was refused (HTTP {status})")
-    answer, settings = "I hear a dog barking. I hear a violin playing.", SoundSettings(listeners=[adapter.name])
-    dog, violin = check_sound(data / "videos" / "videollama_dog_barking.mp4", answer, settings)["sentences"]
+    answer = "I hear a dog barking. I hear a violin playing."
+    settings = core.SoundSettings(listeners=[adapter.name])
+    dog, violin = core.check_sound(data / "videos" / "videollama_dog_barking.mp4", answer, settings)["sentences"]
     assert dog["score"] > violin["score"] and violin["verdict"] == "hallucinated"

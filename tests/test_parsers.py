@@ -1,113 +1,266 @@
-"""Reading what models write."""
+"""Reading what models write: sentences, short answers, thoughts, and the difference between two texts."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.dentist import replies
-from core.english.answers import chosen, is_yes_or_no_question, options, yes_or_no
-from core.english.sentences import rewrite, sentences
-from core.hearing.claims import claims_of
-from core.hearing.sentence_builder import FRAMES
-from core.hearing.vocabulary import VOCABULARY
+from core.english import sentences as splitter
+from core.english.answers import chosen, is_yes_or_no_question, options, stem, yes_or_no
+from core.english.edits import WORD, differences, edited, sentence_removals
+from core.english.sentences import LONGEST, end_of_whole_sentences, sentences
+from core.media.limits import MAX_TEXT_CHARACTERS
+from core.models.thoughts import without_thoughts
 
-WORDS = (
-    "I hear no not a the dog dogs barking and or , . of sound with is are playing maybe \" ' while music 2 \n - said"
-)
+WORDS = "I hear no not a the dog dogs barking and or , . of sound with is are maybe \" ' while music 2 \n - said"
 PROSE = st.lists(st.sampled_from(WORDS.split(" ")), max_size=20).map(" ".join) | st.text(max_size=60)
+# Repeated to the limit, each of these has made some splitter or pattern backtrack.
+HUNGRY = [
+    "[1",
+    "[1] ",
+    "[1, 2]",
+    "(",
+    ")",
+    "1. ",
+    "a) ",
+    "- ",
+    "\n",
+    " ",
+    ".",
+    "...",
+    "A. ",
+    "Mr. ",
+    '"',
+    "“",
+    "*",
+    "_",
+]
+HUNGRY += ["no ", "answer ", "answer is ", "\\boxed{", "<think>", "1,", "-", "a", "\x1c", "\ud800"]
+SHAPES = st.lists(st.sampled_from(HUNGRY), min_size=1, max_size=4).map("".join)
+CAT = "Is there a cat in the image?"
+SEASONS = options("Which season?\nA. Summer\nB. Winter\nC. Spring\nD. Autumn")
+
+
+def texts(text):
+    return [span.text for span in sentences(text)]
+
+
+def to_the_limit(shape):
+    return (shape * MAX_TEXT_CHARACTERS)[:MAX_TEXT_CHARACTERS]
 
 
 @pytest.mark.parametrize(
-    ("sentence", "phrases"),
+    ("text", "expected"),
     [
-        ("I hear the sound of a dog barking and a violin playing.", ["dog barking", "violin playing"]),
-        (
-            "I can hear birds chirping, wind blowing, and a man talking.",
-            ["birds chirping", "wind blowing", "man talking"],
-        ),
-        ("A man is playing the guitar.", ["guitar playing"]),
-        ("The sound of the doorknob turning.", ["doorknob turning"]),
-        ("A barking dog can be heard in the background.", ["dog barking"]),
-        ('Then he says "good morning to you".', [""]),
-        ("The video shows a woman in a red dress.", []),
-        ("As an AI, I cannot hear anything.", []),
-        ("I can only process and analyze the information provided.", []),
-        ("I'm designed to process and understand text.", []),
-        ("As an AI I can only guess, but I hear a dog barking.", ["dog barking"]),
-        ('He says "I cannot help you".', [""]),
-        ("The sound of a dog's meowing.", ["dog meowing"]),
-        ("A cat meows.", ["cat meowing"]),
-        ("I hear a bell ringing, with a clear, crisp sound.", ["bell ringing"]),
+        ("Dr. Lee pays $2.50. A dog barks!", ["Dr. Lee pays $2.50.", "A dog barks!"]),
+        ('He says "Stop. Come back." Then he runs.', ['He says "Stop. Come back."', "Then he runs."]),
+        ("I hear:\n1. Rain.\n- Wind", ["I hear:", "Rain.", "Wind"]),
+        ("I hear:\x1c1. Rain.\x1c2. Wind.", ["I hear:", "Rain.", "Wind."]),
+        ("Café 🐕 noise. Then rain.", ["Café 🐕 noise.", "Then rain."]),
     ],
 )
-def test_a_sentence_is_split_into_its_sounds(sentence, phrases):
-    assert [claim.phrase for claim in claims_of(sentence)] == phrases
-
-
-def test_negation_and_hedges_reach_only_their_own_sounds():
-    claims = claims_of("There is no music or speech, but I hear what might be a dog barking.")
-    assert [(claim.object, claim.negated, claim.hedged) for claim in claims] == [
-        ("music", True, False),
-        ("speech", True, False),
-        ("dog", False, True),
-    ]
-
-
-@pytest.mark.parametrize("frame", FRAMES)
-def test_a_lead_in_never_changes_the_claim(frame):
-    for entry in VOCABULARY:
-        assert [claim.phrase for claim in claims_of(frame.format(entry.wording))] == [entry.phrase]
-
-
-@given(PROSE)
-def test_any_text_gives_claims_that_can_be_shown(text):
-    assert all(claim.wording is not None for span in sentences(text) for claim in claims_of(span.text))
+def test_a_text_is_split_where_a_reader_would_split_it(text, expected):
+    assert texts(text) == expected
 
 
 @given(PROSE)
 def test_sentences_are_in_order_and_lose_no_letter(text):
     spans = sentences(text)
     assert all(text[span.start : span.end] == span.text for span in spans)
-    assert [c for span in spans for c in span.text if c.isalpha()] == [c for c in text if c.isalpha()]
+    kept = "".join(span.text for span in spans)
+    assert list(filter(str.isalpha, kept)) == list(filter(str.isalpha, text))
 
 
-def test_rewriting_a_list_drops_the_whole_item():
-    text = "I hear:\n1. Rain.\n2. A dog.\n3. Wind."
-    assert rewrite(text, [(sentences(text)[2], "")]) == "I hear:\n1. Rain.\n3. Wind."
+@settings(max_examples=40)
+@given(SHAPES)
+def test_the_splitter_reads_each_character_once_and_bounds_every_sentence(shape):
+    text = to_the_limit(shape)
+    lengths = []
+    split = splitter.sentencex.get_sentence_boundaries
+
+    def counted(language, line):
+        lengths.append(len(line))
+        return split(language, line)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(splitter.sentencex, "get_sentence_boundaries", counted)
+        spans = sentences(text)
+    assert sum(lengths) <= len(text)
+    assert all(0 < len(span.text) <= LONGEST for span in spans)
+    assert all(text[span.start : span.end] == span.text for span in spans)
+
+
+def test_a_line_of_bracketed_numbers_is_kept_whole():
+    text = "I hear a dog." + "[" + "1234567890" * 8 + " x] It barks."
+    assert "".join(texts(text)).replace(" ", "") == text.replace(" ", "")
+
+
+@settings(max_examples=40)
+@given(SHAPES)
+def test_an_answer_is_still_read_after_any_amount_of_clutter(shape):
+    clutter = to_the_limit(shape)
+    assert chosen(f"{clutter}\nThe answer is D.", SEASONS) == "D"
+    assert yes_or_no(f"Well{clutter}\nThe answer is yes.", CAT) is True
+    assert without_thoughts(f"{clutter}</think>A dog.") == "A dog."
 
 
 @pytest.mark.parametrize(
-    "reply", ["Maybe", "I don't know", "His eyes are closed", "No one can tell.", "Yes and no", ""]
+    ("text", "kept"),
+    [("A cat sits. It has a", "A cat sits."), ("1. Look.\n2. Count.\n3.", "1. Look.\n2. Count."), ("A cat", "")],
 )
-def test_some_replies_are_neither_yes_nor_no(reply):
+def test_a_text_that_was_cut_off_ends_at_its_last_whole_sentence(text, kept):
+    assert text[: end_of_whole_sentences(text)] == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "number", "left"),
+    [
+        ("I hear:\n1. Rain.\n2. A dog.\n3. Wind.", 2, "I hear:\n1. Rain.\n3. Wind."),
+        ("Rain falls. A dog barks. Wind blows.", 1, "Rain falls. Wind blows."),
+        ("Rain falls.\n\nA dog barks.\n\nWind blows.", 1, "Rain falls.\n\nWind blows."),
+    ],
+)
+def test_a_removed_sentence_takes_its_marker_and_its_spacing(text, number, left):
+    assert edited(text, sentence_removals(text, [sentences(text)[number]])) == left
+
+
+def test_a_difference_is_of_whole_words():
+    assert differences("The cup is red.", "The cup is white.") == [{"start": 10, "end": 14, "text": " white"}]
+
+
+@given(PROSE, PROSE)
+def test_the_differences_turn_one_text_into_the_other_but_for_spacing(before, after):
+    assert "".join(edited(before, differences(before, after)).split()) == "".join(after.split())
+
+
+@settings(max_examples=20)
+@given(SHAPES, SHAPES)
+def test_two_long_texts_differ_by_no_more_edits_than_they_have_words(first, second):
+    before = to_the_limit(first)
+    after = to_the_limit(second)
+    edits = differences(before, after)
+    assert len(edits) <= len(WORD.findall(before)) + 1
+    assert "".join(edited(before, edits).split()) == "".join(after.split())
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The answer is yes",
+        "Looking closely, I would say yes.",
+        "Based on the image, yes, there is a cat.",
+        "An animal with whiskers sits on the mat, so yes",
+        "The answer would be yes.",
+        "\\boxed{\\text{Yes}}",
+        "There is a cat, but no dog.",
+        "There is no dog, but there is a cat.",
+    ],
+)
+def test_a_yes_is_read_wherever_it_stands(reply):
+    assert yes_or_no(reply, CAT) is True
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I believe the answer is **no**.",
+        "Is there a cat in the image? No",
+        "There is a dog, but no cat",
+        "It is a dog, not a cat.",
+        "I don't see a cat.",
+        "A cat is not visible.",
+    ],
+)
+def test_a_no_is_read_wherever_it_stands(reply):
+    assert yes_or_no(reply, CAT) is False
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Maybe",
+        "I don't know",
+        "His eyes are closed",
+        "No one can tell.",
+        "Yes and no",
+        "There might be a cat.",
+        "There is a dog, but no bird.",
+        "There is no dog, cat or bird.",
+        "The image shows a cat with no collar.",
+        "I'm sorry, I can't help with finding a cat.",
+        CAT,
+    ],
+)
+def test_a_reply_that_may_be_either_is_neither(reply):
+    assert yes_or_no(reply, CAT) is None
+
+
+def test_a_reply_about_two_things_answers_the_one_that_was_asked():
+    reply = "There is a dog, but no cat"
+    assert yes_or_no(reply, "Is there a dog in the image?") is True
     assert yes_or_no(reply) is None
 
 
-@given(st.sampled_from(["Yes", "yes", "**YES**", "No", "Answer: no"]), st.sampled_from([".", "!", ", it is."]), PROSE)
+@given(st.sampled_from(["Yes", "yes", "**YES**", "No", "- no"]), st.sampled_from([".", "!", ", it is."]), PROSE)
 def test_a_leading_yes_or_no_decides(word, mark, rest):
     assert yes_or_no(f"{word}{mark} {rest}") == ("yes" in word.lower())
 
 
-def test_not_every_question_with_an_auxiliary_takes_yes_or_no():
-    asked = ["Is there a dog?", "Is it red or blue?", "Can you describe it?"]
-    assert list(map(is_yes_or_no_question, asked)) == [True, False, False]
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Is there a dog?", True),
+        ("Look closely. Can you hear a dog? Answer in one word.", True),
+        ("Is it red or blue?", False),
+        ("Can you describe it?", False),
+        ("Is it a dog?\nA. Yes\nB. No", False),
+    ],
+)
+def test_not_every_question_with_an_auxiliary_takes_yes_or_no(question, expected):
+    assert is_yes_or_no_question(question) is expected
+
+
+def test_options_are_read_without_the_instruction_after_them():
+    question = "Which season?\n(A) Summer\n(B) Winter\nAnswer with the letter."
+    assert options(question) == {"A": "Summer", "B": "Winter"}
+    assert stem(question) == "Which season?"
 
 
 @pytest.mark.parametrize(
-    ("reply", "letter"), [("B", "B"), ("The answer is A.", "A"), ("A snowy winter", "B"), ("E.", None)]
+    ("reply", "letter"),
+    [
+        ("B", "B"),
+        ("(c)", "C"),
+        ("The correct answer is d.", "D"),
+        ("\\boxed{C}", "C"),
+        ("Final answer: $\\boxed{\\text{B}}$", "B"),
+        ("The correct answer is B. Option A is wrong", "B"),
+        ("The answer is B. If it were sunny, the answer would be A.", "B"),
+        ("C, because the flowers bloom. Choice A is wrong.", "C"),
+        ("The correct choice is B, since choice A is too hot.", "B"),
+        ("Option A is wrong. Option B is correct.", "B"),
+        ("A. Summer: too hot\nB. Winter: fits\nSo the answer is B.", "B"),
+        ("I'd go with (D).", "D"),
+        ("The answer is a snowy winter", "B"),
+        ("A snowy winter", "B"),
+        ("A cat is shown", None),
+        ("It is not B.", None),
+        ("A or B", None),
+        ("E.", None),
+    ],
 )
 def test_a_choice_is_read_from_its_letter_or_its_words(reply, letter):
-    assert chosen(reply, options("Which season?\nA. Summer\nB. Winter")) == letter
+    assert chosen(reply, SEASONS) == letter
 
 
-@given(st.lists(st.integers(0, 9999), min_size=1, unique=True), st.sampled_from(["", "- ", "{}. ", "{}) ", "Q{}: "]))
-def test_list_markers_go_and_digits_stay(numbers, marker):
-    questions = [f"Are there {number} cups, at {number}.50 each?" for number in numbers]
-    lines = [marker.format(place) + question for place, question in enumerate(questions, 1)]
-    assert replies.sub_questions("Here they are:\n" + "\n".join(lines)) == questions
-
-
-@pytest.mark.parametrize("read", [replies.category, replies.sub_questions, replies.revision, replies.agreement])
-@pytest.mark.parametrize("reply", ["", "```\n{}\n```", "I'm sorry, I cannot help with that."])
-def test_a_reply_in_another_form_is_unreadable(read, reply):
-    assert read(reply) is None
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("<think>A cat? No.</think>\nA dog.", "A dog."),
+        ("A cat? No.</think>A dog.", "A dog."),
+        ("[THINK]A cat?[/THINK]<answer>A dog.</answer>", "A dog."),
+        ("<think>A cat? Or perhaps", ""),
+    ],
+)
+def test_thoughts_are_no_part_of_a_reply(reply, answer):
+    assert without_thoughts(reply) == answer

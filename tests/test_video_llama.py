@@ -11,12 +11,14 @@ import torch
 from safetensors.torch import load_file
 from transformers import LlamaConfig, LlamaForCausalLM
 
-from core import ModelError
+from core.errors import ModelError
 from core.media.clip import open_clip
 from core.models.roles import Decoding, whole
 from core.models.video_llama import files, inputs, weights
 from core.models.video_llama.describer import VideoLlama
 from core.models.video_llama.network import OFFICIAL, Branches
+
+pytestmark = pytest.mark.slow
 
 VIDEOS = {"clip": "clip.mkv", "short": "short.mkv", "stereo": "stereo.mp4"}
 CASES = [
@@ -53,17 +55,17 @@ def model(folder):
 @torch.inference_mode()
 def stages(branches, clip):
     """Each stage's tensor and tolerance, under the fixture's name for it."""
-    indices, pixels, track = (
-        inputs.frame_indices(len(clip.frame_times)),
-        inputs.pixels(clip),
-        inputs.waveform(clip.sound),
-    )
-    fbank, seen = inputs.spectrograms(clip.sound), {}
+    indices = inputs.frame_indices(len(clip.frame_times))
+    pixels = inputs.pixels(clip)
+    track = inputs.waveform(clip.sound)
+    fbank = inputs.spectrograms(clip.sound)
+    seen = {}
     hooks = [
         module.register_forward_hook(lambda _, given, made, name=name: seen.update({name: (given, made)}))
         for name, module in branches.named_modules()
     ]
-    video_tokens, audio_tokens = branches.see(pixels), branches.hear(fbank)
+    video_tokens = branches.see(pixels)
+    audio_tokens = branches.hear(fbank)
     for hook in hooks:
         hook.remove()
     sound = 2e-4 if clip.sound.rate == inputs.RATE else RESAMPLED
@@ -103,10 +105,13 @@ def test_every_stage_matches_the_original(model, folder, expected, video):
 
 @pytest.mark.parametrize("name", CASES)
 def test_prompt_logits_and_greedy_tokens_match_the_original(model, folder, expected, cases, monkeypatch, name):
-    case, tolerance = cases[name], RESAMPLED if name.startswith("stereo") else 2e-4
+    case = cases[name]
+    tolerance = RESAMPLED if name.startswith("stereo") else 2e-4
     monkeypatch.setattr(model, "template", case["template"])
-    clip, question = open_clip(folder / case["file"]), case["question"]
-    clip = clip if case["audio"] else replace(clip, sound=None)
+    question = case["question"]
+    clip = open_clip(folder / case["file"])
+    if not case["audio"]:
+        clip = replace(clip, sound=None)
     assert model.prompt(clip, question) == case["prompt"]
     embeddings = model.embed(clip, question)
     logits = model.llama(inputs_embeds=embeddings[None]).logits[0, -1]
@@ -116,8 +121,8 @@ def test_prompt_logits_and_greedy_tokens_match_the_original(model, folder, expec
     assert whole(model.describe(clip, question, Decoding(16))).text == case["answer"]
 
 
-def test_the_command_gives_the_originals_answer(cli, folder, cases):
-    options = ["--describer", f"video-llama:{folder}", "--max-new-tokens", 16, "--listener", "whisper", "--json"]
+def test_the_command_gives_the_originals_answer(cli, folder, cases, listener):
+    options = ["--describer", f"video-llama:{folder}", "--max-new-tokens", 16, "--listener", "ms-clap", "--json"]
     record = cli("hear", folder / "clip.mkv", *options).record
     assert (record["answer"], record["cut_off"]) == (cases["clip.llama_v2"]["answer"], True)
 
@@ -144,25 +149,35 @@ def test_only_the_needed_files_are_downloaded(folder, monkeypatch):
         files, "hf_hub_download", lambda repo, name: asked.append(name) or folder / repo.split("/")[1] / name
     )
     monkeypatch.setattr(files, "_from_lavis", lambda name: folder / name)
-    monkeypatch.setattr(files, "GPU_GB", 0)
-    monkeypatch.setattr(files, "CPU_GB", 0)
-    monkeypatch.setattr(files, "DOWNLOAD_GB", 0)
+    monkeypatch.setattr(files, "_require", lambda *_: None)
     found = files.locate(files.REPOSITORY)
     assert all(file.is_file() for file in found.checkpoints.values()) and len(found.checkpoints) == 5
     assert len(asked) == 8 and all((found.llama.parent / name).is_file() for name in asked)
 
 
-def test_too_little_memory_is_said_before_any_download(monkeypatch):
-    monkeypatch.setattr(files, "device", lambda: torch.device("cpu"))
-    monkeypatch.setattr(files.psutil, "virtual_memory", lambda: SimpleNamespace(available=8e9))
+@pytest.mark.parametrize(
+    ("size", "device", "precision", "gpu_gb", "host_gb", "message"),
+    [
+        ("7B", "cpu", torch.float32, 0, 8, "34 GB of memory, and 8 GB"),
+        ("7B", "cuda", torch.float16, 16, 64, "18 GB of GPU memory, and 16 GB"),
+        ("7B", "cuda", torch.float16, 24, 12, "14 GB of main memory while it loads, and 12 GB"),
+        ("13B", "cuda", torch.float16, 24, 64, "31 GB of GPU memory, and 24 GB"),
+    ],
+)
+def test_too_little_memory_is_said_before_any_download(monkeypatch, size, device, precision, gpu_gb, host_gb, message):
+    monkeypatch.setattr(files, "device", lambda: torch.device(device))
+    monkeypatch.setattr(files, "dtype", lambda: precision)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gpu_gb * 1e9, gpu_gb * 1e9))
+    monkeypatch.setattr(files.psutil, "virtual_memory", lambda: SimpleNamespace(available=host_gb * 1e9))
     monkeypatch.setattr(files, "hf_hub_download", pytest.fail)
-    with pytest.raises(ModelError, match=r"34 GB without a GPU, and 22 GB of disk.* 8 GB"):
-        VideoLlama()
+    with pytest.raises(ModelError, match=message):
+        VideoLlama(files.REPOSITORY.replace("7B", size))
 
 
 def test_the_full_size_model_has_the_official_names_shapes_and_size():
     with torch.device("meta"):
-        branches, llama = Branches(OFFICIAL, 4096), LlamaForCausalLM(LlamaConfig())
+        branches = Branches(OFFICIAL, 4096)
+        llama = LlamaForCausalLM(LlamaConfig())
     shapes = {weights.source_of(name): tuple(tensor.shape) for name, tensor in branches.state_dict().items()}
     official = {
         ("vit", "pos_embed"): (1, 257, 1408),

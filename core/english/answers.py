@@ -8,26 +8,32 @@ import re
 from core.english.sentences import Span, sentences
 
 NEGATION = re.compile(r"\b(?:no|not|never|neither|nor|none|nothing|nobody|without|cannot)\b|n['’]t\b", re.IGNORECASE)
-DOUBT = re.compile(r"\b(?:maybe|perhaps|possibly|sure|know|tell|unclear|determine|idea|whether|if)\b", re.IGNORECASE)
+DOUBT = re.compile(
+    r"\?|\b(?:may|might|maybe|perhaps|possibly|sure|know|tell|unclear|determine|idea|whether|if|sorry)\b", re.IGNORECASE
+)
 AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b", re.IGNORECASE)
-CLAUSE_BREAK = re.compile(r"[,;]|\b(?:but|and|while|although|however)\b", re.IGNORECASE)
+CONTRAST = re.compile(r";|\b(?:but|while|although|however)\b", re.IGNORECASE)
+CLAUSE_BREAK = re.compile(r",|\band\b", re.IGNORECASE)
 # The words of a question that its answer need not repeat.
 FRAME = set("a an the any some there this that it you see hear of in on image picture photo visible present".split())
 
-STATED = r"(?:\\boxed\{(?:\\text\w{0,2}\{)?|\b(?:answer|choice)(?: (?:to (?:\w+ ){1,4})?(?:is|would be))?\W{1,8})"
+BOXED = r"\\boxed\{(?:\\text\w{0,2}\{)?"
+STATED = rf"(?:{BOXED}|\b(?:answer|choice)(?: (?:to (?:\w+ ){{1,4}})?is|(?! \w))\W{{1,8}})"
 ALONE = r"(?=[ *_]{0,3}(?:[.,;:!)}\]\"'”<\n]|$))"  # with no word after it
 YES_OR_NO = (
-    re.compile(r"\A\W{0,16}(yes|no)\b(?! (?:one|idea|way|[/&] no|(?:or|and) no)\b|[-/]\w)", re.IGNORECASE),
+    re.compile(r"\A\W{0,16}(yes|no)\b(?! (?:one|idea|way|doubt|[/&] no|(?:or|and) no)\b|[-/]\w)", re.IGNORECASE),
     re.compile(rf"{STATED}(yes|no){ALONE}", re.IGNORECASE),
-    re.compile(rf"(?:[,:.\n]|\b(?:so|say))[ *_\n]{{1,4}}(yes|no){ALONE}", re.IGNORECASE),
+    re.compile(rf"(?:[,:.?\n]|\b(?:so|say|be))[ *_\n]{{1,4}}(yes|no){ALONE}", re.IGNORECASE),
 )
 OPTION_MARKER = re.compile(r"(?:^|(?<=\s))\(?([A-H])[.):]\s")
 AFTER_OPTIONS = re.compile(r"\n *(?:Answer|Please)\b")
+CAPITAL = re.compile(r"(?<![A-Za-z])[A-H](?![A-Za-z])")
 LETTER = (
     re.compile(rf"(?i:{STATED}(?:option \W?)?)(?:([A-H])\b(?! (?!is\b|because\b)[a-z])|([a-h]){ALONE})"),
     re.compile(rf"\A\W{{0,16}}([A-Ha-h]){ALONE}"),
     re.compile(r"\b([A-H])\W{0,3} is (?:the )?(?:correct|right|best)\b"),
-    re.compile(r"(?i:\b(?:correct|right|best) option is|\A\W{0,16}option|\bchoose(?: option)?)\W{1,4}([A-H])" + ALONE),
+    re.compile(rf"(?i:\b(?:correct|right|best) option is|\banswer would be|\A\W{{0,16}}option)\W{{1,4}}([A-H]){ALONE}"),
+    re.compile(rf"(?i:\bchoose(?: option)?)\W{{1,4}}([A-H]){ALONE}"),
 )
 
 
@@ -50,9 +56,9 @@ def yes_or_no(reply: str, question: str = "") -> bool | None:
     asked = _stems(_asked(question))
     if not asked or DOUBT.search(first):
         return None
-    for clause in CLAUSE_BREAK.split(first):
-        if asked <= _stems(clause):
-            return not NEGATION.search(clause)
+    for side in CONTRAST.split(first):
+        if asked <= _stems(side):
+            return _affirms(side, asked)
     return None
 
 
@@ -87,7 +93,9 @@ def chosen(reply: str, choices: dict[str, str]) -> str | None:
             letter = "".join(found[-1].groups("")).upper()
             return letter if letter in choices else None
     named = [letter for letter, text in choices.items() if contains(reply, text)]
-    return named[0] if len(named) == 1 else None
+    if named:
+        return named[0] if len(named) == 1 else None
+    return _only_letter(reply, choices)
 
 
 def plain_words(text: str) -> list[str]:
@@ -98,6 +106,29 @@ def plain_words(text: str) -> list[str]:
 def contains(text: str, phrase: str) -> bool:
     """Whether `text` has the whole words of `phrase`, in order."""
     return f" {' '.join(plain_words(phrase))} " in f" {' '.join(plain_words(text))} "
+
+
+def _affirms(statement: str, asked: set[str]) -> bool | None:
+    """None where a negation may belong to other words, as in "no dog, cat or bird" and "a cat with no collar"."""
+    for clause in CLAUSE_BREAK.split(statement):
+        negation = NEGATION.search(clause)
+        if asked <= _stems(clause):
+            if not negation:
+                return True
+            denied = _stems(clause[negation.end() :])
+            return False if denied & asked or not denied else None
+        if negation:
+            return None
+    return None
+
+
+def _only_letter(reply: str, choices: dict[str, str]) -> str | None:
+    """The letter of "I think it is B.", in a reply that names no other and denies nothing."""
+    letters = set(CAPITAL.findall(reply))
+    if len(letters) != 1 or NEGATION.search(reply) or not re.search(CAPITAL.pattern + ALONE, reply):
+        return None
+    letter: str = letters.pop()
+    return letter if letter in choices else None
 
 
 def _asked(question: str) -> str:

@@ -21,14 +21,21 @@ THINKING_TOKENS = 4096  # added to a cap, which also counts what a model thinks 
 NEGOTIABLE = ("max_tokens", "temperature", "seed", "logprobs", "stream_options")
 
 
+@dataclass(frozen=True)
+class Senses:
+    """Whether a model takes sound, and whether it takes pictures."""
+
+    hears: bool
+    sees: bool
+
+
 @dataclass
 class Habits:
     """What one model on one server needs, kept for as long as the program runs."""
 
     refused: set[str] = field(default_factory=set)
     thinks: bool = False
-    senses: tuple[bool, bool] | None = None
-    """Whether it takes sound, and whether it takes pictures."""
+    senses: Senses | None = None
 
 
 class RefusalError(ModelError):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import transformers
-from transformers import AutoConfig, AutoProcessor
+from transformers import PROCESSOR_MAPPING, AutoConfig, AutoProcessor, ProcessorMixin
 
 from core.errors import InputError
 from core.media.clip import Clip
@@ -16,13 +16,16 @@ from core.models.roles import Decoding, Reply
 from core.models.thoughts import without_thoughts
 
 FRAMES = 4
+EARS = ("feature_extractor", "audio_processor")  # the names of the part of a processor that takes sound
 USUAL_SECONDS = 30  # of sound, where a feature extractor states no limit of its own
 TEXT_ONLY = {"qwen2_5_omni": "Qwen2_5OmniThinkerForConditionalGeneration"}  # the rest of it only speaks the reply
 
 
 def takes_sound(name: str) -> bool:
-    processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, use_fast=True)
-    return hasattr(getattr(processor, "feature_extractor", None), "sampling_rate")
+    """Read from the class of the model's processor, since loading one takes a second."""
+    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    processor = PROCESSOR_MAPPING.get(type(config), None)
+    return any(part in getattr(processor, "attributes", ()) for part in EARS)
 
 
 class OmniModel:
@@ -30,13 +33,14 @@ class OmniModel:
 
     def __init__(self, name: str) -> None:
         self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
+        self.ear = next(getattr(self.processor, part) for part in EARS if part in self.processor.attributes)
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         architecture = getattr(transformers, TEXT_ONLY.get(config.model_type) or config.architectures[0])
         self.model = pretrained.load(architecture, name, pretrained.precision_for(name))
         self.card = pretrained.card(f"hf:{name}", self.model)
         self.card["hears"] = True
         self.card["sees"] = hasattr(self.processor, "image_processor")
-        self.card["seconds_heard"] = getattr(self.processor.feature_extractor, "chunk_length", USUAL_SECONDS)
+        self.card["seconds_heard"] = getattr(self.ear, "chunk_length", USUAL_SECONDS)
 
     @inference
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
@@ -52,13 +56,15 @@ class OmniModel:
             media["images"] = clip.spread(FRAMES)
             parts += [{"type": "image"} for _ in media["images"]]
         if clip.sound:
-            rate = self.processor.feature_extractor.sampling_rate
+            rate = self.ear.sampling_rate
             media["audio"] = [clip.sound.mono(rate)[: round(self.card["seconds_heard"] * rate)]]
             parts.append({"type": "audio", "audio": ""})  # Qwen2-Audio's template looks for this key
         if not media:
             raise InputError(f"{clip.file.name} has no sound track, and this describer cannot see.")
         parts.append({"type": "text", "text": pretrained.as_plain_text(question, tokenizer)})
-        prompt = self.processor.apply_chat_template([{"role": "user", "content": parts}], add_generation_prompt=True)
+        turns = [{"role": "user", "content": parts}]
+        # Qwen2.5-Omni's own method only adds a warning that it cannot speak its reply.
+        prompt = ProcessorMixin.apply_chat_template(self.processor, turns, add_generation_prompt=True)
         opens = pretrained.lacks_opening_token(prompt, tokenizer)
         encoded = self.processor(text=prompt, **media, add_special_tokens=opens, return_tensors="pt")
         return dict(encoded.to(self.model.device, self.model.dtype))

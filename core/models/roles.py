@@ -47,6 +47,8 @@ class Card(TypedDict, total=False):
     """Whether a describer takes sound."""
     sees: bool
     """Whether a describer takes pictures."""
+    given: list[str]
+    """What a served describer was sent in this run: `frames`, `sound` or both."""
     seconds_heard: float
     """The most sound that a describer takes."""
     tokens: dict[str, int]

@@ -11,11 +11,12 @@ from typing import Any
 
 from PIL.Image import Image
 
+from core.errors import InputError
 from core.media.clip import Clip
 from core.media.image import to_jpeg
 from core.media.sound import Sound
 from core.models.deaf import opening_for
-from core.models.endpoint import CONCURRENCY, Endpoint, RefusalError
+from core.models.endpoint import CONCURRENCY, Endpoint, RefusalError, Senses
 from core.models.roles import Card, Decoding, Message, Reply, View
 from core.threads import in_background
 
@@ -25,6 +26,7 @@ SOUND_RATE = 16_000  # Hz, which speech and audio models take
 YES_OR_NO = Decoding(max_new_tokens=8)
 BEGIN = '{question}\nBegin your reply with "{opening}".'  # few servers let a reply be begun for the model
 ABOUT_MEDIA = re.compile(r"audio|image|vision|modal|content|message format")
+BOTH = Senses(hears=True, sees=True)
 
 Part = dict[str, Any]
 
@@ -34,45 +36,58 @@ class ServedModel(Endpoint):
 
     def __init__(self, model: str) -> None:
         super().__init__(model)
-        self._senses: tuple[bool, bool] | None = None
+        self._given: list[str] = []
 
     @property
     def card(self) -> Card:
+        """A model is taken to hear and to see until its server refuses."""
         card = super().card
-        if self._senses:
-            card["hears"], card["sees"] = self._senses
+        senses = self.habits.senses or BOTH
+        card["hears"] = senses.hears
+        card["sees"] = senses.sees
+        if self._given:
+            card["given"] = list(self._given)
         return card
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
-        """Offer both sound and pictures, then the sound alone, then the pictures alone."""
+        """Offer both sound and frames, then the sound alone, then the frames alone."""
         *earlier, last = self._offers(clip)
-        for hears, sees in earlier:
+        for senses in earlier:
             try:
-                yield from self._describe(clip, question, decoding, hears, sees)
+                yield from self._describe(clip, question, decoding, senses)
                 return
             except RefusalError as refusal:
                 if not ABOUT_MEDIA.search(refusal.words):
                     raise
-        yield from self._describe(clip, question, decoding, *last)
+        yield from self._describe(clip, question, decoding, last)
 
     def look(self, image: Image) -> View:
         return ServedView(self, _image_part(image))
 
-    def _offers(self, clip: Clip) -> list[tuple[bool, bool]]:
-        if not (clip.sound and clip.frame_times):
-            return [(True, True)]
+    def _offers(self, clip: Clip) -> list[Senses]:
         if self.habits.senses:
             return [self.habits.senses]
-        return [(True, True), (True, False), (False, True)]
-
-    def _describe(self, clip: Clip, question: str, decoding: Decoding, hears: bool, sees: bool) -> Iterator[Reply]:
-        self._senses = (hears, sees)
-        parts = [_image_part(frame) for frame in clip.spread(FRAMES)] if sees else []
-        if hears and clip.sound:
-            parts.append(_sound_part(clip.sound))
-        yield from _begun(self, parts, question, decoding, "" if hears else opening_for(question))
         if clip.sound and clip.frame_times:
-            self.habits.senses = self._senses
+            return [BOTH, Senses(hears=True, sees=False), Senses(hears=False, sees=True)]
+        return [BOTH]
+
+    def _describe(self, clip: Clip, question: str, decoding: Decoding, senses: Senses) -> Iterator[Reply]:
+        parts = []
+        self._given = []
+        if senses.sees and clip.frame_times:
+            parts += [_image_part(frame) for frame in clip.spread(FRAMES)]
+            self._given.append("frames")
+        if senses.hears and clip.sound:
+            parts.append(_sound_part(clip.sound))
+            self._given.append("sound")
+        if not parts:
+            lacks = "picture, and this describer cannot hear" if clip.sound else "sound, and this describer cannot see"
+            raise InputError(f"{clip.file.name} has no {lacks}. Type an answer.")
+        opening = "" if senses.hears else opening_for(question)
+        for reply in _begun(self, parts, question, decoding, opening):
+            if clip.sound and clip.frame_times:  # only then was there a choice to learn from
+                self.habits.senses = senses
+            yield reply
 
 
 class ServedView(View):

@@ -1,9 +1,11 @@
 """The one owner of loaded models. It loads on first use, and frees a model when no role needs it."""
 
 import gc
+import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Collection, Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
@@ -24,7 +26,7 @@ RETRY_SECONDS = 600  # before a failed download is tried again; every check woul
 
 _loaded: WeakValueDictionary[tuple[object, str], Any] = WeakValueDictionary()
 _held: defaultdict[str, dict[str, object]] = defaultdict(dict)
-_refusals: TTLCache[str, str] = TTLCache(64, RETRY_SECONDS)
+_refusals: TTLCache[tuple[object, str], str] = TTLCache(64, RETRY_SECONDS)
 _lock = RLock()
 
 
@@ -37,7 +39,8 @@ class Loading:
 
 def fetch(role: Role[M], spec: str, beside: Collection[str] = ()) -> Generator[Loading, None, M]:
     """`get`, announced first if it will take a while."""
-    is_ready = defaults.is_served(spec) or spec in _refusals or role.parse(spec) in _loaded
+    key = role.parse(spec)
+    is_ready = defaults.is_served(spec) or key in _refusals or key in _loaded
     if not is_ready:
         yield Loading(spec)
     return get(role, spec, beside)
@@ -50,15 +53,17 @@ def get(role: Role[M], spec: str, beside: Collection[str] = ()) -> M:
         release(role, keep=[spec, *beside])
         if defaults.is_served(spec):  # an endpoint holds no weights, and counts one run's tokens
             return loader(name, shared)
-        model = _held[role.name][spec] = _held[role.name].get(spec) or shared(loader, name, spec)
-        return cast(M, model)
+        model = shared(loader, name, spec)
+        _held[role.name][spec] = model
+        return model
 
 
 def shared(loader: Loader[M], name: str, spec: str) -> M:
     """The one copy of a model, which lasts for as long as a role or another model holds it."""
     if (loader, name) in _loaded:
         return cast(M, _loaded[loader, name])
-    model = _loaded[loader, name] = _load(spec, name, lambda: loader(name, shared))
+    model = _load(loader, name, spec)
+    _loaded[loader, name] = model
     return model
 
 
@@ -71,7 +76,17 @@ def pin(role: Role[M], spec: str) -> None:
     _held["pinned"][f"{role.name} {spec}"] = get(role, spec)
 
 
+def warm(role: Role[M], spec: str) -> None:
+    """Load a model ahead of its first use, if that needs no download. It frees no other, and reports no failure."""
+    from core.models.downloads import is_cached
+
+    with _lock, suppress(SecondOpinionError):
+        if is_cached(spec):
+            get(role, spec, beside=list(_held[role.name]))
+
+
 def release(role: Role[M], keep: Collection[str] = ()) -> None:
+    """Let go of the role's models, except those in `keep`."""
     with _lock:
         if _held[role.name].keys() - set(keep):
             _held[role.name] = {spec: model for spec, model in _held[role.name].items() if spec in keep}
@@ -81,23 +96,34 @@ def release(role: Role[M], keep: Collection[str] = ()) -> None:
                 torch.cuda.empty_cache()
 
 
-def _load(spec: str, name: str, load: Callable[[], M]) -> M:
-    if spec in _refusals:
-        raise ModelError(_refusals[spec])
+def _load(loader: Loader[M], name: str, spec: str) -> M:
+    if (loader, name) in _refusals:
+        raise ModelError(_refusals[loader, name])
     try:
-        return load()
-    except SecondOpinionError:
-        raise
+        with heap.collection_paused():
+            return loader(name, shared)
+    except SecondOpinionError as error:
+        raise type(error)(_without_folder(str(error), name)) from error
     except Exception as error:  # loading runs several libraries' code on files that may hold anything
-        message = f"Could not load {spec}: {_reason(error)}."
-        if not Path(name or spec).exists():
-            _refusals[spec] = message
+        is_local = os.path.isabs(name) or os.path.exists(name)
+        is_missing = is_local and not os.path.exists(name)
+        reason = "there is no such file or folder" if is_missing else _reason(error, name)
+        message = f"Could not load {_without_folder(spec, name)}: {reason}."
+        if not is_local:  # a file may be mended at once, and costs no wait
+            _refusals[loader, name] = message
         raise ModelError(message) from error
     finally:
         heap.trim()
 
 
-def _reason(error: BaseException) -> str:
+def _without_folder(message: str, name: str) -> str:
+    """A visitor to the page must not learn where the operator keeps a model."""
+    if not os.path.isabs(name):
+        return message
+    return message.replace(name, Path(name).name)
+
+
+def _reason(error: BaseException, name: str) -> str:
     causes = [error]
     while cause := causes[-1].__cause__:
         causes.append(cause)
@@ -108,4 +134,4 @@ def _reason(error: BaseException) -> str:
         return "it is not in the cache, and the Hugging Face Hub cannot be reached"
     if "trust_remote_code" in str(error):
         return "it needs code from its repository, which is never run here. Serve it and use openai:MODEL"
-    return gist(error)
+    return gist(_without_folder(str(error), name) or error)

@@ -19,8 +19,9 @@ from core.models.device import chosen_dtype, has_native_bfloat16, inference
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
 
+SMOL = ("smolvlm", "idefics3")
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
-CACHEABLE = ("smolvlm", "idefics3", "llava")
+CACHEABLE = (*SMOL, "llava")
 IMAGE_ENCODERS = ("vision_model", "vision_tower", "visual")
 QUESTIONS_PER_PASS = 32
 VIEWS_KEPT = 3  # the last image of each tab, and a blank one
@@ -52,7 +53,7 @@ class VisionModel:
         self.image_encoder = next(encoders, torch.nn.Identity())
         patches.mend(self.image_encoder)
         self._use_one_tile()
-        if has_native_bfloat16() and not chosen_dtype() and hasattr(self.model.model, "connector"):
+        if self.model.config.model_type in SMOL and has_native_bfloat16() and not chosen_dtype():
             self._encode_in_bfloat16()
         if self.cacheable and int8.suits(self._llama):
             self.card["decoding_precision"] = "int8"

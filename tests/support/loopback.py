@@ -6,28 +6,68 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+USAGE = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
+
 
 @dataclass
 class Says:
-    """`logprobs` are those of the first token. With no `finish`, the stream just breaks off."""
+    """A reply. `logprobs` are those of its first token. With no `finish`, the stream just breaks off."""
 
     text: str
     finish: str | None = "stop"
     logprobs: dict[str, float] = field(default_factory=dict)
 
     def chunks(self, request):
-        top = [{"token": token, "logprob": logprob} for token, logprob in self.logprobs.items()]
-        logprobs = {"content": [top[0] | {"top_logprobs": top}]} if top and request.get("logprobs") else None
-        yield {"choices": [{"index": 0, "delta": {"content": self.text}, "logprobs": logprobs}]}
+        choice = {"index": 0, "delta": {"content": self.text}}
+        if self.logprobs and request.get("logprobs"):
+            top = [{"token": token, "logprob": logprob} for token, logprob in self.logprobs.items()]
+            choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
+        yield {"choices": [choice]}
         if self.finish:
             yield {"choices": [{"index": 0, "delta": {}, "finish_reason": self.finish}]}
-            yield {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}}
+            yield {"choices": [], "usage": USAGE}
+
+
+@dataclass
+class Thinks:
+    """A reply after `tokens` of thought, which count against the request's cap.
+
+    `shown` is the field of the reply that holds the thoughts, or None if they are hidden.
+    """
+
+    answer: Says
+    shown: str | None = "reasoning"
+    tokens: int = 500
+    thoughts: str = "It could be a violin. No."
+
+    def chunks(self, request):
+        has_room = (request.get("max_tokens") or request["max_completion_tokens"]) > self.tokens
+        if self.shown == "content":
+            yield from Says(f"<think>{self.thoughts}", None).chunks(request)
+            if has_room:
+                yield from Says("</think>\n", None).chunks(request)
+        elif self.shown:
+            yield {"choices": [{"index": 0, "delta": {self.shown: self.thoughts}}]}
+        ending = self.answer if has_room else Says("", "length")
+        yield from ending.chunks(request)
 
 
 @dataclass
 class Refuses:
+    """An error. Gemini's body is `listed`."""
+
     status: int
     message: str = "Refused."
+    listed: bool = False
+
+    def body(self):
+        error = {"error": {"message": self.message}}
+        return [error] if self.listed else error
+
+
+def parts_of(request):
+    """The type of each part of the last message."""
+    return [part["type"] for part in request["messages"][-1]["content"]]
 
 
 def text_of(request):
@@ -41,7 +81,9 @@ class Loopback:
     key = "sk-test-0123456789abcdef"
 
     def __init__(self):
-        self.requests, self.queue, self.respond = [], [], lambda request: "Yes."
+        self.requests = []
+        self.queue = []
+        self.respond = lambda request: "Yes."
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.script = self
         self.address = f"http://127.0.0.1:{self.server.server_port}/v1"
@@ -61,11 +103,12 @@ class Handler(BaseHTTPRequestHandler):
         self.send(200, "application/json", json.dumps({"data": [{"id": "served"}]}))
 
     def do_POST(self):
-        script, request = self.server.script, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        script = self.server.script
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         script.requests.append(request)
         reply = script.queue.pop(0) if script.queue else script.respond(request)
         if isinstance(reply, Refuses):
-            self.send(reply.status, "application/json", json.dumps({"error": {"message": reply.message}}))
+            self.send(reply.status, "application/json", json.dumps(reply.body()))
         else:
             chunks = (Says(reply) if isinstance(reply, str) else reply).chunks(request)
             events = (f"data: {json.dumps(chunk | {'model': 'served-1'})}\n\n" for chunk in chunks)

@@ -1,0 +1,50 @@
+"""Whether a model can load without a download. Nothing here imports torch or reaches the network."""
+
+import json
+import os
+from pathlib import Path
+
+from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.errors import HFValidationError
+
+from core.models import defaults
+from core.models.yamnet.file import default_file
+
+WHOLE_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+OWN_FILES = {
+    "ms-clap": defaults.MS_CLAP,
+    "laion-clap": defaults.LAION_CLAP,
+    "whisper": defaults.WHISPER,
+    "video-llama": defaults.VIDEO_LLAMA,
+}
+
+
+def is_cached(spec: str) -> bool:
+    """Whether the weights that `spec` names are on this machine. A served model has none to fetch."""
+    kind, _, name = spec.partition(":")
+    if defaults.is_served(spec) or os.path.exists(name):
+        return True
+    if kind == "yamnet":
+        return not name and default_file().is_file()
+    if kind in OWN_FILES and not name:
+        return _cached(*OWN_FILES[kind]) is not None
+    return any(_has_weights(name, file) for file in WHOLE_WEIGHTS)
+
+
+def _has_weights(repository: str, file: str) -> bool:
+    """Large weights come in shards, which an index lists."""
+    if _cached(repository, file):
+        return True
+    index = _cached(repository, f"{file}.index.json")
+    if index is None:
+        return False
+    shards = set(json.loads(index.read_bytes())["weight_map"].values())
+    return all(_cached(repository, shard) for shard in shards)
+
+
+def _cached(repository: str, file: str) -> Path | None:
+    try:
+        found = try_to_load_from_cache(repository, file)
+    except HFValidationError:  # a path that does not exist is no repository's name either
+        return None
+    return Path(found) if isinstance(found, str) else None
