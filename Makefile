@@ -4,10 +4,13 @@ PYTHON ?= $(shell for name in python3 python3.12 python3.11 python3.10; do \
 	$$name -c '$(FITS)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark
+.PHONY: run quick test lint benchmark
 
 run: .venv/product
 	$(BIN)/python app.py
+
+quick: lint
+	$(BIN)/pytest -m "not slow" --numprocesses=auto
 
 test: lint
 	$(BIN)/pytest

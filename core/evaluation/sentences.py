@@ -88,7 +88,7 @@ def _clips(done: Sequence[LabelledRecord]) -> list[str]:
 def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
     """The share of the true sentences, or of the false ones, that got each verdict."""
     chosen = [record for record in done if record["truth"] == hallucinated]
-    shares = {}
+    shares: dict[str, object] = {}
     for verdict in PRECEDENCE:
         hits = [record["verdict"] == verdict for record in chosen]
         shares[verdict] = proportion(hits, [1] * len(hits), _clips(chosen))
@@ -125,7 +125,7 @@ def _metrics(done: Sequence[LabelledRecord], counts: Sequence[Counts]) -> Figure
 
 
 def _by_type(done: Sequence[LabelledRecord]) -> Figures:
-    kinds = Counter(record["true_type"] or "untyped" for record in done if record["truth"])
+    kinds: Counter[str] = Counter(record["true_type"] or "untyped" for record in done if record["truth"])
     kinds["true"] = sum(not record["truth"] for record in done)
     return {kind: kinds[kind] for kind in ("true", *TYPES, "untyped")}
 

@@ -76,7 +76,7 @@ def _stretch(levels: Matrix, listener: EventListener, seconds: float) -> tuple[f
 
 def _strongest(chances: Matrix, listener: EventListener, seconds: float) -> list[Heard]:
     best = chances.max(axis=0)
-    heard = []
+    heard: list[Heard] = []
     for number in np.argsort(-best, kind="stable"):
         name = listener.classes[number].lower()
         if best[number] < LEAST_CHANCE or len(heard) == CLASSES_SHOWN:

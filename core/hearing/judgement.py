@@ -1,6 +1,7 @@
 """A record's own verdicts, drawn from its listeners' evidence, and drawn again when the user moves a cut."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from core.english.edits import edited
 from core.english.sentences import Span
@@ -23,7 +24,7 @@ def results_of(record: SoundRecord) -> dict[str, Result]:
     for spec in dict.fromkeys([*record["settings"]["listeners"], *record["listeners"]]):
         outcome = record["listeners"].get(spec)
         if outcome and "evidence" in outcome:
-            results[spec] = outcome
+            results[spec] = cast(Result, outcome)
     return results
 
 

@@ -24,7 +24,7 @@ FRAMES = (
     "The sound of {} can be heard.",
 )
 COLUMNS = ("media|file", "label|caption|captions|sound")
-NEAR_MISSES: tuple[Type, ...] = ("B", "C")
+NEAREST_FIRST: tuple[Type, ...] = ("B", "C", "A")
 VOICES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
 UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
 
@@ -89,7 +89,7 @@ def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bo
     false: dict[Type, list[Entry]] = {kind: [] for kind in TYPES}
     for candidate in candidates:
         kinds = {relation(sound, candidate) for sound in sounds}
-        kind = next((near_miss for near_miss in NEAR_MISSES if near_miss in kinds), "A")
+        kind = min(filter(None, kinds), key=NEAREST_FIRST.index, default=NEAREST_FIRST[-1])
         if None not in kinds and (near or kind == "A") and not _may_be_true(candidate, sounds):
             false[kind].append(candidate)
     return {kind: entries for kind, entries in false.items() if entries}

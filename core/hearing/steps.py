@@ -7,7 +7,7 @@ from core.hearing.judgement import decided
 from core.hearing.record import Control, Failure, Options, Panel, Result, SoundInput, SoundRecord, Target
 from core.models.roles import Card, Reply
 from core.models.shelf import Loading
-from core.records import FORMAT, Fingerprint, Seconds
+from core.records import FORMAT, TYPED, Fingerprint, Seconds
 
 __all__ = ["Listening", "Step", "fold"]
 
@@ -30,6 +30,13 @@ class Answering:
     reply: Reply
     describer: Card | None = None
     seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Noted:
+    """Something else that the user should know."""
+
+    note: str
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,6 @@ class Weighed:
 
     lead: str
     panel: Panel | None
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,8 @@ class Finished:
     """Nothing more follows."""
 
 
-Step = Started | Loading | Answering | Read | Listening | Judged | ListenerFailed | Weighed | AnsweringMuted | Finished
+ListeningStep = Listening | Judged | ListenerFailed | Weighed
+Step = Started | Loading | Answering | Noted | Read | ListeningStep | AnsweringMuted | Finished
 
 
 def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
@@ -93,7 +100,7 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             record["answer"] = reply.text
             record["opening"] = reply.opening
             record["cut_off"] = reply.cut_off
-            record["answered_by"] = describer["spec"] if describer else "user"
+            record["answered_by"] = describer["spec"] if describer else TYPED
             record["models"] = {"describer": describer} if describer else {}
             record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
         case Read(targets, declined, seconds):
@@ -106,9 +113,10 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             record["seconds"] = _later(record["seconds"], seconds)
         case ListenerFailed(listener, error):
             record["listeners"] = {**record["listeners"], listener: Failure(error=error)}
-        case Weighed(lead, panel, notes):
+        case Noted(note):
+            record["notes"] = [*record["notes"], note]
+        case Weighed(lead, panel):
             record["listeners"] = {spec: record["listeners"][spec] for spec in record["settings"]["listeners"]}
-            record["notes"] = [*record["notes"], *notes]
             return decided(record, lead, panel)
         case AnsweringMuted(control):
             record["control"] = control
