@@ -44,7 +44,7 @@ function make(tag, properties, ...children) {
 
 function row(run) {
   const isPinned = run.id === localStorage.getItem(PIN);
-  const time = new Date(run.time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+  const time = new Date(run.time).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
   const show = () => trigger("select", { record: run.record, picture: run.picture });
   const toggle = async () => {
     pin(isPinned ? null : run);

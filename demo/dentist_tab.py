@@ -5,13 +5,13 @@ from functools import partial
 import gradio as gr
 from gradio.components import Component
 
-from core.dentist.check import MAX_ROUNDS, ImageSettings
+from core.dentist.check import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
 from core.display.names import short_name
 from demo import forms, previews, tab
 from demo.examples import DESCRIBE, IMAGES
 from demo.forms import PRIVATE, Form
 from demo.offer import Offer
-from demo.requests import USUAL_DETECTOR, ImageRequest
+from demo.requests import ImageRequest
 from demo.runs import Runner
 
 METHOD = (
@@ -58,7 +58,7 @@ def _form(offer: Offer, camera: gr.Image) -> Form:
 
 
 def _settings(offer: Offer) -> dict[str, Component]:
-    usual_detector = (f"Default ({short_name(offer.detectors[0])})", USUAL_DETECTOR)
+    usual_detector = (f"Default ({short_name(offer.detectors[0])})", DEFAULT_DETECTOR)
     return {
         "model": gr.Dropdown(forms.named(offer.models), label="Model under test", filterable=False),
         "reviewer": gr.Dropdown(

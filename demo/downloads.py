@@ -15,18 +15,16 @@ File = dict[str, str]
 """Its `name` and its `text`."""
 
 
-def button(label: str, write: Callable[[Desk], File], desk: gr.State) -> gr.Button:
+def button(label: str, write: Callable[[Desk], File], desk: gr.State) -> None:
     download = gr.Button(label, size="sm", min_width=160)
     file = gr.JSON(visible=False)
     download.click(write, desk, file, **PRIVATE).success(None, file, js="(file) => page.save(file)", **PRIVATE)
-    return download
 
 
-def of_the_run(desk: gr.State) -> gr.Row:
-    with gr.Row(visible=False, elem_classes="downloads") as row:
+def of_the_run(desk: gr.State) -> None:
+    with gr.Row(elem_classes="downloads"):
         button("Download the record", _record_file, desk)
         button("Download the report", _report_file, desk)
-    return row
 
 
 def _record_file(desk: Desk) -> File:

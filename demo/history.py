@@ -35,6 +35,7 @@ def component(kind: Kind) -> gr.HTML:
         js_on_load=(ASSETS / "history.js").read_text("utf-8"),
         apply_default_css=False,
         elem_id=f"{kind}-history",
+        elem_classes="history",
         kind=kind,
     )
 

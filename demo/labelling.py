@@ -22,7 +22,7 @@ CHOICES = [
 
 def build(desk: gr.State, settled: gr.State) -> None:
     """The labels so far can be saved whatever the tab shows, even after a run that failed."""
-    with gr.Accordion("Label sentences, to fit the listeners to your sounds", open=False):
+    with gr.Accordion("Label sentences, to fit the listeners to your sounds", open=False, elem_classes="labelling"):
         tally = gr.HTML(render("labels.html", labels=Desk().labels), apply_default_css=False)
 
         @gr.render(inputs=desk, triggers=[settled.change], show_progress="hidden")

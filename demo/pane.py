@@ -37,8 +37,8 @@ class Pane:
         self._progress = gr.HTML(elem_classes="progress")
         self._comparison = gr.HTML(elem_id=f"{form.kind}-comparison", elem_classes="optional", apply_default_css=False)
         self._view = gr.HTML(self._result(Job()), elem_id=f"{form.kind}-result", apply_default_css=False)
-        self._downloads = downloads.of_the_run(self.desk)
-        self.outputs = [self._view, self._comparison, self._downloads, self.settled]
+        downloads.of_the_run(self.desk)
+        self.outputs = [self._view, self._comparison, self.settled]
 
         self.start_on(partial(gr.on, [form.check.click, form.question.submit, form.answer.submit]))
         form.stop.click(self._stop, self.desk, self.outputs, **PRIVATE)
@@ -57,7 +57,6 @@ class Pane:
         return {
             self._view: self._result(job),
             self._comparison: beside,
-            self._downloads: gr.Row(visible=bool(ended)),
             self.settled: job.id if ended else "",
         }
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.dentist import check as dentist_check
 from core.dentist import steps as dentist_steps
-from core.dentist.check import ImageSettings
+from core.dentist.check import DEFAULT_DETECTOR, ImageSettings
 from core.dentist.record import Branch, ImageRecord
 from core.errors import InputError
 from core.hearing import check as hearing_check
@@ -22,8 +22,6 @@ from core.models import defaults
 from demo.offer import Offer, require_offered
 
 T = TypeVar("T")
-
-USUAL_DETECTOR = "default"  # the first on offer, but none for the published method
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ class ImageRequest:
     paper: bool
     rounds: int
     max_new_tokens: int
-    detector: str = USUAL_DETECTOR
+    detector: str = DEFAULT_DETECTOR
     mark_only: bool = False
     branch: Branch = "auto"
     seed: str = ""
@@ -104,7 +102,7 @@ class ImageRequest:
 
     def _settings(self, offer: Offer) -> ImageSettings:
         detector = self.detector or defaults.NO_DETECTOR
-        if detector == USUAL_DETECTOR:
+        if detector == DEFAULT_DETECTOR:
             detector = defaults.NO_DETECTOR if self.paper else offer.detectors[0]
         require_offered([self.model], offer.models)
         require_offered([self.reviewer], offer.reviewers)

@@ -72,7 +72,7 @@ def _asserts_a_sound(mark: Mark) -> bool:
 def _share(part: int, total: int, noun: str) -> str:
     """The subject and verb of a headline."""
     if total == 1:
-        return f"The one {noun} is"
+        return "The claimed sound is" if noun == "sound" else "The claim is"
     if part == total == 2:
         return f"Both {noun}s are"
     if part == total:
