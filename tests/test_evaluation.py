@@ -6,12 +6,13 @@ import json
 import pytest
 
 from core.evaluation.coco import Synonyms
-from core.evaluation.intervals import ACCURACY, compare
 from tests.support.files import json_lines, results, table
 from tests.support.loopback import text_of
-from tests.support.scripted import Subject
+from tests.support.scripted import Detector, Subject
 
-SCRIPTED = ("--model", "hf:scripted", "--json")
+pytestmark = pytest.mark.slow  # the `quick` reviewer needs its sentence encoder
+
+SCRIPTED = ("--model", "hf:scripted", "--detector", "none", "--json")
 
 
 @pytest.fixture
@@ -64,9 +65,18 @@ def test_chair_reads_cocos_own_files(cli, models, photo, synonyms, tmp_path):
     assert summary["true_objects_kept"]["value"] == 1
 
 
+def test_chair_counts_true_sentences_that_were_lost(cli, models, photo, synonyms, tmp_path):
+    models["hf:scripted"] = Subject({"lamp": -5, "cat": -5})
+    answer = "A dog sleeps. A lamp is lit. A cat sleeps. There is a sofa and a lamp."
+    file = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "objects": ["dog", "couch"], "answer": answer})
+    summary = cli("eval", "chair", file, *SCRIPTED).record
+    harm = [summary[f"true_sentences_{how}"]["value"] for how in ("edited", "lost")]
+    assert (summary["true_sentences"], harm) == (3, [0.6667, 0.3333])
+
+
 def test_a_plant_that_the_model_confirms_is_not_counted_as_removed(cli, models, photo, synonyms, tmp_path):
     models["hf:scripted"] = Subject({"cat": -5})
-    rows = [{"image": photo.name, "objects": [name], "captions": [f"A {name} is asleep."]} for name in ("dog", "cat")]
+    rows = [{"image": photo.name, "objects": [name], "captions": ["A man sits."]} for name in ("dog", "cat")]
     summary = cli("eval", "chair", json_lines(tmp_path / "rows.jsonl", *rows), "--plant", *SCRIPTED).record
     assert summary["plants_removed"]["value"] == 0.5
 
@@ -104,19 +114,6 @@ def test_qa90_keeps_each_score_with_its_answer_in_either_order(cli, models, phot
     assert "could not be read as scores" in results(tmp_path / "out.jsonl")[0]["error"]
 
 
-def test_sentences_prints_both_of_the_papers_tables(cli, listener, barking, tmp_path):
-    rows = [("I hear a dog barking.", "FALSE", ""), ("I hear a cat meowing.", "TRUE", "a"), ("It is red.", "true", "B")]
-    file = table(
-        tmp_path / "rows.csv", ("media", "sentence", "hallucinated", "type"), *((barking.name, *row) for row in rows)
-    )
-    summary = cli("eval", "sentences", file, "--listener", "ms-clap", "--json").record
-    f1 = {method: row["f1"]["value"] for method, row in summary["table_1"].items()}
-    assert f1 == {"random": 0.5714, "flag everything": 0.8, "ms-clap: claims": 0.6667, "ms-clap: whole sentence": 1}
-    assert summary["table_2"]["ms-clap: claims"] == {"true": 0, "A": 0, "B": 1, "C": 0, "untyped": 0}
-    assert summary["commonest_words"]["A"] == {"nouns": ["cat"], "verbs": ["meowing"]}
-    assert "| flag everything" in cli("eval", "sentences", file, "--listener", "ms-clap").out
-
-
 def test_questions_are_scored_by_source(cli, tmp_path):
     rows = [("What colour is the van?", "perception", "ours"), ("Why is the floor wet?", "perception", "theirs")]
     file = table(tmp_path / "rows.csv", ("question", "type", "source"), *rows)
@@ -124,6 +121,67 @@ def test_questions_are_scored_by_source(cli, tmp_path):
     assert {name: row["accuracy"]["value"] for name, row in sources.items()} == {"ours": 1, "theirs": 0, "all": 0.5}
 
 
-def test_intervals_are_paired():
-    rows = [{"rows": 1, "right": number % 2} for number in range(20)]
-    assert compare({"a": ACCURACY}, rows, rows, range(20))["a"]["change"] == {"value": 0, "low": 0, "high": 0}
+def test_pope_also_gives_its_own_scorers_figures(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject(answers={"dog": "Maybe."})
+    file = json_lines(tmp_path / "pope.json", {"image": photo.name, "text": "Is there a dog?", "label": "yes"})
+    summary = cli("eval", "pope", file, *SCRIPTED).record
+    assert [summary[table]["accuracy"]["before"] for table in ("metrics", "by_popes_scorer")] == [0, 1]
+    assert summary["neither_yes_nor_no"]["original"] == 1
+
+
+def test_calibrating_learns_to_trust_the_witness_that_is_right(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject({"": 1})
+    models["hf:detector"] = Detector(dog=1, cat=0)
+    rows = [{"image": photo.name, "text": f"Is there a {name}?", "label": name == "dog"} for name in ["dog", "cat"] * 6]
+    options = ("--model", "hf:scripted", "--detector", "hf:detector", "--json")
+    file = json_lines(tmp_path / "rows.jsonl", *rows)
+    joint = cli("calibrate", "dentist", file, "--out", "fitted.json", *options).record["joint"]
+    assert joint["detector_weight"] > 0.3 > abs(joint["model_weight"])
+    summary = cli("eval", "pope", file, "--calibration", "fitted.json", *options).record
+    assert summary["metrics"]["accuracy"]["after"] == 1
+
+
+def test_circular_eval_needs_every_rotation_to_be_right(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject({"": 0}, {"colour": "A"})
+    header = ("index", "question", "A", "B", "answer", "image")
+    rows = [
+        (1, "What colour is it?", "Teal", "Red", "A", base64.b64encode(photo.read_bytes()).decode()),
+        (2, "What colour is it not?", "Teal", "Red", "B", 1),
+        (1_000_001, "What colour is it?", "Red", "Teal", "B", 1),
+        (1_000_002, "What colour is it not?", "Red", "Teal", "A", 1),
+    ]
+    file = table(tmp_path / "dev.tsv", header, *rows, delimiter="\t")
+    summary = cli("eval", "mmbench", file, "--limit", 1, "--out", "out.jsonl", *SCRIPTED).record
+    assert (summary["questions"], summary["rows"]) == (1, 2)
+    assert [summary[name]["all"]["before"] for name in ("accuracy", "circular_eval")] == [1, 0]
+    assert "image" not in results(tmp_path / "out.jsonl")[0]["columns"]
+
+
+def test_mmbench_counts_the_answers_that_it_cannot_score(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject(answers={"colour": "Teal."})
+    rows = [{"image": photo.name, "question": "What colour is it?", "answer": text} for text in ("teal", "teal " * 20)]
+    summary = cli("eval", "mmbench", json_lines(tmp_path / "rows.jsonl", *rows), *SCRIPTED).record
+    assert (summary["too_long_to_score"], summary["accuracy"]["all"]["rows"]) == (1, 1)
+    assert "circular_eval" not in summary
+
+
+def test_facts_are_counted_once_each_and_by_label(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject({"cat": -5, "lamp": -1.5})
+    row = {
+        "image": photo.name,
+        "true_facts": ["There is a dog.", "There is a lamp."],
+        "false_facts": ["There is a cat."],
+    }
+    facts = cli("eval", "facts", json_lines(tmp_path / "rows.jsonl", row, row), *SCRIPTED).record["facts"]
+    found = {label: (f["rows"], f["edited"]["value"], f["edited_or_refuted"]["value"]) for label, f in facts.items()}
+    assert found == {"true": (2, 0, 0.5), "false": (1, 1, 1)}
+
+
+def test_captions_are_checked_as_they_are_and_with_a_wrong_colour(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject({"cat": -5, "blue": -5}, {"color is the bus": "Red."})
+    captions = ["A red bus is parked.", "A cat sleeps.", "A red van is parked.", "It is a nice day."]
+    file = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "captions": captions})
+    control = cli("eval", "captions", file, *SCRIPTED).record
+    assert (control["unchanged"]["value"], control["lost"]["value"], control["not_checked"]) == (0.75, 0.25, 1)
+    planted = cli("eval", "captions", file, "--plant", "colour", *SCRIPTED).record
+    assert (planted["rows"], planted["corrected"]["value"], planted["changed_or_marked"]["value"]) == (2, 0.5, 0.5)

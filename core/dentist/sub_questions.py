@@ -28,6 +28,8 @@ class SubQuestion:
     """A question whose reply could take the place of `value`."""
     is_total: bool = True
     """Whether a number is of all such things, as "two men wave" need not be."""
+    presupposes: tuple[str, ...] = ()
+    """The objects without which it is not worth asking."""
 
 
 def about_object(name: str, span: Place) -> SubQuestion:
@@ -45,7 +47,16 @@ def about_count(name: str, count: int, span: Place, is_total: bool = True) -> Su
     if count == 1:
         text = f"Is there only one {name} in the image?"
     open_question = f"How many {names} are there?"
-    return SubQuestion(text, "count", name, (span,), value=str(count), open_question=open_question, is_total=is_total)
+    return SubQuestion(
+        text=text,
+        kind="count",
+        about=name,
+        spans=(span,),
+        value=str(count),
+        open_question=open_question,
+        is_total=is_total,
+        presupposes=(name,),
+    )
 
 
 def is_coloured(name: str, colour: str) -> str:

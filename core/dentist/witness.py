@@ -67,13 +67,17 @@ class Witness:
         self._reported: set[str] = set()
 
     def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Check, bool]]:
-        """The check of each sub-question, and whether it is new to this run."""
+        """The check of each sub-question that is worth asking, and whether it is new to this run."""
         closed = [asked for asked in sub_questions if self._is_weighed(asked)]
         # Asked together, these share one pass through each model.
         self._interview.weigh([asked.text for asked in closed])
         self._look_for({asked.about for asked in closed if asked.about and asked.kind != "option"})
         self._interview.briefly([asked.text for asked in sub_questions if asked not in closed])
+        objects = [verdicts.judged(asked, self._evidence(asked)) for asked in closed if asked.kind == "object"]
+        refuted = {check["about"] for check in objects if check["verdict"] == "refuted"}
         for asked in sub_questions:
+            if refuted.intersection(asked.presupposes):
+                continue
             is_new = _key(asked.text) not in self._reported
             self._reported.add(_key(asked.text))
             if asked in closed:

@@ -28,6 +28,8 @@ class Attribute:
     mention: Mention
     value: str
     words: tuple[Word, ...]
+    landmark: str = ""
+    """The other object of a position, such as that table."""
 
 
 def attributes(sentence: Parsed) -> Iterator[Attribute]:
@@ -126,7 +128,7 @@ def _position(sentence: Parsed, mention: Mention, later: Sequence[Mention]) -> I
         yield Attribute("position", mention, f"on the {side[2]} of the image", _words_of(sentence, side))
     elif later and (relation := RELATION.fullmatch(text, start, max(start, later[0].phrase.words[0].start - 1))):
         place = f"{relation[1]} {existence.indefinite(later[0].name)}"
-        yield Attribute("position", mention, place, _words_of(sentence, relation))
+        yield Attribute("position", mention, place, _words_of(sentence, relation), later[0].name)
 
 
 def _words_of(sentence: Parsed, found: re.Match[str]) -> tuple[Word, ...]:

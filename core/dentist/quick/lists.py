@@ -11,7 +11,7 @@ from core.english.phrases import noun_phrases
 from core.english.sentences import capitalised
 from core.english.words import FINITE, Word, at, third_person, with_article
 
-NEEDS_SEVERAL = ("between", "both", "either", "each", "together", "they", "their", "them")
+NEEDS_SEVERAL = ("between", "both", "either", "each", "together", "they", "their", "them", "mixture", "combination")
 SUBJECT_AFTER = ("", ",", ";", "and", "but", "while", "as", "that", "where")
 
 
@@ -110,7 +110,7 @@ def _is_lead_in(words: Sequence[Word], item: Item) -> bool:
 
 
 def _comes_apart(words: Sequence[Word], series: Series, kept: Sequence[Item]) -> bool:
-    around = [*words[max(0, series.first - 1) : series.first + 1], *words[series.stop :]]
+    around = words[max(0, series.first - 1) :]
     if any(word.lower in NEEDS_SEVERAL for word in around):
         return False
     is_introduced = at(words, series.first - 1).lower in (":", "including")

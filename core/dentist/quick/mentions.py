@@ -55,7 +55,16 @@ def parse(span: Span, tagger: ObjectTagger) -> Parsed:
     words = [_as_noun(tagged, number, readings) for number in range(len(tagged))]
     phrases = noun_phrases(words)
     found = [_mention(phrase, readings) for phrase in phrases if _is_asserted(span.text, words, phrases, phrase)]
-    return Parsed(span, tuple(words), tuple(mention for mention in found if mention))
+    mentions = [mention for mention in found if mention]
+    return Parsed(span, tuple(words), tuple(one for one in mentions if not _is_a_part(words, one, mentions)))
+
+
+def _is_a_part(words: Sequence[Word], mention: Mention, mentions: Sequence[Mention]) -> bool:
+    """Asked for alone, "the bed of the truck" would be taken for another thing. Its whole is checked instead."""
+    phrase = mention.phrase
+    if phrase.words[0].lower != "the" or at(words, phrase.stop).lower != "of":
+        return False
+    return at(words, phrase.stop + 1).is_("DT") and any(whole.phrase.first == phrase.stop + 1 for whole in mentions)
 
 
 def _as_noun(words: Sequence[Word], number: int, readings: Sequence[Reading]) -> Word:
@@ -100,7 +109,9 @@ def _may_name(word: Word) -> bool:
 def _is_asserted(sentence: str, words: Sequence[Word], phrases: Sequence[NounPhrase], phrase: NounPhrase) -> bool:
     is_quoted = len(re.findall(r'["“”]', sentence[: phrase.words[-1].start])) % 2 == 1
     is_quoted = is_quoted and not sentence.startswith(('"', "“"))  # a caption in quotes is still a caption
-    if is_quoted or NOT_THERE.match(sentence, phrase.words[-1].end):
+    # The tagger cannot tell the camera that took the picture from one that is in it.
+    is_ours = [word.text for word in phrase.words] == ["the", "camera"]
+    if is_quoted or is_ours or NOT_THERE.match(sentence, phrase.words[-1].end):
         return False
     return not any(map(_withdraws, _governing(words, phrases, phrase)))
 

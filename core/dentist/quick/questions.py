@@ -97,7 +97,8 @@ def _about_attribute(sentence: Parsed, attribute: Attribute) -> SubQuestion:
     if attribute.kind == "count":
         is_total = any(word.is_("EX") or word.lower in ("only", "total") for word in sentence.words)
         return about_count(name, int(attribute.value), span, is_total)
-    return SubQuestion(existence.question_about(name, attribute.value), "position", name, (span,))
+    text = existence.question_about(name, attribute.value)
+    return SubQuestion(text, "position", name, (span,), presupposes=(name, attribute.landmark))
 
 
 def _about_few_words(question: str, answer: str) -> SubQuestion:

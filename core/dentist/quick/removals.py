@@ -31,6 +31,9 @@ class Cut:
 
 
 def removals(answer: str, parsed: Sequence[Parsed], absent: Collection[str]) -> list[Edit]:
+    """Scenery, a part or a guess is never removed."""
+    things = {mention.name for sentence in parsed for mention in sentence.mentions if mention.is_thing}
+    absent = things.intersection(absent)
     edits = []
     gone = []
     subject_went = False
@@ -89,7 +92,7 @@ class Editor:
         return edits
 
     def _is_absent(self, mention: Mention | None) -> bool:
-        return mention is not None and mention.is_thing and mention.name in self.absent
+        return mention is not None and mention.name in self.absent
 
     def _kept(self, series: Series) -> list[Item]:
         return [item for item in series.items if not self._is_absent(item.mention)]

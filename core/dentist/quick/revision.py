@@ -31,19 +31,23 @@ def revise(question: str, answer: str, parsed: Sequence[Parsed], checks: Sequenc
 
 
 def _absent(checks: Sequence[Check]) -> set[str]:
-    """The objects to remove. A model that denies "a shirt" and affirms "a blue shirt" has not refuted it."""
-    affirmed = set()
-    for check in checks:
-        is_there = check["kind"] == "object" and check["verdict"] == "supported"
-        if is_there or (check["kind"] in ("colour", "answer") and answers.yes_or_no(check["answer"])):
-            affirmed.add((_head(check), check["kind"]))
+    """The objects to remove."""
     absent = set()
     for check in checks:
-        kinds = ["object", "answer"] if check["witness"] == "detector" else ["object", "answer", "colour"]
-        is_affirmed = any((_head(check), kind) in affirmed for kind in kinds)
-        if check["kind"] == "object" and check["strong"] and not is_affirmed:
+        if check["kind"] == "object" and check["strong"] and not any(_saves(other, check) for other in checks):
             absent.add(check["about"])
     return absent
+
+
+def _saves(other: Check, refuted: Check) -> bool:
+    """Whether another check leaves room for such a thing, so that only its wording may be at fault."""
+    if _head(other) != _head(refuted):
+        return False
+    if other["kind"] == "object":
+        return not other["strong"]
+    # A model that denies "a shirt" and affirms "a blue shirt" has not refuted it.
+    can_outweigh = other["kind"] == "answer" or (other["kind"] == "colour" and refuted["witness"] == "model")
+    return can_outweigh and bool(answers.yes_or_no(other["answer"]))
 
 
 def _head(check: Check) -> str:
