@@ -1,161 +1,230 @@
-"""Exit statuses, batches, and the commands that fit."""
+"""The command line: its options, its exit statuses, and what it prints for one check."""
 
 import json
 import subprocess
 import sys
+from dataclasses import fields
+from typing import get_args
 
 import pytest
-from safetensors import safe_open
 
-from core import ModelError
-from core.hearing.labels import label_of, label_rows
-from tests.support.files import PITCHES, json_lines, results, table, tone, wav
-from tests.support.needs import ROOT
-from tests.support.scripted import Subject, ToneListener
+from core import ImageSettings, ModelError, SoundSettings
+from core.cli import image_text, terminal
+from core.cli.arguments import parse
+from core.cli.options import image_settings, sound_settings
+from core.dentist.record import Outcome
+from core.models.roles import Reply
+from core.saved import read_saved
+from tests.support.files import tone, wav
+from tests.support.needs import RELEASED, ROOT
+from tests.support.scripted import Chat, Subject
+from tests.support.scripted_sound import Describer
 
 CLAP = ("--listener", "ms-clap")
+SCRIPTED = ("--model", "hf:scripted", "--detector", "none")
+needs_the_encoder = pytest.mark.slow
 
 
-@pytest.fixture
-def sentences(cli, tmp_path):
-    """Labelled sentences, built from the class labels of twenty clips."""
-    clips = [
-        (wav(tmp_path / f"{sound}{n}.wav", tone(sound, 1)).name, sound, "test" if n == 4 else "train")
-        for sound in PITCHES
-        for n in range(5)
-    ]
-    summary = cli(
-        "sentences",
-        table(tmp_path / "clips.csv", ("media", "label", "split"), *clips),
-        "--out",
-        "sentences.csv",
-        "--json",
-    ).record
-    assert summary["sentences"] == 120
-    return tmp_path / "sentences.csv"
-
-
-def test_help_and_importing_core_load_neither_torch_nor_gradio():
+def test_no_command_imports_a_heavy_library_before_it_needs_a_model():
     code = (
-        "import sys, core.cli; core.cli.arguments.parser().format_help(); print({'torch', 'gradio'} & set(sys.modules))"
+        "import sys, core.cli.checks, core.cli.batches, core.cli.report;"
+        "print({'torch', 'transformers', 'gradio', 'sklearn', 'openai'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 
 
+def test_options_that_are_not_given_leave_the_settings_defaults():
+    assert sound_settings(parse(["hear", "clip.mp4", "--describer", ""])) == SoundSettings()
+    assert image_settings(parse(["dentist", "photo.jpg", "Why?"])) == ImageSettings()
+
+
+@pytest.mark.parametrize("command", [["hear"], ["batch", "hear", "--out", "out"], ["eval", "sentences"]])
+def test_every_setting_of_sound_has_an_option(command):
+    words = "--describer hf:d --listener whisper --head h --control --max-new-tokens 5 --seed 0 --cuts 0.1 0.9"
+    by_threshold = sound_settings(parse([*command, "file", *words.split(), "--threshold", "-2"]))
+    by_calibration = sound_settings(parse([*command, "file", "--calibration", "c"]))
+    assert changed(by_threshold) | changed(by_calibration) == {field.name for field in fields(SoundSettings)}
+    assert by_threshold.thresholds == {"whisper": -2}
+
+
+@pytest.mark.parametrize("command", [["dentist", "photo"], ["batch", "dentist", "--out", "out"], ["eval", "facts"]])
+def test_every_setting_of_dentist_has_an_option(command):
+    models = "--model hf:m --reviewer hf:r --detector none --calibration c"
+    others = "--paper --rounds 1 --branch none --max-new-tokens 5 --seed 0 --mark-only"
+    settings = image_settings(parse([*command, "file", *models.split(), *others.split()]))
+    assert changed(settings) == {field.name for field in fields(ImageSettings)}
+
+
+def changed(settings):
+    usual = vars(type(settings)())
+    return {name for name, value in vars(settings).items() if value != usual[name]}
+
+
 @pytest.mark.parametrize(
-    "words",
+    ("words", "cause"),
     [
-        ["hear", "gone.mp4"],
-        ["dentist", "photo.png", " "],
-        ["hear", "photo.png", "--listener", "ear"],
-        ["dentist", "photo.png"],
+        ("hear gone.mp4", "no file called gone.mp4"),
+        ("hear " + "x" * 300, "too long|no file"),
+        ("hear photo.png --listener ear", "no listener called 'ear'"),
+        ("hear photo.png --cuts 0.9 0.1", "the lower one first"),
+        ("hear photo.png --cuts 0,1 0,9", "'0,1' is not a number"),
+        ("hear photo.png --threshold nan --listener whisper", "'nan' is not a number"),
+        ("hear photo.png --threshold 1", "needs one --listener"),
+        ("dentist photo.png", "required: QUESTION"),
+        ("dentist photo.png Why? --rounds 0", "not a whole number from 1"),
+        ("batch", "required: method"),
+        ("report photo.png", "not a saved record"),
     ],
 )
-def test_bad_input_is_status_2_and_one_line(cli, photo, words):
-    outcome = cli(*words, "--json")
+def test_bad_input_is_status_2_and_one_line_that_names_the_cause(cli, photo, words, cause):
+    outcome = cli(*words.split())
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert any(phrase in outcome.err for phrase in cause.split("|"))
 
 
-def test_a_failed_model_is_status_1(cli, barking, models):
-    models["ms-clap"] = ModelError("It would not load.")
-    outcome = cli("hear", barking, "--answer", "Rain.", *CLAP)
-    assert (outcome.status, outcome.err) == (1, "It would not load.\n")
+@pytest.mark.parametrize("control", ["\x1b[2J", "\x9b2J", "\r", "\x08", "\x07", "\u202e", "\ud800"])
+def test_no_control_character_reaches_the_terminal(capsys, control):
+    terminal.say(f"a{control}b")
+    assert capsys.readouterr().out == f"a\ufffd{control[1:]}b\n"
 
 
-def test_both_checks_print_as_plain_text(cli, barking, photo, listener, models):
-    heard = cli("hear", barking, "--answer", "I hear a cat meowing.\x1b[2J", *CLAP)
-    assert "ms-clap: hallucinated" in heard.out and "\x1b" not in heard.out
-    models["hf:scripted"] = Subject({"dog": -5})
-    assert cli("dentist", photo, "Is there a dog?", "--model", "hf:scripted").out.endswith("Final answer:\n  No.\n")
+def test_a_models_text_cannot_pass_for_a_line_of_ours():
+    (record,) = read_saved(RELEASED / "dentist.json")
+    forged = "\nNo fault found\n"
+    record["question"] += forged
+    record["original"] += forged
+    record["final"] += forged
+    record["rounds"][0]["checks"][0]["answer"] += forged
+    assert "No fault found" not in "\n".join(image_text.lines(record)).splitlines()
 
 
-def test_a_bad_row_does_not_stop_a_batch(cli, barking, listener, tmp_path):
-    rows = [(barking.name, "I hear a dog barking."), ("gone.mp4", "Rain."), (barking.name, "I hear rain falling.")]
-    file = table(tmp_path / "rows.csv", ("media", "answer"), *rows)
-    summary = cli("batch", "hear", file, "--out", "out.jsonl", *CLAP, "--json").record
-    saved = [(one["row"], one["media"], one.get("verdict"), "error" in one) for one in results(tmp_path / "out.jsonl")]
-    assert saved == [
-        (1, barking.name, "supported", False),
-        (2, "gone.mp4", None, True),
-        (3, barking.name, "hallucinated", False),
+def test_each_outcome_of_dentist_opens_with_words_of_its_own():
+    (record,) = read_saved(RELEASED / "dentist.json")
+    openings = {next(image_text.lines(record | {"outcome": outcome})) for outcome in get_args(Outcome)}
+    assert len(openings) == 5
+
+
+def test_figures_are_lines_and_markdown_tables():
+    figures = {
+        "kind": "summary",
+        "failed_rows": 0,
+        "nothing": {},
+        "accuracy": {"all": {"after": {"value": 0.5, "low": 0.25, "high": None}, "note": "a|b\nc"}},
+    }
+    assert list(terminal.summary_lines(figures)) == [
+        "failed rows: 0",
+        "",
+        "| accuracy | after              | note   |",
+        "| -------- | ------------------ | ------ |",
+        "| all      | 0.500 (0.250 to -) | a\\|b c |",
+        "",
     ]
-    assert (summary["failed"], summary["hallucination_rate"]["value"]) == (1, 0.5)
 
 
-def test_a_killed_batch_resumes_with_nothing_lost_or_doubled(cli, photo, models, tmp_path):
-    models["hf:scripted"], out = Subject(), tmp_path / "out.jsonl"
-    rows = [{"image": photo.name, "question": f"Is there a {name}?", "answer": "No."} for name in ("dog", "cat", "cow")]
-    command = ["batch", "dentist", json_lines(tmp_path / "rows.jsonl", *rows), "--out", out, "--model", "hf:scripted"]
-    cli(*command)
-    first, second, _ = out.read_text().splitlines(keepends=True)
-    out.write_text(first + second[:50])
-    models["hf:scripted"] = resumed = Subject()
-    assert cli(*command, "--json").record["correction_rate"]["value"] == 1
-    assert ([one["row"] for one in results(out)], len(resumed.asked)) == ([1, 2, 3], 2)
-    assert out.read_text().startswith(first)
+def test_report_writes_a_page_and_says_where(cli, tmp_path):
+    outcome = cli("report", RELEASED / "hear_results.jsonl", "--by", "Model", "--out", "pages/all.html")
+    assert outcome.status == 0
+    assert "all.html" in outcome.out
+    assert "cat_over_drums.mp4" in (tmp_path / "pages" / "all.html").read_text()
 
 
-def test_a_batch_never_overwrites_other_work(cli, barking, listener, tmp_path):
-    command = ["batch", "hear", table(tmp_path / "rows.csv", ("media", "answer"), (barking.name, "Rain.")), *CLAP]
-    (tmp_path / "notes.txt").write_text("Keep me")
-    assert cli(*command, "--out", "notes.txt").status == 2
-    assert (tmp_path / "notes.txt").read_text() == "Keep me"
-    cli(*command, "--out", "out.jsonl")
-    assert "other rows or options" in cli(*command, "--out", "out.jsonl", "--threshold", 0.5).err
+@needs_the_encoder
+class TestHear:
+    def test_it_opens_with_what_was_found_and_gives_each_reason_and_the_papers_rule(self, cli, barking, listener):
+        command = ("hear", barking, "--answer", "I hear a dog barking. I hear a cat meowing.", *CLAP)
+        printed = cli(*command).out
+        assert printed.startswith("1 of 2 sounds is not in the soundtrack\n")
+        for sentence in cli(*command, "--json").record["sentences"]:
+            assert sentence["claims"][0]["reason"] in printed
+        assert "The paper's rule (ms-clap, cosine under 0.3): hallucinated" in printed
+        assert "Suggested correction:\n  I hear a dog barking.\n" in printed
+
+    def test_a_listener_that_cannot_load_costs_one_line(self, cli, barking, listener, models):
+        models["whisper"] = ModelError("Could not load whisper: it is not there.")
+        outcome = cli("hear", barking, "--answer", "I hear a dog barking.", "--listener", "whisper", *CLAP)
+        assert outcome.status == 0
+        assert (outcome.out + outcome.err).count("whisper") == 1
+
+    def test_with_no_listener_left_it_is_status_1(self, cli, barking, models):
+        models["ms-clap"] = ModelError("It would not load.")
+        outcome = cli("hear", barking, "--answer", "I hear rain.", *CLAP)
+        assert (outcome.status, outcome.out, outcome.err) == (1, "", "It would not load.\n")
+
+    def test_it_says_which_words_were_ours(self, cli, barking, listener, models):
+        models["hf:deaf"] = deaf_describer("In this video, I can hear", " a cat meowing.")
+        printed = cli("hear", barking, "--describer", "hf:deaf", *CLAP).out
+        assert "which cannot hear" in printed
+        assert 'We wrote "In this video, I can hear"' in printed
+
+    def test_a_describer_that_declines_gets_a_next_step_and_no_verdict(self, cli, barking, listener, models):
+        models["video-llama"] = Describer("I'm sorry, but as a text-based AI I cannot hear audio.")
+        printed = cli("hear", barking, "--describer", "video-llama", *CLAP).out
+        first, second, *_ = printed.splitlines()
+        assert "declined" in first
+        assert "--question" in second
+        assert "hallucinated" not in printed
+
+    def test_the_question_and_the_soundtrack_reach_the_check(self, cli, barking, listener, tmp_path):
+        rain = wav(tmp_path / "rain.wav", tone("rain falling", 3))
+        command = ("hear", barking, "--question", "Is there a dog barking?", "--answer", "Yes.", *CLAP, "--json")
+        assert cli(*command).record["verdict"] == "supported"
+        assert cli(*command, "--soundtrack", rain).record["verdict"] == "hallucinated"
+
+    def test_the_control_shows_what_is_claimed_without_sound(self, cli, barking, listener, models):
+        models["video-llama"] = Describer("I hear a dog barking and a violin playing.", "I hear a violin playing.")
+        printed = cli("hear", barking, "--describer", "video-llama", "--control", *CLAP).out
+        assert printed.endswith("  not claimed   a dog barking\n  also claimed  a violin playing\n")
 
 
-def test_sentences_built_from_captions_never_deny_a_voice_that_is_there(cli, tmp_path):
-    rows = [
-        {"file": "a.wav", "captions": ["A man speaks as rain falls"]},
-        {"file": "b.wav", "captions": ["Men talking"]},
-    ]
-    cli("sentences", json_lines(tmp_path / "clips.jsonl", *rows), "--per-clip", 20, "--out", "out.csv")
-    labels = [label_of(row) for row in label_rows(tmp_path / "out.csv")]
-    assert sum(label.hallucinated for label in labels) == 40
-    assert not any("speaking" in one.sentence or "talking" in one.sentence for one in labels if one.hallucinated)
+def deaf_describer(opening, rest):
+    describer = Describer("", hears=False)
+    describer.describe = lambda *_: iter([Reply(opening + rest, opening=opening)])
+    return describer
 
 
-def test_a_trained_head_learns_from_the_sound_and_fits_only_its_listener(cli, sentences, listener, barking):
-    summary = cli("train", sentences, *CLAP, "--out", "head.safetensors", "--json").record
-    assert summary["sentences"] == {"training": 78, "validation": 18, "silent": 0}
-    with safe_open("head.safetensors", "pt") as stored:
-        assert stored.metadata() == {"format": "1", "kind": "head", "listener": "ms-clap"}
-        assert stored.get_tensor("sound.weight").shape == (512, 4)
+@needs_the_encoder
+class TestDentist:
+    ANSWER = "A cup stands on a table. A dog sleeps."
 
-    def f1(*options):
-        figures = cli("eval", "sentences", sentences, "--head", "head.safetensors", "--json", *options).record
-        return figures["table_1"]["ms-clap: whole sentence, trained head"]["f1"]["value"]
-
-    assert f1() == 1 and f1("--shuffle", "--split", "all") < 0.8
-    refused = cli("hear", barking, "--answer", "Rain.", "--head", "head.safetensors", "--listener", "whisper")
-    assert refused.status == 2 and "trained for ms-clap" in refused.err
-
-
-def test_a_threshold_is_fitted_and_then_used(cli, sentences, models, barking):
-    models["ms-clap"] = ToneListener(present=0.2)
-    fitted = cli("calibrate", "hear", sentences, *CLAP, "--out", "cut.json", "--json").record
-    assert (fitted["sentences"], fitted["balanced_accuracy"]) == (96, 1)
-    record = cli("hear", barking, "--answer", "I hear a dog barking.", "--calibration", "cut.json", "--json").record
-    assert (record["verdict"], record["sentences"][0]["threshold"]) == ("supported", fitted["threshold"])
-
-
-def test_a_models_confidence_is_fitted_and_then_used(cli, photo, models, tmp_path):
-    models["hf:scripted"] = Subject({"dog": 6, "cat": 2})
-    rows = [
-        {"image": photo.name, "question": f"Is there a {name}?", "answer": label}
-        for name, label in [("dog", "Yes"), ("cat", "no")] * 6
-    ]
-    model = ("--model", "hf:scripted")
-    cli("calibrate", "dentist", json_lines(tmp_path / "rows.jsonl", *rows), "--out", "fit.json", *model)
-    assert json.loads((tmp_path / "fit.json").read_text())["format"] == 1
-    assert (
-        cli("dentist", photo, "Is there a cat?", *model, "--calibration", "fit.json", "--json").record["final"] == "No."
+    @pytest.mark.parametrize(
+        ("leans", "options", "opening"),
+        [
+            ({}, [], "No fault found"),
+            ({"dog": -9}, [], "Corrected"),
+            ({"dog": -9}, ["--mark-only"], "Doubts remain"),
+        ],
     )
+    def test_it_opens_with_the_outcome(self, cli, photo, models, leans, options, opening):
+        models["hf:scripted"] = Subject(leans)
+        outcome = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *SCRIPTED, *options)
+        assert outcome.status == 0
+        assert outcome.out.startswith(opening)
+
+    def test_it_shows_each_edit_and_ends_with_the_final_answer(self, cli, photo, models):
+        models["hf:scripted"] = Subject({"dog": -9})
+        printed = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *SCRIPTED).out
+        assert '  removed     "A dog sleeps."\n' in printed
+        assert printed.endswith("Final answer:\n  A cup stands on a table.\n")
+
+    @pytest.mark.parametrize("branch", ["perception", "reasoning"])
+    def test_empty_replies_are_status_1_with_the_record(self, cli, photo, endpoint, branch):
+        endpoint.respond = lambda request: ""
+        served = ("--model", "openai:served", "--detector", "none", "--branch", branch)
+        outcome = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *served, "--json")
+        assert outcome.status == 1
+        assert outcome.err.startswith("Nothing could be checked")
+        assert json.loads(outcome.out)["outcome"] == "not_checked"
+
+    def test_an_answer_with_nothing_to_ask_about_is_a_finished_check(self, cli, photo, models):
+        models["hf:scripted"] = Subject()
+        outcome = cli("dentist", photo, "What is in this image?", "--answer", "It is lovely.", *SCRIPTED)
+        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "Could not be checked")
 
 
-def test_doctor_lists_hardware_models_and_the_endpoint(cli, endpoint, monkeypatch):
-    monkeypatch.setenv("OPENAI_MODEL", "served")
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    outcome = cli("doctor")
-    assert all(word in outcome.out for word in ("cores", "ms-clap", "video-llama", "It answers, and lists served."))
-    assert endpoint.key not in outcome.out
+def test_a_reviewer_that_cannot_be_read_is_status_1_and_is_quoted(cli, photo, models):
+    models["hf:scripted"] = Subject()
+    models["hf:chat"] = Chat("Bananas.", "Bananas.")
+    outcome = cli("dentist", photo, "What is here?", "--answer", "A dog.", *SCRIPTED, "--reviewer", "hf:chat")
+    assert outcome.status == 1
+    assert outcome.out.startswith("Could not be checked")
+    assert "  Bananas.\n" in outcome.out

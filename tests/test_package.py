@@ -1,58 +1,119 @@
-"""The package, installed outside the checkout."""
+"""The package as a whole: what it imports, and that it works when installed outside the checkout."""
 
+import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 from contextlib import closing
+from importlib.metadata import packages_distributions
 
-import httpx
 import pytest
-from gradio_client import Client, handle_file
 
 from tests.support.needs import ROOT
-from tests.support.servers import serving
+
+PACKAGES = ("core", "demo", "assets")
+PROVIDED_BY_A_SPACE = {"spaces"}
+# A part may import those on the lines above its own, and no other.
+LAYERS = (
+    ("assets", "core.errors", "core.heap", "core.threads"),
+    ("core.media",),
+    ("core.records",),
+    ("core.rows",),
+    ("core.english",),
+    ("core.models",),
+    ("core.hearing", "core.dentist"),
+    ("core.saved", "core.display"),
+    ("core.public",),
+    ("core.evaluation",),
+    ("core.report",),
+    ("core.cli",),
+    ("core.__main__", "demo"),
+)
+UPWARDS = {("core.public", "core.report")}  # only when a notebook draws a record
+
+
+def sources():
+    return [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]
+
+
+def imports_of(file):
+    """Dotted names, wherever in the file they are imported."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def part_of(name):
+    top, *rest = name.split(".")
+    return f"core.{rest[0]}" if top == "core" else top
+
+
+def normalised(distribution):
+    return re.sub(r"[-_.]+", "-", distribution).lower()
+
+
+def test_every_library_that_is_imported_is_required():
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    required = {normalised(found[0]) for line in lines if (found := re.match(r"[\w.-]+", line))}
+    imported = {name.split(".")[0] for file in sources() for name in imports_of(file)}
+    libraries = imported - {*sys.stdlib_module_names, *PACKAGES, *PROVIDED_BY_A_SPACE}
+    providers = packages_distributions()
+    assert {name for name in libraries if required.isdisjoint(map(normalised, providers.get(name, [name])))} == set()
+
+
+def test_imports_run_one_way():
+    height = {part: number for number, layer in enumerate(LAYERS) for part in layer}
+    upwards = set()
+    for file in set(sources()) - {ROOT / "core" / "__init__.py"}:
+        own = part_of(".".join(file.relative_to(ROOT).with_suffix("").parts))
+        others = {part_of(name) for name in imports_of(file)} & height.keys() - {own}
+        upwards |= {(own, other) for other in others if height[other] >= height[own]}
+    assert upwards == UPWARDS
 
 
 @pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """The working tree as a repository of its own, so that edits not yet committed are tested too."""
-    copy = tmp_path_factory.mktemp("source") / "second-opinion"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
-    for words in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Test"]):
-        subprocess.run(["git", *words], cwd=copy, check=True, capture_output=True)
-    return copy
+def site(tmp_path_factory):
+    """A folder with the package installed from a wheel of the working tree, and nothing else."""
+    folder = tmp_path_factory.mktemp("package")
+    source = folder / "source"  # a build writes into its source
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, source], check=True, capture_output=True)
+    wheel = next(folder.glob("*.whl"))
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder / "site", wheel]
+    subprocess.run(install, check=True)
+    return folder / "site"
 
 
-def install(source, target):
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, source], check=True)
-    return target
+@pytest.mark.slow
+def test_the_wheel_holds_every_fitted_file_template_and_example(site):
+    files = [file for top in ("core", "demo", "assets") for file in (ROOT / top).rglob("*.*")]
+    needed = [file.relative_to(ROOT) for file in files if {"__pycache__", "screenshots"}.isdisjoint(file.parts)]
+    assert [file for file in needed if not (site / file).exists()] == []
 
 
-def files_in(target):
-    return {file.relative_to(target) for file in target.rglob("*") if ".dist-info" not in str(file)}
+@pytest.mark.slow
+def test_the_installed_command_serves_the_page_and_runs_both_checks(site, tmp_path):
+    import httpx
+    from gradio_client import Client, handle_file
 
+    from tests.support.servers import serving
 
-def test_a_wheel_serves_the_page_and_runs_both_checks_and_a_git_url_installs_the_same(repository, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "-o", tmp_path, repository], check=True, capture_output=True
-    )
-    site = install(next(tmp_path.glob("*.whl")), tmp_path / "from-wheel")
-    assert files_in(install(f"git+{repository.as_uri()}", tmp_path / "from-git")) == files_in(site)
-    data = {file.relative_to(ROOT) for top in ("core", "demo", "assets/examples") for file in (ROOT / top).rglob("*.*")}
-    assert {file for file in data if file.suffix != ".pyc"} <= files_in(site)
-
-    (away := tmp_path / "away").mkdir()
     where = [sys.executable, "-c", "import core; print(core.__file__)"]
-    assert subprocess.check_output(where, cwd=away, env=os.environ | {"PYTHONPATH": str(site)}, text=True).startswith(
-        str(site)
-    )
-    examples, variables = site / "assets" / "examples", {"PYTHONPATH": site, "SECOND_OPINION_LISTENERS": "whisper"}
+    found = subprocess.check_output(where, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
+    assert found.startswith(str(site))
+
+    examples = site / "assets" / "examples"
+    variables = {"PYTHONPATH": site, "SECOND_OPINION_LISTENERS": "whisper"}
     with (
-        serving([site / "bin" / "second-opinion"], cwd=away, **variables) as address,
+        serving([site / "bin" / "second-opinion"], cwd=tmp_path, **variables) as address,
         closing(Client(address, verbose=False)) as client,
     ):
-        assert "A wrong yes" in httpx.get(address).text
+        assert "Second Opinion" in httpx.get(address).text
         seen = client.predict(handle_file(examples / "cat.jpg"), "Is there a bus?", "Yes.", api_name="/dentist")
         heard = client.predict(handle_file(examples / "launch.mp4"), "I hear a dog barking.", api_name="/hear")
-    assert (seen["final"], heard["verdict"]) == ("No.", "hallucinated")
+    assert seen["final"] == "No."
+    assert heard["verdict"] == "hallucinated"

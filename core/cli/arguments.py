@@ -88,9 +88,9 @@ def _batches(commands: Commands) -> None:
 
 
 def _report(commands: Commands) -> None:
-    add = commands.add("report", "batches:report", "write one page that shows and compares saved results").add_argument
+    add = commands.add("report", "report:write", "write one page that shows and compares saved results").add_argument
     add("saved", type=Path, nargs="+", metavar="RECORD_OR_RESULTS")
-    add("--out", type=Path, required=True, metavar="REPORT.html")
+    add("--out", type=Path, metavar="REPORT.html", help="by default, it is named after its input")
     add("--by", metavar="COLUMN", help="compare the groups of this column (model)")
     add(
         "--embed-mb",
@@ -142,6 +142,9 @@ def _benchmarks(commands: Commands) -> None:
 
     add = _image_benchmark(commands, "qa90", "a judge model's scores").add_argument
     add("--judge", required=True, metavar="openai:MODEL", help="a model that can see images")
+
+    add = _image_benchmark(commands, "captions", "people's true captions, as a control").add_argument
+    add("--plant", choices=("colour", "count"), help="check them with one such word made wrong")
 
     _image_benchmark(commands, "facts", "facts that people labelled true or false")
     _image_benchmark(commands, "mmbench", "multiple-choice and short answers, by category")

@@ -1,4 +1,4 @@
-"""The commands that check many rows, and report on their results."""
+"""The commands that check many rows."""
 
 import sys
 from argparse import Namespace
@@ -10,7 +10,6 @@ from pathlib import Path
 from core import records
 from core.cli import terminal
 from core.cli.options import destination, image_settings, sound_settings
-from core.cli.terminal import Output
 from core.evaluation import batches
 from core.media.limits import require_file
 from core.records import Figures
@@ -31,14 +30,6 @@ def hear(arguments: Namespace) -> Figures:
 def dentist(arguments: Namespace) -> Figures:
     rows = read_rows(arguments.rows, "image", "|".join(batches.QUESTIONS))
     return _run(partial(batches.dentist, rows, settings=image_settings(arguments)), destination(arguments))
-
-
-def report(arguments: Namespace) -> Output:
-    from core.report import EMBED_MB, write_report  # a batch needs none of it
-
-    embed_mb = getattr(arguments, "embed_mb", EMBED_MB)
-    summary = write_report(arguments.saved, destination(arguments), arguments.by, embed_mb)
-    return Output(records.summary(**summary.figures), [summary.text])
 
 
 def _filled(rows: list[Row], column: str, value: str) -> list[Row]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from core.cli.terminal import INDENT, indented, one_line
+from core.cli.terminal import CUT_OFF, INDENT, indented, one_line
 from core.dentist.record import Check, Comparison, ImageRecord, Round
 from core.display.names import short_name
 from core.display.summary import headline
+from core.english.edits import Edit
+from core.english.sentences import is_whole
 from core.records import TYPED
 
 VERDICT_WIDTH = len("unreadable  ")
@@ -20,10 +22,12 @@ def lines(record: ImageRecord) -> Iterator[str]:
     yield one_line(headline(record))
     yield ""
     yield from _original(record)
+    text = record["original"]
     for number, round_ in enumerate(record["rounds"], 1):
-        if found := list(_round(round_)):
+        if found := list(_round(round_, text)):
             yield f"\nRound {number}"
             yield from found
+        text = round_["revised"] or ""
     yield ""
     yield from _notes(record)
     yield "Final answer:"
@@ -35,11 +39,12 @@ def _original(record: ImageRecord) -> Iterator[str]:
     author = record.get("answered_by", TYPED)
     yield "Answer:" if author == TYPED else f"Answer, by {short_name(author)}:"
     yield indented(record["original"])
-    if record.get("cut_off"):
-        yield "The answer was cut off at the limit of --max-new-tokens."
+    if record.get("cut_off") and not is_whole(record["original"]):
+        yield CUT_OFF
 
 
-def _round(round_: Round) -> Iterator[str]:
+def _round(round_: Round, text: str) -> Iterator[str]:
+    """What a round found, and what it changed in the `text` that went into it."""
     for check in round_["checks"]:
         yield from _check(check)
     if steps := round_["reasoning"]:
@@ -47,7 +52,18 @@ def _round(round_: Round) -> Iterator[str]:
     if comparison := round_.get("comparison"):
         yield INDENT + COMPARISONS[comparison]
     if round_["same"] is False:
-        yield from _quoted("Revised", round_["revised"] or "")
+        for edit in round_.get("edits", []):
+            yield _edit(edit, text)
+
+
+def _edit(edit: Edit, text: str) -> str:
+    old = text[edit["start"] : edit["end"]].strip()
+    new = edit["text"].strip()
+    if not new:
+        return _entry("removed", f'"{old}"')
+    if not old:
+        return _entry("added", f'"{new}"')
+    return _entry("replaced", f'"{old}" with "{new}"')
 
 
 def _check(check: Check) -> Iterator[str]:

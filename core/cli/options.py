@@ -1,7 +1,6 @@
 """From parsed options to settings. An option that was not given keeps the default that its settings declare."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TypeVar
@@ -34,7 +33,7 @@ def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
 def destination(arguments: Namespace) -> Path:
     """Make sure of `--out` before the work, not after it."""
     out: Path = arguments.out
-    if out.is_dir() or out.resolve() in map(Path.resolve, _inputs(arguments)):
+    if out.is_dir() or out.resolve() == arguments.rows.resolve():
         raise InputError(f"--out must name a file of its own, and {out.name or out} is a folder or the input.")
     out.parent.mkdir(parents=True, exist_ok=True)
     return out
@@ -44,9 +43,3 @@ def _settings(kind: type[Settings], arguments: Namespace) -> Settings:
     """An empty option, as an unset variable of the shell gives, counts as not given."""
     given = {name: value for name, value in vars(arguments).items() if value != ""}
     return kind(**{field.name: given[field.name] for field in fields(kind) if field.name in given})
-
-
-def _inputs(arguments: Namespace) -> Iterator[Path]:
-    if "rows" in arguments:
-        yield arguments.rows
-    yield from getattr(arguments, "saved", [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core.cli.terminal import INDENT, indented, one_line
+from core.cli.terminal import CUT_OFF, INDENT, indented, one_line
 from core.display.names import short_name
 from core.display.summary import headline
 from core.hearing.judgement import results_of
@@ -38,9 +38,9 @@ def _answer(record: SoundRecord) -> Iterator[str]:
     yield f"{_author(record)}:"
     yield indented(record["answer"])
     if opening := record.get("opening"):
-        yield f'The first words, "{opening}", are ours, so that it would say what the scene sounds like.'
+        yield f'We wrote "{opening}" for it, so that it would say what the scene sounds like.'
     if record.get("cut_off"):
-        yield "The answer was cut off at the limit of --max-new-tokens."
+        yield CUT_OFF
     if soundtrack := record.get("soundtrack"):
         yield f"The sound is that of {one_line(soundtrack['name'])}."
     if note := SOUND_NOTES.get(record["input"]["sound"]):

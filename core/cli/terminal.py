@@ -11,6 +11,7 @@ from core.records import Figures
 # Control characters but tab and line feed, those that reorder text, and halves of a pair, which cannot be encoded.
 UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 INDENT = "  "
+CUT_OFF = "The answer is cut off, as it reached --max-new-tokens."
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,17 @@ def summary_lines(figures: Figures) -> Iterator[str]:
 
 def _table(title: str, rows: Mapping[str, Figures]) -> Iterator[str]:
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    header = [_cell(name) for name in (title, *columns)]
-    body = [[_cell(name), *(_cell(row.get(column)) for column in columns)] for name, row in rows.items()]
+    header = _cells([title, *columns])
+    body = [_cells([name, *map(row.get, columns)]) for name, row in rows.items()]
     widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
     rule = ["-" * width for width in widths]
     for cells in (header, rule, *body):
         padded = map(str.ljust, cells, widths)
         yield f"| {' | '.join(padded)} |"
+
+
+def _cells(values: Iterable[object]) -> list[str]:
+    return [_cell(value).replace("|", r"\|") for value in values]
 
 
 def _cell(value: object) -> str:

@@ -128,7 +128,10 @@ def with_captions(rows: Sequence[Row], captioned: Sequence[Row]) -> list[Row]:
 
 def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
     """Rows that failed are in no figure, so every summary says how many there were."""
-    return {"rows": len(rows), "failed": len(rows) - len(done)}
+    counts: dict[str, object] = {"rows": len(rows), "failed": len(rows) - len(done)}
+    if resumed := sum(map(earlier.was_saved_by_it, done)):
+        counts["checked_by_an_earlier_release"] = resumed
+    return counts
 
 
 def _as_saved(options: dict[str, object], *files: str) -> dict[str, object]:

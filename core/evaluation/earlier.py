@@ -1,9 +1,9 @@
 """The options that release 0.1.0 saved with each row, so that a batch that it began can be finished.
 
-Each function gives what that release would have saved for the same command: nothing, if it lacked an option in use.
+For each method, they are what it would have saved for the same command: nothing, if it lacked an option in use.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from core import records
@@ -12,6 +12,12 @@ from core.hearing.check import SoundSettings
 from core.models import defaults
 
 LISTENERS = ["ms-clap", "whisper"]  # its defaults
+LATER_OPTIONS = {"cuts", "mark_only"}  # one of each method's, which it lacked
+
+
+def was_saved_by_it(record: Mapping[str, object]) -> bool:
+    options = record.get("options")
+    return isinstance(options, dict) and LATER_OPTIONS.isdisjoint(options)
 
 
 def sound_options(given: SoundSettings, settled: SoundSettings) -> Iterator[dict[str, object]]:

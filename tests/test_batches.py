@@ -1,0 +1,206 @@
+"""`batch hear` and `batch dentist`, with scripted models. test_jobs.py has what all jobs share."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from threading import Event
+
+import pytest
+
+from core import ModelError
+from core.models import defaults
+from tests.support.files import json_lines, results, table, tone, wav
+from tests.support.needs import EXAMPLES, RELEASED, ROOT
+from tests.support.scripted import Subject
+from tests.support.scripted_sound import ToneListener
+
+pytestmark = pytest.mark.slow  # claims are read with the real sentence encoder
+
+CLAP = ("--listener", "ms-clap")
+OUT = ("--out", "out.jsonl", "--json")
+SERVED = ("--model", "openai:served", "--detector", "none")
+PATIENCE = 120  # seconds, after which a test that waits for another process has failed
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.jsonl"
+
+
+@pytest.fixture
+def rain(tmp_path):
+    return wav(tmp_path / "rain.wav", tone("rain falling", 3))
+
+
+def test_a_bad_row_does_not_stop_a_batch_and_is_in_no_rate(cli, barking, listener, tmp_path, out):
+    rows = table(
+        tmp_path / "rows.csv",
+        ("media", "answer"),
+        (barking.name, "I hear a dog barking."),
+        ("x" * 300, "I hear rain."),
+        (barking.name, "I hear rain falling."),
+    )
+    outcome = cli("batch", "hear", rows, *OUT, *CLAP)
+    assert [saved.get("verdict") for saved in results(out)] == ["supported", None, "hallucinated"]
+    assert results(out)[1]["bad_input"]
+    assert (outcome.record["failed"], outcome.record["hallucination_rate"]["value"]) == (1, 0.5)
+    assert "tries them again" in outcome.err
+
+
+def test_a_rows_question_and_soundtrack_come_before_the_options(cli, barking, rain, listener, tmp_path, out):
+    yes = {"media": barking.name, "answer": "Yes."}
+    rows = json_lines(
+        tmp_path / "rows.jsonl", yes, yes | {"soundtrack": barking.name}, yes | {"question": "Is there rain falling?"}
+    )
+    cli("batch", "hear", rows, *OUT, *CLAP, "--question", "Is there a dog barking?", "--soundtrack", rain)
+    assert [saved["verdict"] for saved in results(out)] == ["hallucinated", "supported", "supported"]
+    assert results(out)[0]["files"] == {"media": barking.name, "soundtrack": rain.name}
+
+
+def test_a_replaced_soundtrack_is_checked_again(cli, barking, rain, listener, tmp_path, out):
+    row = {"media": barking.name, "soundtrack": rain.name, "answer": "I hear rain falling."}
+    command = ("batch", "hear", json_lines(tmp_path / "rows.jsonl", row), *OUT, *CLAP)
+    assert cli(*command).record["answers"] == {"supported": 1}
+    wav(rain, tone("cat meowing", 3))
+    assert cli(*command).record["answers"] == {"hallucinated": 1}
+
+
+def test_two_commands_compare_a_model_with_peoples_captions(cli, barking, rain, listener, tmp_path, out):
+    answer = {"media": barking.name, "model": "Parrot", "answer": "I hear a cat meowing.", "take": 2}
+    captions = json_lines(
+        tmp_path / "captions.jsonl",
+        {"media": barking.name, "captions": ["A dog barking", "A dog barking", "I hear a dog barking"]},
+        {"media": rain.name, "captions": ["Rain falling"]},
+    )
+    cli("batch", "hear", json_lines(tmp_path / "rows.jsonl", answer), "--captions", captions, *OUT, *CLAP)
+    assert [(saved["answered_by"], saved["verdict"]) for saved in results(out)] == [
+        ("Parrot", "hallucinated"),
+        ("people", "supported"),
+        ("people", "supported"),
+    ]
+    assert results(out)[0]["columns"] == {"model": "Parrot", "take": "2"}
+    printed = cli("report", out, "--by", "model", "--out", "report.html").out
+    assert "Parrot" in printed
+    assert "people" in printed
+
+
+def test_captions_of_other_clips_are_refused(cli, barking, tmp_path):
+    rows = json_lines(tmp_path / "rows.jsonl", {"media": barking.name})
+    captions = json_lines(tmp_path / "captions.jsonl", {"media": "other.wav", "captions": ["Rain"]})
+    outcome = cli("batch", "hear", rows, "--captions", captions, *OUT)
+    assert (outcome.status, outcome.err) == (2, "captions.jsonl has no caption of any clip in rows.jsonl.\n")
+
+
+def test_a_batch_never_overwrites_its_rows_or_results_of_other_options(cli, barking, listener, tmp_path):
+    rows = table(tmp_path / "rows.csv", ("media", "answer"), (barking.name, "I hear rain."))
+    assert "or the input" in cli("batch", "hear", rows, "--out", rows).err
+    cli("batch", "hear", rows, *OUT, *CLAP)
+    assert "other rows or options" in cli("batch", "hear", rows, *OUT, *CLAP, "--cuts", 0.1, 0.9).err
+
+
+def test_ambers_array_of_queries_is_a_file_of_rows(cli, photo, models, tmp_path, out):
+    models["hf:scripted"] = Subject({"dog": -9})
+    rows = tmp_path / "query.json"
+    rows.write_text(json.dumps([{"id": 7, "image": photo.name, "query": "Is there a dog in this image?"}], indent=4))
+    summary = cli("batch", "dentist", rows, *OUT, "--model", "hf:scripted", "--detector", "none").record
+    assert summary["outcomes"] == {"corrected": 1}
+    assert results(out)[0]["columns"] == {"id": "7"}
+
+
+def test_a_row_whose_replies_were_empty_counts_as_failed_and_is_tried_again(cli, photo, endpoint, tmp_path, out):
+    cells = [{"image": photo.name, "question": f"Is there a {name}?", "answer": "Yes."} for name in ("dog", "cat")]
+    command = ("batch", "dentist", json_lines(tmp_path / "rows.jsonl", *cells), *OUT, *SERVED)
+    endpoint.respond = lambda request: "" if "a cat" in json.dumps(request["messages"]) else "Yes."
+    assert cli(*command).record["failed"] == 1
+    assert results(out)[1]["outcome"] == "not_checked"
+
+    endpoint.respond = lambda request: "Yes."
+    endpoint.requests.clear()
+    assert cli(*command).record["outcomes"] == {"no_fault_found": 2}
+    assert "a dog" not in json.dumps(endpoint.requests)
+
+
+def wait_for_a_line(file):
+    deadline = time.monotonic() + PATIENCE
+    while not file.read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_a_second_batch_is_refused_and_ctrl_c_does_not_wait_for_a_server(cli, photo, endpoint, tmp_path, out):
+    is_hanging = Event()
+    released = Event()
+
+    def hang_on_cats(request):
+        if "a cat" in json.dumps(request["messages"]):
+            is_hanging.set()
+            released.wait(2 * PATIENCE)
+        return "Yes."
+
+    endpoint.respond = hang_on_cats
+    cells = [{"image": photo.name, "question": f"Is there a {name}?", "answer": "Yes."} for name in ("dog", "cat")]
+    command = ["batch", "dentist", json_lines(tmp_path / "rows.jsonl", *cells), "--out", out, *SERVED]
+    # A shell that runs the tests in the background has them ignore Ctrl-C.
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import core.__main__"
+    with subprocess.Popen([sys.executable, "-c", code, *command], cwd=ROOT, stderr=subprocess.PIPE, text=True) as first:
+        try:
+            assert is_hanging.wait(PATIENCE)
+            wait_for_a_line(out)
+            second = cli(*command)
+            first.send_signal(signal.SIGINT)
+            assert first.wait(PATIENCE) == 130
+        finally:
+            first.kill()
+            released.set()
+        assert "the same command does the rest" in first.stderr.read()
+    assert (second.status, "Another batch" in second.err) == (2, True)
+    assert [saved["row"] for saved in results(out)] == [1]
+
+
+class TestResultsOfTheFirstRelease:
+    @pytest.fixture
+    def resumable(self, tmp_path, out):
+        """Puts its results in `out`, and gives their rows, with the file that was missing now in place."""
+
+        def lay_out(method, missing, stand_in, edit=lambda saved: None):
+            earlier = results(RELEASED / f"{method}_results.jsonl")
+            for saved in earlier:
+                edit(saved)
+            json_lines(out, *earlier)
+            shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+            shutil.copy(stand_in, tmp_path / missing)
+            return json_lines(tmp_path / "rows.jsonl", *(saved["inputs"] | {"set": "old"} for saved in earlier))
+
+        return lay_out
+
+    def test_sound_resumes_with_only_its_failed_row(self, cli, resumable, rain, models, out):
+        models["whisper"] = ToneListener("whisper")
+        rows = resumable("hear", "missing.mp4", rain)
+        summary = cli("batch", "hear", rows, *OUT, "--listener", "whisper").record
+        assert (summary["failed"], summary["checked_by_an_earlier_release"]) == (0, 2)
+        before = results(RELEASED / "hear_results.jsonl")[0]
+        assert before.items() <= results(out)[0].items()
+        assert results(out)[0]["columns"] == {"set": "old"}
+
+    def test_its_default_listeners_stand_for_todays(self, cli, resumable, rain, models):
+        models.update({spec: ToneListener(spec) for spec in ("ms-clap", "whisper")}, yamnet=ModelError("Not here."))
+        rows = resumable(
+            "hear", "missing.mp4", rain, lambda one: one["options"].update(listeners=["ms-clap", "whisper"])
+        )
+        assert "other rows or options" in cli("batch", "hear", rows, *OUT, "--listener", "whisper").err
+        assert cli("batch", "hear", rows, *OUT).record["checked_by_an_earlier_release"] == 2
+
+    def test_dentist_resumes_and_checks_a_replaced_photo_again(self, cli, resumable, photo, models, tmp_path):
+        models[defaults.SMALL_VISION] = Subject(answers={"What is this": "It is a cat."})
+        models[defaults.DETECTOR] = ModelError("Not here.")
+        command = ("batch", "dentist", resumable("dentist", "missing.jpg", photo), *OUT)
+        assert "other rows or options" in cli(*command, "--mark-only").err
+        summary = cli(*command).record
+        assert (summary["failed"], summary["checked_by_an_earlier_release"]) == (0, 2)
+
+        shutil.copy(photo, tmp_path / "cat.jpg")
+        assert "checked_by_an_earlier_release" not in cli(*command).record
