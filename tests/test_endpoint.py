@@ -243,9 +243,9 @@ def test_a_thinking_describers_rejected_guesses_are_not_claims(cli, endpoint, ba
 @pytest.mark.slow
 def test_a_describer_that_refuses_sound_is_not_asked_whether_it_listened(cli, endpoint, barking, listener):
     endpoint.respond = refusing("input_audio", NO_SOUND)
-    outcome = cli("hear", barking, "--describer", "openai:eyes", "--listener", "ms-clap", "--control", "--json")
-    assert outcome.status == 2
-    assert "a describer that can hear" in outcome.err
+    record = cli("hear", barking, "--describer", "openai:eyes", "--listener", "ms-clap", "--control", "--json").record
+    assert not record.get("control")
+    assert "a describer that can hear" in record["notes"][0]
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from threading import Thread
 
 import pytest
 from huggingface_hub import snapshot_download
+from PIL import Image
 
 from core.errors import ModelError
 from core.media.clip import open_clip
@@ -92,8 +93,14 @@ def test_a_model_that_only_thinks_is_a_failure():
 
 
 def test_a_model_without_eyes_or_ears_describes_nothing(barking):
-    with pytest.raises(ModelError, match="The endpoint failed"):
+    """Ollama itself drops the frames and the sound, and answers."""
+    with pytest.raises(ModelError, match="plain has no vision input"):
         whole(ServedModel("plain").describe(open_clip(barking), "What do you hear?", Decoding(8)))
+
+
+def test_a_model_without_eyes_is_not_believed_about_an_image():
+    with pytest.raises(ModelError, match="plain has no vision input"):
+        ServedModel("plain").look(Image.new("RGB", (64, 48))).weigh(["Is there a dog?"])
 
 
 def test_a_missing_model_is_named():

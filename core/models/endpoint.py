@@ -4,12 +4,14 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import httpx2
 import openai
 
 from core.errors import ModelError
+from core.models import ollama
 from core.models.completion import Completion
 from core.models.connection import connect, explain, objection
 from core.models.roles import Card, Decoding, Message, Reply, whole
@@ -108,6 +110,8 @@ class Endpoint:
         try:
             with create(model=self.model, messages=messages, stream=True, **options) as chunks:
                 for chunk in chunks:
+                    if chunk.system_fingerprint == ollama.FINGERPRINT:
+                        self._require(ollama.needs(messages))
                     self._count(chunk)
                     completion.add(chunk)
                     yield completion.reply()
@@ -117,6 +121,17 @@ class Endpoint:
                 raise RefusalError(explain(error, self.model), words) from None
             raise ModelError(explain(error, self.model)) from None
         return completion
+
+    def _require(self, needs: set[str]) -> None:
+        """Refuse on Ollama's behalf."""
+        if not needs or self._capabilities is None:
+            return
+        if lacked := " or ".join(sorted(needs.difference(self._capabilities))):
+            raise RefusalError(f"Ollama's model {self.model} has no {lacked} input.", lacked)
+
+    @cached_property
+    def _capabilities(self) -> list[str] | None:
+        return ollama.capabilities(self.client, self.model)
 
     def _count(self, chunk: Any) -> None:
         self._served_as = chunk.model or self._served_as

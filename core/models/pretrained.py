@@ -1,5 +1,7 @@
 """Load a transformers model from the Hub or a folder, and say what was loaded."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -13,9 +15,10 @@ OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3")  # the starts of model types that wri
 
 def load(architecture: Any, name: str, precision: torch.dtype | None = None, **options: Any) -> Any:
     """`from_pretrained`, except that a weight missing from the files is an error, not a random tensor."""
-    model, report = architecture.from_pretrained(
-        name, dtype=precision or dtype(), output_loading_info=True, trust_remote_code=False, **options
-    )
+    with _quiet():
+        model, report = architecture.from_pretrained(
+            name, dtype=precision or dtype(), output_loading_info=True, trust_remote_code=False, **options
+        )
     require_weights(name, report["missing_keys"])
     return model.to(device()).eval().requires_grad_(False)
 
@@ -55,3 +58,16 @@ def as_plain_text(text: str, tokenizer: Any) -> str:
 def lacks_opening_token(prompt: str, tokenizer: Any) -> bool:
     """Some chat templates write the token that opens a text, and the tokenizer must not then add a second."""
     return not (tokenizer.bos_token and prompt.startswith(tokenizer.bos_token))
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """transformers lists every weight that it leaves unused, such as all of Qwen2.5-Omni's voice."""
+    from transformers import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
