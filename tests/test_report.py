@@ -96,7 +96,8 @@ def test_the_charts_bars_are_as_long_as_their_shares(tmp_path, two_models):
 
 
 def test_rows_come_worst_first_and_failed_ones_last_and_in_no_figure(tmp_path, two_models):
-    failed = {"format": 1, "kind": "hear", "error": "No such clip.", "bad_input": True, "answered_by": "wild"}
+    failed = {"format": 1, "kind": "hear", "error": "No such clip.", "bad_input": True}
+    failed |= {"inputs": {"answer": "A dog."}, "columns": {"model": "wild"}}
     report = Report(tmp_path, [failed, *two_models])
     assert re.findall(r">row (\d)<", report.page) == ["6", "5", "3", "2", "7", "4", "1"]
     assert (report.groups["wild"]["failed"], report.groups["wild"]["answers"]["total"]) == (1, 3)
@@ -118,7 +119,7 @@ def test_an_unknown_column_is_refused_with_the_choices(tmp_path, two_models):
 
 def test_answers_that_different_listeners_judged_carry_a_caution(tmp_path):
     rows = [sound_row("a", {"dog barking": TRUE}), sound_row("b", {"dog barking": TRUE}, listener="ms-clap")]
-    assert "not all checked by the same models" in Report(tmp_path, rows).cautions[0]
+    assert "not all checked alike" in Report(tmp_path, rows).cautions[0]
 
 
 def test_models_with_one_short_name_stay_apart(tmp_path):
@@ -135,6 +136,11 @@ def test_images_are_counted_as_they_are_marked_and_apart_from_sounds(tmp_path):
     assert counts(groups["omni (images)"]["answers"]) == (1, 0, 1)
     assert groups["omni (images)"]["invented"] == {"cat": 1}
     assert counts(groups["omni (clips)"]["claims"]) == (0, 0, 1)
+
+
+def test_an_answer_that_reasoning_could_not_settle_is_undecided():
+    page = comparison_page(read_saved(RELEASED / "reasoning.json"))
+    assert re.findall(r'data-verdict="(\w+)"', page) == ["undecided"]
 
 
 def test_the_csv_has_a_line_for_each_claim_with_the_users_columns(tmp_path, two_models):

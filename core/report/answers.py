@@ -44,12 +44,17 @@ class Answer:
         return digest
 
     @property
+    def columns(self) -> dict[str, str]:
+        """The row's other cells. Its `model` cell is already its author."""
+        return {name: cell for name, cell in self.entry.get("columns", {}).items() if name != "model"}
+
+    @property
     def cells(self) -> dict[str, str]:
         """All that it can be grouped by. A column of the user's takes the place of one of ours."""
         ours = {"question": self.question, "media": self.media, "verdict": self.verdict}
         if self.source:
             ours["file"] = self.source.name
-        return ours | self.entry.get("columns", {}) | {"model": self.author}
+        return ours | self.columns | {"model": self.author}
 
     def count(self, verdict: Verdict) -> int:
         return sum(claim.verdict == verdict for claim in self.claims)
@@ -87,14 +92,12 @@ def _answer(entry: Record | FailedRow, source: Path | None, author: str) -> Answ
 
 
 def _author(entry: Record | FailedRow) -> str:
+    """A row that failed does not say who answered, or would have, so its cells and options must."""
     if is_record(entry):
         return entry.get("answered_by", TYPED)
-    inputs = entry.get("inputs", {})
-    if named := entry.get("answered_by") or inputs.get("model") or entry.get("columns", {}).get("model"):
-        return str(named)
+    if "answer" in entry.get("inputs", {}):
+        return entry.get("columns", {}).get("model") or TYPED
     options = entry.get("options", {})
-    if "answer" in inputs:
-        return TYPED
     return str(options.get("describer") or options.get("model") or TYPED)
 
 

@@ -73,8 +73,11 @@ def verdict_of(record: Record) -> Verdict:
         return "failed"
     if record["kind"] == "hear":
         return VERDICTS[record["verdict"] or "no_claim"]
-    if any(claim.verdict == "hallucinated" for claim in claims_of(record)):
-        return "hallucinated"  # even if it was only marked
+    verdicts = {claim.verdict for claim in claims_of(record)}
+    if "hallucinated" in verdicts:  # even if it was only marked
+        return "hallucinated"
+    if verdicts and record["outcome"] == "not_checked":  # it claims something, which could not be settled
+        return "undecided"
     return VERDICTS[record["outcome"]]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from core.errors import InputError
 from core.evaluation.intervals import Estimate, proportion
+from core.models import defaults
 from core.report.answers import Answer
 from core.report.claims import Verdict
 from core.rows import column_name
@@ -95,8 +96,8 @@ def cautions(groups: Sequence[Group]) -> list[str]:
         notes.append("The groups did not all answer about the same files, so part of a gap may come from the files.")
     checked = [answer.record for answer in members if answer.record and answer.verdict != "failed"]
     for kind, media in MEDIA.items():
-        if len({judges_of(record) for record in checked if record["kind"] == kind}) > 1:
-            notes.append(f"The {media} were not all checked by the same models, so part of a gap may come from those.")
+        if len({_method(record) for record in checked if record["kind"] == kind}) > 1:
+            notes.append(f"The {media} were not all checked alike, so part of a gap may come from the checker.")
     if failed := len(members) - len(checked):
         notes.append(f"{failed:,} of {len(members):,} rows could not be checked. They are in no figure, and come last.")
     return notes
@@ -111,7 +112,17 @@ def judges_of(record: Record) -> tuple[str, ...]:
         specs = list(panel["listeners"])
     else:
         specs = [record["listener"]]
-    return tuple(dict.fromkeys(spec for spec in specs if spec))
+    return tuple(dict.fromkeys(spec for spec in specs if spec and spec != defaults.QUICK))
+
+
+def _method(record: Record) -> str:
+    """The judges, with the settings that move their verdicts."""
+    if record["kind"] == "dentist":
+        image = record["settings"]
+        return repr([judges_of(record), image["paper"], image["branch"], record.get("calibration")])
+    sound = record["settings"]
+    panel = record.get("panel")
+    return repr([judges_of(record), sound["head"], sound["thresholds"], panel and panel["fit"]])
 
 
 def _group(name: str, members: Sequence[Answer]) -> Group:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import soundfile
+from tqdm import tqdm
 
 from core.display.playable import playable
 from core.errors import InputError
@@ -21,7 +22,7 @@ from core.records import Fingerprint, fingerprint
 from core.report.answers import Answer
 from core.saved import Record
 
-EMBED_MB = 50  # of media in one report; a thousand photos fit, and so do about 600 clips of ten seconds
+EMBED_MB = 50  # of media in one report; about 1,000 photos, or 500 clips of ten seconds
 PHOTO_SIDE = 400  # pixels
 LONE_PHOTO_SIDE = 1024  # pixels
 STILL_SIDE = 240  # pixels
@@ -67,7 +68,7 @@ def gallery_of(answers: Iterable[Answer], folder: Path, limit_mb: float) -> Gall
     previews: dict[str, Preview] = {}
     wanted = set()
     room = limit_mb * 2**20
-    for answer in answers:
+    for answer in tqdm(answers, "Embedding media", unit="row", delay=2, leave=False, disable=None):
         if answer.record is None or answer.source is None or answer.stimulus in previews:
             continue
         wanted.add(answer.stimulus)

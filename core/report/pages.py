@@ -42,12 +42,14 @@ def comparison(
     """The page that compares groups. Without a `gallery`, it says that it has no media. `stem` names its downloads."""
     numbers = {id(answer): number for number, group in enumerate(groups) for answer in group.members}
     judges = [spec for answer in answers if answer.record for spec in judges_of(answer.record)]
+    questions = {answer.question for answer in answers} - {""}
     previews = gallery.previews if gallery else {}
     return _document(
         "comparison.html",
         script=SCRIPT + _asset("rows.js"),
         column=column,
         stem=stem,
+        shared_question=questions.pop() if len(questions) == 1 else "",
         groups=groups,
         panels=panels_of(groups),
         judges=[short_name(spec) for spec in dict.fromkeys(judges)],

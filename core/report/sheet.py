@@ -15,11 +15,11 @@ def claims_csv(groups: Sequence[Group]) -> str:
     """The user's own columns come last. One that shares a name with ours is headed `row.NAME`."""
     ours = [*ANSWER_COLUMNS, *CLAIM_COLUMNS]
     answers = [answer for group in groups for answer in group.members]
-    theirs = list(dict.fromkeys(name for answer in answers for name in answer.entry.get("columns", {})))
+    theirs = list(dict.fromkeys(name for answer in answers for name in answer.columns))
     lines = []
     for group in groups:
         for answer in group.members:
-            others = [answer.entry.get("columns", {}).get(name, "") for name in theirs]
+            others = [answer.columns.get(name, "") for name in theirs]
             for claim in answer.claims:
                 lines.append([group.name, *_answer_cells(answer), *_claim_cells(claim), *others])
     return to_csv([*ours, *(f"row.{name}" if name in ours else name for name in theirs)], lines)
