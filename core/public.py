@@ -1,10 +1,10 @@
 """Each method as one call that returns its record. Programs and notebooks import these from `core`."""
 
 import os
-from functools import reduce
+from collections.abc import Callable, Iterable
 from numbers import Real
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -24,6 +24,8 @@ __all__ = ["ImageSettings", "SoundSettings", "check_image", "check_sound"]
 
 Audio = str | Path | ArrayLike | tuple[ArrayLike, float]
 """A file, an array of samples, or an array with its rate."""
+R = TypeVar("R", SoundRecord, ImageRecord)
+Step = TypeVar("Step")
 
 
 class DrawnRecord(dict[str, object]):
@@ -65,7 +67,7 @@ def check_sound(
     clip = _sound(media, rate)
     swapped = None if soundtrack is None else _sound(soundtrack, rate)
     steps = hearing.check(clip, answer, settings or SoundSettings(), question, swapped)
-    return cast(SoundRecord, DrawnRecord(reduce(hearing_steps.fold, steps, None)))
+    return _folded(hearing_steps.fold, steps)
 
 
 def check_image(
@@ -89,7 +91,15 @@ def check_image(
     if not _is_path(image) and not isinstance(image, Image.Image):
         raise InputError("The image must be a path or a PIL image. `PIL.Image.fromarray` makes one from an array.")
     steps = dentist.check(image, question, answer, settings or ImageSettings())
-    return cast(ImageRecord, DrawnRecord(reduce(dentist_steps.fold, steps, None)))
+    return _folded(dentist_steps.fold, steps)
+
+
+def _folded(fold: Callable[[R | None, Step], R], steps: Iterable[Step]) -> R:
+    record: R | None = None
+    for step in steps:
+        record = fold(record, step)
+    assert record is not None  # every check has a first step
+    return cast(R, DrawnRecord(record))
 
 
 def _sound(audio: Audio, rate: float | None) -> str | Path | Sound:
@@ -104,7 +114,7 @@ def _sound(audio: Audio, rate: float | None) -> str | Path | Sound:
         return from_array(samples, float(own_rate))
     if rate is None:
         raise InputError("An array of samples needs its rate, such as rate=16000.")
-    return from_array(audio, rate)
+    return from_array(cast(ArrayLike, audio), rate)
 
 
 def _is_path(given: object) -> bool:
