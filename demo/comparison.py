@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from core.display.marked import marked_answer
-from core.display.marks import State, marks_of
+from core.display.marks import Mark, State, marks_of, wording_of
 from core.display.names import byline, short_name
 from core.display.summary import headline, tone
 from core.saved import Record
@@ -68,4 +68,13 @@ def _in_words(value: object) -> str:
 
 
 def _verdicts(record: Record) -> dict[str, State]:
-    return {mark.wording.lower() if mark.finding else mark.wording: mark.state for mark in marks_of(record)}
+    return {_name(mark): mark.state for mark in marks_of(record)}
+
+
+def _name(mark: Mark) -> str:
+    """The same for "A dog barking" and "the dog barking"."""
+    if not mark.finding:
+        return mark.wording
+    claim = mark.finding["claim"]
+    sound = f"{claim['object']} {claim['action']}".strip() or claim["wording"]
+    return wording_of({**claim, "wording": sound.lower()})

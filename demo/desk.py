@@ -26,6 +26,8 @@ class Job:
     was_stopped: bool = False
     picture: str | None = None
     """The image as a data URL, on which the result draws its boxes."""
+    checked: SoundRecord | None = None
+    """The record as it was checked, once the visitor has had it judged again."""
     id: str = field(default_factory=lambda: uuid4().hex)
 
 
@@ -38,9 +40,9 @@ class Desk:
     labels: Labels = field(default_factory=Labels)
 
     @property
-    def sound_record(self) -> SoundRecord | None:
-        """The record that is shown, if it is of sound and has its verdicts."""
-        record = self.job.run.record
+    def checked_sound(self) -> SoundRecord | None:
+        """The record of the run that is shown, as it was checked, if it is of sound and has its verdicts."""
+        record = self.job.checked or self.job.run.record
         if record and record["kind"] == "hear" and record["verdict"] and not self.job.run.progress:
             return record
         return None

@@ -16,7 +16,7 @@ File = dict[str, str]
 
 
 def button(label: str, write: Callable[[Desk], File], desk: gr.State) -> None:
-    download = gr.Button(label, size="sm", min_width=160)
+    download = gr.Button(label, size="sm", min_width=0)
     file = gr.JSON(visible=False)
     download.click(write, desk, file, **PRIVATE).success(None, file, js="(file) => page.save(file)", **PRIVATE)
 

@@ -7,7 +7,6 @@ from gradio.components import Component
 
 from core.hearing.check import QUESTION
 from demo import forms, labelling, previews, tab
-from demo.desk import Desk
 from demo.examples import SOUNDS
 from demo.forms import PRIVATE, Form
 from demo.judging import Judging
@@ -25,14 +24,8 @@ METHOD = (
 def build(offer: Offer, follow: Runner) -> None:
     pane, column = tab.build("hear", METHOD, SOUNDS, follow, partial(_form, offer))
     with column:
-
-        @gr.render(inputs=pane.desk, triggers=[pane.settled.change], show_progress="hidden")
-        def judging(desk: Desk) -> None:
-            record = desk.sound_record
-            if record and record["verdict"] != "no_claim":
-                Judging(pane, desk.job, record)
-
-        labelling.build(pane.desk, pane.settled)
+        Judging(pane)
+        labelling.build(pane)
 
 
 def _form(offer: Offer) -> Form:

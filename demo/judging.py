@@ -1,6 +1,5 @@
 """Controls that judge a finished check of sound again, with other cuts or one listener alone. No model runs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +8,7 @@ import gradio as gr
 from core.display.names import short_name
 from core.hearing.judgement import recut, rejudge, results_of
 from core.hearing.record import SoundRecord
-from demo.desk import Desk, Job
+from demo.desk import Desk
 from demo.forms import PRIVATE
 from demo.pane import Pane, Updates
 
@@ -19,49 +18,90 @@ TOGETHER = "All listeners together"
 class Judging:
     """Each move starts again from the record as it was checked, so the verdicts follow the controls in view."""
 
-    def __init__(self, pane: Pane, job: Job, record: SoundRecord) -> None:
+    def __init__(self, pane: Pane) -> None:
         self._pane = pane
-        self._job = job
-        self._record = record
-        results = results_of(record)
-        choices = [(f"{short_name(spec)} alone", spec) for spec in results]
-        panel = record.get("panel")
-        if panel:
+        slider = partial(gr.Slider, 0, 1, step=0.01, interactive=True, buttons=[])
+        with gr.Accordion("Be stricter or more lenient", open=False, elem_classes="judging"):
+            self._judge = gr.Radio([], label="Who decides", interactive=True)
+            self._absent = slider(label="Hallucinated under a chance of")
+            self._present = slider(label="Supported from a chance of")
+            self._threshold = slider(label="Threshold")
+        cuts = [self._absent, self._present]
+        outputs = [*pane.outputs, self._judge, *cuts, self._threshold]
+
+        options = PRIVATE | {"trigger_mode": "always_last"}
+        pane.settled.change(self._reset, pane.desk, outputs, **options)
+        self._judge.input(self._choose, [pane.desk, self._judge], outputs, **options)
+        self._absent.input(self._move_lower_cut, [pane.desk, *cuts], outputs, **options)
+        self._present.input(self._move_upper_cut, [pane.desk, *cuts], outputs, **options)
+        self._threshold.input(self._move_threshold, [pane.desk, self._judge, self._threshold], outputs, **options)
+
+    def _reset(self, desk: Desk) -> Updates:
+        record = desk.checked_sound
+        if not record:
+            return {self._judge: gr.skip()}
+        choices = [(f"{short_name(spec)} alone", spec) for spec in results_of(record)]
+        judge = str(record["listener"])
+        if record.get("panel"):
             choices.insert(0, (TOGETHER, TOGETHER))
-        first = TOGETHER if panel else record["listener"]
+            judge = TOGETHER
+        return {self._judge: gr.update(choices=choices, value=judge)} | self._sliders(record, judge)
 
-        with gr.Accordion("Be stricter or more lenient", open=False):
-            self._judge = gr.Radio(choices, value=first, label="Who decides", interactive=True)
-            self._sliders: dict[str, list[gr.Slider]] = {}
-            if panel:
-                absent, present = panel["fit"]["cuts"]
-                self._sliders[TOGETHER] = [
-                    gr.Slider(0, 1, absent, step=0.01, label="Hallucinated under a chance of", interactive=True),
-                    gr.Slider(0, 1, present, step=0.01, label="Supported from a chance of", interactive=True),
-                ]
-            for spec, result in results.items():
-                slider = partial(gr.Slider, step=0.01, info=f"In {result['unit']}", interactive=True)
-                label = f"Threshold of {short_name(spec)}"
-                self._sliders[spec] = [
-                    slider(*result["scale"], result["threshold"], label=label, visible=spec == first)
-                ]
+    def _sliders(self, record: SoundRecord, judge: str) -> Updates:
+        """Those of `judge`, where they stood for the check."""
+        panel = record.get("panel")
+        hidden = {slider: gr.update(visible=False) for slider in (self._absent, self._present, self._threshold)}
+        if panel and judge == TOGETHER:
+            absent, present = panel["fit"]["cuts"]
+            return {
+                **hidden,
+                self._absent: gr.update(value=absent, visible=True),
+                self._present: gr.update(value=present, visible=True),
+            }
+        result = results_of(record).get(judge)
+        if not result:
+            return {**hidden}
+        levels = [*result["scale"], result["threshold"]]
+        threshold = gr.update(
+            value=result["threshold"],
+            minimum=min(levels),
+            maximum=max(levels),
+            label=f"Threshold of {short_name(judge)}",
+            info=f"In {result['unit']}.",
+            visible=True,
+        )
+        return {**hidden, self._threshold: threshold}
 
-        self._all = [slider for sliders in self._sliders.values() for slider in sliders]
-        for control in [self._judge, *self._all]:
-            move: Callable[..., Updates] = partial(self._move, control)
-            inputs = [pane.desk, self._judge, *self._all]
-            control.input(move, inputs, [*pane.outputs, *self._all], trigger_mode="always_last", **PRIVATE)
+    def _choose(self, desk: Desk, judge: str) -> Updates:
+        record = desk.checked_sound
+        if not record:
+            return self._pane.drawn(desk)
+        judged = record
+        if judge != TOGETHER:
+            judged = rejudge(record, judge, results_of(record)[judge]["threshold"])
+        return self._show(desk, judged) | self._sliders(record, judge)
 
-    def _move(self, moved: gr.Radio | gr.Slider, desk: Desk, judge: str, *values: float) -> Updates:
-        sliders = self._sliders[judge]
-        levels = [value for slider, value in zip(self._all, values, strict=True) if slider in sliders]
-        updates: Updates = {}
-        if moved is self._judge:
-            updates = {slider: gr.update(visible=slider in sliders) for slider in self._all}
-        if levels[0] > levels[-1]:  # one cut pushes the other along
-            mover = 0 if moved is sliders[0] else 1
-            levels = [levels[mover]] * 2
-            updates[sliders[1 - mover]] = levels[mover]
-        judged = recut(self._record, levels) if judge == TOGETHER else rejudge(self._record, judge, levels[0])
-        self._job.run = replace(self._job.run, record=judged)
-        return self._pane.drawn(desk) | updates
+    def _move_lower_cut(self, desk: Desk, absent: float, present: float) -> Updates:
+        """One cut pushes the other along."""
+        if absent > present:
+            return self._cut(desk, absent, absent) | {self._present: absent}
+        return self._cut(desk, absent, present)
+
+    def _move_upper_cut(self, desk: Desk, absent: float, present: float) -> Updates:
+        if absent > present:
+            return self._cut(desk, present, present) | {self._absent: present}
+        return self._cut(desk, absent, present)
+
+    def _cut(self, desk: Desk, absent: float, present: float) -> Updates:
+        record = desk.checked_sound
+        return self._show(desk, recut(record, [absent, present]) if record else None)
+
+    def _move_threshold(self, desk: Desk, judge: str, threshold: float) -> Updates:
+        record = desk.checked_sound
+        return self._show(desk, rejudge(record, judge, threshold) if record else None)
+
+    def _show(self, desk: Desk, judged: SoundRecord | None) -> Updates:
+        if judged:
+            desk.job.checked = desk.checked_sound
+            desk.job.run = replace(desk.job.run, record=judged)
+        return self._pane.drawn(desk)

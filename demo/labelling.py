@@ -1,49 +1,50 @@
 """Controls for labelling the sentences of a finished check of sound."""
 
-from functools import partial
+from typing import get_args
 
 import gradio as gr
 
-from core.hearing.record import SoundRecord
 from core.hearing.rivals import TYPES
-from core.records import Fingerprint
 from demo import downloads
 from demo.desk import Desk
 from demo.forms import PRIVATE
 from demo.labels import Choice
+from demo.pane import Pane
 from demo.render import render
 
-CHOICES = [
-    ("Right", "right"),
-    ("Wrong", "wrong"),
-    *((f"Wrong, {kind}: {words}", kind) for kind, words in TYPES.items()),
-]
+ON_CHANGE = """element.addEventListener("change", ({ target }) => {
+    trigger("input", { sentence: target.dataset.sentence, choice: target.value });
+});"""
 
 
-def build(desk: gr.State, settled: gr.State) -> None:
+def build(pane: Pane) -> None:
     """The labels so far can be saved whatever the tab shows, even after a run that failed."""
     with gr.Accordion("Label sentences, to fit the listeners to your sounds", open=False, elem_classes="labelling"):
-        tally = gr.HTML(render("labels.html", labels=Desk().labels), apply_default_css=False)
-
-        @gr.render(inputs=desk, triggers=[settled.change], show_progress="hidden")
-        def sentences(shown: Desk) -> None:
-            record = shown.sound_record
-            if record:
-                _choices(record, shown, desk, tally)
-
-        downloads.button("Download the labels", _label_file, desk)
+        choices = gr.HTML(js_on_load=ON_CHANGE, apply_default_css=False)
+        tally = gr.HTML(_tally(Desk()), apply_default_css=False)
+        downloads.button("Download the labels", _label_file, pane.desk)
+    pane.settled.change(_choices, pane.desk, choices, trigger_mode="always_last", **PRIVATE)
+    choices.input(_label, pane.desk, tally, trigger_mode="multiple", **PRIVATE)
 
 
-def _choices(record: SoundRecord, shown: Desk, desk: gr.State, tally: gr.HTML) -> None:
+def _choices(desk: Desk) -> str:
+    record = desk.checked_sound
+    if not record:
+        return ""
     clip = record.get("soundtrack") or record["input"]
-    for text in dict.fromkeys(sentence["text"] for sentence in record["sentences"]):
-        radio = gr.Radio(CHOICES, value=shown.labels.get(clip, text), label=text, interactive=True)
-        radio.input(partial(_label, clip, text), [desk, radio], tally, trigger_mode="always_last", **PRIVATE)
+    given = {sentence["text"]: desk.labels.get(clip, sentence["text"]) for sentence in record["sentences"]}
+    return render("choices.html", run=desk.job.id, given=given, TYPES=TYPES)
 
 
-def _label(clip: Fingerprint, sentence: str, desk: Desk, choice: Choice) -> str:
-    desk.labels.set(clip, sentence, choice)
-    return render("labels.html", labels=desk.labels)
+def _label(chosen: gr.EventData, desk: Desk) -> str:
+    record = desk.checked_sound
+    if record and chosen.choice in get_args(Choice):
+        desk.labels.set(record.get("soundtrack") or record["input"], str(chosen.sentence), chosen.choice)
+    return _tally(desk)
+
+
+def _tally(desk: Desk) -> str:
+    return render("tally.html", labels=desk.labels)
 
 
 def _label_file(desk: Desk) -> downloads.File:

@@ -9,7 +9,7 @@ from core.hearing.labels import Label, to_label_file
 from core.hearing.record import Type
 from core.records import Fingerprint
 
-Choice = Literal["right", "wrong"] | Type
+Choice = Literal["right", "wrong", Type]
 
 
 @dataclass

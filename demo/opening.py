@@ -32,7 +32,7 @@ class Opener:
             file = forms.upload("A record, or a batch’s results", elem_id=f"{form.kind}-saved")
             with gr.Row(visible=False) as self._choices:
                 self._by = gr.Dropdown(label="Compare by", filterable=False, interactive=True)
-                row = gr.Number(None, label="Show a row in full", info="Type its number, and press Enter.", precision=0)
+                row = gr.Number(1, label="Row to show in full, on Enter", precision=0)
             self._report = gr.HTML(elem_id=f"{form.kind}-report", elem_classes="optional", apply_default_css=False)
 
         inputs = [pane.desk, *form.files]

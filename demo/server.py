@@ -27,7 +27,7 @@ QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
-FONT = gr.themes.LocalFont("IBM Plex Sans", weights=(400, 600, 700))  # it comes with Gradio, so none is fetched
+FONT = gr.themes.LocalFont("IBM Plex Sans")  # it comes with Gradio, so none is fetched
 THEME = gr.themes.Base(primary_hue="teal", neutral_hue="slate", font=[FONT, "sans-serif"], font_mono=["monospace"]).set(
     button_primary_background_fill="*primary_700",
     button_primary_background_fill_hover="*primary_800",

@@ -59,7 +59,7 @@ def late_bark(tmp_path_factory):
 def page(browser, address, served):
     served.requests.clear()
     errors = []
-    with browser.new_context() as context:
+    with browser.new_context(reduced_motion="reduce") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
@@ -142,10 +142,11 @@ def test_labels_keep_two_clips_of_one_name_apart_and_outlast_a_failed_run(hear, 
 
     hear.upload(wav(tmp_path / "late.wav", tone("rain falling", 1)))
     hear.check("I hear a dog barking.")
-    hear.page.get_by_role("group", name="I hear a dog barking.").or_(
-        hear.page.locator("fieldset", has_text="I hear a dog barking.")
-    ).get_by_label("Wrong, A").check()
+    wrong = hear.page.get_by_role("group", name="I hear a dog barking.").get_by_label("Wrong, type A")
+    wrong.check()
     expect(hear.page.locator(".tally")).to_contain_text("Several clips are called late.wav")
+    hear.recent.nth(1).locator(".show").click()
+    expect(right).to_be_checked()
     assert hear.check("x" * 10_001) == "Could not finish"
 
     _, rows = hear.download("labels")
@@ -348,7 +349,7 @@ def test_a_file_of_results_opens_as_its_report_and_gives_any_row_in_full(page, k
     report = tab.part("report").frame_locator("iframe")
     expect(report.locator("[data-row]")).to_have_count(len(rows))
 
-    number = page.get_by_label("Show a row in full").locator("visible=true")
+    number = page.get_by_label("Row to show in full").locator("visible=true")
     number.fill("1")
     number.press("Enter")
     expect(tab.result).to_contain_text(rows[0]["question"])

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import closing
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from gradio_client import Client, handle_file
@@ -14,6 +15,9 @@ from core.models import defaults
 from tests.support.needs import EXAMPLES, ROOT
 from tests.support.servers import serving
 
+pytestmark = pytest.mark.slow
+
+VISITORS_QUOTA_SECONDS = 120
 REHEARSAL = [sys.executable, "-m", "tests.support.zero_gpu"]
 
 
@@ -31,6 +35,7 @@ def variables(tmp_path):
         "SECOND_OPINION_LISTENERS": "whisper",
         "SECOND_OPINION_MODELS": defaults.SMALL_VISION,
         "SECOND_OPINION_REVIEWERS": "quick",
+        "GRADIO_TEMP_DIR": str(tmp_path / "gradio"),
     }
 
 
@@ -44,7 +49,7 @@ def test_the_front_matter_describes_this_app():
 def test_every_model_loads_at_the_start_without_touching_cuda(variables, shared):
     variables["SECOND_OPINION_DESCRIBERS"] = f"video-llama:{shared / 'video-llama-fixture'}"
     printed = subprocess.check_output([*REHEARSAL, "emulated"], cwd=ROOT, env=os.environ | variables, text=True)
-    assert json.loads(printed.splitlines()[-1]) == ["cuda"] * 4
+    assert json.loads(printed.splitlines()[-1]) == ["cuda"] * 5
 
 
 def test_each_request_runs_in_a_fork_of_its_own(variables, tmp_path):
@@ -52,5 +57,7 @@ def test_each_request_runs_in_a_fork_of_its_own(variables, tmp_path):
         seen = client.predict(handle_file(EXAMPLES / "cat.jpg"), "Is there a bus?", "Yes.", api_name="/dentist")
         heard = client.predict(handle_file(EXAMPLES / "silent_coffee.mp4"), "I hear rain.", api_name="/hear")
     assert (seen["final"], heard["verdict"]) == ("No.", "hallucinated")
-    calls = [line.partition("?")[0] for line in (tmp_path / "scheduler.log").read_text().splitlines()]
-    assert calls == ["/startup-report", *["/schedule", "/allow", "/release"] * 2]
+    calls = [urlsplit(line) for line in (tmp_path / "scheduler.log").read_text().splitlines()]
+    assert [call.path for call in calls] == ["/startup-report", *["/schedule", "/allow", "/release"] * 2]
+    (reserved,) = parse_qs(calls[1].query)["durationSeconds"]
+    assert 2 * float(reserved) <= VISITORS_QUOTA_SECONDS

@@ -7,7 +7,7 @@ from typing import Literal
 from core.dentist.outcome import doubts, touches
 from core.dentist.record import Check, ImageRecord
 from core.english.edits import Edit
-from core.hearing.record import Finding, Sentence, SoundRecord
+from core.hearing.record import Claim, Finding, Sentence, SoundRecord
 
 State = Literal["replaced", "struck", "refuted", "doubt", "unsure", "unchecked", "supported"]
 """A "struck" claim is false and taken out, and a "refuted" one is false but still there.
@@ -46,13 +46,22 @@ def marks_of(record: SoundRecord | ImageRecord) -> list[Mark]:
     return _image_marks(record)
 
 
+def wording_of(claim: Claim) -> str:
+    """A claim's words, as they read away from their sentence."""
+    if claim["kind"] == "speech":
+        return f"“{claim['wording']}”"
+    if claim["kind"] == "sound" and claim["negated"]:
+        return f"{claim['wording']} (denied)"
+    return claim["wording"]
+
+
 def _sound_marks(sentence: Sentence) -> Iterator[Mark]:
     if sentence.get("unchecked"):
         yield Mark("unchecked", sentence["text"], NOT_READ, _listed(sentence.get("span")))
     for finding in sentence["claims"]:
         claim = finding["claim"]
         state = _sound_state(finding, sentence)
-        yield Mark(state, claim["wording"], finding["reason"], _listed(claim.get("span")), finding=finding)
+        yield Mark(state, wording_of(claim), finding["reason"], _listed(claim.get("span")), finding=finding)
 
 
 def _sound_state(finding: Finding, sentence: Sentence) -> State:

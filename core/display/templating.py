@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from core.display import names, prose, summary
 from core.display.markdown import Document
+from core.display.marks import wording_of
 
 
 def render(template: str, **values: object) -> Markup:
@@ -19,6 +20,7 @@ def environment() -> Environment:
     templates.filters |= {
         "short": names.short_name,
         "markdown": lambda text: Document(text).html(),
+        "wording": wording_of,
         "chance": _chance,
         "clock": _clock,
     }

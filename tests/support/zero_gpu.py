@@ -36,7 +36,7 @@ def main():
     if "emulated" in sys.argv:
         offer = Offer.from_environment(public=True)
         offer.load()
-        models = [shelf.get(role, spec) for role, spec in offer.roles()]
+        models = [shelf.get(role, spec) for role, spec in offer.parts()]
         print(json.dumps([(getattr(one, "model", None) or one.llama).device.type for one in models]))
         return
     torch.cuda.is_available = lambda: False
