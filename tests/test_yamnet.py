@@ -74,7 +74,7 @@ def test_speech_gets_one_verdict_however_it_is_worded_and_no_speaker_is_denied(s
 @pytest.mark.slow
 def test_the_panel_places_a_dog_in_three_minutes_of_drums_and_catches_a_siren(data, tmp_path):
     drums = np.resize(open_clip(EXAMPLES / "cat_over_drums.mp4").sound.mono(RATE), 90 * RATE)
-    barks = open_clip(data / "videos" / "videollama_dog_barking.mp4").sound.mono(RATE)[: 4 * RATE]
+    barks = open_clip(data / "videos" / "videollama_dog_barking.mp4").sound.mono(RATE)[3 * RATE : 7 * RATE]
     record = hear(wav(tmp_path / "a.wav", drums, barks, drums), "A dog barks. A siren wails.", "yamnet", "whisper")
     dog, siren = record["sentences"]
     assert (dog["verdict"], siren["verdict"]) == ("supported", "hallucinated")

@@ -156,7 +156,8 @@ def _group_alternatives(span: Span, sounds: Sequence[Claim]) -> None:
     for earlier, later in reversed(list(pairwise(sounds))):
         gap = span.text[earlier["span"][1] - span.start : later["span"][0] - span.start]
         is_listed = gap.strip() == "," and later["alternative"]
-        if (OR.search(gap) or is_listed) and not (earlier["negated"] or later["negated"]):
+        is_offered = OR.search(gap) if earlier["hedged"] == later["hedged"] else OR.match(gap.strip(" ,"))
+        if (is_offered or is_listed) and not (earlier["negated"] or later["negated"]):
             later["group"] = earlier["group"] = later["group"] or later["span"][0]
             later["alternative"] = earlier["alternative"] = True
 
