@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import gradio as gr
-from gradio.blocks import BlockFunction
+from gradio.block_function import BlockFunction
 
 from core.saved import Record
 from demo.forms import Form

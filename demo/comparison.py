@@ -67,8 +67,8 @@ def _in_words(value: object) -> str:
             return str(value)
 
 
-def _verdicts(record: Record) -> dict[str, State]:
-    return {_name(mark): mark.state for mark in marks_of(record)}
+def _verdicts(record: Record) -> dict[str, tuple[State, str]]:
+    return {_name(mark): (mark.state, mark.word) for mark in marks_of(record)}
 
 
 def _name(mark: Mark) -> str:

@@ -9,9 +9,9 @@ from core.dentist.check import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
 from core.display.names import short_name
 from demo import forms, previews, tab
 from demo.examples import DESCRIBE, IMAGES
-from demo.forms import PRIVATE, Form
+from demo.forms import LATEST, PRIVATE, Form
 from demo.offer import Offer
-from demo.requests import ImageRequest
+from demo.request import ImageRequest
 from demo.runs import Runner
 
 METHOD = (
@@ -28,18 +28,10 @@ BRANCHES = [
 
 
 def build(offer: Offer, follow: Runner) -> None:
-    # The page's script hands a pasted image to this button, which is never seen.
-    pasted = gr.UploadButton(elem_id="dentist-paste", elem_classes="unseen")
-    camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, render=False)
-    pane, _ = tab.build("dentist", METHOD, IMAGES, follow, partial(_form, offer, camera))
-
-    (image,) = pane.form.files
-    for source, event in ((forms.as_path(pasted), pasted.upload), (camera, camera.input)):
-        taken = event(lambda file: file or gr.skip(), source, image, **PRIVATE)
-        pane.follow_files_on(taken.success)
+    tab.build("dentist", METHOD, IMAGES, follow, partial(_form, offer))
 
 
-def _form(offer: Offer, camera: gr.Image) -> Form:
+def _form(offer: Offer) -> Form:
     image = forms.upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
     preview = gr.HTML(elem_classes=["preview", "optional"])
     question = gr.Textbox(DESCRIBE, label="Question", elem_id="dentist-question")
@@ -48,13 +40,25 @@ def _form(offer: Offer, camera: gr.Image) -> Form:
     )
     check, stop = forms.buttons()
     with gr.Accordion("Take a photo", open=False):
-        camera.render()
+        unmirrored = gr.WebcamOptions(mirror=False)  # a mirror would turn left into right, and text backwards
+        camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, webcam_options=unmirrored)
     with gr.Accordion("Settings", open=False):
         settings = _settings(offer)
 
-    image.change(previews.picture, image, preview, trigger_mode="always_last", **PRIVATE)
+    image.change(previews.picture, image, preview, **LATEST)
+    # The page's script hands a pasted image to this button, which is never seen.
+    pasted = forms.as_path(gr.UploadButton(elem_id="dentist-paste", elem_classes="unseen"))
+    other_sources = [
+        pasted.upload(_taken, pasted, image, **PRIVATE).success,
+        camera.input(_taken, camera, image, **PRIVATE).success,
+    ]
     components = {"image": image, "question": question, "answer": answer, **settings}
-    return Form("dentist", ImageRequest, components, [image], question, answer, check, stop)
+    return Form("dentist", ImageRequest, components, [image], question, answer, check, stop, other_sources)
+
+
+def _taken(file: str | None) -> object:
+    """Clearing the camera leaves the image as it is."""
+    return file or gr.skip()
 
 
 def _settings(offer: Offer) -> dict[str, Component]:

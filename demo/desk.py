@@ -1,5 +1,6 @@
 """What one visitor has in one tab, for as long as their page is open."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
@@ -7,8 +8,8 @@ from core.hearing.record import SoundRecord
 from core.saved import Record
 from demo.labels import Labels
 from demo.previews import digest
-from demo.requests import Request
-from demo.runs import Run, failed
+from demo.request import Request
+from demo.runs import Run, Runner, failed
 
 Files = tuple[str | None, str | None]
 """The file that is checked, and any that replaces its sound."""
@@ -23,6 +24,7 @@ class Job:
     request: Request | None = None
     """None for a run that was opened or stopped."""
     is_taken: bool = False
+    """Whether it has had its turn in the queue."""
     was_stopped: bool = False
     picture: str | None = None
     """The image as a data URL, on which the result draws its boxes."""
@@ -59,6 +61,21 @@ class Desk:
             return None
         job.is_taken = True
         return job
+
+    def work_on(self, job: Job, follow: Runner) -> Iterator[None]:
+        """Run a job until it ends or is replaced, and pause at each step."""
+        assert job.request, "only a job with a request is taken"
+        try:
+            for run in follow(job.request):
+                if self.job is not job:
+                    return
+                job.run = run
+                if run.progress:
+                    yield
+        except GeneratorExit:  # the connection was lost, and the same check may be asked for again
+            if self.job is job:
+                self.stop()
+            raise
 
     def stop(self, error: str = "") -> None:
         run = self.job.run

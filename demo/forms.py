@@ -1,20 +1,25 @@
 """The inputs of a tab, and the kinds of input that both tabs use."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
 import gradio as gr
 from gradio.components import Component
+from gradio.events import Dependency
 
 from core.display.names import short_name
 from core.models.roles import Decoding
-from demo.requests import Request
+from demo.request import Request
 
 C = TypeVar("C", bound=Component)
 Kind = Literal["hear", "dentist"]
+Event = Callable[..., Dependency]
+"""Attaches a handler, as a button's `click` does."""
 
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+LATEST: dict[str, Any] = PRIVATE | {"trigger_mode": "always_last"}
+"""For an event that may fire again before it has been handled. Gradio would drop the later one."""
 MOST_TOKENS = 1024
 
 
@@ -31,6 +36,8 @@ class Form:
     answer: gr.Textbox
     check: gr.Button
     stop: gr.Button
+    other_sources: Sequence[Event] = ()
+    """Besides an upload, the events by which a visitor changes the file."""
 
     @property
     def inputs(self) -> list[Component]:

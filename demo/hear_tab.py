@@ -8,10 +8,10 @@ from gradio.components import Component
 from core.hearing.check import QUESTION
 from demo import forms, labelling, previews, tab
 from demo.examples import SOUNDS
-from demo.forms import PRIVATE, Form
+from demo.forms import LATEST, PRIVATE, Form
 from demo.judging import Judging
 from demo.offer import Offer
-from demo.requests import SoundRequest
+from demo.request import SoundRequest
 from demo.runs import Runner
 
 METHOD = (
@@ -40,7 +40,7 @@ def _form(offer: Offer) -> Form:
         settings = _settings(offer)
 
     files = [media, soundtrack]
-    gr.on([file.change for file in files], previews.player, files, player, trigger_mode="always_last", **PRIVATE)
+    gr.on([file.change for file in files], previews.player, files, player, **LATEST)
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
     components = {"media": media, "soundtrack": soundtrack, "question": question, "answer": answer, **settings}

@@ -9,7 +9,7 @@ from core.display.names import short_name
 from core.hearing.judgement import recut, rejudge, results_of
 from core.hearing.record import SoundRecord
 from demo.desk import Desk
-from demo.forms import PRIVATE
+from demo.forms import LATEST
 from demo.pane import Pane, Updates
 
 TOGETHER = "All listeners together"
@@ -29,12 +29,11 @@ class Judging:
         cuts = [self._absent, self._present]
         outputs = [*pane.outputs, self._judge, *cuts, self._threshold]
 
-        options = PRIVATE | {"trigger_mode": "always_last"}
-        pane.settled.change(self._reset, pane.desk, outputs, **options)
-        self._judge.input(self._choose, [pane.desk, self._judge], outputs, **options)
-        self._absent.input(self._move_lower_cut, [pane.desk, *cuts], outputs, **options)
-        self._present.input(self._move_upper_cut, [pane.desk, *cuts], outputs, **options)
-        self._threshold.input(self._move_threshold, [pane.desk, self._judge, self._threshold], outputs, **options)
+        pane.settled.change(self._reset, pane.desk, outputs, **LATEST)
+        self._judge.input(self._choose, [pane.desk, self._judge], outputs, **LATEST)
+        self._absent.input(self._move_lower_cut, [pane.desk, *cuts], outputs, **LATEST)
+        self._present.input(self._move_upper_cut, [pane.desk, *cuts], outputs, **LATEST)
+        self._threshold.input(self._move_threshold, [pane.desk, self._judge, self._threshold], outputs, **LATEST)
 
     def _reset(self, desk: Desk) -> Updates:
         record = desk.checked_sound
@@ -50,7 +49,8 @@ class Judging:
     def _sliders(self, record: SoundRecord, judge: str) -> Updates:
         """Those of `judge`, where they stood for the check."""
         panel = record.get("panel")
-        hidden = {slider: gr.update(visible=False) for slider in (self._absent, self._present, self._threshold)}
+        sliders = (self._absent, self._present, self._threshold)
+        hidden: Updates = {slider: gr.update(visible=False) for slider in sliders}
         if panel and judge == TOGETHER:
             absent, present = panel["fit"]["cuts"]
             return {
@@ -60,7 +60,7 @@ class Judging:
             }
         result = results_of(record).get(judge)
         if not result:
-            return {**hidden}
+            return hidden
         levels = [*result["scale"], result["threshold"]]
         threshold = gr.update(
             value=result["threshold"],

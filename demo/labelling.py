@@ -7,7 +7,7 @@ import gradio as gr
 from core.hearing.rivals import TYPES
 from demo import downloads
 from demo.desk import Desk
-from demo.forms import PRIVATE
+from demo.forms import LATEST, PRIVATE
 from demo.labels import Choice
 from demo.pane import Pane
 from demo.render import render
@@ -19,11 +19,11 @@ ON_CHANGE = """element.addEventListener("change", ({ target }) => {
 
 def build(pane: Pane) -> None:
     """The labels so far can be saved whatever the tab shows, even after a run that failed."""
-    with gr.Accordion("Label sentences, to fit the listeners to your sounds", open=False, elem_classes="labelling"):
+    with gr.Accordion("Label sentences, for training", open=False, elem_classes="labelling"):
         choices = gr.HTML(js_on_load=ON_CHANGE, apply_default_css=False)
         tally = gr.HTML(_tally(Desk()), apply_default_css=False)
         downloads.button("Download the labels", _label_file, pane.desk)
-    pane.settled.change(_choices, pane.desk, choices, trigger_mode="always_last", **PRIVATE)
+    pane.settled.change(_choices, pane.desk, choices, **LATEST)
     choices.input(_label, pane.desk, tally, trigger_mode="multiple", **PRIVATE)
 
 
@@ -32,7 +32,9 @@ def _choices(desk: Desk) -> str:
     if not record:
         return ""
     clip = record.get("soundtrack") or record["input"]
-    given = {sentence["text"]: desk.labels.get(clip, sentence["text"]) for sentence in record["sentences"]}
+    texts = [sentence["text"] for sentence in record["sentences"]]
+    # A label has no question, so a bare "Yes." would mean nothing.
+    given = {text: desk.labels.get(clip, text) for text in texts if " " in text}
     return render("choices.html", run=desk.job.id, given=given, TYPES=TYPES)
 
 

@@ -13,7 +13,7 @@ from core.saved import Record, is_failed_row, is_record, read_saved
 from demo import forms, history
 from demo.desk import Desk, Files, Job
 from demo.examples import FOLDER
-from demo.forms import PRIVATE
+from demo.forms import LATEST, PRIVATE
 from demo.pane import Pane, Updates
 from demo.previews import digest
 from demo.render import render
@@ -43,7 +43,7 @@ class Opener:
         self._by.input(_report, [file, self._by], self._report, **PRIVATE)
         pane.reveal_after(row.submit(self._open_row, [file, row, *inputs], shown, **PRIVATE))
         pane.reveal_after(recent.select(self._open_recent, inputs, shown, **PRIVATE))
-        recent.input(self._pin, pane.desk, pane.outputs, trigger_mode="always_last", **PRIVATE)
+        recent.input(self._pin, pane.desk, pane.outputs, **LATEST)
 
     def _open_file(self, file: str | None, desk: Desk, *files: str | None) -> Updates:
         no_report: Updates = {self._choices: gr.Row(visible=False), self._report: ""}

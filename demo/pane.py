@@ -1,6 +1,6 @@
 """The right-hand side of a tab, where a run unfolds, and the events that start and end one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,11 @@ from core.display.result import result_html
 from demo import downloads, history, previews
 from demo.comparison import comparison
 from demo.desk import Desk, Job
-from demo.forms import PRIVATE, Form
+from demo.forms import LATEST, PRIVATE, Event, Form
 from demo.render import render
 from demo.runs import ONE_AT_A_TIME, Runner
 
 Updates = dict[Block, Any]
-Event = Callable[..., Dependency]
-"""Attaches a handler, as a button's `click` does."""
 
 PICTURE_SIDE = 560  # pixels; twice what a result shows
 UNEXPECTED = "The server could not run this check. If it gave no reason, its log has one."
@@ -34,16 +32,17 @@ class Pane:
         """The id of the job that is shown, once it has ended."""
         self._follow = follow
         self._recent = recent
-        self._progress = gr.HTML(elem_classes="progress")
         self._comparison = gr.HTML(elem_id=f"{form.kind}-comparison", elem_classes="optional", apply_default_css=False)
         self._view = gr.HTML(self._result(Job()), elem_id=f"{form.kind}-result", apply_default_css=False)
+        self._progress = gr.HTML(elem_classes="progress")
         downloads.of_the_run(self.desk)
         self.outputs = [self._view, self._comparison, self.settled]
 
         self.start_on(partial(gr.on, [form.check.click, form.question.submit, form.answer.submit]))
-        form.stop.click(self._stop, self.desk, self.outputs, **PRIVATE)
-        for file in form.files:
-            self.follow_files_on(partial(gr.on, [file.upload, file.clear]))
+        form.stop.click(self._stop, self.desk, self.outputs, queue=False, **PRIVATE)  # even when the queue is full
+        uploaded = partial(gr.on, [event for file in form.files for event in (file.upload, file.clear)])
+        for event in [uploaded, *form.other_sources]:
+            event(self._change_files, [self.desk, *form.files], self.outputs, **LATEST)
 
     def drawn(self, desk: Desk) -> Updates:
         """Values for `outputs`."""
@@ -71,14 +70,12 @@ class Pane:
     def reveal_after(self, event: Dependency) -> None:
         event.then(None, js=f"() => page.reveal('{self.form.kind}-pane')", **PRIVATE)
 
-    def follow_files_on(self, event: Event) -> None:
-        """Take the result away if this event leaves another file beside it."""
-        event(self._change_files, [self.desk, *self.form.files], self.outputs, **PRIVATE)
-
     def _result(self, job: Job) -> str:
         run = job.run
         if not run.record:
-            return render("waiting.html", kind=self.form.kind, run=run, was_stopped=job.was_stopped)
+            return render(
+                "waiting.html", kind=self.form.kind, run=run, was_stopped=job.was_stopped, is_queued=not job.is_taken
+            )
         result = result_html(run.record, job.picture, run.progress)
         return render("result.html", result=result, record=run.record, has_file=bool(job.files[0]))
 
@@ -86,15 +83,12 @@ class Pane:
         desk.begin(self.form.request_type(*values))
         return self.drawn(desk)
 
-    def _run(self, desk: Desk, _: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
+    def _run(self, desk: Desk, bars: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
+        """Gradio shows the bars of a model's download if a handler has this default."""
         job = desk.take()
-        if job and job.request:
-            for run in self._follow(job.request):
-                if desk.job is not job:
-                    break
-                job.run = run
-                if run.progress:
-                    yield {self._view: self._result(job)}
+        if job:
+            for _ in desk.work_on(job, self._follow):
+                yield {self._view: self._result(job)}
         last = self.drawn(desk)
         if job is desk.job and job.run.record and not job.run.error:
             last[self._recent] = history.entry(job)

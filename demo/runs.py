@@ -13,10 +13,11 @@ from core.display.names import short_name
 from core.errors import SecondOpinionError
 from core.hearing import steps as hearing_steps
 from core.models import defaults
+from core.models.downloads import is_cached
 from core.models.shelf import Loading
 from core.saved import Record
 from demo.offer import Offer
-from demo.requests import Request
+from demo.request import Request
 
 ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
 STREAMED = (hearing_steps.Answering, hearing_steps.AnsweringMuted, dentist_steps.Answering, dentist_steps.Reasoning)
@@ -79,8 +80,10 @@ def failed(record: Record | None, error: str) -> Run:
 
 def _progress(step: object) -> str:
     match step:
+        case Loading(spec) if not is_cached(spec):
+            return f"Downloading {short_name(spec)}, for its first use"
         case Loading(spec):
-            return f"Loading {short_name(spec)}, which is downloaded on its first use"
+            return f"Loading {short_name(spec)}"
         case hearing_steps.Listening(listener, done, total) if total > 1:
             return f"{short_name(listener)} is listening to part {done + 1} of {total}"
         case hearing_steps.Listening(listener):

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from ipaddress import ip_address
 from typing import Any
 
@@ -21,17 +21,23 @@ from demo import api, dentist_tab, examples, hear_tab, uploads
 from demo.forms import PRIVATE
 from demo.offer import Offer
 from demo.opening import TABS
-from demo.runs import runner
+from demo.runs import ONE_AT_A_TIME, runner
 
 QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
-FONT = gr.themes.LocalFont("IBM Plex Sans")  # it comes with Gradio, so none is fetched
-THEME = gr.themes.Base(primary_hue="teal", neutral_hue="slate", font=[FONT, "sans-serif"], font_mono=["monospace"]).set(
+THEME = gr.themes.Base(
+    primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]
+).set(
     button_primary_background_fill="*primary_700",
     button_primary_background_fill_hover="*primary_800",
     button_primary_background_fill_dark="*primary_700",
+    # Gradio's own colours for these are too faint to read.
+    block_info_text_color="*neutral_500",
+    input_placeholder_color="*neutral_500",
+    input_placeholder_color_dark="*neutral_400",
+    link_text_color_dark="*secondary_300",
 )
 
 
@@ -40,9 +46,7 @@ def serve() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
     heap.share_between_threads()
-    folder = uploads.claim_folder()
-    uploads.sweep(folder)
-    in_background(partial(uploads.keep_sweeping, folder))
+    uploads.look_after()
 
     offer = Offer.from_environment(public=is_public())
     page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
@@ -108,11 +112,7 @@ async def refuse_addresses(request: Request) -> None:
 
 
 def _warm_when_opened(page: gr.Blocks, offer: Offer) -> None:
-    """The models load while the first visitor chooses a file. A program that only calls the API loads what it uses."""
-
-    @cache
-    def warm_once() -> None:
-        in_background(offer.warm)
-
+    """The models load while the first visitor chooses a file. It takes a check's turn, so no import races a check's."""
+    warm_once = cache(offer.warm)
     with page:
-        page.load(lambda: warm_once(), **PRIVATE)
+        page.load(lambda: warm_once(), **PRIVATE, **ONE_AT_A_TIME)

@@ -212,7 +212,7 @@ def test_a_pinned_run_shows_the_settings_and_verdicts_that_differ(dentist):
     assert tab.check(answer) == "Doubts remain: 1 claim refuted"
 
     rows = tab.part("comparison").locator("tbody tr")
-    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*Hallucinated.*Refuted")])
+    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*Removed.*Refuted")])
     tab.press("Unpin")
     expect(rows).to_have_count(0)
 

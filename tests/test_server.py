@@ -234,6 +234,18 @@ def test_a_start_sweeps_our_old_uploads_and_no_other_apps(http, photo, temporary
     assert names & {"old.mp4", "fresh.mp4", "theirs.mp4"} == {"fresh.mp4", "theirs.mp4"}
 
 
+def test_an_upload_that_breaks_off_is_left_where_it_will_be_swept(http, photo, temporary):
+    def half_a_form():
+        yield b'--edge\r\nContent-Disposition: form-data; name="files"; filename="a.mp4"\r\n\r\n' + bytes(2**20)
+        uploaded(http, photo)  # by now the server has begun to write the first
+        raise ConnectionAbortedError
+
+    before = set(temporary.rglob("tmp*"))
+    with pytest.raises((ConnectionAbortedError, httpx.TransportError)):
+        http.post("/upload", content=half_a_form(), headers={"Content-Type": "multipart/form-data; boundary=edge"})
+    assert {file.parent.name for file in set(temporary.rglob("tmp*")) - before} == {uploads.NAME}
+
+
 def test_a_converted_copy_is_swept_with_its_upload(tmp_path, monkeypatch):
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     folder = uploads.claim_folder()

@@ -16,6 +16,15 @@ An "unsure" claim about an image stands, since the evidence neither backs it nor
 """
 
 WORST_FIRST: tuple[State, ...] = ("replaced", "struck", "refuted", "doubt", "unsure", "unchecked", "supported")
+WORDS: dict[State, str] = {
+    "supported": "Supported",
+    "struck": "Removed",
+    "replaced": "Replaced",
+    "refuted": "Refuted",
+    "doubt": "In doubt",
+    "unsure": "Not confirmed",
+    "unchecked": "Not checked",
+}
 NOT_READ = "This seems to be about sound, but no claim could be read from it."
 REVISED = "The reviewer made this change. The rounds show what it went by."
 
@@ -31,6 +40,13 @@ class Mark:
     """Where the answer makes the claim; empty if that is not known."""
     finding: Finding | None = None
     check: Check | None = None
+
+    @property
+    def word(self) -> str:
+        """Its verdict, as the page names it."""
+        if self.finding and self.state == "struck":
+            return "Hallucinated"
+        return WORDS[self.state]
 
 
 def answer_of(record: SoundRecord | ImageRecord) -> str:

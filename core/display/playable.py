@@ -31,7 +31,7 @@ class Playable:
 def playable(media: Path, soundtrack: Path | None, copy: Path) -> Playable:
     """The clip itself if a browser would play it rightly, or else an MP4 that is written to `copy`."""
     picture = contents_of(media)
-    if soundtrack is None and _plays_as_it_is(picture):
+    if soundtrack is None and _plays_as_it_is(media, picture):
         return Playable(media, bool(picture.video))
 
     sound = contents_of(soundtrack) if soundtrack else picture
@@ -40,14 +40,22 @@ def playable(media: Path, soundtrack: Path | None, copy: Path) -> Playable:
     files = [media, soundtrack] if soundtrack else [media]
     options = []
     if picture.video:
-        options += ["-map", f"0:{picture.video.index}", *PICTURE]
+        options += ["-map", f"0:{picture.video.index}", *_picture_options(picture)]
     if sound.audio:
         options += ["-map", f"{len(files) - 1}:{sound.audio.index}", *SOUND]
     ffmpeg.run(files, [*options, "-movflags", "+faststart", "-f", "mp4", "-y", f"file:{copy}"])
     return Playable(copy, bool(picture.video))
 
 
-def _plays_as_it_is(contents: Contents) -> bool:
-    """Browsers differ in which of several sound tracks they choose."""
+def _picture_options(contents: Contents) -> list[str]:
+    """Copying takes no time, but AVI lacks the time stamps for it."""
+    is_played = contents.video and contents.video.codec == "h264" and contents.format in PLAYED
+    return ["-c:v", "copy"] if is_played else PICTURE
+
+
+def _plays_as_it_is(file: Path, contents: Contents) -> bool:
+    """Browsers differ in which of several sound tracks they choose, and in what Matroska they take beyond WebM."""
+    if "matroska" in contents.format and file.suffix.lower() != ".webm":
+        return False
     codecs = {track.codec for track in (contents.video, contents.audio) if track}
     return len(contents.audio_tracks) <= 1 and codecs <= PLAYED.get(contents.format, set())

@@ -9,18 +9,9 @@ from itertools import groupby
 from markupsafe import Markup, escape
 
 from core.display.markdown import Document, Piece
-from core.display.marks import WORST_FIRST, Mark, State
+from core.display.marks import WORST_FIRST, Mark
 from core.english.edits import Edit
 
-WORDS: dict[State, str] = {
-    "supported": "Supported",
-    "struck": "Hallucinated",
-    "replaced": "Replaced",
-    "refuted": "Refuted",
-    "doubt": "In doubt",
-    "unsure": "Not confirmed",
-    "unchecked": "Not checked",
-}
 CLAIM = Markup('<span class="{classes}" data-marks="{numbers}"{button}>{text}</span>')
 BUTTON = Markup(' role="button" tabindex="0" title="{0}" aria-description="{0}"')
 
@@ -114,15 +105,15 @@ class Prose:
             return html
 
         number = look.marks[0]
-        state = self._marks[number].state
-        classes = ["mark", state]
+        mark = self._marks[number]
+        classes = ["mark", mark.state]
         if self._shown_beside(last, step=1) != number:
             classes.append("signed")
         begins = self._shown_beside(first, step=-1) != number
         return CLAIM.format(
             classes=" ".join(classes),
             numbers=" ".join(map(str, look.marks)),
-            button=BUTTON.format(WORDS[state]) if begins else "",
+            button=BUTTON.format(mark.word) if begins else "",
             text=html,
         )
 

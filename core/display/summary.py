@@ -4,11 +4,12 @@ from collections import Counter
 from typing import Literal
 
 from core.dentist.record import ImageRecord, Outcome
-from core.display.marks import Mark, State, marks_of
+from core.display.marks import WORDS, Mark, State, marks_of
 from core.hearing.record import SoundRecord, Verdict
 
 Tone = Literal["good", "bad", "doubt", "mended", "plain"]
 
+FAULTS: tuple[State, ...] = ("struck", "replaced", "refuted", "doubt")
 TONES: dict[Verdict | Outcome | None, Tone] = {
     "supported": "good",
     "hallucinated": "bad",
@@ -98,10 +99,9 @@ def _image_headline(record: ImageRecord) -> str:
 
 
 def _with_counts(outcome: str, states: Counter[State]) -> str:
-    words: dict[State, str] = {"struck": "removed", "replaced": "replaced", "refuted": "refuted", "doubt": "in doubt"}
-    found = [state for state in words if states[state]]
+    found = [state for state in FAULTS if states[state]]
     if not found:
         return outcome
-    first = f"{counted(states[found[0]], 'claim')} {words[found[0]]}"
-    others = [f"{states[state]} {words[state]}" for state in found[1:]]
+    first = f"{counted(states[found[0]], 'claim')} {WORDS[found[0]].lower()}"
+    others = [f"{states[state]} {WORDS[state].lower()}" for state in found[1:]]
     return f"{outcome}: {', '.join([first, *others])}"

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from core.display import names, prose, summary
+from core.display import names, summary
 from core.display.markdown import Document
 from core.display.marks import wording_of
 
@@ -24,7 +24,7 @@ def environment() -> Environment:
         "chance": _chance,
         "clock": _clock,
     }
-    templates.globals |= {"byline": names.byline, "counted": summary.counted, "percent": _percent, "WORDS": prose.WORDS}
+    templates.globals |= {"byline": names.byline, "counted": summary.counted, "percent": _percent}
     return templates
 
 

@@ -21,6 +21,14 @@ class Scheduler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps({"idle": False, "nvidiaIndex": 0, "nvidiaUUID": "", "allowToken": ""}).encode())
 
 
+def device_of(adapter):
+    holder = getattr(adapter, "network", adapter)
+    for name in ("llama", "model", "weights"):
+        if weights := getattr(adapter, name, None) or getattr(holder, name, None):
+            return weights.device.type
+    return None
+
+
 def main():
     scheduler = HTTPServer(("127.0.0.1", 0), Scheduler)
     Thread(target=scheduler.serve_forever, daemon=True).start()
@@ -37,7 +45,7 @@ def main():
         offer = Offer.from_environment(public=True)
         offer.load()
         models = [shelf.get(role, spec) for role, spec in offer.parts()]
-        print(json.dumps([(getattr(one, "model", None) or one.llama).device.type for one in models]))
+        print(json.dumps([device_of(model) for model in models]))
         return
     torch.cuda.is_available = lambda: False
     spaces.zero.torch.init = spaces.zero.torch.move = lambda *_, **__: None

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class SoundRequest:
-    """Judge what `answer`, or else the describer, says is heard in a video or sound file."""
+    """Judge what a given answer, or else the describer, says is heard in a video or sound file."""
 
     media: str | None
     answer: str
@@ -73,7 +73,7 @@ class SoundRequest:
 
 @dataclass(frozen=True)
 class ImageRequest:
-    """Run Dentist on `answer`, or else on the model's own answer to a question about an image."""
+    """Run Dentist on a given answer, or else on the model's own answer to a question about an image."""
 
     image: str | None
     question: str
