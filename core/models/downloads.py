@@ -27,22 +27,22 @@ def is_cached(spec: str) -> bool:
     if kind == "yamnet":
         return not name and default_file().is_file()
     if kind in OWN_FILES and not name:
-        return _cached(*OWN_FILES[kind]) is not None
+        return cached_file(*OWN_FILES[kind]) is not None
     return any(_has_weights(name, file) for file in WHOLE_WEIGHTS)
 
 
 def _has_weights(repository: str, file: str) -> bool:
     """Large weights come in shards, which an index lists."""
-    if _cached(repository, file):
+    if cached_file(repository, file):
         return True
-    index = _cached(repository, f"{file}.index.json")
+    index = cached_file(repository, f"{file}.index.json")
     if index is None:
         return False
     shards = set(json.loads(index.read_bytes())["weight_map"].values())
-    return all(_cached(repository, shard) for shard in shards)
+    return all(cached_file(repository, shard) for shard in shards)
 
 
-def _cached(repository: str, file: str) -> Path | None:
+def cached_file(repository: str, file: str) -> Path | None:
     try:
         found = try_to_load_from_cache(repository, file)
     except HFValidationError:  # a path that does not exist is no repository's name either

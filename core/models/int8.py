@@ -44,7 +44,8 @@ class Int8Linear:
 
     def __init__(self, *layers: torch.nn.Linear) -> None:
         weight = torch.cat([layer.weight for layer in layers])
-        self.scales = (weight.abs().amax(dim=1) / 127).clamp(min=1e-12).bfloat16()
+        largest = torch.linalg.vector_norm(weight, torch.inf, dim=1)  # unlike `abs`, it makes no copy
+        self.scales = (largest / 127).clamp(min=1e-12).bfloat16()
         self.weight = weight.div_(self.scales[:, None]).round_().clamp_(-127, 127).to(torch.int8)
 
     def __call__(self, row: torch.Tensor) -> torch.Tensor:

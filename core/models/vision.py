@@ -14,8 +14,10 @@ from PIL.Image import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
 from core.models import int8, patches, pretrained
+from core.models.checkpoint import converted
 from core.models.decoding import Advance, advance_with, decode, generate, written
 from core.models.device import chosen_dtype, has_native_bfloat16, inference
+from core.models.downloads import cached_file
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
 
@@ -54,7 +56,7 @@ class VisionModel:
         patches.mend(self.image_encoder)
         self._use_one_tile()
         if self.model.config.model_type in SMOL and has_native_bfloat16() and not chosen_dtype():
-            self._encode_in_bfloat16()
+            self._encode_in_bfloat16(name)
         if self.cacheable and int8.suits(self._llama):
             self.card["decoding_precision"] = "int8"
 
@@ -137,8 +139,12 @@ class VisionModel:
             images.size = getattr(images, "max_image_size", images.size)
             self.card["tiles"] = 1
 
-    def _encode_in_bfloat16(self) -> None:
+    def _encode_in_bfloat16(self, name: str) -> None:
         """The image encoder is most of the cost of a new image. What follows it stays in float32."""
+        if file := cached_file(name, "model.safetensors"):  # saves the 0.35 GB that converting in place would hold
+            keys = self.image_encoder.state_dict()
+            weights = {key: converted(file, f"model.vision_model.{key}", torch.bfloat16) for key in keys}
+            self.image_encoder.load_state_dict(weights, assign=True)
         self.image_encoder.bfloat16()
         self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))
         self.card["image_precision"] = "bfloat16"
