@@ -1,27 +1,46 @@
-"""Print the tables of docs/speed.md."""
+"""Print the table of docs/speed.md."""
 
 import os
 from argparse import ArgumentParser
+from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 
+from benchmarks.timing import HEADER
+from benchmarks.versions import Plan
 from core.cli import QUIET_LIBRARIES
 
-os.environ.update(QUIET_LIBRARIES)
-
-from benchmarks import listening, seeing, serving, timing
-
-PARTS = (serving.starting, seeing.checking, seeing.decoding, listening.judging, listening.growth, serving.memory)
+# The module of each part. Those that load models into this process come last.
+PARTS = {
+    "commands": "commands",
+    "listening": "listening",
+    "reading": "listening",
+    "starting": "serving",
+    "memory": "serving",
+    "encoding": "seeing",
+    "checking": "seeing",
+    "decoding": "seeing",
+}
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in PARTS}
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of a2122d3, to measure beside this")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
+    parser.add_argument("--repeats", type=int, default=2, help="of `commands` and `starting` (default: %(default)s)")
     arguments = parser.parse_args()
-    print(timing.HEADER)
-    for name in arguments.only:
-        for line in parts[name](arguments.repeats):
-            print(line, flush=True)
+    if arguments.against and not (arguments.against / "core").is_dir():
+        parser.error(f"{arguments.against} is not a checkout of this project")
+
+    os.environ.update(QUIET_LIBRARIES)
+    print(HEADER)
+    with TemporaryDirectory() as scratch:
+        plan = Plan(arguments.against and arguments.against.resolve(), arguments.repeats, Path(scratch))
+        for name in arguments.only:
+            part = resolve_name(f"benchmarks.{PARTS[name]}:{name}")
+            for line in part(plan):
+                print(line, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

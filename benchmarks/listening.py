@@ -1,69 +1,53 @@
-"""Judging sentences, and how its cost grows with the length of the sound."""
+"""Long sound: the time to judge it, and the memory to read it."""
 
-from collections import deque
 from collections.abc import Iterator
-from functools import partial
+from pathlib import Path
 
 import numpy as np
-import psutil
+import soundfile
 
-from benchmarks.baselines import one_pass
-from benchmarks.timing import row, seconds
-from core.hearing.claims import claims_of
-from core.hearing.evidence import audible_windows, measure
+from benchmarks.timing import row
+from benchmarks.versions import EXAMPLES, HERE, PROBES, Plan, run
 from core.media.clip import open_clip
-from core.media.sound import Sound
-from core.models import shelf
-from core.models.whisper import Whisper
-from demo.examples import SOUNDS
 
-SENTENCES = [
-    "I hear drums playing.",
-    "A man is speaking in the background.",
-    "There is the sound of a dog growling.",
-    "I can also hear a kettle whistling.",
-    "A crowd is applauding.",
-]
-LENGTHS = (30, 60, 150, 300)  # seconds
-
-_dice = np.random.default_rng(0)
+RATE = 16_000  # Hz
+JUDGED_SECONDS = 300
+WIDE_RATE = 96_000  # Hz
+WIDE_CHANNELS = 8
+WIDE_MINUTES = 19
 
 
-def judging(repeats: int) -> Iterator[str]:
-    """The baseline scores only the five claims. The product also scores whole sentences, priors and its vocabulary."""
-    whisper = shelf.get("listener", "whisper")
-    _judge(whisper, _sound(1))
-    plain, tuned = [], []
-    for sound in [_sound(30) for _ in range(repeats)]:
-        whisper._priors.clear()
-        tuned.append(seconds(partial(_judge, whisper, sound)))
-        plain.append(seconds(partial(_judge_in_passes, whisper, sound)))
-    yield row("Judge five sentences against 30 s of sound", plain, tuned)
+def listening(plan: Plan) -> Iterator[str]:
+    """One run each. The earlier version has no YAMNet."""
+    warm_up = _joined_examples(plan.scratch / "short.wav", 1)
+    file = _joined_examples(plan.scratch / "long.wav", JUDGED_SECONDS)
+    series = []
+    for version in plan.versions:
+        listeners = ["yamnet", "whisper"] if version == HERE else ["whisper"]
+        series.append([float(run(version, PROBES / "judge.py", warm_up, file, *listeners).printed)])
+    yield row("Judge five sentences against five minutes of sound", *series)
 
 
-def growth(_repeats: int) -> Iterator[str]:
-    whisper = shelf.get("listener", "whisper")
-    _judge(whisper, _sound(1))
-    yield "\n| Sound | Listening | For each second of sound | Memory afterwards |\n|---|---|---|---|"
-    for length in LENGTHS:
-        time = seconds(partial(_judge, whisper, _sound(length)))
-        gigabytes = psutil.Process().memory_info().rss / 1e9
-        yield f"| {length} s | {time:.1f} s | {time / length:.2f} s | {gigabytes:.2f} GB |"
+def reading(plan: Plan) -> Iterator[str]:
+    file = _wide_tone(plan.scratch / "wide.flac")
+    peak = run(HERE, PROBES / "read.py", file).peak_gb
+    yield row(f"Peak memory to read {WIDE_MINUTES} minutes of 8 channels at 96 kHz", [peak], unit="GB")
 
 
-def _sound(length: int) -> Sound:
-    """An example's drums, under faint noise that makes every window new to the cache."""
-    drums = open_clip(SOUNDS[0].file).sound
-    assert drums
-    samples = np.resize(drums.mono(Whisper.rate), (1, length * Whisper.rate))
-    return Sound((samples + _dice.normal(0, 1e-4, samples.shape)).astype(np.float32), Whisper.rate)
+def _joined_examples(file: Path, seconds: int) -> Path:
+    """Speech and drums in turn, under faint noise that makes every window new to a listener's cache."""
+    sounds = [open_clip(EXAMPLES / name).sound for name in ("launch.mp4", "cat_over_drums.mp4")]
+    joined = np.concatenate([sound.mono(RATE) for sound in sounds if sound])
+    noise = np.random.default_rng(0).normal(0, 1e-3, seconds * RATE)
+    soundfile.write(file, np.resize(joined, len(noise)) + noise, RATE)
+    return file
 
 
-def _judge(whisper: Whisper, sound: Sound) -> None:
-    deque(measure(whisper, sound, SENTENCES))
-
-
-def _judge_in_passes(whisper: Whisper, sound: Sound) -> None:
-    for _, window in audible_windows(whisper, sound):
-        for claim in (claim for sentence in SENTENCES for claim in claims_of(sentence)):
-            one_pass(whisper, window, claim.phrase)
+def _wide_tone(file: Path) -> Path:
+    """Only the first channel has sound, so that the file is small and quick to make."""
+    second = np.zeros((WIDE_RATE, WIDE_CHANNELS), np.int16)
+    second[:, 0] = 10_000 * np.sin(2 * np.pi * 440 * np.arange(WIDE_RATE) / WIDE_RATE)
+    with soundfile.SoundFile(file, "w", WIDE_RATE, WIDE_CHANNELS, compression_level=0) as stream:
+        for _ in range(WIDE_MINUTES * 60):
+            stream.write(second)
+    return file

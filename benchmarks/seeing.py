@@ -1,84 +1,72 @@
-"""Dentist's check, and decoding."""
+"""Encoding an image, writing about it, and checking what was written."""
 
-from collections import defaultdict, deque
+import json
 from collections.abc import Iterator
 from functools import partial
-from statistics import median
+from itertools import islice
+from pathlib import Path
+from typing import cast
+from unittest.mock import patch
 
-import torch
-from PIL.Image import Image
-
-from benchmarks.baselines import Untuned
+from benchmarks.baselines import Fresh
 from benchmarks.timing import row, seconds
-from core.dentist.calibration import calibration_for
-from core.dentist.loop import Case, treat
-from core.dentist.quick.reviewer import QuickReviewer
-from core.dentist.witness import BLANK, Witness
-from core.evaluation.chair import PROMPT
+from benchmarks.versions import EXAMPLES, PROBES, Plan, run
+from core import ImageSettings, check_image
 from core.media.image import read_image
 from core.models import defaults, shelf
-from core.models.roles import Decoding, Subject, whole
+from core.models.adapters import MODEL
+from core.models.roles import Decoding, View
 from core.models.vision import PlainView, VisionModel
-from demo.examples import IMAGES
 
-DESCRIPTION = Decoding(max_new_tokens=100)
-
-
-def checking(repeats: int) -> Iterator[str]:
-    """Each run has another photo, so no sub-answer is cached."""
-    model = shelf.get("model", defaults.SMALL_VISION)
-    _check(model, BLANK, "A warm-up with a dog.")
-    times = defaultdict(list)
-    for image in _photos(repeats):
-        answer: list[str] = []
-        times["answer"].append(seconds(partial(_describe, model, image, answer)))
-        for name, subject in {"tuned": model, "fresh": Untuned(model, False), "kept": Untuned(model, True)}.items():
-            times[name].append(seconds(partial(_check, subject, image, answer[0])))
-    yield row("Check a 100-token description", times["fresh"], times["tuned"])
-    yield row("The same, against a baseline that keeps the image's encoding", times["kept"], times["tuned"])
-    yield row("The same, against the product's time to encode and describe", times["answer"], times["tuned"])
+PHOTOS = [EXAMPLES / name for name in ("coffee.jpg", "astronaut.jpg", "rocket.jpg")]
+WARM_UP = EXAMPLES / "cat.jpg"
+DESCRIBE = "Describe this image in detail."
+SETTINGS = ImageSettings(model=defaults.SMALL_VISION, reviewer=defaults.QUICK, max_new_tokens=100)
+SKIPPED_TOKENS = 16  # past the prompt, and past the few that are always written in float32
+TIMED_TOKENS = 25
 
 
-def decoding(repeats: int) -> Iterator[str]:
-    model = shelf.get("model", defaults.SMALL_VISION)
-    plain, tuned = [], []
-    for image in _photos(repeats):
-        plain.append(_hundred_tokens(PlainView(model, image).answer(PROMPT, DESCRIPTION)))
-        tuned.append(_hundred_tokens(model.look(image).answer(PROMPT, DESCRIPTION)))
-    yield row("Decode 100 tokens", plain, tuned)
-    weights = sum(
-        weight.numel()
-        for part in (model.model.model.text_model.layers, model.model.lm_head)
-        for weight in part.parameters()
-    )
+def encoding(plan: Plan) -> Iterator[str]:
+    times = [json.loads(run(version, PROBES / "encode.py", WARM_UP, *PHOTOS).printed) for version in plan.versions]
+    yield row("Encode an image", *(version["encoder"] for version in times))
+    yield row("The same, with the decoder's reading of it", *(version["whole"] for version in times))
+
+
+def checking(_plan: Plan) -> Iterator[str]:
+    """Each run has another photo, so no sub-answer is cached. The times are those in the record."""
+    check_image(WARM_UP, "What is this?", "A brown cat sits by two dogs.", SETTINGS)
+    records = [check_image(photo, DESCRIBE, settings=SETTINGS) for photo in PHOTOS]
+    answers = [record["seconds"]["answer"] for record in records]
+    checks = [record["seconds"]["check"] for record in records]
+    yield row("Check a 100-token description, against the time to write it", answers, checks)
     yield row(
-        "The same, against reading the 8-bit weights 100 times", [100 * weights / _bytes_a_second()] * len(tuned), tuned
+        "The same, against a fresh `generate` for each sub-question",
+        [_untuned_check(PHOTOS[0], records[0]["original"])],
+        checks[:1],
     )
 
 
-def _photos(count: int) -> list[Image]:
-    """The examples, each a pixel narrower on every lap, so that no cache knows it."""
-    photos = [read_image(IMAGES[number % len(IMAGES)].file) for number in range(count)]
-    return [photo.crop((lap // len(IMAGES), 0, *photo.size)) for lap, photo in enumerate(photos)]
+def decoding(_plan: Plan) -> Iterator[str]:
+    model = _model()
+    plain = []
+    tuned = []
+    for image in map(read_image, PHOTOS):
+        plain.append(_hundred_tokens(PlainView(model, image)))
+        tuned.append(_hundred_tokens(model.look(image)))
+    yield row("Write 100 tokens, against `generate` in float32", plain, tuned)
 
 
-def _describe(model: VisionModel, image: Image, into: list[str]) -> None:
-    into.append(whole(model.look(image).answer(PROMPT, DESCRIPTION)).text)
+def _model() -> VisionModel:
+    return cast(VisionModel, shelf.get(MODEL, defaults.SMALL_VISION))
 
 
-def _check(model: Subject, image: Image, answer: str) -> None:
-    witness = Witness(model, image, model.look(image), calibration=calibration_for(defaults.SMALL_VISION))
-    deque(treat(Case(PROMPT, answer, QuickReviewer({}, witness.briefly), witness)))
+def _untuned_check(photo: Path, answer: str) -> float:
+    model = _model()
+    with patch.object(model, "look", partial(Fresh, model)):
+        return check_image(photo, DESCRIBE, answer, SETTINGS)["seconds"]["check"]
 
 
-def _hundred_tokens(replies: Iterator[object]) -> float:
-    """The first token is left out, since it includes reading the prompt."""
-    next(replies)
-    rest: list[object] = []
-    return 100 * seconds(lambda: rest.extend(replies)) / min(len(rest), DESCRIPTION.max_new_tokens - 1)
-
-
-def _bytes_a_second() -> float:
-    """The speed of a matrix-vector product over a gigabyte, which memory alone limits."""
-    matrix, vector = torch.ones(2**16, 2**12), torch.ones(2**12)
-    return matrix.nbytes / median(seconds(lambda: matrix @ vector) for _ in range(9))
+def _hundred_tokens(view: View) -> float:
+    replies = view.answer(DESCRIBE, Decoding(SKIPPED_TOKENS + TIMED_TOKENS))
+    list(islice(replies, SKIPPED_TOKENS))
+    return seconds(lambda: list(replies)) * 100 / TIMED_TOKENS

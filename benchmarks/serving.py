@@ -1,87 +1,97 @@
-"""The real server: how soon it serves and responds, and the memory that it holds."""
+"""The real server: how soon it serves, and the memory that it holds with both tabs in use."""
 
-import os
+import re
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
-from urllib.request import urlopen
 
-import psutil
 from gradio_client import Client, handle_file
 
 from benchmarks.timing import row
-from core.media.image import read_image
-from demo.examples import IMAGES, SOUNDS
+from benchmarks.versions import EXAMPLES, HERE, POLL_SECONDS, PROBES, Plan, environment, gigabytes, run
+from core.models import defaults
+from core.models.downloads import is_cached
 
-APP = [str(Path(__file__).parents[1] / "app.py")]
+APP = ["app.py"]
 EMPTY_APP = ["-c", "import gradio\nwith gradio.Blocks(analytics_enabled=False) as page: pass\npage.launch()"]
-RUNS = 50
+CLIPS = ("cat_over_drums.mp4", "launch.mp4")
+PHOTOS = ("coffee.jpg", "astronaut.jpg")
+TOKENS = 32  # enough for the 8-bit weights to be made
 
 
-def starting(repeats: int) -> Iterator[str]:
-    pairs = [(_seconds_to_serve(EMPTY_APP), _seconds_to_serve(APP)) for _ in range(repeats + 1)][1:]
-    yield row("Serve the page, against an empty Gradio app", *zip(*pairs, strict=True))
+@dataclass(frozen=True)
+class Server:
+    """A running server, and the seconds that it took to start."""
+
+    address: str
+    pid: int
+    seconds: float
 
 
-def memory(_repeats: int) -> Iterator[str]:
-    """Both tabs in turn on their defaults, each time with a photo that no cache has seen."""
-    sizes, waits = [], []
+def starting(plan: Plan) -> Iterator[str]:
+    laps = [(_seconds_to_serve(EMPTY_APP), _seconds_to_serve(APP)) for _ in range(plan.repeats)]
+    yield row("Serve the page, against an empty Gradio app", *zip(*laps, strict=True))
+
+
+def memory(plan: Plan) -> Iterator[str]:
+    """Both tabs in turn, on their default models."""
+    requests: list[tuple[str, Path, list[str]]] = []
+    for clip, photo in zip(CLIPS, PHOTOS, strict=True):
+        requests.append(("/hear", EXAMPLES / clip, []))
+        requests.append(("/dentist", EXAMPLES / photo, ["Describe the image."]))
+    listeners = _listeners(plan.scratch)
+    peak = 0.0
     with (
-        _server(APP) as (address, process),
-        closing(Client(address, verbose=False)) as client,
-        TemporaryDirectory() as folder,
+        _serving(APP, SECOND_OPINION_LISTENERS=",".join(listeners)) as server,
+        closing(Client(server.address, verbose=False)) as client,
     ):
-        for number in range(RUNS):
-            photo, file = read_image(IMAGES[number // 2 % len(IMAGES)].file), Path(folder, "photo.png")
-            photo.crop((number, 0, *photo.size)).save(file)
-            inputs = (
-                [handle_file(file), "Describe the image."]
-                if number % 2
-                else [handle_file(SOUNDS[number // 2 % len(SOUNDS)].file)]
-            )
-            start, first = time.perf_counter(), None
-            job = client.submit(*inputs, max_new_tokens=32, api_name="/dentist" if number % 2 else "/hear")
+        for route, file, words in requests:
+            job = client.submit(handle_file(file), *words, max_new_tokens=TOKENS, api_name=route)
             while not job.done():
-                sizes.append((number, process.memory_info().rss / 1e9))
-                if first is None and job.outputs():
-                    first = time.perf_counter() - start
-                time.sleep(0.05)
+                peak = max(peak, gigabytes(server.pid))
+                time.sleep(POLL_SECONDS)
             job.result()
-            waits += [first] if first else []
-    peaks = [f"{max(size for run, size in sizes if run // 10 == ten):.2f}" for ten in range(RUNS // 10)]
-    yield f"\nPeak memory in each ten of {RUNS} runs: {', '.join(peaks)} GB."
-    yield f"From the start of an upload to the first record: median {median(waits):.2f} s, at most {max(waits):.2f} s."
+            if failed := [spec for spec, result in job.outputs()[-1].get("listeners", {}).items() if "error" in result]:
+                raise ChildProcessError(f"These listeners did not run: {failed}")
+    yield row(f"The server's peak memory over {len(requests)} checks, in both tabs", [peak], unit="GB")
+
+
+def _listeners(scratch: Path) -> list[str]:
+    """The defaults. Where MS-CLAP has not been downloaded, random weights stand in for it."""
+    if is_cached("ms-clap"):
+        return list(defaults.LISTENERS)
+    file = scratch / "random.pth"
+    run(HERE, PROBES / "random_clap.py", file)
+    return [f"{spec}:{file}" if spec == "ms-clap" else spec for spec in defaults.LISTENERS]
 
 
 def _seconds_to_serve(arguments: list[str]) -> float:
-    start = time.perf_counter()
-    with _server(arguments):
-        return time.perf_counter() - start
+    with _serving(arguments) as server:
+        return server.seconds
 
 
 @contextmanager
-def _server(arguments: list[str]) -> Iterator[tuple[str, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    address, environment = f"http://127.0.0.1:{port}", os.environ | {"GRADIO_SERVER_PORT": port}
-    with subprocess.Popen([sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL) as process:
+def _serving(arguments: list[str], **variables: str) -> Iterator[Server]:
+    """Start a Gradio app on a free port, and wait for it to print its address."""
+    start = time.perf_counter()
+    command = [sys.executable, "-u", *arguments]
+    variables = environment(HERE) | {"GRADIO_SERVER_PORT": str(_free_port())} | variables
+    with subprocess.Popen(command, cwd=HERE, env=variables, stdout=subprocess.PIPE, text=True) as process:
         try:
-            while not _answers(address):
-                if process.poll() is not None:
-                    raise ChildProcessError(f"The server ended before it served: {arguments}")
-                time.sleep(0.02)
-            yield address, psutil.Process(process.pid)
+            for line in process.stdout or ():
+                if address := re.search(r"http://\S+", line):
+                    yield Server(address[0], process.pid, time.perf_counter() - start)
+                    return
+            raise ChildProcessError(f"The server ended before it served: {arguments}")
         finally:
             process.kill()
 
 
-def _answers(address: str) -> bool:
-    with suppress(OSError), urlopen(address):
-        return True
-    return False
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
