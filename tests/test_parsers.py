@@ -253,6 +253,10 @@ def test_a_choice_is_read_from_its_letter_or_its_words(reply, letter):
     assert chosen(reply, SEASONS) == letter
 
 
+def test_an_option_is_found_however_its_accents_are_encoded():
+    assert chosen("It is a cafe\N{COMBINING ACUTE ACCENT}.", {"A": "Bar", "B": "Café"}) == "B"
+
+
 @pytest.mark.parametrize(
     ("reply", "answer"),
     [

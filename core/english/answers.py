@@ -4,6 +4,7 @@ Every repeat in these patterns is bounded or anchored, so none can backtrack for
 """
 
 import re
+import unicodedata
 
 from core.english.sentences import Span, sentences
 
@@ -100,7 +101,9 @@ def chosen(reply: str, choices: dict[str, str]) -> str | None:
 
 def plain_words(text: str) -> list[str]:
     """Lower-case words and numbers, without punctuation."""
-    return re.findall(r"(?<![\w])-?\d+(?:\.\d+)?|[^\W\d_]+|\d+", re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.lower()))
+    composed = unicodedata.normalize("NFC", text.lower())  # an accent that is apart from its letter would end a word
+    ungrouped = re.sub(r"(?<=\d),(?=\d{3}\b)", "", composed)
+    return re.findall(r"(?<![\w])-?\d+(?:\.\d+)?|[^\W\d_]+|\d+", ungrouped)
 
 
 def contains(text: str, phrase: str) -> bool:
