@@ -32,7 +32,10 @@ class Weights:
         self.products = products or precision
         self.heads = heads
         self.epsilon = epsilon
-        self._tensors = {name: tensor.to(self.device, precision) for name, tensor in tensors.items()}
+        self._tensors = {}
+        for name, tensor in tensors.items():
+            kind = products if tensor.dtype == products else precision
+            self._tensors[name] = tensor.to(self.device, kind)
 
     def __getitem__(self, name: str) -> Tensor:
         return self._tensors[name]

@@ -14,6 +14,7 @@ from torchaudio.functional import melscale_fbanks
 
 from core.media.sound import Samples
 from core.models import defaults, pretrained
+from core.models.checkpoint import converted
 from core.models.device import chosen_dtype, dtype, has_native_bfloat16
 from core.models.weights import Weights
 
@@ -109,7 +110,13 @@ def load_default() -> Network:
     file = Path(hf_hub_download(NAME, FILE))
     tokenizer = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json"))
     generation = json.loads(Path(hf_hub_download(NAME, "generation_config.json")).read_bytes())
-    return Network(_weights(load_file(file)), tokenizer, generation["suppress_tokens"], file.parent.name)
+    tensors = load_file(file)
+    if products := _products():  # converting them in place would keep the float32 pages resident too
+        for name, tensor in tensors.items():
+            if ".layers." in name and tensor.ndim == 2:
+                tensors[name] = converted(file, name, products)
+        tensors["proj_out.weight"] = converted(file, "model.decoder.embed_tokens.weight", products)
+    return Network(_weights(tensors), tokenizer, generation["suppress_tokens"], file.parent.name)
 
 
 def load_named(name: str) -> Network:
@@ -125,5 +132,8 @@ def load_named(name: str) -> Network:
 def _weights(tensors: dict[str, Tensor]) -> Weights:
     width = len(tensors["model.encoder.layer_norm.weight"])
     tied = {"proj_out.weight": tensors["model.decoder.embed_tokens.weight"]}
-    products = torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else None
-    return Weights(tied | tensors, dtype(), width // HEAD_WIDTH, EPSILON, products)
+    return Weights(tied | tensors, dtype(), width // HEAD_WIDTH, EPSILON, _products())
+
+
+def _products() -> torch.dtype | None:
+    return torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else None
