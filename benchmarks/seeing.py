@@ -38,7 +38,7 @@ def checking(_plan: Plan) -> Iterator[str]:
     records = [check_image(photo, DESCRIBE, settings=SETTINGS) for photo in PHOTOS]
     answers = [record["seconds"]["answer"] for record in records]
     checks = [record["seconds"]["check"] for record in records]
-    yield row("Check a 100-token description, against the time to write it", answers, checks)
+    yield row("Check a description of up to 100 tokens, against the time to write it", answers, checks)
     yield row(
         "The same, against a fresh `generate` for each sub-question",
         [_untuned_check(PHOTOS[0], records[0]["original"])],
