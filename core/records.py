@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Hashable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from typing_extensions import TypedDict
 
-from core.errors import InputError
+from core.errors import InputError, gist
 from core.media.limits import require_file
 
 FORMAT = 1
@@ -98,7 +99,7 @@ def validated(saved: object, layout: type[T], file: Path) -> T:
     from pydantic import ValidationError  # slow to import, and most checks read nothing
 
     try:
-        value: T = _adapter(layout).validate_python([saved])[0]
+        value: T = _adapter(cast(Hashable, layout)).validate_python([saved])[0]
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"][1:]))
         raise InputError(f"{file.name} is damaged: its field {field!r} is missing or wrong.") from error
@@ -106,8 +107,16 @@ def validated(saved: object, layout: type[T], file: Path) -> T:
 
 
 def require_format(version: object, file: Path) -> None:
-    if str(version) != str(FORMAT):
-        raise InputError(f"{file.name} is in format {version}, and this release reads format {FORMAT}. Upgrade it.")
+    """A spreadsheet or pandas may write the version as 1.0."""
+    try:
+        number = float(str(version))
+    except ValueError:
+        number = math.nan
+    if number == FORMAT:
+        return
+    if number.is_integer():
+        raise InputError(f"{file.name} is in format {number:g}, and this release reads format {FORMAT}. Upgrade it.")
+    raise InputError(f"{file.name} is damaged: its format should be {FORMAT}, and is {gist(repr(version))}.")
 
 
 def write(file: Path, content: str | bytes) -> None:

@@ -21,6 +21,7 @@ SEPARATORS = ",;\t|"
 HEADER_LINES = 50  # how far down a header may be, below titles and notes
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 JSON_START = re.compile(r"\s*(\[\s*)?\{")
+FENCE = "```"
 JSON_SUFFIXES = (".json", ".jsonl")
 TRUE = ("true", "yes", "y", "t", "1", "1.0")
 FALSE = ("false", "no", "n", "f", "0", "0.0")
@@ -96,7 +97,7 @@ def read_text(file: Path) -> str:
 def read_rows(path: str | Path, *required: str) -> list[Row]:
     """The rows that are not empty. `required` columns must exist; "a|b" asks for either."""
     file = require_file(path, "a file of rows")
-    text = read_text(file)
+    text = _unfenced(read_text(file))
     if JSON_START.match(text) or file.suffix.lower() in JSON_SUFFIXES:
         rows = [_json_row(number, value, file) for number, value in enumerate(_json_values(text, file), 1)]
     else:
@@ -126,6 +127,14 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def column_name(written: str) -> str:
     """The name by which a column is known: "Model name" is "model_name"."""
     return re.sub(r"[\s-]+", "_", written.strip().lower())
+
+
+def _unfenced(text: str) -> str:
+    """Rows that were copied from a chat or a README keep the fence around them."""
+    if not text.lstrip().startswith(FENCE):
+        return text
+    _, _, inside = text.strip().partition("\n")
+    return inside.removesuffix(FENCE)
 
 
 def _guarded(cell: object) -> object:

@@ -132,9 +132,10 @@ def test_a_killed_job_resumes_with_nothing_lost_or_doubled(rows, out, kept):
     assert out.read_text() == whole
 
 
-def test_a_last_line_that_only_lacks_its_line_break_is_kept(rows, out):
+@pytest.mark.parametrize("line_break", [b"\n", b"\r\n", b"\r"])
+def test_results_that_an_editor_saved_again_are_all_kept(rows, out, line_break):
     job(Reader()).run(rows, out)
-    out.write_text(out.read_text().rstrip())
+    out.write_bytes(b"\xef\xbb\xbf" + line_break.join(out.read_bytes().splitlines()))
     again = Reader()
     job(again).run(rows, out)
     assert again.given == []

@@ -32,6 +32,8 @@ def read(tmp_path, content, name="rows.csv"):
         '[{"media": "a.wav", "answer": "Café, loud"}]',
         '\ufeff[\r\n  {\r\n    "media": "a.wav",\r\n    "answer": "Café, loud"\r\n  }\r\n]\r\n',
         '{\n  "media": "a.wav",\n  "answer": "Café, loud"\n}\n',
+        '```csv\nmedia,answer\na.wav,"Café, loud"\n```\n',
+        '```json\n[{"media": "a.wav", "answer": "Café, loud"}]\n```',
         '[draft] clips\nmedia,answer\na.wav,"Café, loud"\n',
     ],
 )
@@ -50,6 +52,7 @@ def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, text):
         ("media,answer\n", "has no rows"),
         ("media,answer\na,café".encode("cp1252"), "not UTF-8"),
         ("media,answer,label_format\na,b,2", "format 2"),
+        ("media,answer,label_format\na,b,n/a", "format should be 1, and is 'n/a'"),
         ('[{"media": "a", "answer": "b"},\n{"media": "c"', r"not a whole JSON array .*line 2"),
         ('{"media": "a", "text": "b"}', "has no answer column"),
         ("{media: a}", "neither one JSON object on each line nor a JSON array"),
@@ -90,6 +93,12 @@ def test_a_path_is_found_as_any_system_writes_it(tmp_path, written):
     (tmp_path / "clips" / "café.wav").write_text("sound")
     (row,) = read(tmp_path, f"media,answer\n{written},Rain")
     assert row.path("media").read_text() == "sound"
+
+
+@pytest.mark.parametrize("version", ["1", "1.0", "1E+00", ""])
+def test_the_format_is_read_as_a_spreadsheet_writes_it(tmp_path, version):
+    (row,) = read(tmp_path, f"media,answer,label_format\na.wav,Rain,{version}")
+    assert row.text("answer") == "Rain"
 
 
 def test_a_keyword_is_read_however_it_was_typed(tmp_path):

@@ -73,12 +73,8 @@ def _machine() -> Figures:
     libraries = {name: metadata.version(name) for name in ("torch", "transformers")}
     return {
         "versions": {"second-opinion": __version__, "python": platform.python_version(), **libraries},
-        "system": platform.platform(terse=True),
-        "hardware": {
-            "processor": platform.machine().replace("_", "-"),
-            "cores": os.cpu_count(),
-            "memory_gb": round(psutil.virtual_memory().total / 1e9),
-        },
+        "system": platform.platform(),
+        "hardware": {"cores": os.cpu_count(), "memory_gb": round(psutil.virtual_memory().total / 1e9)},
         "device": {"type": device().type, "precision": str(dtype()), "gpu_memory_gb": round(defaults.gpu_gb())},
     }
 

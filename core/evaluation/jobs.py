@@ -129,7 +129,7 @@ class Job(Generic[R]):
 def successes(results: Sequence[R | FailedRow]) -> list[R]:
     """The records without an error. If there are none, the first error is the job's."""
     if good := [record for record in results if "error" not in record]:
-        return cast(list[R], good)
+        return good
     first = results[0]
     message = f"Every row failed. {first['error']}"
     if first.get("bad_input"):
@@ -172,10 +172,8 @@ def _failure(error: Exception) -> dict[str, object]:
         case OSError(filename=str() | Path()):
             return {"error": f"A file of this row could not be read: {error.strerror}.", "bad_input": True}
         case _:
-            return {
-                "error": f"The check failed unexpectedly ({type(error).__name__}: {gist(error)}).",
-                "bad_input": False,
-            }
+            cause = f"{type(error).__name__}: {gist(error)}"
+            return {"error": f"The check failed unexpectedly ({cause}).", "bad_input": False}
 
 
 def _has_changed(saved: Mapping[str, object], digests: Mapping[str, str]) -> bool:
@@ -198,7 +196,8 @@ def _without_author(saved: RowFields) -> dict[str, object]:
 
 
 def _relative(file: Path, folder: Path) -> str:
+    place = file.parent.resolve() / file.name  # a link keeps its own name
     try:
-        return Path(os.path.relpath(file.resolve(), folder)).as_posix()
+        return Path(os.path.relpath(place, folder)).as_posix()
     except ValueError:  # on another drive of Windows
-        return file.resolve().as_posix()
+        return place.as_posix()

@@ -54,13 +54,11 @@ def open_journal(out: Path | None) -> Iterator[Journal]:
 
 
 def _read(file: Path) -> Iterator[RowFields]:
-    *lines, last = file.read_bytes().split(b"\n")
-    # A kill leaves a last line with no line break. An editor may too, but then that line is whole.
-    for line in filter(bytes.strip, [*lines, last]):
+    for line in filter(bytes.strip, file.read_bytes().splitlines(keepends=True)):
         try:
             value = json.loads(line)
         except (ValueError, RecursionError):
-            if line is last and LINE_START.startswith(line[: len(LINE_START)]):
+            if _was_cut_short(line):
                 return
             value = None
         match value:
@@ -69,3 +67,8 @@ def _read(file: Path) -> Iterator[RowFields]:
                 yield value
             case _:
                 raise InputError(f"{file.name} exists and is not a file of results. Choose another --out.")
+
+
+def _was_cut_short(line: bytes) -> bool:
+    """A kill leaves the start of one of our lines, with no line break."""
+    return LINE_START.startswith(line[: len(LINE_START)]) and not line.endswith((b"\n", b"\r"))
