@@ -29,10 +29,11 @@ class Completion:
 
     @property
     def ran_out_thinking(self) -> bool:
-        """Some servers hide their thoughts, and then only the want of any text shows them."""
-        if not self.text and (self.thought or has_thoughts(self.content)):
-            return True
-        return self.finish == "length" and (self.thought or has_thoughts(self.content) or not self.text)
+        """Whether thoughts took the room of some or all of the answer."""
+        is_capped = self.finish == "length"
+        if self.thought or has_thoughts(self.content):
+            return is_capped or not self.text
+        return is_capped and not self.text  # all that shows of thoughts which a server hides
 
     def reply(self, is_over: bool = False) -> Reply:
         return Reply(self.text, cut_off=is_over and self.finish != "stop", lean=self.lean)

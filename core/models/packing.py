@@ -31,13 +31,14 @@ class Pack:
 
 
 def pack(sequences: Sequence[Sequence[int]]) -> Pack:
-    places: dict[tuple[int, ...], int] = {}
-    paths = [
-        [places.setdefault(tuple(sequence[: end + 1]), len(places)) for end in range(len(sequence))]
-        for sequence in sequences
-    ]
+    places: dict[tuple[int, ...], int] = {}  # of each distinct beginning, which is one node of the tree
+    paths = []
+    for sequence in sequences:
+        beginnings = [tuple(sequence[: end + 1]) for end in range(len(sequence))]
+        paths.append([places.setdefault(beginning, len(places)) for beginning in beginnings])
     ancestry = torch.zeros(len(places), len(places), dtype=torch.bool)
     for path in map(torch.tensor, paths):
         ancestry[path[:, None], path] = True
-    tokens, depths = zip(*((node[-1], len(node) - 1) for node in places), strict=True)
-    return Pack(torch.tensor(tokens), torch.tensor(depths), ancestry.tril(), paths)
+    tokens = torch.tensor([beginning[-1] for beginning in places])
+    depths = torch.tensor([len(beginning) - 1 for beginning in places])
+    return Pack(tokens, depths, ancestry.tril(), paths)

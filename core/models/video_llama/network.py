@@ -19,8 +19,11 @@ OFFICIAL: Sizes = {
     "audio_qformer": _OVER_TIME | {"encoder_hidden_size": 1024, "num_query_tokens": 8, "max_positions": 8},
     "imagebind_audio": _BERT | {"num_hidden_layers": 12, "output_size": 1024},
 }
-BLOCK_EPS, OUTER_EPS = 1e-6, 1e-5  # both encoders use one inside their blocks and the other at their edge
-AUDIO_PATCH, AUDIO_STRIDE, AUDIO_POSITIONS = 16, 10, 229
+BLOCK_EPS = 1e-6  # of both encoders' norms, inside their blocks
+OUTER_EPS = 1e-5  # and at their edge
+AUDIO_PATCH = 16
+AUDIO_STRIDE = 10
+AUDIO_POSITIONS = 229
 MAX_AUDIO_SCALE = 100
 
 
@@ -51,10 +54,14 @@ class Bridge(nn.Module):
 
 
 class AudioBlock(nn.Module):
+    """One transformer layer of ImageBind's audio encoder."""
+
     def __init__(self, size: dict[str, Any]) -> None:
         super().__init__()
-        width, inner = size["hidden_size"], size["intermediate_size"]
-        self.norm_1, self.norm_2 = nn.LayerNorm(width, BLOCK_EPS), nn.LayerNorm(width, BLOCK_EPS)
+        width = size["hidden_size"]
+        inner = size["intermediate_size"]
+        self.norm_1 = nn.LayerNorm(width, BLOCK_EPS)
+        self.norm_2 = nn.LayerNorm(width, BLOCK_EPS)
         self.attn = nn.MultiheadAttention(width, size["num_attention_heads"], add_bias_kv=True, batch_first=True)
         self.mlp = nn.ModuleDict({"fc1": nn.Linear(width, inner), "fc2": nn.Linear(inner, width)})
 
@@ -87,6 +94,8 @@ class ImageBindAudio(nn.Module):
 
 
 class Branches(nn.Module):
+    """Everything in Video-LLaMA but the LLaMA."""
+
     def __init__(self, sizes: Sizes, llama_width: int) -> None:
         super().__init__()
         self.vit = Blip2VisionModel(Blip2VisionConfig(**sizes["vit"] | {"layer_norm_eps": BLOCK_EPS}))

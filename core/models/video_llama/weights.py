@@ -42,7 +42,8 @@ RENAMES = _QFORMER | {"layer_norm": "norm", "self_attn.projection": "attn.proj",
 def source_of(name: str) -> tuple[str, str]:
     """The checkpoint that holds one of our weights, and its name there."""
     start = next(start for start in SOURCES if name.startswith(start))
-    (checkpoint, their_start), rest = SOURCES[start], name.removeprefix(start)
+    checkpoint, their_start = SOURCES[start]
+    rest = name.removeprefix(start)
     for ours, theirs in RENAMES.items():
         rest = rest.replace(ours, theirs)
     return checkpoint, their_start + rest
