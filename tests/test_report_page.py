@@ -52,6 +52,7 @@ def test_the_filters_combine_and_clear(show):
             sound_row("careful", {"dog barking": FALSE}, "roof.wav"),
         ]
     )
+    expect(page.locator(".key span")).to_have_text(["Hallucinated", "Supported"])
     page.locator("#filter-group").select_option(label="wild")
     expect(shown(page)).to_have_count(3)
     page.get_by_label("Verdict").select_option(label="Hallucinated")

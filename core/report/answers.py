@@ -67,6 +67,10 @@ def answers_in(entries: Iterable[tuple[Record | FailedRow, Path | None]]) -> lis
     return [_answer(entry, source, names[_author(entry)]) for entry, source in entries]
 
 
+def checked_records(answers: Iterable[Answer]) -> list[Record]:
+    return [answer.record for answer in answers if answer.record and answer.verdict != "failed"]
+
+
 def worst_first(answers: Iterable[Answer]) -> list[Answer]:
     """By verdict, then by how many claims are false, and then by how surely."""
 

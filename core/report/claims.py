@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.dentist.record import Check, ImageRecord, Round
-from core.display.marks import State, marks_of
+from core.display.marks import State, marks_of, wording_of
 from core.hearing.record import Finding, SoundRecord
 from core.hearing.targets import target_of
 from core.saved import Record
@@ -84,22 +84,19 @@ def verdict_of(record: Record) -> Verdict:
 def _sound_claim(finding: Finding, state: State, record: SoundRecord) -> Claim:
     """It is counted as it is marked, so that a false guess is only undecided."""
     claim = finding["claim"]
-    text = claim["wording"]
     subject = target_of(claim, record.get("targets", {}))["phrase"]
     if claim["kind"] == "speech":
-        text = f"“{text}”"
         subject = "quoted words"
     elif claim["kind"] == "silence":
         subject = "silence"
 
     chance = finding.get("chance")
     if claim["negated"] and claim["kind"] == "sound":
-        text = f"{text} (denied)"
         subject = f"{subject} (denied)"
         if chance is not None:
             chance = round(1 - chance, 4)
     return Claim(
-        text=text,
+        text=wording_of(claim),
         subject=subject.lower(),
         kind=claim["kind"],
         verdict=VERDICTS[state],

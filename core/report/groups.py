@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.errors import InputError
 from core.evaluation.intervals import Estimate, proportion
 from core.models import defaults
-from core.report.answers import Answer
+from core.report.answers import Answer, checked_records
 from core.report.claims import Verdict
 from core.rows import column_name
 from core.saved import Record
@@ -94,7 +94,7 @@ def cautions(groups: Sequence[Group]) -> list[str]:
     members = [answer for group in groups for answer in group.members]
     if len({group.stimuli for group in groups} - {frozenset()}) > 1:
         notes.append("The groups did not all answer about the same files, so part of a gap may come from the files.")
-    checked = [answer.record for answer in members if answer.record and answer.verdict != "failed"]
+    checked = checked_records(members)
     for kind, media in MEDIA.items():
         if len({_method(record) for record in checked if record["kind"] == kind}) > 1:
             notes.append(f"The {media} were not all checked alike, so part of a gap may come from the checker.")

@@ -13,10 +13,11 @@ from markupsafe import Markup
 from core import __version__
 from core.display.assets import SCRIPT, STYLE
 from core.display.marked import marked_answer
+from core.display.marks import WORST_FIRST, State, marks_of
 from core.display.names import short_name
 from core.display.result import result_html
 from core.display.summary import headline
-from core.report.answers import Answer, worst_first
+from core.report.answers import Answer, checked_records, worst_first
 from core.report.chart import panels_of
 from core.report.groups import Group, cautions, judges_of
 from core.report.media import EMBED_MB, Files, Gallery, data_url, showpiece
@@ -41,8 +42,9 @@ def comparison(
 ) -> str:
     """The page that compares groups. Without a `gallery`, it says that it has no media. `stem` names its downloads."""
     numbers = {id(answer): number for number, group in enumerate(groups) for answer in group.members}
-    judges = [spec for answer in answers if answer.record for spec in judges_of(answer.record)]
-    questions = {answer.question for answer in answers} - {""}
+    checked = checked_records(answers)
+    judges = [spec for record in checked for spec in judges_of(record)]
+    questions = {record["question"] for record in checked}
     previews = gallery.previews if gallery else {}
     return _document(
         "comparison.html",
@@ -56,6 +58,7 @@ def comparison(
         cautions=cautions(groups),
         sheet=claims_csv(groups),
         rows=[Placed(answer, numbers[id(answer)]) for answer in worst_first(answers)],
+        key=_key(checked),
         media_notes=media_notes(gallery),
         previews=previews,
         slots={stimulus: slot for slot, stimulus in enumerate(previews)},
@@ -102,6 +105,12 @@ def media_notes(gallery: Gallery | None) -> list[str]:
             "Make the report from the folder that holds the originals."
         )
     return notes
+
+
+def _key(records: Sequence[Record]) -> dict[str, State]:
+    """The marks that the rows use, by their names."""
+    states = {mark.word: mark.state for record in records for mark in marks_of(record)}
+    return dict(sorted(states.items(), key=lambda item: WORST_FIRST.index(item[1])))
 
 
 def _document(template: str, script: Markup, **fields: object) -> str:
