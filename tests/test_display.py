@@ -41,7 +41,7 @@ SHARDS = [
     "\\(",
     "\\)",
 ]
-SHARDS += ["\\frac", "{", "}", "<b>", "<script>", "&amp;", '"', "[a](b)", "![a](b)", "dog", " ", "\0", "    "]
+SHARDS += ["\\frac", "{", "}", "<b>", "<script>", "&amp;", '"', "[a](b)", "![a](b)", "dog", " ", "\0", "    ", "2"]
 texts = st.lists(st.sampled_from(SHARDS), max_size=25).map("".join)
 
 
@@ -80,7 +80,10 @@ def released(name):
         ("**Key:** a *cup*", "<p><strong>Key:</strong> a <em>cup</em></p>"),
         ("### Steps\n3. Look\n4. Count", '<p class="heading">Steps</p><ol start="3"><li>Look</li><li>Count</li></ol>'),
         ("One\nTwo", "<p>One<br>Two</p>"),
-        (r"So \(3 \times \frac{1}{2}\), or \boxed{C}", "<p>So 3 ×1/2, or C</p>"),
+        (r"So \(3 \times \frac{1}{2}\), or \boxed{C}", "<p>So 3 × 1/2, or C</p>"),
+        (r"$\boxed{\frac{a + 1}{\text{b}}} \neq \hat{x}$", r"<p>(a + 1)/b ≠ \hat{x}</p>"),
+        ("So 2*3*4 is 24.", "<p>So 2*3*4 is 24.</p>"),
+        ("|a|\n|-|\n|b|a dog|", "<p>|a|<br>|-|<br>|b|a dog|</p>"),
         ("It costs $5 or $6.", "<p>It costs $5 or $6.</p>"),
         ("<b>[a](b)</b>", "<p>&lt;b&gt;[a](b)&lt;/b&gt;</p>"),
     ],
@@ -124,8 +127,15 @@ def test_marks_add_no_markup_of_the_texts_own_and_lose_no_word(text, start, leng
 
     html = Prose(text, marks, [Edit(start=start, end=start + length, text=new)]).html()
     assert set(re.findall(r"<(\w+)", html)) <= TAGS
-    assert words_of(html).count("dog") <= (text + " " + new).count("dog")
+    assert words_of(Document(text).html()).count("dog") == text.count("dog")
     assert html.count("<ins>") == bool(new.strip())
+
+
+@pytest.mark.parametrize(
+    "text", ["$" + "\\hat{" * 60 + "a" + "}" * 60 + "$", "- " * 500 + "a", "|a" * 900 + "\n" + "|-" * 900 + "\na" * 900]
+)
+def test_nesting_and_wide_tables_grow_no_faster_than_their_text(text):
+    assert len(text) // 2 < len(Document(text).html()) < 5 * len(text)
 
 
 @pytest.mark.parametrize(

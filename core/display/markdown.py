@@ -13,13 +13,13 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-# As in Pandoc, a lone dollar sign opens a formula only if it hugs one, so that "$5 or $6" stays money.
-FORMULA = re.compile(
-    r"\\\(.{1,400}?\\\)|\\\[.{1,400}?\\\]|\$\$.{1,400}?\$\$|\$(?!\s)[^$\n]{1,400}(?<!\s)\$(?!\d)|\\boxed\{[^{}]{1,400}\}",
-    re.DOTALL,
-)
+from core.display import latex
+
+RULES = ("list", "heading", "hr", "fence", "table", "emphasis", "backticks", "escape")
+MOST_CELLS = 50_000  # that a text's bars and lines could make; short rows are filled up with empty ones
+TIMES = re.compile(r"(?<=\d)\*\d")
 TEXTS = ("text", "text_special", "code_inline", "fence", "formula")
-NOWHERE = -1
+NOWHERE = -1  # the place of a letter that the parser changed
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Document:
     def __init__(self, source: str) -> None:
         self._source = source
         self._cursor = 0
-        self._parts = [part for token in _parser().parse(source) for part in self._parts_of(token)]
+        self._parts = [part for token in _tokens(source) for part in self._parts_of(token)]
         self.pieces = [part for part in self._parts if isinstance(part, Piece)]
 
     def html(self, draw: Callable[[Piece], Markup] = lambda piece: escape(piece.text)) -> Markup:
@@ -55,10 +55,10 @@ class Document:
 
     def _text_of(self, token: Token) -> Iterator[Piece | Markup]:
         if token.type == "formula":
-            yield self._piece(token.content, _plain_formula(token.content))
+            yield self._piece(token.content, token.meta["plain"])
         elif token.type == "fence":
             yield Markup("<pre>")
-            for line in token.content.splitlines():
+            for line in f"{token.info}\n{token.content}".strip("\n").splitlines():
                 yield from (self._piece(line, line), Markup("\n"))
             yield Markup("</pre>")
         elif token.type == "code_inline":
@@ -86,29 +86,45 @@ def _tag(token: Token) -> Markup:
 
 
 @cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("zero", {"maxNesting": 100})
-    parser.enable(["list", "heading", "hr", "fence", "table", "emphasis", "backticks", "escape", "newline"])
+def _parser(*rules: str) -> MarkdownIt:
+    parser = MarkdownIt("zero").enable(["newline", *rules])
     parser.disable(["text_join", "fragments_join"])  # joined texts would no longer be found in the source
     parser.inline.ruler.before("escape", "formula", _read_formula)
+    parser.inline.ruler.before("emphasis", "product", _read_product)
     return parser
 
 
+def _tokens(source: str) -> list[Token]:
+    """Markdown drops a row's spare cells and lists that nest too deep. A text that would lose words stays plain."""
+    is_huge_table = source.count("|") * source.count("\n") > MOST_CELLS
+    if not is_huge_table:
+        tokens = _parser(*RULES).parse(source)
+        if _letters(source) == sum(_letters(token.content + token.info) for token in tokens):
+            return tokens
+    return _parser().parse(source)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
+
+
 def _read_formula(state: StateInline, silent: bool) -> bool:
-    formula = FORMULA.match(state.src, state.pos, state.posMax)
+    formula = latex.FORMULA.match(state.src, state.pos, state.posMax)
     if not formula:
         return False
     if not silent:
-        state.push("formula", "", 0).content = formula[0]
+        token = state.push("formula", "", 0)
+        token.content = formula[0]
+        token.meta["plain"] = latex.plain(formula)
     state.pos = formula.end()
     return True
 
 
-def _plain_formula(latex: str) -> str:
-    from pylatexenc.latex2text import LatexNodes2Text  # slow to import, and few answers need it
-
-    try:
-        plain: str = LatexNodes2Text().latex_to_text(latex)
-    except Exception:  # it has no error of its own for a malformed formula
-        return latex
-    return " ".join(plain.split()) or latex
+def _read_product(state: StateInline, silent: bool) -> bool:
+    """As emphasis, "2*3*4" would read as 234."""
+    if not TIMES.match(state.src, state.pos):
+        return False
+    if not silent:
+        state.pending += "*"
+    state.pos += 1
+    return True

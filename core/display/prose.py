@@ -8,7 +8,7 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
-from core.display.markdown import Document, Piece
+from core.display.markdown import NOWHERE, Document, Piece
 from core.display.marks import WORST_FIRST, Mark
 from core.english.edits import Edit
 
@@ -40,7 +40,7 @@ class Prose:
         self._document = Document(text)
         self._marks = marks
         self._asides = asides or {}
-        self._places = sorted({place for piece in self._document.pieces for place in piece.places})
+        self._places = sorted({place for piece in self._document.pieces for place in piece.places} - {NOWHERE})
         self._removed = {place for edit in edits for place in self._within(edit["start"], edit["end"])}
         self._covers = self._covering_marks()
         self._insertions = self._insertions_after(edits)
@@ -55,7 +55,7 @@ class Prose:
         return self._insertions.get(None, Markup()) + self._document.html(self._draw)
 
     def _within(self, start: int, end: int) -> list[int]:
-        return self._places[bisect_left(self._places, max(start, 0)) : bisect_left(self._places, end)]
+        return self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]
 
     def _covering_marks(self) -> dict[int, list[int]]:
         covers = defaultdict(list)
