@@ -16,7 +16,6 @@ from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick.reviewer import QuickReviewer
 from core.dentist.record import Branch, Options
 from core.dentist.reviewer import Reviewer
-from core.dentist.sightings import Lookout
 from core.dentist.steps import Answering, Finished, Noted, Ready, Started, Step
 from core.dentist.witness import STEP_BY_STEP, YES_OR_NO, Witness
 from core.english.sentences import end_of_whole_sentences
@@ -25,7 +24,7 @@ from core.media.image import read_image
 from core.media.limits import require_short
 from core.models import defaults, shelf
 from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER
-from core.models.roles import Decoding, Reply
+from core.models.roles import Decoding, Detector, Reply
 
 MAX_ROUNDS = 10
 DEFAULT_DETECTOR = "default"  # stands for a detector that was not named, since None means none
@@ -94,7 +93,7 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     yield Started(_fingerprint(source, image), question, options_of(settings))
 
     model = yield from shelf.fetch(MODEL, settings.model)
-    lookout = yield from _lookout(settings.detector)
+    detector = yield from _second_witness(settings.detector)
     chat = None
     if settings.reviewer == defaults.QUICK:
         shelf.release(REVIEWER)
@@ -105,7 +104,7 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     start = perf_counter()
     yield Answering(Reply(answer), "user" if answer else settings.model, 0.0)
     decoding = Decoding(settings.max_new_tokens, settings.seed)
-    witness = Witness(model, image, decoding, calibration, lookout, face_value=settings.paper)
+    witness = Witness(model, image, decoding, calibration, detector, face_value=settings.paper)
     if answer:
         yield Answering(Reply(answer), "user", perf_counter() - start)
     else:
@@ -150,17 +149,15 @@ def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fin
     return records.Fingerprint(name="image", sha256=hashlib.sha256(image.tobytes()).hexdigest())
 
 
-def _lookout(detector: str | None) -> Generator[Step, None, Lookout | None]:
-    if detector is None:
+def _second_witness(spec: str | None) -> Generator[Step, None, Detector | None]:
+    if spec is None:
         shelf.release(DETECTOR)
         return None
     try:
-        model = yield from shelf.fetch(DETECTOR, detector)
-        encoder = yield from shelf.fetch(ENCODER, defaults.ENCODER)
+        return (yield from shelf.fetch(DETECTOR, spec))
     except ModelError as error:
         yield Noted(f"{error} The check went on without a detector.")
         return None
-    return Lookout(model, encoder)
 
 
 def _answer(witness: Witness, question: str, settings: ImageSettings, start: float) -> Generator[Step, None, str]:
@@ -189,6 +186,6 @@ def _timed(case: Case, settings: ImageSettings) -> Iterator[Step]:
 
 def _ready(case: Case) -> Ready:
     cards = {"model": case.witness.model.card, "reviewer": case.reviewer.card}
-    if case.witness.lookout:
-        cards["detector"] = case.witness.lookout.detector.card
+    if case.witness.detector:
+        cards["detector"] = case.witness.detector.card
     return Ready(cards, case.witness.calibration)

@@ -1,6 +1,7 @@
 """What a detector saw of each named object. It abstains on a name that it was never trained on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,11 +9,9 @@ from pathlib import Path
 from PIL.Image import Image
 
 from core.english.classes import read_classes
-from core.models.neighbours import nearest_classes
-from core.models.roles import Box, Detector, Encoder
+from core.models.roles import Box, Detector
 
 KINDS = Path(__file__).with_name("kinds.txt")
-NEAR = 0.75  # the cosine from which a name goes with its nearest neighbour in that file
 LEAST_SCORE = 0.001  # scores nearer than this to 0 or 1 say no more
 
 
@@ -28,34 +27,36 @@ class Sighting:
     """Of its best box, less those of its cut, so that detectors share a scale."""
 
 
-@dataclass(frozen=True)
-class Lookout:
-    """A detector, and the encoder with which it tells what a name is a kind of."""
+def sightings(detector: Detector, image: Image, names: Sequence[str]) -> dict[str, Sighting]:
+    """For those of the names that the detector knows."""
+    labels = {name: label for name in names if (label := label_for(name, detector.classes))}
+    wanted = sorted(set(labels.values()))
+    if not wanted:
+        return {}
+    found = dict(zip(wanted, detector.find(image, wanted), strict=True))
+    return {name: _sighting(label, found[label], detector.cut) for name, label in labels.items()}
 
-    detector: Detector
-    encoder: Encoder
 
-    def sightings(self, image: Image, names: list[str]) -> dict[str, Sighting]:
-        """For those of the names that the detector knows."""
-        labels = self._labels(names)
-        wanted = sorted(set(labels.values()))
-        if not wanted:
-            return {}
-        found = dict(zip(wanted, self.detector.find(image, wanted), strict=True))
-        return {name: self._sighting(label, found[label]) for name, label in labels.items()}
+def label_for(name: str, classes: Sequence[str] | None) -> str | None:
+    """The class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
 
-    def _labels(self, names: list[str]) -> dict[str, str]:
-        classes = self.detector.classes
-        if classes is None:
-            return {name: name for name in names}
-        examples = _kinds() | {label: label for label in classes}
-        nearest = nearest_classes(self.encoder, examples, names, NEAR)
-        return {name: label for name, label in zip(names, nearest, strict=True) if label and label in classes}
+    Nearness in meaning will not do: it takes a bathroom for a toilet, and then denies the bathroom.
+    """
+    if classes is None:
+        return name
+    words = name.split()
+    for first in range(len(words)):
+        ending = " ".join(words[first:])
+        if ending in classes:
+            return ending
+        if kind := _kinds().get(ending):
+            return kind if kind in classes else None
+    return None
 
-    def _sighting(self, label: str, boxes: list[Box]) -> Sighting:
-        cut = self.detector.cut
-        best = max((box["score"] for box in boxes), default=0.0)
-        return Sighting(label, [box for box in boxes if box["score"] >= cut], _logit(best) - _logit(cut))
+
+def _sighting(label: str, boxes: list[Box], cut: float) -> Sighting:
+    best = max((box["score"] for box in boxes), default=0.0)
+    return Sighting(label, [box for box in boxes if box["score"] >= cut], _logit(best) - _logit(cut))
 
 
 def _logit(score: float) -> float:

@@ -22,10 +22,10 @@ class Cuts:
     doubt: float
 
 
-BY_MODEL = Cuts(edit=0.1, doubt=0.3)
-BY_BOTH = Cuts(edit=0.1, doubt=0.3)
+CLAIM = Cuts(edit=0.15, doubt=0.4)
 SHORT_ANSWER = Cuts(edit=0.4, doubt=0.5)  # a yes, a no or a letter has no sentence around it for an edit to harm
 SUPPORT = 0.55  # the chance from which a claim is supported
+SURE = 0.75  # the chance, by the model alone, from which the detector can only get an object marked
 CLEARLY_PREFERRED = 1.0  # log-odds by which the closed question must favour another colour or answer
 PIXEL_RATIO = 2.0  # times as many pixels as the claimed colour has
 
@@ -53,6 +53,8 @@ class Evidence:
     is_measured: bool = False
     """Whether those come from scores, and not from the reply's words alone."""
     sighting: Sighting | None = None
+    by_model: float | None = None
+    """The model's own log-odds, where the detector's were joined to them."""
     rival: Rival | None = None
 
 
@@ -95,9 +97,10 @@ def _by_chance(asked: SubQuestion, evidence: Evidence) -> Check:
     of_yes = sigmoid(evidence.log_odds)
     chance = 1 - of_yes if asked.claims_yes is False else of_yes
     sighting = evidence.sighting if asked.kind in ("object", "answer") else None
-    cuts = _cuts(asked, sighting)
+    cuts = SHORT_ANSWER if asked.kind in ("answer", "option") else CLAIM
     check = _check(asked, evidence.reply, _verdict(asked, chance, cuts), f'The model answered "{evidence.reply}"')
-    check["strong"] = check["verdict"] == "refuted" and chance < cuts.edit and not asked.open_question
+    if check["verdict"] == "refuted" and not asked.open_question:
+        check["strong"] = chance < cuts.edit and not _is_contested(asked, evidence)
     if evidence.is_measured:
         check["answer"] = "Yes." if of_yes >= 0.5 else "No."
         check["confidence"] = round(max(of_yes, 1 - of_yes), 3)
@@ -108,10 +111,9 @@ def _by_chance(asked: SubQuestion, evidence: Evidence) -> Check:
     return check
 
 
-def _cuts(asked: SubQuestion, sighting: Sighting | None) -> Cuts:
-    if asked.kind in ("answer", "option"):
-        return SHORT_ANSWER
-    return BY_BOTH if sighting else BY_MODEL
+def _is_contested(asked: SubQuestion, evidence: Evidence) -> bool:
+    """Whether the model is sure of an object that the detector missed, as it does a teddy that is called a bear."""
+    return asked.kind == "object" and evidence.by_model is not None and sigmoid(evidence.by_model) >= SURE
 
 
 def _verdict(asked: SubQuestion, chance: float, cuts: Cuts) -> Verdict:

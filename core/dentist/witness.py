@@ -7,12 +7,12 @@ from PIL import Image
 
 from core.dentist import calibration, colours, verdicts
 from core.dentist.record import Calibration, Check
-from core.dentist.sightings import Lookout, Sighting
+from core.dentist.sightings import Sighting, sightings
 from core.dentist.sub_questions import SubQuestion, is_coloured, is_right_answer
 from core.dentist.verdicts import Evidence, Rival
 from core.english.answers import is_yes_or_no_question, plain_words, yes_or_no
 from core.english.words import number_in
-from core.models.roles import Decoding, Reply, Subject, View
+from core.models.roles import Decoding, Detector, Reply, Subject, View
 
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
@@ -55,7 +55,7 @@ class Witness:
     image: Image.Image
     decoding: Decoding = field(default_factory=Decoding)
     calibration: Calibration | None = None
-    lookout: Lookout | None = None
+    detector: Detector | None = None
     face_value: bool = False
 
     def __post_init__(self) -> None:
@@ -104,9 +104,9 @@ class Witness:
 
     def _look_for(self, names: set[str]) -> None:
         new = sorted(names - set(self._sightings))
-        if self.lookout and new:
+        if self.detector and new:
             self._sightings |= dict.fromkeys(new)
-            self._sightings |= self.lookout.sightings(self.image, new)
+            self._sightings |= sightings(self.detector, self.image, new)
 
     def _evidence(self, asked: SubQuestion) -> Evidence:
         reply = self._interview.weigh([asked.text])[0]
@@ -117,10 +117,10 @@ class Witness:
             return replace(evidence, rival=self._rival(asked, sighting))
         if log_odds is None:
             return evidence
-        if self.lookout and sighting and asked.kind in ("object", "answer"):
-            joint = calibration.joint_for(self.calibration, self.lookout.detector.card["spec"])
-            log_odds = calibration.with_detector(joint, log_odds, sighting.log_odds)
-            return replace(evidence, log_odds=log_odds, is_measured=True)
+        if self.detector and sighting and asked.kind in ("object", "answer"):
+            joint = calibration.joint_for(self.calibration, self.detector.card["spec"])
+            by_both = calibration.with_detector(joint, log_odds, sighting.log_odds)
+            return replace(evidence, log_odds=by_both, is_measured=True, by_model=log_odds)
         if self.calibration and reply.lean is not None and asked.kind in ("answer", "option"):
             on_blank = self._on_blank(asked.text)
             if on_blank is not None:

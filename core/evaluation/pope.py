@@ -10,7 +10,7 @@ from core.dentist import calibration, existence
 from core.dentist.calibration import Example
 from core.dentist.check import ImageSettings, settled
 from core.dentist.record import Calibration, ImageRecord
-from core.dentist.sightings import Lookout
+from core.dentist.sightings import sightings
 from core.dentist.witness import BLANK, YES_OR_NO
 from core.english.answers import yes_or_no
 from core.errors import ModelError
@@ -86,7 +86,7 @@ def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
     settings = settled(settings)
     rows = data.rows(*REQUIRED)
     calibration.require_both([_label(row) for row in rows])
-    lookout = Lookout(shelf.get(DETECTOR, settings.detector), shelf.encoder()) if settings.detector else None
+    detector = shelf.get(DETECTOR, settings.detector) if settings.detector else None
 
     def work(row: Row) -> Example:
         image = read_image(data.image(row))
@@ -96,7 +96,7 @@ def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
         if on_image is None or on_blank is None:
             raise ModelError(f"{settings.model} gave no log-probabilities for yes and no, so there is nothing to fit.")
         name = existence.sought(question)
-        sighting = lookout.sightings(image, [name]).get(name) if lookout and name else None
+        sighting = sightings(detector, image, [name]).get(name) if detector and name else None
         by_detector = sighting.log_odds if sighting else None
         return Example(is_yes=_label(row), on_image=on_image, on_blank=on_blank, by_detector=by_detector)
 

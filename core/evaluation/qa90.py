@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from typing_extensions import NotRequired
-
 from core import check_image
 from core.dentist.check import ImageSettings
 from core.dentist.record import ImageRecord
@@ -51,8 +49,8 @@ class Judge(Card):
 class JudgedRecord(ImageRecord):
     """A treatment, with the scores of its "original" and "final" answers by criterion, unless it failed."""
 
-    scores: NotRequired[dict[str, dict[str, float]]]
-    judge: NotRequired[Judge]
+    scores: dict[str, dict[str, float]]
+    judge: Judge | None
 
 
 def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
@@ -62,7 +60,7 @@ def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
     def work(row: Row) -> JudgedRecord:
         record = check_image(data.image(row), question_of(row), "", settings)
         if "error" in record:
-            return JudgedRecord(**record)
+            return JudgedRecord(**record, scores={}, judge=None)
         # Judges favour one position, so the order alternates.
         return _judged(judge, data.image(row), record, original_first=row.number % 2 == 1)
 
