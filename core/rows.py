@@ -15,7 +15,7 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.media.limits import MAX_FILE_MB, require_file
-from core.records import FORMAT, require_format
+from core.records import require_format
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 50  # how far down a header may be, below titles and notes
@@ -109,8 +109,9 @@ def read_rows(path: str | Path, *required: str) -> list[Row]:
         raise InputError(f"{file.name} is neither one JSON object on each line nor a JSON array of objects.")
     if missing := _missing(required, columns):
         raise InputError(f"{file.name} has no {missing[0]} column.")
-    for version in {row.cells.get("label_format") or FORMAT for row in rows}:
-        require_format(version, file)
+    for row in rows:
+        if version := row.cells.get("label_format"):
+            require_format(version, Path(f"Row {row.number} of {file.name}"))
     return rows
 
 

@@ -47,6 +47,7 @@ def test_a_bad_row_does_not_stop_a_batch_and_is_in_no_rate(cli, barking, listene
     assert [saved.get("verdict") for saved in results(out)] == ["supported", None, "hallucinated"]
     assert results(out)[1]["bad_input"]
     assert (outcome.record["failed"], outcome.record["hallucination_rate"]["value"]) == (1, 0.5)
+    assert outcome.record["hallucination_rate"]["high"] > 0.9  # two rows say little
     assert "tries them again" in outcome.err
 
 

@@ -51,7 +51,7 @@ def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, text):
         ('media,answer\na,"b\nc,d', "quote that is never closed"),
         ("media,answer\n", "has no rows"),
         ("media,answer\na,café".encode("cp1252"), "not UTF-8"),
-        ("media,answer,label_format\na,b,2", "format 2"),
+        ("media,answer,label_format\na,b,1\nc,d,2", "Row 2 of rows.csv is in format 2"),
         ("media,answer,label_format\na,b,n/a", "format should be 1, and is 'n/a'"),
         ('[{"media": "a", "answer": "b"},\n{"media": "c"', r"not a whole JSON array .*line 2"),
         ('{"media": "a", "text": "b"}', "has no answer column"),

@@ -14,7 +14,7 @@ from core.dentist.check import ImageSettings
 from core.dentist.record import ImageRecord
 from core.errors import InputError
 from core.evaluation import earlier
-from core.evaluation.intervals import Estimate, estimate, share
+from core.evaluation.intervals import Estimate, proportion
 from core.evaluation.jobs import Job, R, successes
 from core.evaluation.shortfall import shortfall
 from core.hearing import check as hearing_check
@@ -86,7 +86,7 @@ def hear(rows: Sequence[Row], out: Path, settings: SoundSettings) -> Figures:
         "declined": sum(record.get("declined", False) for record in done),
         "sentences": Counter(sentence["verdict"] for sentence in sentences),
         "types": Counter(sentence["type"] for sentence in sentences if sentence["type"]),
-        "listeners": Counter(record["listener"] for record in done),
+        "listeners": Counter(spec for record in done for spec in _deciders(record)),
         "listener_errors": _listener_errors(done),
     }
 
@@ -155,15 +155,21 @@ def _shortfall(record: Mapping[str, object]) -> str:
     return shortfall(cast(ImageRecord, record))
 
 
-def _listener_errors(done: Sequence[SoundRecord]) -> dict[str, object]:
-    results = [(spec, result) for record in done for spec, result in record["listeners"].items()]
-    return {spec: result.get("error") for spec, result in results if "error" in result}
+def _deciders(record: SoundRecord) -> Sequence[str | None]:
+    if panel := record.get("panel"):
+        return panel["listeners"]
+    return [record["listener"]]
+
+
+def _listener_errors(done: Sequence[SoundRecord]) -> list[str]:
+    """Each message once, however many rows had it."""
+    outcomes = [outcome for record in done for outcome in record["listeners"].values()]
+    return sorted({str(outcome.get("error")) for outcome in outcomes if "error" in outcome})
 
 
 def _rate(flags: Sequence[bool], done: Sequence[SoundRecord | ImageRecord]) -> Estimate:
-    """Answers about one file are right or wrong together, so whole files are resampled."""
-    counts = [{"flagged": flag, "rows": 1} for flag in flags]
-    return estimate(share("flagged", "rows"), counts, [record["input"]["sha256"] for record in done])
+    """Answers about one file are right or wrong together, which widens the interval, as in a report."""
+    return proportion(flags, [1] * len(flags), [record["input"]["sha256"] for record in done])
 
 
 def _workers(*specs: str) -> int:
