@@ -12,6 +12,7 @@ from threading import Lock
 from zipfile import ZipFile
 
 import numpy as np
+from cachetools import LRUCache
 
 from core.media.sound import Samples
 from core.models.roles import Card, Encoder, Matrix
@@ -20,6 +21,7 @@ from core.models.yamnet import file as model_file
 
 PHRASES = Path(__file__).with_name("phrases.txt")
 FRAME_SAMPLES = 15_600
+PHRASES_KEPT = 2048
 STANDARD_ERROR = 2
 
 
@@ -38,6 +40,7 @@ class Yamnet:
             self._interpreter = Interpreter(model_content=content, num_threads=1)
             self._interpreter.allocate_tensors()
         self._running = Lock()
+        self._likeness: LRUCache[str, Matrix] = LRUCache(PHRASES_KEPT)
         self.encoder = encoder
         self.card = Card(spec=f"yamnet:{file}" if file else "yamnet", revision=hashlib.sha256(content).hexdigest())
         self.classes: Sequence[str] = ZipFile(io.BytesIO(content)).read("yamnet_label_list.txt").decode().splitlines()
@@ -54,9 +57,13 @@ class Yamnet:
 
     def likeness(self, phrases: Sequence[str]) -> Matrix:
         """A class is as near as the nearest of its names."""
-        cosines = self.encoder.embed(phrases) @ self._names.T
-        nearest: Matrix = np.maximum.reduceat(cosines, self._firsts, axis=1)
-        return nearest
+        with self._running:
+            known = {phrase: self._likeness[phrase] for phrase in phrases if phrase in self._likeness}
+            if new := sorted(set(phrases) - set(known)):
+                cosines = self.encoder.embed(new) @ self._names.T
+                known |= zip(new, np.maximum.reduceat(cosines, self._firsts, axis=1), strict=True)
+                self._likeness.update(known)
+        return np.stack([known[phrase] for phrase in phrases])
 
     def _chances(self, frame: Samples) -> Matrix:
         interpreter = self._interpreter
