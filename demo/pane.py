@@ -40,7 +40,7 @@ class Pane:
 
         self.start_on(partial(gr.on, [form.check.click, form.question.submit, form.answer.submit]))
         form.stop.click(self._stop, self.desk, self.outputs, queue=False, **PRIVATE)  # even when the queue is full
-        uploaded = partial(gr.on, [event for file in form.files for event in (file.upload, file.clear)])
+        uploaded: Event = partial(gr.on, [event for file in form.files for event in (file.upload, file.clear)])
         for event in [uploaded, *form.other_sources]:
             event(self._change_files, [self.desk, *form.files], self.outputs, **LATEST)
 
