@@ -37,7 +37,6 @@ SOUNDS = (
     Example("No sound at all", "silent_coffee.mp4", answer="I hear coffee pouring. The cup is red."),
 )
 IMAGES = (
-    Example("The model’s own description", "coffee.jpg", DESCRIBE),
     Example(
         "Invented objects",
         "coffee.jpg",
@@ -45,6 +44,7 @@ IMAGES = (
         "A cup of coffee stands on a white saucer, next to a spoon and a laptop. A cat sleeps beside it.",
     ),
     Example("A wrong yes", "cat.jpg", "Is there a dog in the image?", "Yes, there is a dog in the image."),
+    Example("The model’s own description", "coffee.jpg", DESCRIBE),
     Example("A portrait", "astronaut.jpg", DESCRIBE),
     Example("A reasoning question", "rocket.jpg", "What will probably happen next?"),
 )

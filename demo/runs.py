@@ -7,7 +7,7 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-from core import records
+from core import heap, records
 from core.dentist import steps as dentist_steps
 from core.display.names import short_name
 from core.errors import SecondOpinionError
@@ -68,6 +68,8 @@ def follow(offer: Offer, request: Request) -> Iterator[Run]:
         yield failed(record, str(error))
     else:
         yield Run(record, error=record.get("error", "") if record else "")
+    finally:
+        heap.trim()  # what this run freed would otherwise lie under the next one's peak
 
 
 def failed(record: Record | None, error: str) -> Run:

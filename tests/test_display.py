@@ -143,6 +143,7 @@ def test_nesting_and_wide_tables_grow_no_faster_than_their_text(text):
     [
         (["hallucinated", "supported", "hallucinated"], "2 of 3 sounds are not in the soundtrack", "bad"),
         (["hallucinated"], "The claimed sound is not in the soundtrack", "bad"),
+        (["hallucinated"] * 3, "None of the 3 sounds is in the soundtrack", "bad"),
         (["supported", "supported"], "Both sounds are in the soundtrack", "good"),
         (["supported", "cannot_tell"], "1 of 2 sounds is in doubt", "doubt"),
         ([], "The answer claims no sound", "plain"),

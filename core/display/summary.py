@@ -9,6 +9,7 @@ from core.hearing.record import SoundRecord, Verdict
 
 Tone = Literal["good", "bad", "doubt", "mended", "plain"]
 
+TRUE = {"sound": "in the soundtrack", "claim": "true of the soundtrack"}
 FAULTS: tuple[State, ...] = ("struck", "replaced", "refuted", "doubt")
 TONES: dict[Verdict | Outcome | None, Tone] = {
     "supported": "good",
@@ -55,12 +56,14 @@ def _sound_headline(record: SoundRecord) -> str:
 
     states = Counter(mark.state for mark in judged)
     total = len(judged)
-    if all(_asserts_a_sound(mark) for mark in judged):
-        noun, true, false = "sound", "in the soundtrack", "not in the soundtrack"
-    else:
-        noun, true, false = "claim", "true of the soundtrack", "not true of the soundtrack"
+    noun = "sound" if all(map(_asserts_a_sound, judged)) else "claim"
+    true = TRUE[noun]
+    if states["struck"] == total == 2:
+        return f"Neither {noun} is {true}"
+    if states["struck"] == total > 2:
+        return f"None of the {total} {noun}s is {true}"
     if states["struck"]:
-        return f"{_share(states['struck'], total, noun)} {false}"
+        return f"{_share(states['struck'], total, noun)} not {true}"
     if record["verdict"] == "supported":
         return f"{_share(states['supported'], total, noun)} {true}"
     return f"{_share(states['doubt'], total, noun)} in doubt"
