@@ -88,7 +88,8 @@ class Desk:
         record = self.job.run.record
         if files == self.job.files:
             return
-        if record and is_of(record, files):
+        has_lost_one = any(old and not new for old, new in zip(self.job.files, files, strict=True))
+        if record and is_of(record, files) and not has_lost_one:
             self.job.files = files
         else:
             self.job = Job()

@@ -170,6 +170,9 @@ def test_a_swapped_soundtrack_reaches_the_describer_the_listeners_and_the_player
     tab.mark("dog barking").click()
     assert tab.preview.evaluate("player => player.currentTime") > 5
 
+    tab.part("soundtrack").get_by_label("Clear").click()
+    expect(tab.banner).to_have_count(0)
+
 
 def test_a_result_leaves_with_its_file_and_a_recent_run_takes_its_own(hear, late_bark, tmp_path):
     hear.check(TWO_SOUNDS)
