@@ -15,8 +15,8 @@ from core.hearing.panel import Clues, sigmoid
 from core.hearing.record import Fit, SoundRecord
 from core.hearing.targets import target_of
 
-TRUE_FLAGGED = 0.07  # the share of true sentences that the lower cut may call hallucinated
-FALSE_SUPPORTED = 0.06  # the share of false ones that the upper cut may support
+TRUE_FLAGGED = 0.065  # the share of true sentences that the lower cut may call hallucinated
+FALSE_SUPPORTED = 0.08  # the share of false ones that the upper cut may support
 LEAST_GAP = 0.05  # between the cuts, so that a near miss is never a verdict
 PENALTY = 0.1  # on the squared weights, which keeps a fit to a few sentences finite
 

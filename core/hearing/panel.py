@@ -59,7 +59,10 @@ class Hearing:
         for spec, evidence in self.by_listener.items():
             trace = evidence["phrases"][phrase] if hears_every_moment(spec) else standardised(evidence, [phrase])[0]
             scores[kind_of(spec)] = float(trace[self.window(spec, phrase)])
-        return Clues(scores, luck=math.log(max(1.0, self.seconds / USUAL_SECONDS)), faint=target["faint"])
+        # A long clip holds something like any sound, by luck. But luck seldom makes YAMNet sure, where its score is 0.
+        weakness = max((-score for kind, score in scores.items() if hears_every_moment(kind)), default=1.0)
+        luck = weakness * math.log(max(1.0, self.seconds / USUAL_SECONDS))
+        return Clues(scores, luck, target["faint"])
 
 
 @dataclass(frozen=True)

@@ -204,7 +204,7 @@ class Fit(TypedDict):
     weights: dict[str, float]
     """Of each listener's score, by its kind, such as "whisper"."""
     luck: float
-    """Of the logarithm of the clip's length in windows, since the best of many rises by chance."""
+    """Of the logarithm of the clip's length in tens of seconds, times minus YAMNet's score if it listened."""
     faint: float
     """Of how much the sound is of a sort that listeners miss, from 0 to 1."""
     intercept: float
