@@ -56,6 +56,7 @@ def test_false_sounds_are_taken_out_in_the_answers_own_words(marked, expected):
     [
         "I hear {a cat meowing}.",
         "I hear {a bang}, possibly <a door>.",
+        "I hear {waves crashing}. The sound suggests <waves crashing>.",
         "{A dog barks} and [growls].",
         "There is {a dog barking} and [birds chirping].",
         "There are [a dog barking] and {birds chirping}.",

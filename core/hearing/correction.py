@@ -8,7 +8,8 @@ from itertools import groupby, pairwise
 from core.english.edits import Edit, merged, removal, sentence_removals
 from core.english.sentences import Span
 from core.english.words import can_be
-from core.hearing.record import Claim, Sentence
+from core.hearing.claims import phrase_of
+from core.hearing.record import Claim, Finding, Sentence
 
 JOINT = re.compile(r",? (and|or|while|as) |, ")  # all that may stand between two items of a list
 LAST_JOINT = re.compile(r"(?:,? (?:and|or|but|while|as well as|followed by)|,) ")
@@ -36,10 +37,12 @@ class Listing:
 
 def corrections(answer: str, sentences: Sequence[Sentence]) -> list[Edit]:
     """The edits that leave only what was not refuted."""
+    findings = [finding for sentence in sentences for finding in sentence["claims"]]
+    refuted = [finding["claim"] for finding in findings if finding["verdict"] == "hallucinated"]
     edits = []
     dropped = []
     for number, sentence in enumerate(sentences):
-        inside = _inside(answer, sentence)
+        inside = _inside(answer, sentence, [_is_false(finding, refuted) for finding in sentence["claims"]])
         if inside is None:
             dropped.append(Span(sentence["text"], *sentence["span"]))
             continue
@@ -49,10 +52,17 @@ def corrections(answer: str, sentences: Sequence[Sentence]) -> list[Edit]:
     return merged([*edits, *sentence_removals(answer, dropped)])
 
 
-def _inside(answer: str, sentence: Sentence) -> list[Edit] | None:
+def _is_false(finding: Finding, refuted: Sequence[Claim]) -> bool:
+    """A guess goes too, if it only repeats a claim that was refuted."""
+    claim = finding["claim"]
+    if claim["hedged"] and finding["verdict"] == "cannot_tell":
+        return any(phrase_of(claim) == phrase_of(other) for other in refuted)
+    return finding["verdict"] == "hallucinated"
+
+
+def _inside(answer: str, sentence: Sentence, is_false: Sequence[bool]) -> list[Edit] | None:
     """The edits within a sentence, or None if it has to go."""
     claims = [finding["claim"] for finding in sentence["claims"]]
-    is_false = [finding["verdict"] == "hallucinated" for finding in sentence["claims"]]
     if not any(is_false):
         return []
     only_guesses_remain = all(false or claim["hedged"] for claim, false in zip(claims, is_false, strict=True))

@@ -21,6 +21,7 @@ HALF = 0.5  # of its best level, down to which a sound is taken to last
 CLASSES_SHOWN = 5
 LEAST_CHANCE = 0.1  # of a class that is shown
 CLEAR_CHANCE = 0.5
+NO_SOUNDS = ("silence", "inside", "outside")  # classes for a gap, or for a place
 
 
 def measure(listener: EventListener, sound: Sound | None, reading: Reading) -> Evidence:
@@ -78,10 +79,10 @@ def _strongest(chances: Matrix, listener: EventListener, seconds: float) -> list
     best = chances.max(axis=0)
     heard: list[Heard] = []
     for number in np.argsort(-best, kind="stable"):
-        name = listener.classes[number].lower()
+        name = listener.classes[number].lower().partition(", ")[0]
         if best[number] < LEAST_CHANCE or len(heard) == CLASSES_SHOWN:
             break
-        if name != "silence":  # the gaps between sounds
+        if name not in NO_SOUNDS:
             start, end = _stretch(chances[:, number], listener, seconds)
             chance = round(float(best[number]), 2)
             heard.append(Heard(wording=name, score=chance, start=start, end=end, clear=chance >= CLEAR_CHANCE))

@@ -31,18 +31,18 @@ MS_CLAP = Profile(
     is_cosine=True,
 )
 LAION_CLAP = replace(MS_CLAP, threshold=0.45, hidden_size=256, learning_rate=1e-4)
-# These two thresholds are from `calibrate hear`: see docs/audio-figures.md.
+# These two thresholds are from `calibrate hear`: Whisper's on clips of one class, and YAMNet's with mixed ones too.
 WHISPER = Profile(
     unit="standard deviations above the vocabulary's mean",
     threshold=1.06,
-    margin=0.3,
+    margin=0.1,
     scale=(-2.0, 4.0),
     caveat="Whisper is a speech model. It confuses similar sounds, and its first guess is usually wrong.",
 )
 YAMNET = Profile(
     unit="logarithm of the chance of the nearest classes",
-    threshold=-4.5,
-    margin=0.5,
+    threshold=-3.25,
+    margin=0.3,
     scale=(-8.0, 0.0),
     caveat="YAMNet knows 521 classes of sound. It misses quiet ones, and cannot tell a man from a woman.",
 )
