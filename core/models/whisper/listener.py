@@ -111,7 +111,7 @@ class Whisper:
         """A transcript opens with its language, which Whisper chooses, and then the task. Words come before `end`."""
         if place == 1:
             english, task = self._start[1:3]
-            return english + int(logits[english : task - 1].argmax())
+            return int(english + logits[english : task - 1].argmax())
         if place < len(START):
             return int(self._start[place])
         logits[self.network.suppressed] = -torch.inf
