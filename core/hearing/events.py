@@ -20,7 +20,7 @@ WINDOW_SECONDS = 10.0  # by which the scores are stored, as Whisper's are
 HALF = 0.5  # of its best level, down to which a sound is taken to last
 CLASSES_SHOWN = 5
 LEAST_CHANCE = 0.1  # of a class that is shown
-CLEAR_CHANCE = 0.5
+CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
 NO_SOUNDS = ("silence", "inside", "outside")  # classes for a gap, or for a place
 
 

@@ -108,7 +108,7 @@ class Together:
 
     def _reason(self, verdict: Verdict, chance: float, target: Target) -> str:
         subject = "Speech" if target["sort"] == "speech" else "It"
-        odds = f"(chance {min(max(chance, 0.01), 0.99):.0%})"
+        odds = f"({min(max(chance, 0.01), 0.99):.0%} likely to be there)"
         if verdict == "supported":
             return f"{subject} is heard {odds}"
         if verdict == "hallucinated":
