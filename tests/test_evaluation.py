@@ -185,3 +185,10 @@ def test_captions_are_checked_as_they_are_and_with_a_wrong_colour(cli, models, p
     assert (control["unchanged"]["value"], control["lost"]["value"], control["not_checked"]) == (0.75, 0.25, 1)
     planted = cli("eval", "captions", file, "--plant", "colour", *SCRIPTED).record
     assert (planted["rows"], planted["corrected"]["value"], planted["changed_or_marked"]["value"]) == (2, 0.5, 0.5)
+
+
+def test_a_planted_count_may_be_one_that_is_never_swapped_itself(cli, models, photo, tmp_path):
+    models["hf:scripted"] = Subject({}, {"How many": "Two."})
+    file = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "captions": ["There are six dogs."] * 3})
+    planted = cli("eval", "captions", file, "--plant", "count", *SCRIPTED).record
+    assert (planted["rows"], planted["changed_or_marked"]["value"]) == (3, 1)

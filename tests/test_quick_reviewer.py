@@ -56,6 +56,7 @@ def without(*names):
         ("There is a bottle of wine.", ["bottle", "wine"]),
         ("The shelf shows the owner's love of reading.", ["shelf"]),
         ("A dog runs. There is no cat.", ["dog"]),
+        ("There are people.", ["person"]),
     ],
 )
 def test_only_what_is_said_to_be_in_view_is_asked_for(run, answer, objects):
@@ -112,6 +113,7 @@ def test_an_absent_object_goes_and_the_rest_stays(run, absent, answer, final):
         ("cat", "A man sits next to a cat. It is asleep."),
         ("cat", "A cat sleeps. A dog lies beside it."),
         ("tennis", "There is a soccer ball, a tennis ball and a bat."),
+        ("xbox", "A boy sits next to an Xbox."),
     ],
 )
 def test_where_no_edit_is_safe_the_words_stay_and_are_marked(run, absent, answer):
@@ -165,6 +167,12 @@ def test_a_wrong_colour_is_replaced_and_the_next_round_checks_the_new_one(run):
     record = run(Subject({"white": -1}, {"color is the cup": "It is orange."}), "A white cup stands here.")
     assert (record["final"], record["outcome"]) == ("An orange cup stands here.", "corrected")
     assert [check["question"] for check in record["rounds"][1]["checks"]] == ["Is there an orange cup in the image?"]
+
+
+def test_a_colour_is_not_replaced_by_the_one_beside_it(run):
+    answer = "A black with red spotted kite flies."
+    record = run(Subject({"red": -3}, {"What color": "Black."}), answer)
+    assert (record["final"], record["outcome"]) == (answer, "doubts_remain")
 
 
 def test_a_colour_is_not_replaced_on_the_open_question_alone(run):

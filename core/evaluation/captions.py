@@ -17,6 +17,7 @@ from core.records import Figures
 from core.rows import Row, read_rows
 
 Plant = Literal["colour", "count"]
+WORD = re.compile(r"\w+")
 
 # The words that can be swapped, each with its stand-ins. They are found here without Dentist's own reading of the
 # sentence, so that a claim that it overlooks counts against it.
@@ -105,8 +106,9 @@ def _planted_figures(done: Sequence[ImageRecord], plant: Plant) -> dict[str, obj
     caught = []
     for record in done:
         right = _only_word(record["inputs"]["caption"], plant)
-        wrong = _only_word(record["original"], plant)
-        assert right and wrong  # the one was swapped for the other
+        assert right  # only such captions get a plant
+        wrong = WORD.match(record["original"], right.start())
+        assert wrong  # it took the right word's place
         is_gone = not contains(record["final"], wrong[0])
         is_back = contains(record["final"].replace("grey", "gray"), right[0].replace("grey", "gray"))
         corrected.append(is_gone and is_back)

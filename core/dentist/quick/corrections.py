@@ -1,6 +1,7 @@
 """Put the right colour, number or short answer in the place of a wrong one."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from core.dentist import existence
 from core.dentist.colours import COLOURS
@@ -32,7 +33,9 @@ def corrections(answer: str, parsed: Sequence[Parsed], check: Check) -> list[Edi
 def _recoloured(words: Sequence[Word], first: int, last: int, colour: str) -> list[Edit]:
     old = " ".join(word.text for word in words[first : last + 1])
     is_plain = set(plain_words(old)) - {"and"} <= set(COLOURS)  # as "red-brick" is not
-    if not is_plain or colour.count(" and ") > 1:
+    beside = takewhile(lambda word: not word.is_("NN"), reversed(words[:first]))
+    is_said_already = any(word.lower in colour.split() for word in beside)  # or "black with black stripes" comes of it
+    if not is_plain or is_said_already or colour.count(" and ") > 1:
         return []
     edits = [Edit(start=words[first].start, end=words[last].end, text=_written_like(old, colour))]
     before = at(words, first - 1)

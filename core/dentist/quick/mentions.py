@@ -35,6 +35,14 @@ class Mention:
     def head(self) -> str:
         return self.name.rpartition(" ")[2]
 
+    @property
+    def is_fairly_named(self) -> bool:
+        """A model may well deny the "court" of "a food court", or a proper name, with the thing in plain view."""
+        before = [word for word in self.phrase.words if word.start < self.named[0].start]
+        is_half_named = bool(before) and before[-1].is_("NN")
+        is_proper = self.phrase.stop > len(self.named) and self.named[-1].text.istitle()
+        return not (is_half_named or is_proper)
+
 
 @dataclass(frozen=True)
 class Parsed:

@@ -31,8 +31,9 @@ class Cut:
 
 
 def removals(answer: str, parsed: Sequence[Parsed], absent: Collection[str]) -> list[Edit]:
-    """Scenery, a part or a guess is never removed."""
-    things = {mention.name for sentence in parsed for mention in sentence.mentions if mention.is_thing}
+    """Scenery, a part or a guess is never removed, nor is a thing that was asked for by a misleading name."""
+    mentions = [mention for sentence in parsed for mention in sentence.mentions]
+    things = {mention.name for mention in mentions if mention.is_thing and mention.is_fairly_named}
     absent = things.intersection(absent)
     edits = []
     gone = []
