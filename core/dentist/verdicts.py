@@ -1,7 +1,7 @@
 """From the evidence on a claim to its check.
 
 There are three levels. A claim is refuted `strong`ly, and may be edited; or refuted, and only marked; or it stands.
-The cuts were chosen so that people's captions of the training photos pass: see docs/dentist-figures.md.
+The cuts were chosen so that few true objects fall under them: see docs/dentist-figures.md.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ class Cuts:
     doubt: float
 
 
-CLAIM = Cuts(edit=0.15, doubt=0.4)
+BY_MODEL = Cuts(edit=0.1, doubt=0.4)  # alone, it denies many a true shirt and road
+BY_BOTH = Cuts(edit=0.35, doubt=0.5)  # an object that the detector looked for too
 SHORT_ANSWER = Cuts(edit=0.4, doubt=0.5)  # a yes, a no or a letter has no sentence around it for an edit to harm
 SUPPORT = 0.55  # the chance from which a claim is supported
 SURE = 0.75  # the chance, by the model alone, from which the detector can only get an object marked
@@ -97,7 +98,7 @@ def _by_chance(asked: SubQuestion, evidence: Evidence) -> Check:
     of_yes = sigmoid(evidence.log_odds)
     chance = 1 - of_yes if asked.claims_yes is False else of_yes
     sighting = evidence.sighting if asked.kind in ("object", "answer") else None
-    cuts = SHORT_ANSWER if asked.kind in ("answer", "option") else CLAIM
+    cuts = _cuts(asked, sighting)
     check = _check(asked, evidence.reply, _verdict(asked, chance, cuts), f'The model answered "{evidence.reply}"')
     if check["verdict"] == "refuted" and not asked.open_question:
         check["strong"] = chance < cuts.edit and not _is_contested(asked, evidence)
@@ -109,6 +110,12 @@ def _by_chance(asked: SubQuestion, evidence: Evidence) -> Check:
     if sighting:
         check["witness"] = "detector"
     return check
+
+
+def _cuts(asked: SubQuestion, sighting: Sighting | None) -> Cuts:
+    if asked.kind in ("answer", "option"):
+        return SHORT_ANSWER
+    return BY_BOTH if sighting else BY_MODEL
 
 
 def _is_contested(asked: SubQuestion, evidence: Evidence) -> bool:
