@@ -117,6 +117,8 @@ def test_an_absent_object_goes_and_the_rest_stays(run, absent, answer, final):
         ("cat", "A man sits next to a cat. It is asleep."),
         ("cat", "A cat sleeps. A dog lies beside it."),
         ("tennis", "There is a soccer ball, a tennis ball and a bat."),
+        ("horse", "The horse's rider is smiling."),
+        ("cook", "A cook is at work. Later, she will serve lunch."),
         ("xbox", "A boy sits next to an Xbox."),
     ],
 )

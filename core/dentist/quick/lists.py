@@ -90,7 +90,9 @@ def _items(sentence: Parsed) -> list[Item]:
         link = at(words, phrase.first - 1)
         if items and items[-1].stop == phrase.first - 1 and (link.is_("POS") or link.lower == "of"):
             before = items.pop()
-            items.append(Item(before.first, stop, before.mention or mention))
+            # "A bowl of soup" is a bowl, but "the horse's rider" is no horse.
+            named = mention if link.is_("POS") else before.mention or mention
+            items.append(Item(before.first, stop, named))
         else:
             items.append(Item(phrase.first, stop, mention))
     return items

@@ -57,7 +57,7 @@ def _may_mean_a_thing(sentence: Parsed) -> bool:
 
 def _leans_on_it(sentence: Parsed) -> bool:
     """Whether a sentence that stays would be left with a pronoun for nothing."""
-    has_pronoun = any(word.lower in ("it", "him", "them") for word in sentence.words[1:])
+    has_pronoun = any(word.is_("PRP") for word in sentence.words[1:])
     return has_pronoun and not REFERS_BACK.match(sentence.span.text)
 
 
