@@ -58,6 +58,6 @@ class Weights:
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
         """Multi-head attention. `visible` says which keys each query may read."""
-        parts = [part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)]
+        parts = [torch.unflatten(part, -1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)]
         attended = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2], attn_mask=visible)
         return attended.transpose(1, 2).flatten(2)
