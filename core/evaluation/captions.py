@@ -69,8 +69,12 @@ def _captions(data: Dataset, plant: Plant | None) -> list[Row]:
     return rows
 
 
+def _words(caption: str, plant: Plant) -> list[re.Match[str]]:
+    return list(re.finditer(rf"(?<![\w-])(?:{'|'.join(WRONG_WORDS[plant])})(?![\w-])", caption, re.IGNORECASE))
+
+
 def _only_word(caption: str, plant: Plant) -> re.Match[str] | None:
-    found = list(re.finditer(rf"(?<![\w-])(?:{'|'.join(WRONG_WORDS[plant])})(?![\w-])", caption, re.IGNORECASE))
+    found = _words(caption, plant)
     return found[0] if len(found) == 1 else None
 
 
@@ -86,10 +90,10 @@ def _planted(caption: str, plant: Plant, turn: int) -> str:
 def _control_figures(done: Sequence[ImageRecord]) -> dict[str, object]:
     right_words = {}
     for plant in WRONG_WORDS:
-        words = [(record, word) for record in done if (word := _only_word(record["original"], plant))]
+        words = [(record, word) for record in done for word in _words(record["original"], plant)]
         edited = [any(touches(edit, word.span()) for edit in record["edits"]) for record, word in words]
         if words:
-            right_words[plant] = {"rows": len(words), "edited": rate(edited, [record for record, _ in words])}
+            right_words[plant] = {"words": len(words), "edited": rate(edited, [record for record, _ in words])}
     return {
         "unchanged": rate([record["final"] == record["original"] for record in done], done),
         "lost": rate([not record["final"] for record in done], done),
