@@ -187,6 +187,15 @@ def test_a_colour_is_not_replaced_on_the_open_question_alone(run):
 
 
 @pytest.mark.parametrize(
+    ("other", "final", "outcome"),
+    [("Yellow.", "A white car is parked.", "doubts_remain"), ("Blue.", "A blue car is parked.", "corrected")],
+)
+def test_a_colour_that_the_model_affirms_too_is_replaced_only_by_one_in_the_pixels(run, other, final, outcome):
+    record = run(Subject({"white": 2}, {"What color": other}), "A white car is parked.")
+    assert (record["final"], record["outcome"]) == (final, outcome)
+
+
+@pytest.mark.parametrize(
     ("answer", "by_model", "by_detector", "final", "outcome"),
     [
         ("There are two dogs.", "Three.", 3, "There are three dogs.", "corrected"),

@@ -150,11 +150,14 @@ def _by_rival(check: Check, asked: SubQuestion, rival: Rival, log_odds: float | 
     preference = 0.0
     if rival.log_odds is not None and log_odds is not None:
         preference = rival.log_odds - log_odds
-    claimed_pixels, rival_pixels = rival.pixels
     if preference >= CLEARLY_PREFERRED:
-        return _settled(check, "refuted", f"{says}, and prefers that when asked yes or no.", rival.value)
-    if preference > 0 and rival_pixels > PIXEL_RATIO * claimed_pixels:
-        return _settled(check, "refuted", f"{says}, and the pixels agree.", rival.value)
+        claimed_pixels, rival_pixels = rival.pixels
+        # Both colours may be right: of two cars, or of a bike and its handles. Only the pixels can rule one out.
+        may_be_both = asked.kind == "colour" and check["verdict"] == "supported"
+        if not may_be_both:
+            return _settled(check, "refuted", f"{says}, and prefers that when asked yes or no.", rival.value)
+        if rival_pixels > PIXEL_RATIO * claimed_pixels:
+            return _settled(check, "refuted", f"{says}, and the pixels agree.", rival.value)
     if preference > 0 or check["verdict"] != "supported":
         return _settled(check, "refuted", f"{says}, but no second source is sure of that.")
     return _settled(check, "unsure", f"{says}, but it also affirms the claim.")
