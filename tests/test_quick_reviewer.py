@@ -237,6 +237,21 @@ def test_a_refuted_short_answer_is_replaced(run, question, answer, reply, final)
     assert run(Subject({"blue": -5, "Blue": -5}, {"What": reply}), answer, question)["final"] == final
 
 
+@pytest.mark.parametrize(
+    ("wood", "steel", "final", "outcome"),
+    [
+        (-2, -6, "A", "no_fault_found"),
+        (-4, -4, "A", "not_checked"),
+        (4, 5, "A", "doubts_remain"),
+        (-6, -2, "B", "corrected"),
+    ],
+)
+def test_an_option_is_judged_against_the_others(run, wood, steel, final, outcome):
+    subject = Subject({'"Wood"': wood, '"Steel"': steel, '"Stone"': -8})
+    record = run(subject, "A", "What is the gate made of?\nA. Wood\nB. Steel\nC. Stone", branch="perception")
+    assert (record["final"], record["outcome"]) == (final, outcome)
+
+
 def test_the_detector_weighs_in_on_kinds_of_its_classes_and_abstains_on_the_rest(run):
     detector = Detector(dog=1, person=1, cat=0, **{"dining table": 0})
     record = run(Subject({"": 0.5, "desk": 5}), "There is a pug, a woman, a cat and a desk.", detector=detector)

@@ -69,5 +69,10 @@ def _still_differs(record: ImageRecord) -> bool:
 
 
 def _reached_a_verdict(current: Round) -> bool:
-    is_checked = any(check["verdict"] in ("supported", "refuted", "stated") for check in current["checks"])
+    claims = [check for check in current["checks"] if not _is_unchosen_option(check)]
+    is_checked = any(check["verdict"] in ("supported", "refuted", "stated") for check in claims)
     return is_checked or current.get("comparison") == "agrees"
+
+
+def _is_unchosen_option(check: Check) -> bool:
+    return check["kind"] == "option" and check.get("spans") == []

@@ -30,6 +30,8 @@ class SubQuestion:
     """Whether a number is of all such things, as "two men wave" need not be."""
     presupposes: tuple[str, ...] = ()
     """The objects without which it is not worth asking."""
+    other_options: tuple[str, ...] = ()
+    """The same question about each of the other options, of which only one is right."""
 
 
 def about_object(name: str, span: Place) -> SubQuestion:

@@ -24,7 +24,8 @@ class Cuts:
 
 BY_MODEL = Cuts(edit=0.1, doubt=0.4)  # alone, it denies many a true shirt and road
 BY_BOTH = Cuts(edit=0.35, doubt=0.5)  # an object that the detector looked for too
-SHORT_ANSWER = Cuts(edit=0.4, doubt=0.5)  # a yes, a no or a letter has no sentence around it for an edit to harm
+SHORT_ANSWER = Cuts(edit=0.4, doubt=0.5)  # a yes or a no has no sentence around it for an edit to harm
+OPTION = Cuts(edit=0.25, doubt=0.45)  # against the likeliest other option
 SUPPORT = 0.55  # the chance from which a claim is supported
 SURE = 0.75  # the chance, by the model alone, from which the detector can only get an object marked
 CLEARLY_PREFERRED = 1.0  # log-odds by which the closed question must favour another colour or answer
@@ -106,15 +107,17 @@ def _by_chance(asked: SubQuestion, evidence: Evidence) -> Check:
         check["answer"] = "Yes." if of_yes >= 0.5 else "No."
         check["confidence"] = round(max(of_yes, 1 - of_yes), 3)
         check["chance"] = None if asked.claims_yes is None else round(chance, 3)
-        check["reason"] = _reason(evidence.reply, of_yes, sighting)
+        check["reason"] = _reason(asked, evidence.reply, of_yes, sighting)
     if sighting:
         check["witness"] = "detector"
     return check
 
 
 def _cuts(asked: SubQuestion, sighting: Sighting | None) -> Cuts:
-    if asked.kind in ("answer", "option"):
+    if asked.kind == "answer":
         return SHORT_ANSWER
+    if asked.kind == "option":
+        return OPTION
     return BY_BOTH if sighting else BY_MODEL
 
 
@@ -131,7 +134,9 @@ def _verdict(asked: SubQuestion, chance: float, cuts: Cuts) -> Verdict:
     return "refuted" if chance < cuts.doubt else "unsure"
 
 
-def _reason(reply: str, of_yes: float, sighting: Sighting | None) -> str:
+def _reason(asked: SubQuestion, reply: str, of_yes: float, sighting: Sighting | None) -> str:
+    if asked.kind == "option":
+        return f"Against the likeliest other option, the model's replies give this one a chance of {of_yes:.0%}."
     if sighting is None:
         return f"The model's reply puts the chance of yes at {of_yes:.0%}."
     said = "yes" if yes_or_no(reply) else "no"

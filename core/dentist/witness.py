@@ -117,11 +117,13 @@ class Witness:
             return replace(evidence, rival=self._rival(asked, sighting))
         if log_odds is None:
             return evidence
+        if asked.other_options:
+            return replace(evidence, log_odds=log_odds - self._likeliest(asked.other_options))
         if self.detector and sighting and asked.kind in ("object", "answer"):
             joint = calibration.joint_for(self.calibration, self.detector.card["spec"])
             by_both = calibration.with_detector(joint, log_odds, sighting.log_odds)
             return replace(evidence, log_odds=by_both, is_measured=True, by_model=log_odds)
-        if self.calibration and reply.lean is not None and asked.kind in ("answer", "option"):
+        if self.calibration and reply.lean is not None and asked.kind == "answer":
             on_blank = self._on_blank(asked.text)
             if on_blank is not None:
                 return replace(evidence, log_odds=calibration.for_question(self.calibration, reply.lean, on_blank))
@@ -134,6 +136,10 @@ class Witness:
         if reply.lean is None:
             return WORDED_LOG_ODDS if said else -WORDED_LOG_ODDS
         return calibration.for_claim(self.calibration, reply.lean)
+
+    def _likeliest(self, questions: Sequence[str]) -> float:
+        """The highest log-odds among these. A small model denies every option, so only their order tells anything."""
+        return max(self._log_odds(reply) or 0.0 for reply in self._interview.weigh(questions))
 
     def _on_blank(self, question: str) -> float | None:
         self._blank = self._blank or Interview(self.model.look(BLANK))

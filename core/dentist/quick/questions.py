@@ -64,11 +64,12 @@ def _about_options(question: str, answer: str, first: Span) -> list[SubQuestion]
     chosen = answers.chosen(answer, choices)
     if chosen is None:
         return []
+    texts = {letter: is_right_answer(answers.stem(question), option) for letter, option in choices.items()}
     asked = []
-    for letter, option in choices.items():
-        text = is_right_answer(answers.stem(question), option)
+    for letter, text in texts.items():
         spans = ((first.start, first.end),) if letter == chosen else ()
-        asked.append(SubQuestion(text, "option", letter, spans, claims_yes=letter == chosen))
+        others = tuple(other for other in texts.values() if other != text)
+        asked.append(SubQuestion(text, "option", letter, spans, claims_yes=letter == chosen, other_options=others))
     return asked
 
 
