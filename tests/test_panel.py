@@ -36,6 +36,16 @@ def test_the_lower_cut_flags_few_true_sentences(cases):
     assert np.mean(flagged) == pytest.approx(TRUE_FLAGGED, abs=0.02)
 
 
+def test_false_sentences_that_sound_true_do_not_put_support_out_of_reach():
+    heard = [Clues({"whisper": 2.0}, luck=0, faint=0)]
+    unheard = [Clues({"whisper": -2.0}, luck=0, faint=0)]
+    true = [Case(heard, 2.0, hallucinated=False)] * 100
+    false = [Case(unheard, -2.0, hallucinated=True)] * 80 + [Case(heard, 2.0, hallucinated=True)] * 20
+    fit = fit_panel(true + false)
+    assert fit["cuts"] == [0.5, 0.67]
+    assert by_cuts(sigmoid(heard[0].log_odds(fit)), fit["cuts"]) == "supported"
+
+
 def test_a_threshold_lies_midway_between_the_classes():
     cases = [Case([], score, score < 1) for score in (0.0, 0.4, 1.2, 3.0)]
     assert best_threshold(cases) == pytest.approx((0.8, 1.0))

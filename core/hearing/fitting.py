@@ -17,6 +17,8 @@ from core.hearing.targets import target_of
 
 TRUE_FLAGGED = 0.065  # the share of true sentences that the lower cut may call hallucinated
 FALSE_SUPPORTED = 0.08  # the share of false ones that the upper cut may support
+HIGHEST_LOW = 1 / 2  # a sound that is likelier there than not is never flagged
+HIGHEST_HIGH = 2 / 3  # and one that is twice as likely there as not is always supported
 LEAST_GAP = 0.05  # between the cuts, so that a near miss is never a verdict
 PENALTY = 0.1  # on the squared weights, which keeps a fit to a few sentences finite
 
@@ -85,8 +87,10 @@ def _cuts(cases: Sequence[Case], fit: Fit) -> list[float]:
     """Set by the control: few true sentences may be flagged, and few false ones supported."""
     weakest = np.array([sigmoid(min(clues.log_odds(fit) for clues in case.clues)) for case in cases])
     false = np.array([case.hallucinated for case in cases])
-    low = min(float(np.quantile(weakest[~false], TRUE_FLAGGED)), 0.5)
-    high = max(float(np.quantile(weakest[false], 1 - FALSE_SUPPORTED)), low + LEAST_GAP)
+    low = float(np.quantile(weakest[~false], TRUE_FLAGGED))
+    low = min(low, HIGHEST_LOW)
+    high = float(np.quantile(weakest[false], 1 - FALSE_SUPPORTED))
+    high = float(np.clip(high, low + LEAST_GAP, HIGHEST_HIGH))
     return [round(low, 2), round(high, 2)]
 
 
