@@ -9,7 +9,7 @@ from huggingface_hub import constants
 from core.errors import InputError, ModelError
 from core.models import shelf
 from core.models.adapters import LISTENER, MODEL, Role
-from core.models.downloads import is_cached
+from core.models.downloads import has_processor, is_cached
 
 
 class Toy:
@@ -99,6 +99,13 @@ def test_weights_are_cached_only_when_every_shard_is(cache):
     assert is_cached("hf:some/model")
     assert not is_cached("ms-clap")
     assert not is_cached("hf:/no/such/folder")
+
+
+def test_a_model_loads_without_the_hub_only_when_its_processor_is_cached_too(cache):
+    for file in ("model.safetensors", "preprocessor_config.json", "tokenizer_config.json"):
+        assert not has_processor("some/model")
+        (cache / file).touch()
+    assert has_processor("some/model")
 
 
 def test_warming_downloads_nothing_and_frees_nothing(role, loads, cache):

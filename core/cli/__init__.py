@@ -30,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is not None:
         return _status_of(argv)
     gc.set_threshold(YOUNG_OBJECTS)
+    sys.modules["wandb"] = None  # type: ignore[assignment]  # timm spends a second importing it, only to log training
     status = _status_of(sys.argv[1:])
     gc.freeze()  # or the exit would search all that was imported for garbage
     return status

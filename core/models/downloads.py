@@ -11,6 +11,7 @@ from core.models import defaults
 from core.models.yamnet.file import default_file
 
 WHOLE_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+PROCESSOR_FILES = ("preprocessor_config.json", "tokenizer_config.json")
 OWN_FILES = {
     "ms-clap": defaults.MS_CLAP,
     "laion-clap": defaults.LAION_CLAP,
@@ -29,6 +30,11 @@ def is_cached(spec: str) -> bool:
     if kind in OWN_FILES and not name:
         return cached_file(*OWN_FILES[kind]) is not None
     return any(_has_weights(name, file) for file in WHOLE_WEIGHTS)
+
+
+def has_processor(repository: str) -> bool:
+    """Whether a model has been loaded here before, with all that it needs to read images and text."""
+    return is_cached(f"hf:{repository}") and all(cached_file(repository, file) for file in PROCESSOR_FILES)
 
 
 def _has_weights(repository: str, file: str) -> bool:

@@ -17,7 +17,7 @@ from core.models import int8, patches, pretrained
 from core.models.checkpoint import converted
 from core.models.decoding import Advance, advance_with, decode, generate, written
 from core.models.device import chosen_dtype, has_native_bfloat16, inference
-from core.models.downloads import cached_file
+from core.models.downloads import cached_file, has_processor
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
 
@@ -43,8 +43,9 @@ class VisionModel:
     """Any model that transformers loads for image and text."""
 
     def __init__(self, name: str) -> None:
-        self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, use_fast=True)
-        self.model = pretrained.load(AutoModelForImageTextToText, name, pretrained.precision_for(name))
+        source = {"local_files_only": has_processor(name)}  # or the Hub is asked about some twenty files, each time
+        self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, use_fast=True, **source)
+        self.model = pretrained.load(AutoModelForImageTextToText, name, pretrained.precision_for(name), **source)
         self.tokenizer = self.processor.tokenizer
         self.card = pretrained.card(f"hf:{name}", self.model)
         self.dtype: torch.dtype = self.model.dtype  # kept, since its image encoder may be given another
