@@ -23,7 +23,7 @@ class ExactEmbeddings(nn.Module):
         patches = self.patch_embedding(pixel_values.to(self.patch_embedding.weight.dtype))
         positions = torch.stack([self.positions(mask) for mask in patch_attention_mask])
         embeddings: Tensor = patches.flatten(2).transpose(1, 2) + self.position_embedding(positions)
-        return embeddings
+        return embeddings.contiguous()  # or every layer would inherit the transposed layout, and copy it
 
     def positions(self, mask: Tensor) -> Tensor:
         """The place of each patch in the grid that the model was trained on. Padding is at 0."""
