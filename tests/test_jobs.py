@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import signal
 from threading import Barrier, Event
 
 import pytest
@@ -191,6 +192,15 @@ def test_rows_run_at_once_and_are_saved_in_order(rows, out):
     assert [saved["row"] for saved in results(out)] == [1, 2, 3]
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_waits_for_no_row_and_keeps_those_that_finished(rows, out):
     released = Event()
     returned = []
