@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.hearing.claims import phrase_of, read_answer
 from core.hearing.tagger.network import Tagger
-from core.models import shelf
+from core.models import registry
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("predictions", type=Path)
     arguments = parser.parse_args()
-    tagger = Tagger(shelf.encoder())
+    tagger = Tagger(registry.encoder())
     with arguments.predictions.open("w", encoding="utf-8") as out:
         for line in arguments.labels.read_text("utf-8").splitlines():
             statements = read_answer(json.loads(line)["sentence"], tagger)

@@ -22,7 +22,7 @@ from core.dentist.quick.objects import OTHER, SCENERY, THING, WEIGHTS, ObjectTag
 from core.dentist.quick.questions import about_claims
 from core.english.sentences import sentences
 from core.english.words import tag
-from core.models import shelf
+from core.models import registry
 from core.models.roles import Encoder, Matrix
 
 WRITTEN = WEIGHTS.with_name("object_sentences.txt")
@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("predictions", type=Path)
     arguments = parser.parse_args()
-    encoder = shelf.encoder()
+    encoder = registry.encoder()
     ours = list(written(encoder))
     theirs = list(given(encoder, arguments.labels))
 

@@ -8,8 +8,8 @@ The results are those of `eval sentences` on the `joined.csv` that `benchmarks.s
 from argparse import ArgumentParser
 from pathlib import Path
 
-from core.hearing.record import SoundRecord
-from core.saved import is_record, read_saved
+from core.records.hear import SoundRecord
+from core.records.saved import is_record, read_saved
 
 SLACK_SECONDS = 3
 

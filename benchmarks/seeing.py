@@ -13,7 +13,7 @@ from benchmarks.timing import row, seconds
 from benchmarks.versions import EXAMPLES, PROBES, Plan, run
 from core import ImageSettings, check_image
 from core.media.image import read_image
-from core.models import defaults, shelf
+from core.models import defaults, registry
 from core.models.adapters import MODEL
 from core.models.roles import Decoding, View
 from core.models.vision import PlainView, VisionModel
@@ -57,7 +57,7 @@ def decoding(_plan: Plan) -> Iterator[str]:
 
 
 def _model() -> VisionModel:
-    return cast(VisionModel, shelf.get(MODEL, defaults.SMALL_VISION))
+    return cast(VisionModel, registry.get(MODEL, defaults.SMALL_VISION))
 
 
 def _untuned_check(photo: Path, answer: str) -> float:

@@ -22,7 +22,7 @@ from core.hearing.claims import phrase_of, read_answer
 from core.hearing.tagger.network import Tagger
 from core.hearing.vocabulary import PEOPLE, VOCABULARY
 from core.media.clip import open_clip
-from core.models import shelf
+from core.models import registry
 from core.rows import read_rows, to_csv
 
 CAPTIONED = ("mixed_sounds/captions.jsonl", "videos/captions.jsonl", "sounds/captions.jsonl")
@@ -167,7 +167,7 @@ def main() -> None:
     out = arguments.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     dice = random.Random(0)
-    tagger = Tagger(shelf.encoder())
+    tagger = Tagger(registry.encoder())
 
     mixed = list(captioned(data, tagger))
     videos = []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import InputError, ModelError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["ImageSettings", "InputError", "ModelError", "SoundSettings", "__version__", "check_image", "check_sound"]
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """Each method as one call that returns its record. Programs and notebooks import these from `core`."""
 
 import os
-from collections.abc import Callable, Iterable
 from numbers import Real
 from pathlib import Path
 from typing import TypeVar, cast
@@ -10,29 +9,28 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from core.dentist import check as dentist
-from core.dentist import steps as dentist_steps
-from core.dentist.check import ImageSettings
-from core.dentist.record import ImageRecord
+from core.dentist import record as dentist_record
 from core.errors import InputError
 from core.hearing import check as hearing
-from core.hearing import steps as hearing_steps
-from core.hearing.check import SoundSettings
-from core.hearing.record import SoundRecord
+from core.hearing import record as hearing_record
 from core.media.sound import Sound, from_array
+from core.options import ImageSettings, SoundSettings
+from core.records.dentist import ImageRecord
+from core.records.hear import SoundRecord
+from core.steps import folded
 
 __all__ = ["ImageSettings", "SoundSettings", "check_image", "check_sound"]
 
 Audio = str | Path | ArrayLike | tuple[ArrayLike, float]
 """A file, an array of samples, or an array with its rate."""
 R = TypeVar("R", SoundRecord, ImageRecord)
-Step = TypeVar("Step")
 
 
 class DrawnRecord(dict[str, object]):
     """A record that a notebook draws as its marked answer. In every other way it is a dictionary."""
 
     def _repr_html_(self) -> str:
-        from core.report.pages import notebook_cell  # slow to import, and a program has no use for it
+        from core.render.report.pages import notebook_cell  # slow to import, and a program has no use for it
 
         return notebook_cell(cast(SoundRecord | ImageRecord, self))
 
@@ -67,7 +65,7 @@ def check_sound(
     clip = _sound(media, rate)
     swapped = None if soundtrack is None else _sound(soundtrack, rate)
     steps = hearing.check(clip, answer, settings or SoundSettings(), question, swapped)
-    return _folded(hearing_steps.fold, steps)
+    return _drawn(folded(steps, hearing_record.fold))
 
 
 def check_image(
@@ -91,14 +89,10 @@ def check_image(
     if not _is_path(image) and not isinstance(image, Image.Image):
         raise InputError("The image must be a path or a PIL image. `PIL.Image.fromarray` makes one from an array.")
     steps = dentist.check(image, question, answer, settings or ImageSettings())
-    return _folded(dentist_steps.fold, steps)
+    return _drawn(folded(steps, dentist_record.fold))
 
 
-def _folded(fold: Callable[[R | None, Step], R], steps: Iterable[Step]) -> R:
-    record: R | None = None
-    for step in steps:
-        record = fold(record, step)
-    assert record is not None  # every check has a first step
+def _drawn(record: R) -> R:
     return cast(R, DrawnRecord(record))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 from gradio.block_function import BlockFunction
 
-from core.saved import Record
+from core.records.saved import Record
 from demo.forms import Form
 from demo.runs import ONE_AT_A_TIME, Runner
 

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from core.display.marked import marked_answer
-from core.display.marks import Mark, State, marks_of, wording_of
-from core.display.names import byline, short_name
-from core.display.summary import headline, tone
-from core.saved import Record
+from core.records.saved import Record
+from core.render.html import marked_answer
+from core.render.marks import Mark, State, marks_of, wording_of
+from core.render.wording import byline, headline, short_name, tone
 from demo.render import render
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from functools import partial
 import gradio as gr
 from gradio.components import Component
 
-from core.dentist.check import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
-from core.display.names import short_name
+from core.options import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
+from core.render.wording import short_name
 from demo import forms, previews, tab
 from demo.examples import DESCRIBE, IMAGES
 from demo.forms import LATEST, PRIVATE, Form

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
-from core.hearing.record import SoundRecord
-from core.saved import Record
+from core.records.hear import SoundRecord
+from core.records.saved import Record
 from demo.labels import Labels
 from demo.previews import digest
 from demo.request import Request

@@ -6,8 +6,8 @@ from pathlib import Path
 import gradio as gr
 
 from core import records
-from core.report import report_name, single_page
-from core.saved import Record
+from core.records.saved import Record
+from core.render.report import report_name, single_page
 from demo.desk import Desk
 from demo.forms import PRIVATE
 

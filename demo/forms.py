@@ -8,8 +8,8 @@ import gradio as gr
 from gradio.components import Component
 from gradio.events import Dependency
 
-from core.display.names import short_name
 from core.models.roles import Decoding
+from core.render.wording import short_name
 from demo.request import Request
 
 C = TypeVar("C", bound=Component)

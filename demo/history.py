@@ -5,10 +5,9 @@ import json
 import gradio as gr
 from typing_extensions import TypedDict
 
-from core.display.names import byline
-from core.display.summary import headline, tone
 from core.errors import InputError
-from core.saved import Record, from_json
+from core.records.saved import Record, from_json
+from core.render.wording import byline, headline, tone
 from demo.desk import Job
 from demo.examples import ASSETS
 from demo.forms import Kind

@@ -5,9 +5,9 @@ from functools import partial
 
 import gradio as gr
 
-from core.display.names import short_name
-from core.hearing.judgement import recut, rejudge, results_of
-from core.hearing.record import SoundRecord
+from core.hearing.judge import recut, rejudge
+from core.records.hear import SoundRecord, results_of
+from core.render.wording import short_name
 from demo.desk import Desk
 from demo.forms import LATEST
 from demo.pane import Pane, Updates

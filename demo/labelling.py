@@ -4,7 +4,7 @@ from typing import get_args
 
 import gradio as gr
 
-from core.hearing.rivals import TYPES
+from core.records.hear import TYPES
 from demo import downloads
 from demo.desk import Desk
 from demo.forms import LATEST, PRIVATE

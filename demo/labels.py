@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from core.hearing.labels import Label, to_label_file
-from core.hearing.record import Type
+from core.claims import Type
+from core.hearing.training.labels import Label, to_label_file
 from core.records import Fingerprint
 
 Choice = Literal["right", "wrong", Type]

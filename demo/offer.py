@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from core.errors import InputError, ModelError
-from core.models import defaults, shelf
+from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, DETECTOR, ENCODER, LISTENER, MODEL, REVIEWER, Role
 
 Part = tuple[Role[object], str]
@@ -70,14 +70,14 @@ class Offer:
         """Load every model for good, and download it if need be."""
         for role, spec in self.parts():
             try:
-                shelf.pin(role, spec)
+                registry.pin(role, spec)
             except ModelError as error:
                 logging.getLogger(__name__).warning(error)
 
     def warm(self) -> None:
         """Load the default models that need no download."""
         for role, spec in self.parts(defaults_only=True):
-            shelf.warm(role, spec)
+            registry.warm(role, spec)
 
 
 def require_offered(chosen: Iterable[str], offered: Sequence[str]) -> None:

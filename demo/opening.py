@@ -5,11 +5,11 @@ from typing import Any
 
 import gradio as gr
 
-from core.display.marks import answer_of
 from core.errors import InputError
 from core.records import TYPED
-from core.report import columns_of, comparison_page
-from core.saved import Record, is_failed_row, is_record, read_saved
+from core.records.saved import Record, is_failed_row, is_record, read_saved
+from core.render.marks import answer_of
+from core.render.report import columns_of, comparison_page
 from demo import forms, history
 from demo.desk import Desk, Files, Job
 from demo.examples import FOLDER

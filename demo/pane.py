@@ -8,7 +8,7 @@ import gradio as gr
 from gradio.blocks import Block
 from gradio.events import Dependency
 
-from core.display.result import result_html
+from core.render.html import result_html
 from demo import downloads, history, previews
 from demo.comparison import comparison
 from demo.desk import Desk, Job

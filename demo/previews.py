@@ -9,9 +9,9 @@ from urllib.parse import quote
 from gradio.utils import get_upload_folder
 
 from core import records
-from core.display.playable import playable
 from core.errors import InputError
 from core.media.image import read_image, to_jpeg
+from core.media.playable import playable
 from demo import uploads
 from demo.render import render
 

@@ -2,9 +2,9 @@
 
 from jinja2 import ChoiceLoader, PackageLoader
 
-from core.display.templating import environment
+from core.render.html import environment
 
-_templates = environment().overlay(loader=ChoiceLoader([PackageLoader("demo"), PackageLoader("core.display")]))
+_templates = environment().overlay(loader=ChoiceLoader([PackageLoader("demo"), PackageLoader("core.render")]))
 
 
 def render(template: str, **values: object) -> str:

@@ -10,15 +10,14 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from core.dentist import check as dentist_check
-from core.dentist import steps as dentist_steps
-from core.dentist.check import DEFAULT_DETECTOR, ImageSettings
-from core.dentist.record import Branch, ImageRecord
+from core.dentist import record as dentist_record
 from core.errors import InputError
 from core.hearing import check as hearing_check
-from core.hearing import steps as hearing_steps
-from core.hearing.check import SoundSettings
-from core.hearing.record import SoundRecord
+from core.hearing import record as hearing_record
 from core.models import defaults
+from core.options import DEFAULT_DETECTOR, ImageSettings, SoundSettings
+from core.records.dentist import Branch, ImageRecord
+from core.records.hear import SoundRecord
 from demo.offer import Offer, require_offered
 
 T = TypeVar("T")
@@ -46,11 +45,11 @@ class SoundRequest:
     def files(self) -> tuple[str | None, str | None]:
         return self.media, self.soundtrack
 
-    def steps(self, offer: Offer) -> Iterator[tuple[hearing_steps.Step, SoundRecord]]:
+    def steps(self, offer: Offer) -> Iterator[tuple[hearing_record.Step, SoundRecord]]:
         """Each step of the check, with the record so far."""
         record = None
         for step in hearing_check.check(self.media, self.answer, self._settings(offer), self.question, self.soundtrack):
-            record = hearing_steps.fold(record, step)
+            record = hearing_record.fold(record, step)
             yield step, record
 
     def _settings(self, offer: Offer) -> SoundSettings:
@@ -93,11 +92,11 @@ class ImageRequest:
     def files(self) -> tuple[str | None, str | None]:
         return self.image, None
 
-    def steps(self, offer: Offer) -> Iterator[tuple[dentist_steps.Step, ImageRecord]]:
+    def steps(self, offer: Offer) -> Iterator[tuple[dentist_record.Step, ImageRecord]]:
         """Each step of the check, with the record so far."""
         record = None
         for step in dentist_check.check(self.image, self.question, self.answer, self._settings(offer)):
-            record = dentist_steps.fold(record, step)
+            record = dentist_record.fold(record, step)
             yield step, record
 
     def _settings(self, offer: Offer) -> ImageSettings:

@@ -8,19 +8,19 @@ from time import monotonic
 from typing import Any
 
 from core import heap, records
-from core.dentist import steps as dentist_steps
-from core.display.names import short_name
+from core.dentist import record as dentist_record
 from core.errors import SecondOpinionError
-from core.hearing import steps as hearing_steps
+from core.hearing import record as hearing_record
 from core.models import defaults
 from core.models.downloads import is_cached
-from core.models.shelf import Loading
-from core.saved import Record
+from core.records.saved import Record
+from core.render.wording import short_name
+from core.steps import Loading
 from demo.offer import Offer
 from demo.request import Request
 
 ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
-STREAMED = (hearing_steps.Answering, hearing_steps.AnsweringMuted, dentist_steps.Answering, dentist_steps.Reasoning)
+STREAMED = (hearing_record.Answering, hearing_record.AnsweringMuted, dentist_record.Answering, dentist_record.Reasoning)
 REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
 
@@ -86,13 +86,13 @@ def _progress(step: object) -> str:
             return f"Downloading {short_name(spec)}, for its first use"
         case Loading(spec):
             return f"Loading {short_name(spec)}"
-        case hearing_steps.Listening(listener, done, total) if total > 1:
+        case hearing_record.Listening(listener, done, total) if total > 1:
             return f"{short_name(listener)} is listening to part {done + 1} of {total}"
-        case hearing_steps.Listening(listener):
+        case hearing_record.Listening(listener):
             return f"{short_name(listener)} is listening"
-        case dentist_steps.Asking():
+        case dentist_record.Asking():
             return "The model is answering sub-questions"
-        case hearing_steps.Answering(describer=None) | dentist_steps.Answering(by=records.TYPED):
+        case hearing_record.Answering(describer=None) | dentist_record.Answering(by=records.TYPED):
             return "Reading the answer"
         case _ if isinstance(step, STREAMED):
             return "The model is writing"

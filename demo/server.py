@@ -13,9 +13,9 @@ from fastapi import Depends, HTTPException, Request
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
 from core import heap
-from core.display.assets import SCRIPT, STYLE
 from core.media.limits import MAX_FILE_MB
 from core.models import defaults
+from core.render.html import SCRIPT, STYLE
 from core.threads import in_background
 from demo import api, dentist_tab, examples, hear_tab, uploads
 from demo.forms import PRIVATE

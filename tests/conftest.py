@@ -41,10 +41,10 @@ def data(shared):
 @pytest.fixture
 def models(monkeypatch):
     """Scripted models by spec, in place of real ones. An exception stands for a model that cannot load."""
-    from core.models import shelf
+    from core.models import registry
 
     scripted = {}
-    get_real = shelf.get
+    get_real = registry.get
 
     def get_scripted(role, spec, beside=()):
         if spec not in scripted:
@@ -53,7 +53,7 @@ def models(monkeypatch):
             raise scripted[spec]
         return scripted[spec]
 
-    monkeypatch.setattr(shelf, "get", get_scripted)
+    monkeypatch.setattr(registry, "get", get_scripted)
     return scripted
 
 

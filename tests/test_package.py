@@ -17,21 +17,20 @@ PACKAGES = ("core", "demo", "assets")
 PROVIDED_BY_A_SPACE = {"spaces"}
 # A part may import those on the lines above its own, and no other.
 LAYERS = (
-    ("assets", "core.errors", "core.heap", "core.threads"),
-    ("core.media",),
-    ("core.records",),
-    ("core.rows",),
-    ("core.english",),
+    ("assets", "core.errors", "core.heap", "core.threads", "core.steps", "core.intervals"),
+    ("core.media", "core.english"),
     ("core.models",),
+    ("core.claims",),
+    ("core.records",),
+    ("core.rows", "core.options"),
     ("core.hearing", "core.dentist"),
-    ("core.saved", "core.display"),
+    ("core.render",),
+    ("core.batch",),
     ("core.public",),
     ("core.evaluation",),
-    ("core.report",),
     ("core.cli",),
     ("core.__main__", "demo"),
 )
-UPWARDS = {("core.public", "core.report")}  # only when a notebook draws a record
 
 
 def sources():
@@ -72,7 +71,7 @@ def test_imports_run_one_way():
         own = part_of(".".join(file.relative_to(ROOT).with_suffix("").parts))
         others = {part_of(name) for name in imports_of(file)} & height.keys() - {own}
         upwards |= {(own, other) for other in others if height[other] >= height[own]}
-    assert upwards == UPWARDS
+    assert upwards == set()
 
 
 @pytest.fixture(scope="module")

@@ -13,9 +13,9 @@ from safetensors.numpy import save_file
 
 import core
 from core.cli.arguments import parse
-from core.cli.options import image_settings, sound_settings
-from core.hearing.labels import label_of, label_rows
-from core.saved import read_saved
+from core.cli.options import settings_of
+from core.hearing.training.labels import label_of, label_rows
+from core.records.saved import read_saved
 from tests.support import files
 from tests.support.needs import EXAMPLES, RELEASED
 from tests.support.scripted import Subject
@@ -38,14 +38,14 @@ COMMANDS = {
     "batch dentist": f"rows --out o {IMAGE_FLAGS}",
     "train": "rows --out o --listener whisper --epochs 3 --seed 4",
     "sentences": "rows --out o --per-clip 2 --seed 4",
-    "calibrate hear": f"rows --out o {SOUND_FLAGS}",
-    "calibrate dentist": BENCHMARK_FLAGS,
-    "eval sentences": f"rows --out o --split all --shuffle {SOUND_FLAGS}",
+    "calibrate hear": "rows --out o --listener whisper",
+    "calibrate dentist": f"rows --out o --model openai:m --detector hf:d {SELECTION_FLAGS}",
+    "eval sentences": "rows --out o --split all --shuffle --listener whisper --head h --threshold 1.5",
     "eval pope": f"{BENCHMARK_FLAGS} --repeats 3",
     "eval chair": f"{BENCHMARK_FLAGS} --synonyms s --captions c --plant",
     "eval mmbench": BENCHMARK_FLAGS,
     "eval qa90": f"{BENCHMARK_FLAGS} --judge openai:j",
-    "eval questions": BENCHMARK_FLAGS,
+    "eval questions": f"rows --out o --reviewer openai:r --paper {SELECTION_FLAGS}",
     "doctor": "",
 }
 
@@ -121,12 +121,12 @@ def test_a_released_command_takes_all_its_flags(command):
 
 def test_the_released_flags_give_the_released_settings():
     decoding = {"max_new_tokens": 9, "seed": 4}
-    sound = sound_settings(parse(shlex.split(f"hear clip {SOUND_FLAGS}")))
+    sound = settings_of(core.SoundSettings, parse(shlex.split(f"hear clip {SOUND_FLAGS}")))
     expected = {"describer": "openai:d", "thresholds": {"whisper": 1.5}, "control": True, **decoding}
     assert sound == core.SoundSettings(listeners=sound.listeners, head=sound.head, **expected)
     assert (list(sound.listeners), str(sound.head)) == (["whisper"], "h")
 
-    image = image_settings(parse(shlex.split(f"dentist image question {IMAGE_FLAGS}")))
+    image = settings_of(core.ImageSettings, parse(shlex.split(f"dentist image question {IMAGE_FLAGS}")))
     expected = {"model": "openai:m", "reviewer": "openai:r", "detector": "hf:d", "paper": True, "rounds": 2}
     assert image == core.ImageSettings(calibration=image.calibration, branch="none", **expected, **decoding)
     assert str(image.calibration) == "c"
@@ -145,7 +145,7 @@ def test_check_sound_takes_its_released_arguments_and_gives_every_released_field
 
     (released,) = stored("hear.json")
     del released["listeners"]["ms-clap"]  # it did not load
-    released["models"] = {"whisper": whisper.card}
+    released["models"] = {"whisper": whisper.info}
     assert fields(released) - fields(by_keyword) == set()
 
 
@@ -161,7 +161,7 @@ def test_check_image_takes_its_released_arguments_and_gives_every_released_field
     released = stored("dentist_results.jsonl")[0]
     of_the_row = {"row", "image", "answer", "inputs", "options"}
     released = {name: value for name, value in released.items() if name not in of_the_row}
-    released["models"]["model"] = subject.card
+    released["models"]["model"] = subject.info
     assert fields(released) - fields(by_keyword) == set()
 
 

@@ -36,6 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def serve(_: Namespace) -> None:
+    """The page is named, not imported: nothing in `core` depends on it."""
+    resolve_name("demo.server:serve")()
+
+
 def _status_of(argv: Sequence[str]) -> int:
     try:
         _run(parse(argv))

@@ -1,14 +1,19 @@
 """Every command. Each names its function, which is imported only when it runs."""
 
 import os
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from core import __version__
-from core.cli import flags, values
+from core.cli.options import add_models, add_settings, whole_number
 from core.errors import InputError
+from core.options import SEED, ImageSettings, SoundSettings
+from core.rows import column_name
+
+positive = whole_number(1, 10**6)
+seed = whole_number(*SEED.bounds)
 
 
 class Parser(ArgumentParser):
@@ -41,7 +46,7 @@ def parse(argv: Sequence[str]) -> Namespace:
 def parser() -> Parser:
     top = Parser(prog="second-opinion", description="Catch multimodal models making things up. Alone, serves the page.")
     top.add_argument("--version", action="version", version=__version__)
-    top.set_defaults(run="core.cli.page:serve", json=False)
+    top.set_defaults(run="core.cli:serve", json=False)
     commands = Commands(top)
     _checks(commands)
     _batches(commands.group("batch", "method", "check many rows"))
@@ -63,13 +68,13 @@ def _as_file(word: str) -> str:
 def _checks(commands: Commands) -> None:
     hear = commands.add("hear", "checks:hear", "judge what is said to be heard in a video or sound file")
     hear.add_argument("media", metavar="VIDEO_OR_SOUND")
-    flags.probe(hear)
-    flags.sound(hear)
+    _asking(hear)
+    add_settings(hear, SoundSettings)
 
     dentist = commands.add("dentist", "checks:dentist", "verify and correct an answer about an image")
     dentist.add_argument("image", metavar="IMAGE")
     dentist.add_argument("question", metavar="QUESTION")
-    flags.image(dentist)
+    add_settings(dentist, ImageSettings)
 
     for command in (hear, dentist):
         command.add_argument("--answer", default="", metavar="TEXT", help="check this text in place of generating one")
@@ -79,12 +84,12 @@ def _batches(commands: Commands) -> None:
     hear = commands.add("hear", "batches:hear", "rows of media, and optionally answer, model, question and soundtrack")
     _rows_and_out(hear, "ROWS", "RESULTS.jsonl")
     hear.add_argument("--captions", type=Path, metavar="ROWS", help="also check people's captions of the same clips")
-    flags.probe(hear)
-    flags.sound(hear)
+    _asking(hear)
+    add_settings(hear, SoundSettings)
 
     dentist = commands.add("dentist", "batches:dentist", "rows of image and question, and optionally answer and model")
     _rows_and_out(dentist, "ROWS", "RESULTS.jsonl")
-    flags.image(dentist)
+    add_settings(dentist, ImageSettings)
 
 
 def _report(commands: Commands) -> None:
@@ -94,7 +99,7 @@ def _report(commands: Commands) -> None:
     add("--by", metavar="COLUMN", help="compare the groups of this column (model)")
     add(
         "--embed-mb",
-        type=values.whole_number(0, 2000),
+        type=whole_number(0, 2000),
         default=SUPPRESS,
         metavar="N",
         help="link pictures and sound, in place of embedding them, past this size",
@@ -104,36 +109,36 @@ def _report(commands: Commands) -> None:
 def _heads(commands: Commands) -> None:
     build = commands.add("sentences", "fitting:sentences", "build labelled sentences from labels or captions")
     _rows_and_out(build, "CLIPS", "SENTENCES.csv")
-    build.add_argument("--per-clip", type=values.positive, default=3, metavar="N", help="pairs of true and false (3)")
+    build.add_argument("--per-clip", type=positive, default=3, metavar="N", help="pairs of true and false (3)")
 
     train = commands.add("train", "fitting:train", "train the paper's classifier on labelled sentences")
     _rows_and_out(train, "SENTENCES", "HEAD.safetensors")
     train.add_argument("--listener", required=True, metavar="NAME", help="ms-clap, laion-clap or whisper")
-    train.add_argument("--epochs", type=values.positive, metavar="N", help="how many to choose the best from")
+    train.add_argument("--epochs", type=positive, metavar="N", help="how many to choose the best from")
 
     for command in (build, train):
-        command.add_argument("--seed", type=values.seed, default=0, metavar="N", help="for its random choices (0)")
+        command.add_argument("--seed", type=seed, default=0, metavar="N", help="for its random choices (0)")
 
 
 def _calibrations(commands: Commands) -> None:
     hear = commands.add("hear", "fitting:calibrate_hear", "fit the panel of listeners to labelled sentences")
     _rows_and_out(hear, "LABELLED_ROWS", "CALIBRATION.json")
-    flags.sound(hear)
+    add_settings(hear, SoundSettings, ["evidence"])
 
     dentist = commands.add("dentist", "fitting:calibrate_dentist", "fit a model's confidence to yes-or-no questions")
     _rows_and_out(dentist, "LABELLED_ROWS", "CALIBRATION.json")
-    flags.image(dentist)
-    flags.selection(dentist)
+    add_settings(dentist, ImageSettings, ["evidence"])
+    _selection(dentist)
 
 
 def _benchmarks(commands: Commands) -> None:
     sentences = _benchmark(commands, "sentences", "the audio paper's tables")
     sentences.add_argument("--split", default="", help="a value of the split column, or all (test, if there is one)")
     sentences.add_argument("--shuffle", action="store_true", help="give each sentence another clip, as a control")
-    flags.sound(sentences)
+    add_settings(sentences, SoundSettings, ["evidence", "verdict"])
 
     add = _image_benchmark(commands, "pope", "yes-or-no questions about objects").add_argument
-    add("--repeats", type=values.positive, default=0, metavar="N", help="add the repeated-response baselines")
+    add("--repeats", type=positive, default=0, metavar="N", help="add the repeated-response baselines")
 
     add = _image_benchmark(commands, "chair", "invented objects in descriptions").add_argument
     add("--synonyms", type=Path, metavar="FILE", help="CHAIR's list (chair_synonyms.txt beside the data)")
@@ -148,7 +153,10 @@ def _benchmarks(commands: Commands) -> None:
 
     _image_benchmark(commands, "facts", "facts that people labelled true or false")
     _image_benchmark(commands, "mmbench", "multiple-choice and short answers, by category")
-    _image_benchmark(commands, "questions", "the question classifier")
+
+    questions = _benchmark(commands, "questions", "the question classifier")
+    add_settings(questions, ImageSettings, ["review"])
+    _selection(questions)
 
 
 def _benchmark(commands: Commands, name: str, summary: str) -> Parser:
@@ -160,8 +168,8 @@ def _benchmark(commands: Commands, name: str, summary: str) -> Parser:
 
 def _image_benchmark(commands: Commands, name: str, summary: str) -> Parser:
     command = _benchmark(commands, name, summary)
-    flags.image(command)
-    flags.selection(command)
+    add_settings(command, ImageSettings)
+    _selection(command)
     return command
 
 
@@ -170,9 +178,31 @@ def _doctor(commands: Commands) -> None:
     doctor.add_argument(
         "--verify", action="store_true", help="run the named models, or else the defaults, on examples of known truth"
     )
-    flags.models(doctor)
+    add_models(doctor)
 
 
 def _rows_and_out(command: Parser, rows: str, out: str) -> None:
     command.add_argument("rows", type=Path, metavar=rows, help="CSV, JSON Lines or a JSON array; paths start beside it")
     command.add_argument("--out", type=Path, required=True, metavar=out)
+
+
+def _asking(command: Parser) -> None:
+    """What the describer is asked, and what it is given to hear."""
+    add = command.add_argument
+    add("--question", default="", metavar="TEXT", help='in place of "What do you hear?"')
+    add("--soundtrack", type=Path, metavar="FILE", help="use this file's sound in place of the clip's own")
+
+
+def _selection(command: Parser) -> None:
+    add = command.add_argument_group("rows").add_argument
+    add("--images", type=Path, metavar="FOLDER", help="where the images are, if not beside the data")
+    add("--where", type=_condition, action="append", default=[], metavar="COLUMN=VALUE", help="keep such rows")
+    add("--metadata", type=Path, metavar="FILE", help="rows with more columns for each image, for --where")
+    add("--limit", type=positive, metavar="N", help="keep only the first rows")
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} is not COLUMN=VALUE")
+    return column_name(column), value.strip()

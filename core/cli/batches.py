@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from core import records
+from core.batch import checks
 from core.cli import terminal
-from core.cli.options import destination, image_settings, sound_settings
-from core.evaluation import batches
+from core.cli.options import destination, settings_of
 from core.media.limits import require_file
+from core.options import ImageSettings, SoundSettings
 from core.records import Figures
 from core.rows import Row, read_rows
 
@@ -23,13 +24,13 @@ def hear(arguments: Namespace) -> Figures:
     if arguments.soundtrack:
         rows = _filled(rows, "soundtrack", str(require_file(arguments.soundtrack, "a soundtrack")))
     if arguments.captions:
-        rows = batches.with_captions(rows, read_rows(arguments.captions, "media", "captions"))
-    return _run(partial(batches.hear, rows, settings=sound_settings(arguments)), destination(arguments))
+        rows = checks.with_captions(rows, read_rows(arguments.captions, "media", "captions"))
+    return _run(partial(checks.hear, rows, settings=settings_of(SoundSettings, arguments)), destination(arguments))
 
 
 def dentist(arguments: Namespace) -> Figures:
-    rows = read_rows(arguments.rows, "image", "|".join(batches.QUESTIONS))
-    return _run(partial(batches.dentist, rows, settings=image_settings(arguments)), destination(arguments))
+    rows = read_rows(arguments.rows, "image", "|".join(checks.QUESTIONS))
+    return _run(partial(checks.dentist, rows, settings=settings_of(ImageSettings, arguments)), destination(arguments))
 
 
 def _filled(rows: list[Row], column: str, value: str) -> list[Row]:

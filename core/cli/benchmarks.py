@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core import __version__, records
 from core.cli import terminal
-from core.cli.options import dataset, destination, image_settings, sound_settings
+from core.cli.options import destination, settings_of
 from core.evaluation import captions as captions_benchmark
 from core.evaluation import chair as chair_benchmark
 from core.evaluation import facts as facts_benchmark
@@ -17,7 +17,8 @@ from core.evaluation import qa90 as qa90_benchmark
 from core.evaluation import questions as questions_benchmark
 from core.evaluation import sentences as sentences_benchmark
 from core.evaluation.datasets import Dataset
-from core.hearing.labels import label_rows
+from core.hearing.training.labels import label_rows
+from core.options import ImageSettings, SoundSettings
 from core.records import Figures
 
 RESULTS = Path("second-opinion-results")
@@ -25,41 +26,45 @@ RESULTS = Path("second-opinion-results")
 
 def sentences(arguments: Namespace) -> Figures:
     rows = label_rows(arguments.rows, arguments.split)
-    settings = sound_settings(arguments)
+    settings = settings_of(SoundSettings, arguments)
     return _summary(arguments, sentences_benchmark.evaluate(rows, _out(arguments), settings, arguments.shuffle))
 
 
 def pope(arguments: Namespace) -> Figures:
-    return _summary(arguments, pope_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.repeats))
+    return _summary(
+        arguments, pope_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments), arguments.repeats)
+    )
 
 
 def chair(arguments: Namespace) -> Figures:
     figures = chair_benchmark.evaluate(
-        _data(arguments), image_settings(arguments), arguments.synonyms, arguments.captions, arguments.plant
+        _data(arguments), settings_of(ImageSettings, arguments), arguments.synonyms, arguments.captions, arguments.plant
     )
     return _summary(arguments, figures)
 
 
 def captions(arguments: Namespace) -> Figures:
     return _summary(
-        arguments, captions_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.plant)
+        arguments, captions_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments), arguments.plant)
     )
 
 
 def facts(arguments: Namespace) -> Figures:
-    return _summary(arguments, facts_benchmark.evaluate(_data(arguments), image_settings(arguments)))
+    return _summary(arguments, facts_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments)))
 
 
 def mmbench(arguments: Namespace) -> Figures:
-    return _summary(arguments, mmbench_benchmark.evaluate(_data(arguments), image_settings(arguments)))
+    return _summary(arguments, mmbench_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments)))
 
 
 def qa90(arguments: Namespace) -> Figures:
-    return _summary(arguments, qa90_benchmark.evaluate(_data(arguments), image_settings(arguments), arguments.judge))
+    return _summary(
+        arguments, qa90_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments), arguments.judge)
+    )
 
 
 def questions(arguments: Namespace) -> Figures:
-    return _summary(arguments, questions_benchmark.evaluate(_data(arguments), image_settings(arguments)))
+    return _summary(arguments, questions_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments)))
 
 
 def _data(arguments: Namespace) -> Dataset:
@@ -79,3 +84,7 @@ def _out(arguments: Namespace) -> Path:
 def _summary(arguments: Namespace, figures: Figures) -> Figures:
     terminal.say(f"Every record is in {_out(arguments)}.", sys.stderr)
     return records.summary(benchmark=arguments.benchmark, **figures)
+
+
+def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
+    return Dataset(arguments.rows, arguments.images, arguments.where, arguments.metadata, arguments.limit, out)

@@ -1,20 +1,21 @@
 """The commands that make a head, a calibration, or the sentences to make them from."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 from core import records
-from core.cli.options import dataset, destination, image_settings, sound_settings
+from core.cli.benchmarks import dataset
+from core.cli.options import destination, settings_of
 from core.dentist import calibration as dentist_calibration
 from core.errors import InputError
 from core.evaluation import pope
 from core.evaluation import sentences as labelled
 from core.hearing import calibration as hearing_calibration
-from core.hearing import sentence_builder
-from core.hearing.labels import label_of, rows_for_fitting, to_label_file
+from core.hearing.training import sentence_builder
+from core.hearing.training.labels import label_of, rows_for_fitting, to_label_file
 from core.media.limits import require_file
-from core.models import shelf
+from core.models import registry
 from core.models.adapters import LISTENER
+from core.options import ImageSettings, SoundSettings
 from core.records import Figures
 from core.rows import read_rows
 
@@ -24,10 +25,10 @@ def train(arguments: Namespace) -> Figures:
     out = destination(arguments)
     for media in {label.media for label in labels}:
         require_file(media, "a media file")
-    from core.hearing import training  # imports torch
+    from core.hearing.training import trainer
 
-    examples = training.embed(shelf.get(LISTENER, arguments.listener), labels, shelf.encoder())
-    best = training.train(arguments.listener, examples, arguments.epochs or training.EPOCHS, arguments.seed)
+    examples = trainer.embed(registry.get(LISTENER, arguments.listener), labels, registry.encoder())
+    best = trainer.train(arguments.listener, examples, arguments.epochs or trainer.EPOCHS, arguments.seed)
     best.head.write(out)
     counts = {"training": best.trained_on, "validation": best.validated_on, "silent": len(labels) - len(examples)}
     return records.summary(sentences=counts, best_epoch=best.epoch, validation_f1=round(best.f1, 4))
@@ -36,7 +37,7 @@ def train(arguments: Namespace) -> Figures:
 def sentences(arguments: Namespace) -> Figures:
     rows = read_rows(arguments.rows, *sentence_builder.COLUMNS)
     out = destination(arguments)
-    described = sentence_builder.describe(rows, shelf.encoder())
+    described = sentence_builder.describe(rows, registry.encoder())
     labels = list(sentence_builder.build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
     if not labels:
         raise InputError(f"No sound could be read from the labels or captions in {arguments.rows.name}.")
@@ -48,13 +49,13 @@ def sentences(arguments: Namespace) -> Figures:
 def calibrate_hear(arguments: Namespace) -> Figures:
     rows = rows_for_fitting(arguments.rows)
     out = destination(arguments)
-    fitted = labelled.calibrate(rows, replace(sound_settings(arguments), head=None))
+    fitted = labelled.calibrate(rows, settings_of(SoundSettings, arguments))
     records.save(out, hearing_calibration.KIND, fitted)
     return records.summary(rows=len(rows), **fitted)
 
 
 def calibrate_dentist(arguments: Namespace) -> Figures:
     out = destination(arguments)
-    fitted = pope.calibrate(dataset(arguments), image_settings(arguments))
+    fitted = pope.calibrate(dataset(arguments), settings_of(ImageSettings, arguments))
     records.save(out, dentist_calibration.KIND, fitted)
     return records.summary(**fitted)

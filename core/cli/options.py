@@ -1,33 +1,40 @@
-"""From parsed options to settings. An option that was not given keeps the default that its settings declare."""
+"""The flags of a check, made from its declared options, and the settings that they give.
 
-from argparse import Namespace
-from dataclasses import fields, replace
+Each error of a value ends argparse's sentence, "argument --name: …".
+"""
+
+import math
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, get_args
 
-from core.dentist.check import ImageSettings
 from core.errors import InputError
-from core.evaluation.datasets import Dataset
-from core.hearing.check import SoundSettings
+from core.options import ImageSettings, Option, Settings, SoundSettings, Stage, options_of
 
-Settings = TypeVar("Settings", SoundSettings, ImageSettings)
-
-
-def sound_settings(arguments: Namespace) -> SoundSettings:
-    settings = _settings(SoundSettings, arguments)
-    if "threshold" not in arguments:
-        return settings
-    if len(settings.listeners) != 1 or settings.calibration:
-        raise InputError("Each listener has its own scale, so --threshold needs one --listener and no --calibration.")
-    return replace(settings, thresholds={settings.listeners[0]: arguments.threshold})
+S = TypeVar("S", SoundSettings, ImageSettings)
 
 
-def image_settings(arguments: Namespace) -> ImageSettings:
-    return _settings(ImageSettings, arguments)
+def add_settings(
+    command: ArgumentParser, settings: type[Settings], stages: Collection[Stage] = get_args(Stage)
+) -> None:
+    """The flags of the options that bear on the `stages` that the command runs."""
+    _add(command, {name: option for name, option in options_of(settings).items() if option.stage in stages})
 
 
-def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
-    return Dataset(arguments.rows, arguments.images, arguments.where, arguments.metadata, arguments.limit, out)
+def add_models(command: ArgumentParser) -> None:
+    """Each role's model, without the other settings."""
+    options = options_of(SoundSettings) | options_of(ImageSettings)
+    _add(command, {name: option for name, option in options.items() if option.role})
+
+
+def settings_of(kind: type[S], arguments: Namespace) -> S:
+    """An empty option, as an unset variable of the shell gives, counts as not given."""
+    given = {name: value for name, value in vars(arguments).items() if name in options_of(kind) and value != ""}
+    if "threshold" in arguments:
+        given["thresholds"] = _thresholds(arguments)
+    return kind(**given)
 
 
 def destination(arguments: Namespace) -> Path:
@@ -39,7 +46,55 @@ def destination(arguments: Namespace) -> Path:
     return out
 
 
-def _settings(kind: type[Settings], arguments: Namespace) -> Settings:
-    """An empty option, as an unset variable of the shell gives, counts as not given."""
-    given = {name: value for name, value in vars(arguments).items() if value != ""}
-    return kind(**{field.name: given[field.name] for field in fields(kind) if field.name in given})
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        with suppress(ValueError):
+            if least <= int(text) <= most:
+                return int(text)
+        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+
+    return read
+
+
+def number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(float(text)):
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a number")
+
+
+def _add(command: ArgumentParser, options: dict[str, Option]) -> None:
+    """No flag has a default, so that the settings' own is the only one."""
+    group = command.add_argument_group("settings", argument_default=SUPPRESS)
+    for name, option in options.items():
+        singular = name.removesuffix("s") if option.control in ("models", "thresholds") else name
+        specs = f" One of: {', '.join(option.role.choices)}." if option.role else ""
+        repeat = " Repeat it for each." if option.control == "models" else ""
+        group.add_argument(f"--{singular.replace('_', '-')}", help=option.help + specs + repeat, **_flag(name, option))
+
+
+def _flag(name: str, option: Option) -> dict[str, Any]:
+    match option.control:
+        case "model":
+            return {"metavar": "SPEC"}
+        case "models":
+            return {"metavar": "SPEC", "action": "append", "dest": name}
+        case "file":
+            return {"metavar": "FILE", "type": Path}
+        case "switch":
+            return {"action": "store_true"}
+        case "number":
+            return {"metavar": "N", "type": whole_number(*option.bounds)}
+        case "choice":
+            return {"choices": list(option.choices), "type": type(next(iter(option.choices)))}
+        case "thresholds":
+            return {"metavar": "X", "type": number}
+        case "cuts":
+            return {"metavar": ("LOW", "HIGH"), "type": number, "nargs": 2}
+
+
+def _thresholds(arguments: Namespace) -> dict[str, float]:
+    listeners = getattr(arguments, "listeners", [])
+    if len(listeners) != 1 or "calibration" in arguments:
+        raise InputError("Each listener has its own scale, so --threshold needs one --listener and no --calibration.")
+    return {listeners[0]: arguments.threshold}

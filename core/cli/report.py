@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from core.cli.terminal import Output
-from core.report import EMBED_MB, write_report
+from core.render.report import EMBED_MB, write_report
 
 
 def write(arguments: Namespace) -> Output:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import TextIO
 
 from core.records import Figures
+from core.render.terminal import one_line
 
 # Control characters but tab and line feed, those that reorder text, and halves of a pair, which cannot be encoded.
 UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-INDENT = "  "
-CUT_OFF = "The answer is cut off, as it reached --max-new-tokens."
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,6 @@ def say(text: str, stream: TextIO | None = None) -> None:
     encoding = stream.encoding or "utf-8"
     safe = UNSAFE.sub("\ufffd", text)
     print(safe.encode(encoding, "backslashreplace").decode(encoding), file=stream)
-
-
-def indented(text: str) -> str:
-    """Others' text with every line set in, so that none passes for a line of ours."""
-    return "\n".join(f"{INDENT}{line}".rstrip() for line in text.splitlines())
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def summary_lines(figures: Figures) -> Iterator[str]:

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing_extensions import TypedDict
 
 from core import records
-from core.dentist.record import Calibration, Joint
 from core.errors import InputError
 from core.models import defaults
+from core.records.dentist import Calibration, Joint
 
 KIND = "dentist_calibration"
 SHIPPED = Path(__file__).with_name("calibrations") / "smolvlm2.json"

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import get_args
@@ -14,50 +14,19 @@ from core.dentist.calibration import calibration_for
 from core.dentist.loop import Case, treat
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick.reviewer import QuickReviewer
-from core.dentist.record import Branch, Options
+from core.dentist.record import Answering, Finished, Ready, Started, Step
 from core.dentist.reviewer import Reviewer
-from core.dentist.steps import Answering, Finished, Noted, Ready, Started, Step
 from core.dentist.witness import STEP_BY_STEP, YES_OR_NO, Witness
 from core.english.sentences import end_of_whole_sentences
 from core.errors import InputError, ModelError
 from core.media.image import read_image
 from core.media.limits import require_short
-from core.models import defaults, shelf
+from core.models import defaults, registry
 from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER
 from core.models.roles import Decoding, Detector, Reply
-
-MAX_ROUNDS = 10
-DEFAULT_DETECTOR = "default"  # stands for a detector that was not named, since None means none
-
-
-@dataclass(frozen=True, kw_only=True)
-class ImageSettings:
-    """The options of one treatment.
-
-    Args:
-        model: The model under test, as `hf:NAME_OR_FOLDER` or `openai:MODEL`.
-        reviewer: `quick`, or a language model. Left out, it follows the hardware and `paper`.
-        detector: The second witness, as `hf:NAME_OR_FOLDER`; None or "none" for none. Left out, it is DETR,
-            except with `paper`.
-        calibration: A file from `calibrate dentist`. Left out, a shipped one is used if the model has one.
-        paper: Run the method as published.
-        rounds: The most passes of the loop.
-        branch: Classify the question ("auto"), give it both treatments ("none"), or force one.
-        max_new_tokens: The longest answer that the model may write.
-        seed: Sample with this seed, in place of greedy decoding.
-        mark_only: Check every claim, and edit none.
-    """
-
-    model: str = field(default_factory=defaults.model)
-    reviewer: str | None = None
-    detector: str | None = DEFAULT_DETECTOR
-    calibration: str | Path | None = None
-    paper: bool = False
-    rounds: int = 3
-    branch: Branch = "auto"
-    max_new_tokens: int = Decoding.max_new_tokens
-    seed: int | None = None
-    mark_only: bool = False
+from core.options import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
+from core.records.dentist import Branch, Options
+from core.steps import Noted
 
 
 def settled(settings: ImageSettings) -> ImageSettings:
@@ -92,14 +61,14 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     calibration = None if settings.paper else calibration_for(settings.model, settings.calibration)
     yield Started(_fingerprint(source, image), question, options_of(settings))
 
-    model = yield from shelf.fetch(MODEL, settings.model)
+    model = yield from registry.fetch(MODEL, settings.model)
     detector = yield from _second_witness(settings.detector)
     chat = None
     if settings.reviewer == defaults.QUICK:
-        shelf.release(REVIEWER)
-        yield from shelf.fetch(ENCODER, defaults.ENCODER)
+        registry.release(REVIEWER)
+        yield from registry.fetch(ENCODER, defaults.ENCODER)
     else:
-        chat = yield from shelf.fetch(REVIEWER, str(settings.reviewer))
+        chat = yield from registry.fetch(REVIEWER, str(settings.reviewer))
 
     start = perf_counter()
     yield Answering(Reply(answer), "user" if answer else settings.model, 0.0)
@@ -114,7 +83,7 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     if chat:
         reviewer = PromptedReviewer(chat, settings.paper)
     else:
-        reviewer = QuickReviewer(shelf.encoder(), witness.briefly).ready_for(question, answer)
+        reviewer = QuickReviewer(registry.encoder(), witness.briefly).ready_for(question, answer)
     yield from _timed(Case(question, answer, reviewer, witness, settings.mark_only), settings)
 
 
@@ -151,10 +120,10 @@ def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fin
 
 def _second_witness(spec: str | None) -> Generator[Step, None, Detector | None]:
     if spec is None:
-        shelf.release(DETECTOR)
+        registry.release(DETECTOR)
         return None
     try:
-        return (yield from shelf.fetch(DETECTOR, spec))
+        return (yield from registry.fetch(DETECTOR, spec))
     except ModelError as error:
         yield Noted(f"{error} The check went on without a detector.")
         return None
@@ -185,7 +154,7 @@ def _timed(case: Case, settings: ImageSettings) -> Iterator[Step]:
 
 
 def _ready(case: Case) -> Ready:
-    cards = {"model": case.witness.model.card, "reviewer": case.reviewer.card}
+    infos = {"model": case.witness.model.info, "reviewer": case.reviewer.info}
     if case.witness.detector:
-        cards["detector"] = case.witness.detector.card
-    return Ready(cards, case.witness.calibration)
+        infos["detector"] = case.witness.detector.info
+    return Ready(infos, case.witness.calibration)

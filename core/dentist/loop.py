@@ -3,14 +3,14 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-from core.dentist import steps
-from core.dentist.record import Branch, Category
+from core.dentist import record
+from core.dentist.record import Revised, Step
 from core.dentist.reviewer import Concluded, Reviewer, UnreadableError
-from core.dentist.steps import Revised, Step
 from core.dentist.witness import Witness
 from core.english.edits import Edit, differences, edited, merged, sentence_removals
 from core.errors import ModelError
 from core.models.roles import Reply
+from core.records.dentist import Branch, Category
 
 
 @dataclass(frozen=True)
@@ -29,25 +29,25 @@ def treat(case: Case, max_rounds: int = 3, branch: Branch = "auto") -> Iterator[
     last = first = case.answer
     try:
         category = classify(case, branch)
-        yield steps.Classified(category)
+        yield record.Classified(category)
         for number in range(1, max_rounds + 1):
-            yield steps.RoundStarted()
+            yield record.RoundStarted()
             revised = yield from verify(case, category, last)
             yield revised
             if number == 1:
                 first = revised.text
             same = case.reviewer.agree(case.question, last, revised.text)
-            yield steps.Compared(same)
+            yield record.Compared(same)
             if same:
-                yield steps.Finished("converged", last)
+                yield record.Finished("converged", last)
                 return
             last = revised.text
-        yield steps.Finished("limit", first)
+        yield record.Finished("limit", first)
     except UnreadableError as error:
-        yield steps.Unreadable(error.task, error.reply)
-        yield steps.Finished("unreadable", last)
+        yield record.Unreadable(error.task, error.reply)
+        yield record.Finished("unreadable", last)
     except ModelError as error:
-        yield steps.Finished("failed", last, error=str(error))
+        yield record.Finished("failed", last, error=str(error))
 
 
 def classify(case: Case, branch: Branch) -> Category | None:
@@ -75,12 +75,12 @@ def by_sub_questions(case: Case, answer: str) -> Generator[Step, None, Revised]:
     revised = Revised(answer, [])
     for passage in case.reviewer.passages(answer):
         asked = case.reviewer.sub_questions(case.question, passage)
-        yield steps.Asking()
+        yield record.Asking()
         checks = []
         for check, is_new in case.witness.ask(asked):
             checks.append(check)
             if is_new:
-                yield steps.Checked(check)
+                yield record.Checked(check)
         if case.mark_only:
             continue
         revision = case.reviewer.revise(case.question, passage, checks)
@@ -96,11 +96,11 @@ def by_sub_questions(case: Case, answer: str) -> Generator[Step, None, Revised]:
 def by_reasoning(case: Case, answer: str) -> Generator[Step, None, Revised]:
     reasoning = Reply("")
     for reasoning in case.witness.reason(case.question):
-        yield steps.Reasoning(reasoning)
+        yield record.Reasoning(reasoning)
     concluded = Concluded("not_compared")
     if reasoning.text and answer:
         concluded = case.reviewer.conclude(case.question, answer, reasoning.text, reasoning.cut_off)
-    yield steps.Reasoned(concluded.conclusion, concluded.comparison)
+    yield record.Reasoned(concluded.conclusion, concluded.comparison)
     return _revised(answer, [] if case.mark_only else list(concluded.edits))
 
 

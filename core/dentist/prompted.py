@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from core.dentist import existence, replies
 from core.dentist.colours import COLOURS
-from core.dentist.record import Category, Check, Comparison
 from core.dentist.reviewer import Concluded, UnreadableError
 from core.dentist.sub_questions import SubQuestion, about_colour, about_count
 from core.english.answers import NEGATION, plain_words, yes_or_no
 from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
 from core.english.words import lemma, number_in, tag
-from core.models.roles import Card, Chat, Message, Reply
+from core.models.roles import Chat, Message, ModelInfo, Reply
+from core.records.dentist import Category, Check, Comparison
 
 T = TypeVar("T")
 
@@ -47,10 +47,10 @@ class PromptedReviewer:
         self._replies: dict[tuple[str, str], Reply] = {}
 
     @property
-    def card(self) -> Card:
-        card = self.chat.card.copy()
-        card["prompts"] = {task: list(prompt(task)) for task, _ in self._replies}
-        return card
+    def info(self) -> ModelInfo:
+        info = self.chat.info.copy()
+        info["prompts"] = {task: list(prompt(task)) for task, _ in self._replies}
+        return info
 
     def classify(self, question: str) -> Category:
         return self._ask("classify", f"Question: {question}", replies.category, WORD_TOKENS)

@@ -1,178 +1,201 @@
-"""The record of one treatment. Fields that are not required may be absent from a record that was saved earlier."""
+"""The steps of a treatment, and the record that they add up to."""
 
-from typing import Literal
+from dataclasses import dataclass
 
-from typing_extensions import NotRequired, TypedDict
-
+from core import records
 from core.english.edits import Edit
-from core.models.roles import Box, Card
-from core.records import Fingerprint, RowFields, Seconds
+from core.models.roles import ModelInfo, Reply
+from core.records import Fingerprint, Seconds
+from core.records.dentist import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
+from core.records.outcome import final_edits, outcome_of
+from core.steps import Loading, Noted
 
-Category = Literal["perception", "reasoning"]
-Branch = Literal["auto", "none", "perception", "reasoning"]
-"""The paper's ablations: classify the question, do without a class, or force one."""
-Kind = Literal["answer", "option", "object", "count", "colour", "position", "other"]
-Verdict = Literal["supported", "refuted", "unsure", "unreadable", "stated"]
-Comparison = Literal["agrees", "differs", "not_compared"]
-Stop = Literal["converged", "limit", "unreadable", "cancelled", "failed"]
-Outcome = Literal["corrected", "partly_corrected", "doubts_remain", "no_fault_found", "not_checked"]
+STOPS: dict[Stop, str] = {
+    "converged": "The last round changed no claim, so the loop stopped.",
+    "limit": "The answer was still changing at the last round, so the first round's result stands.",
+    "unreadable": "The reviewer's reply could not be read, twice, so the last answer stands.",
+    "cancelled": "The run was stopped before it finished.",
+    "failed": "A model or server failed, so the last answer stands.",
+}
 
 
-class Check(TypedDict):
-    """A sub-question, answered."""
+@dataclass(frozen=True)
+class Started:
+    """The inputs have been accepted."""
 
+    input: Fingerprint
     question: str
-    """As it was put."""
-    answer: str
-    """The model's reply, or the yes or no that all the evidence comes to."""
-    confidence: float | None
-    """The chance that `answer` is right, where that is known."""
-    verdict: Verdict
-    """On the claim. "stated" is a reply that is taken at face value, and "unreadable" an empty one."""
-    kind: Kind
-    """What sort of claim it checks."""
-    about: str
-    """The object's name, or the option's letter."""
-    witness: Literal["model", "detector"]
-    """It is "detector" if the detector's evidence was weighed with the model's."""
-    boxes: list[Box]
-    """Where the detector found the object."""
-    spans: NotRequired[list[list[int]]]
-    """The start and end of each place that makes the claim, in the text that went into the round."""
-    chance: NotRequired[float | None]
-    """That the claim is true; None where the verdict rests on a reply's words."""
-    strong: NotRequired[bool]
-    """Whether it is refuted firmly enough for an edit."""
-    open_question: NotRequired[str]
-    """Such as "What color is the saucer?", if one was asked."""
-    open_answer: NotRequired[str]
-    """The model's reply to that."""
-    correction: NotRequired[str]
-    """What the claim should say, where a second source agrees with that reply."""
-    reason: NotRequired[str]
-    """Why it got its verdict, in one sentence."""
+    settings: Options
 
 
-class Round(TypedDict):
-    """One pass of the loop."""
+@dataclass(frozen=True)
+class Ready:
+    """The models, once they are loaded, and again at the end with the tokens that they used."""
 
-    checks: list[Check]
-    """Only the sub-questions that no earlier round asked."""
-    reasoning: str | None
-    """The model's steps."""
-    revised: str | None
-    """The round's result."""
-    same: bool | None
-    """Whether that agrees with what went in."""
-    cut_off: NotRequired[bool]
-    """Whether the steps reached the token limit."""
-    conclusion: NotRequired[str]
-    """What the steps come to."""
-    comparison: NotRequired[Comparison]
-    """How the answer stands to that."""
-    edits: NotRequired[list[Edit]]
-    """What turns the text that went in into `revised`."""
+    models: dict[str, ModelInfo]
+    calibration: Calibration | None
 
 
-class Joint(TypedDict):
-    """How a detector's score joins the model's log-odds that an object is there."""
+@dataclass(frozen=True)
+class Answering:
+    """The original answer so far. `by` is a model's spec, or "user"."""
 
-    detector: str
-    """The spec that it was fitted for."""
-    model_weight: float
-    """Of the log-odds that the calibration gives a claim."""
-    detector_weight: float
-    """Of the log-odds of the detector's best box, less those of its cut."""
-    intercept: float
-    """Added to both."""
+    reply: Reply
+    by: str
+    seconds: float
 
 
-class Calibration(TypedDict):
-    """Logistic functions from a model's log-odds of "yes" to the chance that yes is right."""
+@dataclass(frozen=True)
+class Classified:
+    """The question's class, which is None when classification is switched off."""
 
-    model: str
-    """The spec that it was fitted for."""
-    lean_weight: float
-    """For a user's question: of the log-odds on the image."""
-    blank_weight: float
-    """For a user's question: of the log-odds on a blank image."""
-    intercept: float
-    """For a user's question."""
-    claim_weight: float
-    """For a claim in an answer: of the log-odds on the image."""
-    claim_intercept: float
-    """For a claim in an answer."""
-    questions: int
-    """How many labelled questions it was fitted on."""
-    joint: NotRequired[Joint]
-    """Present if a detector ran while it was fitted."""
+    category: Category | None
 
 
-class Options(TypedDict):
-    """`ImageSettings` as they were used, with the wording that is added to questions."""
-
-    model: str
-    reviewer: str
-    detector: str | None
-    calibration: str | None
-    paper: bool
-    rounds: int
-    branch: Branch
-    max_new_tokens: int
-    seed: int | None
-    prompts: list[str]
-    mark_only: NotRequired[bool]
+@dataclass(frozen=True)
+class RoundStarted:
+    """Another pass of the loop begins."""
 
 
-class UnreadableReply(TypedDict):
-    """What a reviewer said, twice, in place of what it was asked for."""
+@dataclass(frozen=True)
+class Asking:
+    """The sub-questions are written, and the model is about to answer them."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A new sub-question has its verdict."""
+
+    check: Check
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    """The model's steps so far."""
+
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Reasoned:
+    """What the steps come to, and how the answer stands to that."""
+
+    conclusion: str
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class Revised:
+    """The round's result so far, and the edits that make it."""
+
+    text: str
+    edits: list[Edit]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Whether the round's result agrees with what went in."""
+
+    same: bool
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A reviewer's reply that was not in the form asked for."""
 
     task: str
-    """Such as "revise"."""
     reply: str
-    """The second reply."""
 
 
-class ImageRecord(RowFields):
-    """Everything that Dentist did with one answer."""
+@dataclass(frozen=True)
+class Finished:
+    """The loop has ended."""
 
-    format: int
-    """The version of this layout."""
-    kind: Literal["dentist"]
-    """Which method made it."""
-    input: Fingerprint
-    """The image."""
-    question: str
-    """The user's."""
-    original: str
-    """The answer that was checked."""
-    answered_by: NotRequired[str]
-    """A model's spec, "user", or a row's `model` cell."""
-    cut_off: NotRequired[bool]
-    """Whether the answer reached the token limit. The default model's is then trimmed to whole sentences."""
-    category: Category | None
-    """The question's class; None if it was given none."""
-    rounds: list[Round]
-    """In order."""
-    final: str
-    """The answer after treatment."""
-    edits: NotRequired[list[Edit]]
-    """What turns `original` into `final`."""
-    outcome: NotRequired[Outcome]
-    """What it all comes to."""
     stop: Stop
-    """Why the loop ended."""
-    error: NotRequired[str]
-    """What failed."""
-    unreadable: NotRequired[UnreadableReply]
-    """The reply that ended the loop."""
-    notes: NotRequired[list[str]]
-    """What else the user should know, such as a detector that did not load."""
-    settings: Options
-    """Every option."""
-    models: dict[str, Card]
-    """By role."""
-    calibration: NotRequired[Calibration | None]
-    """The one that was used."""
-    seconds: Seconds
-    """How long it took."""
+    final: str
+    seconds: float = 0.0
+    error: str | None = None
+
+
+RoundStep = Asking | Checked | Reasoning | Reasoned | Revised | Compared
+Step = Started | Loading | Noted | Ready | Answering | Classified | RoundStarted | RoundStep | Unreadable | Finished
+
+
+def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
+    """The record after one more step. Until the last, it reads as that of a cancelled run."""
+    if isinstance(step, Started):
+        return _empty(step)
+    if record is None:
+        raise ValueError("A treatment's first step is Started.")
+    record = record.copy()
+    match step:
+        case Noted(note):
+            record["notes"] = [*record["notes"], note]
+        case Ready(models, calibration):
+            record["models"] = models
+            record["calibration"] = calibration
+        case Answering(reply, by, seconds):
+            record["original"] = record["final"] = reply.text
+            record["cut_off"] = reply.cut_off
+            record["answered_by"] = by
+            record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
+        case Classified(category):
+            record["category"] = category
+        case RoundStarted():
+            record["rounds"] = [*record["rounds"], Round(checks=[], reasoning=None, revised=None, same=None)]
+        case Checked() | Reasoning() | Reasoned() | Revised() | Compared():
+            current = _in_round(record["rounds"][-1], step)
+            record["rounds"] = [*record["rounds"][:-1], current]
+            if current["same"] is False:
+                record["final"] = current["revised"] or ""
+        case Unreadable(task, text):
+            record["unreadable"] = {"task": task, "reply": text}
+        case Finished(stop, final, seconds, error):
+            record["stop"] = stop
+            record["final"] = final
+            record["seconds"] = Seconds(answer=record["seconds"]["answer"], check=round(seconds, 3))
+            if error:
+                record["error"] = error
+    record["edits"] = final_edits(record)
+    record["outcome"] = outcome_of(record)
+    return record
+
+
+def _empty(started: Started) -> ImageRecord:
+    return ImageRecord(
+        format=records.FORMAT,
+        kind="dentist",
+        method=records.METHOD,
+        question=started.question,
+        original="",
+        category=None,
+        rounds=[],
+        stop="cancelled",
+        final="",
+        edits=[],
+        outcome="not_checked",
+        notes=[],
+        input=started.input,
+        settings=started.settings,
+        models={},
+        seconds=Seconds(answer=0.0, check=0.0),
+    )
+
+
+def _in_round(current: Round, step: RoundStep) -> Round:
+    current = current.copy()
+    match step:
+        case Checked(check):
+            current["checks"] = [*current["checks"], check]
+        case Reasoning(reply):
+            current["reasoning"] = reply.text
+            current["cut_off"] = reply.cut_off
+        case Reasoned(conclusion, comparison):
+            current["conclusion"] = conclusion
+            current["comparison"] = comparison
+        case Revised(text, edits):
+            current["revised"] = text
+            current["edits"] = edits
+        case Compared(same):
+            current["same"] = same
+    return current

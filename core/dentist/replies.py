@@ -2,9 +2,9 @@
 
 import re
 
-from core.dentist.record import Category
 from core.english.answers import NEGATION, plain_words
 from core.english.words import number_in
+from core.records.dentist import Category
 
 LIST_MARKER = re.compile(r"^\s*(?:[-*•]|\(?\d+[.):](?!\d)|(?:Q|(?:sub-?)?question) ?\d*[.:)])\s*", re.IGNORECASE)
 LABEL = re.compile(r"^\W*(?:here is [^:\n]*|(?:revised|corrected|final)(?: \w+)?|text|answer)\**:\**\s*", re.IGNORECASE)

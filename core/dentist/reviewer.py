@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from core.dentist.record import Category, Check, Comparison
 from core.dentist.sub_questions import SubQuestion
 from core.english.edits import Edit
 from core.english.sentences import Span
-from core.models.roles import Card
+from core.models.roles import ModelInfo
+from core.records.dentist import Category, Check, Comparison
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Reviewer(Protocol):
     """Does the language work of the loop. It never sees the image."""
 
     @property
-    def card(self) -> Card: ...
+    def info(self) -> ModelInfo: ...
 
     def classify(self, question: str) -> Category: ...
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from core.dentist import existence
-from core.dentist.record import Kind
 from core.english.words import in_letters, plural
+from core.records.dentist import Kind
 
 Place = tuple[int, int]
 """The start and end of some words of the answer."""

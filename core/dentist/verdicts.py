@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from core.dentist import colours
 from core.dentist.calibration import sigmoid
-from core.dentist.record import Check, Verdict
 from core.dentist.sightings import Sighting
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import plain_words, yes_or_no
+from core.records.dentist import Check, Verdict
 
 
 @dataclass(frozen=True)

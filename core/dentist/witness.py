@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from PIL import Image
 
 from core.dentist import calibration, colours, verdicts
-from core.dentist.record import Calibration, Check
 from core.dentist.sightings import Sighting, sightings
 from core.dentist.sub_questions import SubQuestion, is_coloured, is_right_answer
 from core.dentist.verdicts import Evidence, Rival
 from core.english.answers import is_yes_or_no_question, plain_words, yes_or_no
 from core.english.words import number_in
 from core.models.roles import Decoding, Detector, Reply, Subject, View
+from core.records.dentist import Calibration, Check
 
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
@@ -112,7 +112,7 @@ class Witness:
         reply = self._interview.weigh([asked.text])[0]
         sighting = self._sightings.get(asked.about)
         log_odds = self._log_odds(reply)
-        evidence = Evidence(reply.text, log_odds, reply.lean is not None, sighting)
+        evidence = Evidence(reply.text, log_odds, reply.logit is not None, sighting)
         if asked.open_question:
             return replace(evidence, rival=self._rival(asked, sighting))
         if log_odds is None:
@@ -120,22 +120,22 @@ class Witness:
         if asked.other_options:
             return replace(evidence, log_odds=log_odds - self._likeliest(asked.other_options))
         if self.detector and sighting and asked.kind in ("object", "answer"):
-            joint = calibration.joint_for(self.calibration, self.detector.card["spec"])
+            joint = calibration.joint_for(self.calibration, self.detector.info["spec"])
             by_both = calibration.with_detector(joint, log_odds, sighting.log_odds)
             return replace(evidence, log_odds=by_both, is_measured=True, by_model=log_odds)
-        if self.calibration and reply.lean is not None and asked.kind == "answer":
+        if self.calibration and reply.logit is not None and asked.kind == "answer":
             on_blank = self._on_blank(asked.text)
             if on_blank is not None:
-                return replace(evidence, log_odds=calibration.for_question(self.calibration, reply.lean, on_blank))
+                return replace(evidence, log_odds=calibration.for_question(self.calibration, reply.logit, on_blank))
         return evidence
 
     def _log_odds(self, reply: Reply) -> float | None:
         said = yes_or_no(reply.text)
         if said is None:
             return None
-        if reply.lean is None:
+        if reply.logit is None:
             return WORDED_LOG_ODDS if said else -WORDED_LOG_ODDS
-        return calibration.for_claim(self.calibration, reply.lean)
+        return calibration.for_claim(self.calibration, reply.logit)
 
     def _likeliest(self, questions: Sequence[str]) -> float:
         """The highest log-odds among these. A small model denies every option, so only their order tells anything."""
@@ -143,7 +143,7 @@ class Witness:
 
     def _on_blank(self, question: str) -> float | None:
         self._blank = self._blank or Interview(self.model.look(BLANK))
-        return self._blank.weigh([question])[0].lean
+        return self._blank.weigh([question])[0].logit
 
     def _rival(self, asked: SubQuestion, sighting: Sighting | None) -> Rival:
         reply = self.briefly(asked.open_question)

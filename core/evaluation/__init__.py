@@ -1,1 +1,1 @@
-"""Run a method over rows, and score it on benchmarks."""
+"""Score either method on benchmarks."""

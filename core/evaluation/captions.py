@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Literal
 
 from core import check_image
-from core.dentist.check import ImageSettings
-from core.dentist.outcome import touches
-from core.dentist.record import ImageRecord
+from core.batch.checks import image_job
+from core.batch.jobs import successes
 from core.english.answers import contains
 from core.errors import InputError
-from core.evaluation.batches import image_job
 from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
-from core.evaluation.jobs import successes
+from core.options import ImageSettings
 from core.records import Figures
+from core.records.dentist import ImageRecord
+from core.records.outcome import touches
 from core.rows import Row, read_rows
 
 Plant = Literal["colour", "count"]

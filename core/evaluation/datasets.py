@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.dentist.record import ImageRecord
+from core.batch.checks import tally
 from core.errors import InputError
-from core.evaluation.batches import tally
-from core.evaluation.intervals import Estimate, proportion
+from core.intervals import Estimate, proportion
+from core.records.dentist import ImageRecord
 from core.rows import Row, read_rows
 
 DESCRIBE = "Describe this image in detail."

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from core import check_image
-from core.dentist.check import ImageSettings
-from core.dentist.record import ImageRecord
+from core.batch.checks import image_job
+from core.batch.jobs import successes
 from core.errors import InputError
-from core.evaluation.batches import image_job
 from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
-from core.evaluation.jobs import successes
+from core.options import ImageSettings
 from core.records import Figures
+from core.records.dentist import ImageRecord
 from core.rows import Row
 
 LABELS = ("true", "false")

@@ -13,14 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core import check_image
-from core.dentist.check import ImageSettings
-from core.dentist.record import ImageRecord
+from core.batch.checks import image_job
+from core.batch.jobs import successes
 from core.english import answers
-from core.evaluation.batches import image_job
 from core.evaluation.datasets import Dataset, overview
-from core.evaluation.intervals import ACCURACY, changes, compare
-from core.evaluation.jobs import successes
+from core.intervals import ACCURACY, changes, compare
+from core.options import ImageSettings
 from core.records import Figures
+from core.records.dentist import ImageRecord
 from core.rows import Row, read_rows
 
 LETTERS = "ABCDEFGH"
@@ -33,7 +33,6 @@ LONGEST_PATH = 255
 class ChoiceRecord(ImageRecord):
     """A treatment, with its category, and whether its "original" and "final" answers are right."""
 
-    right: dict[str, bool]
     group: str
 
 

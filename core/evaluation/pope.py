@@ -6,34 +6,24 @@ from dataclasses import replace
 from PIL.Image import Image
 
 from core import check_image
+from core.batch.checks import image_job
+from core.batch.jobs import successes
 from core.dentist import calibration, existence
 from core.dentist.calibration import Example
-from core.dentist.check import ImageSettings, settled
-from core.dentist.record import Calibration, ImageRecord
+from core.dentist.check import settled
 from core.dentist.sightings import sightings
 from core.dentist.witness import BLANK, YES_OR_NO
 from core.english.answers import yes_or_no
 from core.errors import ModelError
-from core.evaluation.batches import image_job
 from core.evaluation.datasets import Dataset, images_of, overview, question_of
-from core.evaluation.intervals import (
-    ACCURACY,
-    PRECISION,
-    RECALL,
-    Counts,
-    changes,
-    compare,
-    confusion,
-    estimate,
-    f1,
-    share,
-)
-from core.evaluation.jobs import successes
+from core.intervals import ACCURACY, PRECISION, RECALL, Counts, changes, compare, confusion, estimate, f1, share
 from core.media.image import read_image
-from core.models import shelf
+from core.models import registry
 from core.models.adapters import DETECTOR, MODEL
 from core.models.roles import Reply
+from core.options import ImageSettings
 from core.records import Figures
+from core.records.dentist import Calibration, ImageRecord
 from core.rows import Row
 
 REQUIRED = ("image", "text|question", "label|answer")
@@ -86,13 +76,13 @@ def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
     settings = settled(settings)
     rows = data.rows(*REQUIRED)
     calibration.require_both([_label(row) for row in rows])
-    detector = shelf.get(DETECTOR, settings.detector) if settings.detector else None
+    detector = registry.get(DETECTOR, settings.detector) if settings.detector else None
 
     def work(row: Row) -> Example:
         image = read_image(data.image(row))
         question = question_of(row)
-        on_image = _weighed(settings.model, image, question).lean
-        on_blank = _weighed(settings.model, BLANK, question).lean
+        on_image = _weighed(settings.model, image, question).logit
+        on_blank = _weighed(settings.model, BLANK, question).logit
         if on_image is None or on_blank is None:
             raise ModelError(f"{settings.model} gave no log-probabilities for yes and no, so there is nothing to fit.")
         name = existence.sought(question)
@@ -142,7 +132,7 @@ def _label(row: Row) -> bool:
 
 
 def _weighed(model: str, image: Image, question: str) -> Reply:
-    return shelf.get(MODEL, model).look(image).weigh([YES_OR_NO.format(question)])[0]
+    return registry.get(MODEL, model).look(image).weigh([YES_OR_NO.format(question)])[0]
 
 
 def _without_loop(model: str, image: Image, question: str, fitted: Calibration | None) -> Answers:
@@ -151,9 +141,9 @@ def _without_loop(model: str, image: Image, question: str, fitted: Calibration |
     said = yes_or_no(reply.text)
     baselines = {"told_to_answer_yes_or_no": said}
     if fitted:
-        on_blank = _weighed(model, BLANK, question).lean
-        if reply.lean is not None and on_blank is not None:
-            said = calibration.for_question(fitted, reply.lean, on_blank) >= 0
+        on_blank = _weighed(model, BLANK, question).logit
+        if reply.logit is not None and on_blank is not None:
+            said = calibration.for_question(fitted, reply.logit, on_blank) >= 0
         baselines["calibrated_cut"] = said
     return baselines
 

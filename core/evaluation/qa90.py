@@ -4,18 +4,18 @@ import re
 from pathlib import Path
 
 from core import check_image
-from core.dentist.check import ImageSettings
-from core.dentist.record import ImageRecord
+from core.batch.checks import image_job
+from core.batch.jobs import successes
 from core.errors import InputError, ModelError
-from core.evaluation.batches import image_job
 from core.evaluation.datasets import Dataset, images_of, overview, question_of
-from core.evaluation.intervals import compare, share
-from core.evaluation.jobs import successes
+from core.intervals import compare, share
 from core.media.image import read_image
 from core.models import defaults
 from core.models.adapters import MODEL
-from core.models.roles import Card, Decoding, whole
+from core.models.roles import Decoding, ModelInfo, whole
+from core.options import ImageSettings
 from core.records import Figures
+from core.records.dentist import ImageRecord
 from core.rows import Row
 
 CRITERIA = ("accuracy", "detailedness", "logicality")
@@ -39,8 +39,8 @@ Logicality: <first score> <second score>"""
 SCORE = r"(10|[1-9](?:\.\d+)?)(?:/10)?(?!\d)"
 
 
-class Judge(Card):
-    """The judge's card, with what it was asked and what it said."""
+class Judge(ModelInfo):
+    """What the judge is, with what it was asked and what it said."""
 
     prompt: str
     reply: str
@@ -93,7 +93,7 @@ def _judged(spec: str, image: Path, record: ImageRecord, original_first: bool) -
     from core.models.served import ServedModel  # imports openai
 
     _, name = MODEL.parse(spec)
-    judge = ServedModel(name)  # not from the shelf, which would free the model under test
+    judge = ServedModel(name)  # not from the registry, which would free the model under test
     texts = {"original": record["original"], "final": record["final"]}
     order = ("original", "final") if original_first else ("final", "original")
     prompt = PROMPT.format(question=record["question"], first=texts[order[0]], second=texts[order[1]])
@@ -104,4 +104,4 @@ def _judged(spec: str, image: Path, record: ImageRecord, original_first: bool) -
     scores = {}
     for place, when in enumerate(order):
         scores[when] = {criterion: pair[place] for criterion, pair in pairs.items()}
-    return JudgedRecord(**record, scores=scores, judge=Judge(**judge.card, prompt=PROMPT, reply=reply))
+    return JudgedRecord(**record, scores=scores, judge=Judge(**judge.info, prompt=PROMPT, reply=reply))

@@ -4,18 +4,19 @@ from collections.abc import Callable, Sequence
 
 from typing_extensions import TypedDict
 
-from core.dentist.check import ImageSettings, settled
+from core.batch.checks import image_job, tally
+from core.batch.jobs import successes
+from core.dentist.check import settled
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick.classifier import Classifier
-from core.dentist.record import Category
 from core.dentist.reviewer import UnreadableError
-from core.evaluation.batches import image_job, tally
 from core.evaluation.datasets import Dataset, question_of
-from core.evaluation.intervals import ACCURACY, balanced_accuracy, confusion, estimate
-from core.evaluation.jobs import successes
-from core.models import defaults, shelf
+from core.intervals import ACCURACY, balanced_accuracy, confusion, estimate
+from core.models import defaults, registry
 from core.models.adapters import REVIEWER
+from core.options import ImageSettings
 from core.records import Figures
+from core.records.dentist import Category
 from core.rows import Row
 
 COLUMNS = ("question", "text", "instruction", "type", "category")
@@ -55,8 +56,8 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
 
 def _classifier(reviewer: str) -> Callable[[str], Category]:
     if reviewer == defaults.QUICK:
-        return Classifier(shelf.encoder()).classify
-    return PromptedReviewer(shelf.get(REVIEWER, reviewer), paper=False).classify
+        return Classifier(registry.encoder()).classify
+    return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify
 
 
 def _scores(done: Sequence[Classified]) -> Figures:

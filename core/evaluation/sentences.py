@@ -7,17 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from core import check_sound
-from core.evaluation.batches import sound_job, tally
-from core.evaluation.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1, proportion
-from core.evaluation.jobs import successes
+from core.batch.checks import sound_job, tally
+from core.batch.jobs import successes
+from core.claims import PRECEDENCE, Type, Verdict
 from core.hearing.calibration import Calibration
-from core.hearing.judgement import results_of
-from core.hearing.labels import label_of
-from core.hearing.record import SoundRecord, Type, Verdict
-from core.hearing.rivals import TYPES
-from core.hearing.settings import SoundSettings
-from core.hearing.verdicts import PRECEDENCE
+from core.hearing.training.labels import label_of
+from core.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1, proportion
+from core.options import SoundSettings
 from core.records import Figures
+from core.records.hear import TYPES, SoundRecord, results_of
 from core.rows import Row
 
 COLUMNS = ("media", "sentence", "hallucinated", "type")
@@ -59,7 +57,7 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
 
 def calibrate(rows: Sequence[Row], settings: SoundSettings) -> Calibration:
     """Fit the panel of the listeners that run, and the threshold of the first."""
-    from core.hearing.fitting import calibration_from  # imports SciPy
+    from core.hearing.training.panel import calibration_from
 
     return calibration_from([(record, record["truth"]) for record in _checked(rows, None, settings)])
 

@@ -15,16 +15,16 @@ from typing_extensions import TypedDict
 
 import assets
 from core import check_image, check_sound
-from core.dentist.check import ImageSettings
 from core.english.answers import yes_or_no
 from core.errors import SecondOpinionError, gist
-from core.hearing.check import QUESTION, SoundSettings
-from core.hearing.judgement import results_of
+from core.hearing.check import QUESTION
 from core.media.clip import open_clip
 from core.media.image import read_image
-from core.models import defaults, shelf
+from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, Role
 from core.models.roles import Decoding, whole
+from core.options import ImageSettings, SoundSettings
+from core.records.hear import results_of
 
 EXAMPLES = Path(assets.__file__).with_name("examples")
 BRIEFLY = Decoding(max_new_tokens=48)
@@ -83,7 +83,7 @@ def verify(choice: Choice) -> dict[str, Result]:
     for role, spec, trials in tqdm(chosen, "Verifying", unit="model", disable=None):
         results[f"{role.name} {spec}"] = _result(trials(spec))
         if role is not MODEL:  # which the reviewer needs next
-            shelf.release(role)
+            registry.release(role)
     return results
 
 
@@ -109,12 +109,12 @@ def _listener(spec: str) -> Iterator[Trial]:
 
 def _describer(spec: str) -> Iterator[Trial]:
     """One that sees must find the cat. One that hears must answer differently when the sound is taken away."""
-    describer = shelf.get(DESCRIBER, spec)
+    describer = registry.get(DESCRIBER, spec)
     cat = open_clip(EXAMPLES / "cat_over_drums.mp4")
     animal = whole(describer.describe(cat, "What animal is in this video?", BRIEFLY)).text
-    if describer.card.get("sees", True):
+    if describer.info.get("sees", True):
         yield Trial(bool(A_CAT.search(animal)), f"of a cat: {gist(animal)!r}")
-    if describer.card.get("hears", True):
+    if describer.info.get("hears", True):
         speech = open_clip(EXAMPLES / "launch.mp4")
         heard = whole(describer.describe(speech, QUESTION, BRIEFLY)).text
         muted = whole(describer.describe(speech.muted(), QUESTION, BRIEFLY)).text
@@ -123,7 +123,7 @@ def _describer(spec: str) -> Iterator[Trial]:
 
 def _model(spec: str) -> Iterator[Trial]:
     """It must say yes to what is there and no to what is not, and name the cat in its own words."""
-    model = shelf.get(MODEL, spec)
+    model = registry.get(MODEL, spec)
     for name, (present, absent) in OBJECTS.items():
         view = model.look(read_image(EXAMPLES / name))
         questions = [f"Is there a {thing} in the image? Answer yes or no." for thing in (present, absent)]
@@ -146,7 +146,7 @@ def _reviewer(spec: str, model: str) -> Iterator[Trial]:
 
 def _detector(spec: str) -> Iterator[Trial]:
     """Its best box must reach its cut for what is there, and not for what is not."""
-    detector = shelf.get(DETECTOR, spec)
+    detector = registry.get(DETECTOR, spec)
     for name, (present, absent) in OBJECTS.items():
         found = detector.find(read_image(EXAMPLES / name), [present, absent])
         there, missing = (max((box["score"] for box in boxes), default=0.0) for boxes in found)

@@ -9,7 +9,7 @@ from typing_extensions import NotRequired, TypedDict
 from core import records
 from core.errors import InputError
 from core.hearing.profiles import PROFILES, hears_every_moment, kind_of
-from core.hearing.record import Fit, Panel
+from core.records.hear import Fit, Panel
 
 KIND = "hear_calibration"
 SHIPPED = Path(__file__).with_name("calibrations")

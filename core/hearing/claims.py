@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from core.claims import Claim
 from core.english.answers import opens_with_auxiliary, plain_words, yes_or_no_word
 from core.english.sentences import Span, sentences
 from core.english.words import TOKEN, lemma, participle
-from core.hearing.record import Claim, Kind
 from core.hearing.tagger.examples import Topic
+from core.records.hear import Kind
 
 if TYPE_CHECKING:
     from core.hearing.tagger.network import Tagged, Tagger

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.hearing.evidence import Reading, traces
-from core.hearing.record import Evidence, Heard, Peak
 from core.hearing.windows import audible_windows
 from core.media.sound import Sound
 from core.models.roles import EventListener, Matrix
+from core.records.hear import Evidence, Heard, Peak
 
 SHARPNESS = 13.0  # of the softmax over a phrase's cosines with the classes
 FLOOR = 1 / 2048  # added to a level before its logarithm; YAMNet's chances come in steps of 1/256

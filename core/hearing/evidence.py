@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.claims import Claim
 from core.english.words import lemma
 from core.hearing.claims import Statement
 from core.hearing.profiles import Profile, profile_of
-from core.hearing.record import Claim, Evidence
 from core.hearing.targets import Targets, target_of
 from core.hearing.vocabulary import PHRASES, VOCABULARY
 from core.hearing.windows import Window
 from core.models.roles import Matrix, WindowListener
+from core.records.hear import Evidence
 
 if TYPE_CHECKING:
-    from core.hearing.head import Head
+    from core.hearing.training.head import Head
 
 CLAP_CAPTION = "this is the sound of {}"  # how CLAP's authors turn a class name into a caption
 
@@ -57,7 +58,7 @@ def measure(
     listener: WindowListener, windows: Sequence[Window], reading: Reading, head: "Head | None" = None
 ) -> Generator[Listening, None, Evidence]:
     """Score the everyday sounds, every claim and every whole sentence, in one pass for each window."""
-    spec = listener.card["spec"]
+    spec = listener.info["spec"]
     profile = profile_of(spec)
     phrases = reading.phrases
     texts = [_caption(phrase, profile) for phrase in phrases]
@@ -114,7 +115,7 @@ def head_text(statement: Statement, claim: Claim) -> str:
 
 
 def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, reading: Reading) -> dict[str, list[float]]:
-    profile = profile_of(listener.card["spec"])
+    profile = profile_of(listener.info["spec"])
     texts = {statement.span.text: as_read_by(profile, statement) for statement in reading.statements}
     for statement in reading.statements:
         for claim in statement.sounds:

@@ -7,23 +7,18 @@ from core.errors import ModelError
 from core.hearing import events, evidence
 from core.hearing.calibration import panel_for
 from core.hearing.evidence import Reading
+from core.hearing.judge import result_of
 from core.hearing.profiles import hears_every_moment
 from core.hearing.quotations import transcribed
-from core.hearing.record import Evidence, Peak
-from core.hearing.result import result_of
+from core.hearing.record import Judged, ListenerFailed, Step, Weighed
 from core.hearing.settings import Plan
-from core.hearing.steps import (
-    Judged,
-    ListenerFailed,
-    Noted,
-    Step,
-    Weighed,
-)
 from core.hearing.windows import audible_windows, likeliest
 from core.media.sound import Sound
-from core.models import shelf
+from core.models import registry
 from core.models.adapters import LISTENER
 from core.models.roles import EventListener, Listener, Transcriber
+from core.records.hear import Evidence, Peak
+from core.steps import Noted
 
 
 def listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
@@ -33,7 +28,7 @@ def listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
     errors = {}
     for spec in sorted(listeners, key=hears_every_moment, reverse=True):
         try:
-            listener = yield from shelf.fetch(LISTENER, spec, beside=listeners)
+            listener = yield from registry.fetch(LISTENER, spec, beside=listeners)
             start = perf_counter()
             found = yield from _measure(listener, sound, reading, peaks, plan)
         except ModelError as error:
@@ -41,7 +36,7 @@ def listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
             yield ListenerFailed(spec, str(error))
             continue
         peaks = found.get("peaks", peaks)
-        yield Judged(listener.card, result_of(reading, spec, found, plan.thresholds.get(spec)), perf_counter() - start)
+        yield Judged(listener.info, result_of(reading, spec, found, plan.thresholds.get(spec)), perf_counter() - start)
     ran = [spec for spec in listeners if spec not in errors]
     if not ran:
         raise errors[listeners[0]]
@@ -51,7 +46,7 @@ def listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
 def _measure(
     listener: Listener, sound: Sound | None, reading: Reading, peaks: dict[str, Peak] | None, plan: Plan
 ) -> Generator[Step, None, Evidence]:
-    spec = listener.card["spec"]
+    spec = listener.info["spec"]
     if isinstance(listener, EventListener):
         yield evidence.Listening(spec, 0, 1)
         return events.measure(listener, sound, reading)

@@ -2,12 +2,13 @@
 
 from collections.abc import Generator, Sequence
 
+from core.claims import Verdict
 from core.english.answers import plain_words
 from core.hearing.evidence import Listening
-from core.hearing.record import Evidence, Verdict
 from core.hearing.windows import audible_windows
 from core.media.sound import Sound
 from core.models.roles import Transcriber
+from core.records.hear import Evidence
 
 WINDOW_SECONDS = 30.0
 MOST_WINDOWS = 8  # about two minutes, since they overlap; each takes many times as long as scoring it does

@@ -1,344 +1,146 @@
-"""The record of one check of an answer against a soundtrack.
+"""The steps of a check, and the record that they add up to."""
 
-Fields that are not required may be absent from a record that was saved earlier; `upgrade.py` fills in what it can.
-"""
+from dataclasses import dataclass
 
-from typing import Literal
+from core.hearing.evidence import Listening
+from core.hearing.judge import decided
+from core.models.roles import ModelInfo, Reply
+from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
+from core.records.hear import Control, Failure, Options, Panel, Result, SoundInput, SoundRecord, Target
+from core.steps import Loading, Noted
 
-from typing_extensions import NotRequired, TypedDict
-
-from core.english.edits import Edit
-from core.models.roles import Card
-from core.records import Fingerprint, RowFields, Seconds
-
-Kind = Literal["sound", "speech", "silence"]
-Verdict = Literal["hallucinated", "cannot_tell", "supported", "no_claim"]
-Type = Literal["A", "B", "C"]
-"""The paper's types of hallucination: all wrong, the action wrong, or the object wrong."""
-Sort = Literal["speech", "faint", "plain"]
+__all__ = ["Listening", "Step", "fold"]
 
 
-class Claim(TypedDict):
-    """What a stretch of the answer says can be heard."""
+@dataclass(frozen=True)
+class Started:
+    """The clip has been read."""
 
-    kind: Kind
-    """A sound, quoted words ("speech"), or that the whole track is silent."""
-    wording: str
-    """In the answer's words; in the question's, if the answer is a yes or no."""
-    object: str
-    """What makes the sound, such as "dog". It may be empty."""
-    action: str
-    """Such as "barking". It may be empty."""
-    negated: bool
-    """Whether the sound is denied."""
-    hedged: bool
-    """Whether it is only a guess."""
-    alternative: bool
-    """Whether it is one of several that are joined by "or"."""
-    span: NotRequired[list[int]]
-    """Its start and end in the answer, in characters."""
-    group: NotRequired[int | None]
-    """A number that it shares with its alternatives."""
+    input: SoundInput
+    question: str
+    settings: Options
+    soundtrack: Fingerprint | None = None
+    notes: tuple[str, ...] = ()
 
 
-class Finding(TypedDict):
-    """The verdict on one claim."""
+@dataclass(frozen=True)
+class Answering:
+    """The answer so far. `describer` is None when the user typed it."""
 
-    claim: Claim
-    """What was judged."""
-    verdict: Verdict
-    """Never "no_claim"."""
-    reason: str
-    """Why, in one sentence."""
-    score: float | None
-    """The listener's best score for the sound, in its own unit."""
-    rank: int | None
-    """The sound's place among the everyday sounds, from 1."""
-    type: Type | None
-    """Given to a hallucination, if what is heard instead is clear."""
-    start: float | None
-    """The second from which the sound is best heard; None if it is not heard."""
-    end: float | None
-    """The second until which it is."""
-    support: list[float]
-    """The listener's score in each of its evidence's `spans`."""
-    chance: NotRequired[float | None]
-    """That the sound is there, by the panel, whether the claim asserts it or denies it."""
-    timeline: NotRequired[list[float]]
-    """How clearly the sound is heard, from 0 to 1, in equal stretches of the whole clip."""
+    reply: Reply
+    describer: ModelInfo | None = None
+    seconds: float = 0.0
 
 
-class Sentence(TypedDict):
-    """A sentence of the answer, with the figures of the claim that decides it."""
+@dataclass(frozen=True)
+class Read:
+    """The answer's claims have been found."""
 
-    text: str
-    """Without its list marker."""
-    verdict: Verdict
-    """That of its worst claim. A guess that cannot be confirmed counts only if there is no other claim."""
-    score: float | None
-    """As in a finding."""
-    threshold: float
-    """The listener's own, in the unit of `score`."""
-    type: Type | None
-    """As in a finding."""
-    start: float | None
-    """As in a finding."""
-    end: float | None
-    """As in a finding."""
-    claims: list[Finding]
-    """In the order of the text."""
-    span: NotRequired[list[int]]
-    """Its start and end in the answer, in characters."""
-    chance: NotRequired[float | None]
-    """As in a finding."""
-    unchecked: NotRequired[bool]
-    """Whether it seems to be about sound, though no claim could be read from it."""
-
-
-class Heard(TypedDict):
-    """A sound that a listener does hear."""
-
-    wording: str
-    """Its name."""
-    score: float
-    """In the listener's unit; for YAMNet, the chance that it gives the class."""
-    start: float
-    """The second from which it is best heard."""
-    end: float
-    """The second until which it is."""
-    clear: bool
-    """Whether it is sure enough to be shown as more than a guess."""
-
-
-class Peak(TypedDict):
-    """Where a listener that hears every moment finds a sound."""
-
-    start: float
-    """In seconds."""
-    end: float
-    """In seconds."""
-    timeline: list[float]
-    """As in a finding."""
-
-
-class Evidence(TypedDict):
-    """All that a listener measured. Verdicts are drawn from this alone, so a threshold moves without a model."""
-
-    spans: list[list[float]]
-    """The first and last second of each window that it heard. Silent windows are left out."""
-    phrases: dict[str, list[float]]
-    """The score of each claimed or everyday sound, in each window."""
-    sentences: dict[str, list[float]]
-    """The score of each whole sentence, in each window."""
-    head: dict[str, list[float]]
-    """A trained head's chance that each text is true, in each window."""
-    transcript: str | None
-    """The words that it heard, if the answer quotes any and it can hear words."""
-    peaks: NotRequired[dict[str, Peak]]
-    """Of each claimed sound, if it hears every moment."""
-    classes: NotRequired[list[Heard]]
-    """Its own strongest classes, if it has any."""
-    partial: NotRequired[bool]
-    """Whether the transcript leaves out some of the clip."""
-
-
-class WholeSentence(TypedDict):
-    """A sentence as the paper judges it."""
-
-    text: str
-    """The sentence."""
-    verdict: Verdict
-    """By its score alone."""
-    score: float | None
-    """Its best in any window; None if the clip is silent."""
-
-
-class PaperRule(TypedDict):
-    """The published rule on its own: a sentence is hallucinated if its score is under the threshold."""
-
-    verdict: Verdict
-    """That of the worst sentence."""
-    threshold: float
-    """The paper's, for CLAP."""
-    sentences: list[WholeSentence]
-    """Every sentence of the answer."""
-
-
-class Result(TypedDict):
-    """One listener's own result."""
-
-    verdict: Verdict
-    """That of the worst sentence."""
-    threshold: float
-    """The score from which a sound is supported."""
-    unit: str
-    """What its scores are."""
-    scale: list[float]
-    """The usual lowest and highest score."""
-    caveat: str
-    """How far to trust it."""
-    sentences: list[Sentence]
-    """Every sentence of the answer."""
-    corrected: str
-    """The answer without what this listener refutes."""
-    heard: list[Heard]
-    """Its own guesses, best first."""
-    paper_rule: PaperRule
-    """The paper's zero-shot classifier."""
-    paper_head: PaperRule | None
-    """The paper's trained classifier, if a head was given."""
-    evidence: Evidence
-    """What all this was drawn from."""
-
-
-class Failure(TypedDict):
-    """A listener that gave no result."""
-
-    error: str
-    """Why not."""
-
-
-class Fit(TypedDict):
-    """A logistic function from the evidence for a sound to the chance that it is there, with its two cuts."""
-
-    weights: dict[str, float]
-    """Of each listener's score, by its kind, such as "whisper"."""
-    luck: float
-    """Of the logarithm of the clip's length in tens of seconds, times minus YAMNet's score if it listened."""
-    faint: float
-    """Of how much the sound is of a sort that listeners miss, from 0 to 1."""
-    intercept: float
-    """Added to all of those."""
-    cuts: list[float]
-    """A sound is absent under the first chance, and present from the second."""
-
-
-class Panel(TypedDict):
-    """How the listeners' evidence became one verdict."""
-
-    listeners: list[str]
-    """The specs of those that were weighed."""
-    unfitted: list[str]
-    """Those among them whose weight was assumed."""
-    fit: Fit
-    """As it was used, with any cuts that the user chose."""
-
-
-class Target(TypedDict):
-    """What the listeners listen for, to check a claimed sound."""
-
-    phrase: str
-    """Such as "dog barking". Every claim of speech has the same one."""
-    sort: Sort
-    """Speech, a faint sound that listeners often miss, or a plain one."""
-    faint: float
-    """As in a fit."""
-
-
-class Repeat(TypedDict):
-    """A claim of the real answer, beside the answer without sound."""
-
-    wording: str
-    """The claim's."""
-    also_without_sound: bool
-    """Whether the describer makes it with nothing to hear."""
-
-
-class Control(TypedDict):
-    """The result of "Did it listen?"."""
-
-    answer: str
-    """The describer's, over a soundtrack of zeros."""
-    cut_off: bool
-    """Whether that reached the token limit."""
-    claims: list[Repeat]
-    """Each sound that the real answer asserts."""
-
-
-class SoundInput(Fingerprint):
-    """The clip, with the sound that was heard."""
-
+    targets: dict[str, Target]
+    declined: bool
     seconds: float
-    """Its length."""
-    sound: Literal["none", "silent", "audible"]
-    """It is "none" without a sound track."""
-    waveform: list[float]
-    """The peak level in equal stretches."""
 
 
-class HeadCard(Fingerprint):
-    """A trained head's file."""
+@dataclass(frozen=True)
+class Judged:
+    """One listener has its own result."""
+
+    listener: ModelInfo
+    result: Result
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ListenerFailed:
+    """One listener has none, and the others carry on."""
 
     listener: str
-    """The spec that it was trained for."""
+    error: str
 
 
-class Options(TypedDict):
-    """`SoundSettings` as they were used."""
+@dataclass(frozen=True)
+class Weighed:
+    """All have listened. The verdicts are those of `panel`, or else those of `lead` alone."""
 
-    describer: str
-    listeners: list[str]
-    head: HeadCard | None
-    thresholds: dict[str, float]
-    control: bool
-    max_new_tokens: int
-    seed: int | None
-    calibration: NotRequired[str | None]
-    cuts: NotRequired[list[float] | None]
+    lead: str
+    panel: Panel | None
 
 
-class SoundRecord(RowFields):
-    """Everything that was found of one answer about one clip."""
+@dataclass(frozen=True)
+class AnsweringMuted:
+    """The answer so far over a soundtrack of zeros."""
 
-    format: int
-    """The version of this layout."""
-    kind: Literal["hear"]
-    """Which method made it."""
-    input: SoundInput
-    """The clip."""
-    soundtrack: NotRequired[Fingerprint]
-    """The file whose sound took the place of the clip's own."""
-    notes: NotRequired[list[str]]
-    """What else the user should know, such as which track was heard."""
-    question: str
-    """As it was put to the describer."""
-    answer: str
-    """The text that was judged."""
-    opening: NotRequired[str]
-    """The start of `answer`, where we wrote it for a describer that cannot hear."""
-    answered_by: NotRequired[str]
-    """A model's spec, "user", or a row's `model` cell."""
-    cut_off: NotRequired[bool]
-    """Whether the answer reached the token limit."""
-    declined: NotRequired[bool]
-    """Whether the answer refuses to say what is heard, and claims nothing."""
-    listener: str | None
-    """The key of `listeners` in whose unit the scores of `sentences` are."""
-    panel: NotRequired[Panel | None]
-    """None if the verdicts are that listener's alone, as with a head or a threshold of the user's."""
-    targets: NotRequired[dict[str, Target]]
-    """For each claimed sound, by its object and action."""
-    verdict: Verdict | None
-    """That of the worst sentence; None until a listener has finished."""
-    sentences: list[Sentence]
-    """Every sentence of the answer."""
-    corrected: str | None
-    """The answer without its hallucinations. It is empty if nothing else is left."""
-    edits: NotRequired[list[Edit]]
-    """What turns `answer` into `corrected`."""
-    heard: NotRequired[list[Heard]]
-    """What the listeners do hear, best first."""
-    listeners: dict[str, Result | Failure]
-    """By spec."""
-    control: NotRequired[Control]
-    """Present if it was asked for."""
-    settings: Options
-    """Every option."""
-    models: dict[str, Card]
-    """The describer's card under "describer", and each listener's under its spec."""
-    stop: Literal["finished", "cancelled", "failed"]
-    """How the run ended."""
-    error: NotRequired[str]
-    """What failed."""
-    seconds: Seconds
-    """How long it took."""
+    control: Control
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Nothing more follows."""
+
+
+ListeningStep = Listening | Judged | ListenerFailed | Weighed
+Step = Started | Loading | Answering | Noted | Read | ListeningStep | AnsweringMuted | Finished
+
+
+def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
+    """The record after one more step. Until the last, it reads as that of a cancelled run."""
+    if isinstance(step, Started):
+        return _started(step)
+    assert before, "a check begins with Started"
+    record = before.copy()
+    match step:
+        case Answering(reply, describer, seconds):
+            record["answer"] = reply.text
+            record["opening"] = reply.opening
+            record["cut_off"] = reply.cut_off
+            record["answered_by"] = describer["spec"] if describer else TYPED
+            record["models"] = {"describer": describer} if describer else {}
+            record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
+        case Read(targets, declined, seconds):
+            record["targets"] = targets
+            record["declined"] = declined
+            record["seconds"] = _later(record["seconds"], seconds)
+        case Judged(info, result, seconds):
+            record["listeners"] = {**record["listeners"], info["spec"]: result}
+            record["models"] = {**record["models"], info["spec"]: info}
+            record["seconds"] = _later(record["seconds"], seconds)
+        case ListenerFailed(listener, error):
+            record["listeners"] = {**record["listeners"], listener: Failure(error=error)}
+        case Noted(note):
+            record["notes"] = [*record["notes"], note]
+        case Weighed(lead, panel):
+            record["listeners"] = {spec: record["listeners"][spec] for spec in record["settings"]["listeners"]}
+            return decided(record, lead, panel)
+        case AnsweringMuted(control):
+            record["control"] = control
+        case Finished():
+            record["stop"] = "finished"
+    return record
+
+
+def _started(step: Started) -> SoundRecord:
+    record = SoundRecord(
+        format=FORMAT,
+        kind="hear",
+        method=METHOD,
+        question=step.question,
+        answer="",
+        listener=None,
+        verdict=None,
+        sentences=[],
+        corrected=None,
+        listeners={},
+        input=step.input,
+        notes=list(step.notes),
+        settings=step.settings,
+        models={},
+        stop="cancelled",
+        seconds=Seconds(answer=0.0, check=0.0),
+    )
+    if step.soundtrack:
+        record["soundtrack"] = step.soundtrack
+    return record
+
+
+def _later(seconds: Seconds, more: float) -> Seconds:
+    return Seconds(answer=seconds["answer"], check=round(seconds["check"] + more, 3))

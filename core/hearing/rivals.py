@@ -2,16 +2,11 @@
 
 import numpy as np
 
+from core.claims import Claim, Type
 from core.english.words import lemma
-from core.hearing.record import Claim, Evidence, Heard, Type
 from core.hearing.vocabulary import PEOPLE, PHRASES, VOCABULARY, Entry
 from core.models.roles import Matrix
-
-TYPES: dict[Type, str] = {
-    "A": "object and action wrong",
-    "B": "object right, action wrong",
-    "C": "action right, object wrong",
-}
+from core.records.hear import TYPES, Evidence, Heard
 
 SHOWN = 5
 # In standard deviations of the everyday sounds' scores, so that they mean the same for every listener.

@@ -1,49 +1,21 @@
 """The options of a check of sound, and the files that they name."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import InputError
 from core.hearing.calibration import Calibration, read_calibration
-from core.hearing.judgement import require_cuts
-from core.hearing.record import Options
+from core.hearing.judge import require_cuts
 from core.models import defaults
 from core.models.adapters import DESCRIBER, LISTENER
-from core.models.roles import Decoding
+from core.options import SoundSettings
+from core.records.hear import Options
 
 if TYPE_CHECKING:
-    from core.hearing.head import Head
-
-
-@dataclass(frozen=True, kw_only=True)
-class SoundSettings:
-    """How `check_sound` runs.
-
-    Args:
-        describer: Writes the answer when none is given: `video-llama`, `hf:NAME` or `openai:MODEL`.
-        listeners: Any of `ms-clap`, `laion-clap`, `yamnet[:FILE]` and `whisper`. With none, those of the head or
-            the calibration are used, or else the defaults.
-        head: A file from `second-opinion train`. Its listener then decides alone.
-        thresholds: By listener, in its own unit. The first listener that has one decides alone.
-        control: Whether to ask the describer again over a silent track.
-        max_new_tokens: The longest answer.
-        seed: With one the answer is sampled, and without one it is greedy.
-        calibration: A file from `second-opinion calibrate hear`.
-        cuts: The chance under which a sound is absent, and that from which it is present, in place of the fitted ones.
-    """
-
-    describer: str = field(default_factory=defaults.describer)
-    listeners: Sequence[str] = ()
-    head: str | Path | None = None
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    control: bool = False
-    max_new_tokens: int = Decoding.max_new_tokens
-    seed: int | None = None
-    calibration: str | Path | None = None
-    cuts: Sequence[float] | None = None
+    from core.hearing.training.head import Head
 
 
 @dataclass(frozen=True)
@@ -74,7 +46,7 @@ class Plan:
         return Options(
             describer=settings.describer,
             listeners=list(settings.listeners),
-            head=self.head.card if self.head else None,
+            head=self.head.info if self.head else None,
             thresholds=self.thresholds,
             control=settings.control,
             max_new_tokens=settings.max_new_tokens,
@@ -102,7 +74,7 @@ def plan_for(settings: SoundSettings) -> Plan:
     head = None
     calibration = None
     if settings.head:
-        from core.hearing.head import Head  # imports torch
+        from core.hearing.training.head import Head
 
         head = Head.read(settings.head)
         listeners = _including([head.listener], listeners, "This head was trained")

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from core.claims import Claim
 from core.english.classes import read_classes
 from core.hearing.claims import phrase_of
-from core.hearing.record import Claim, Sort, Target
 from core.hearing.vocabulary import PHRASES
 from core.models.roles import Encoder
 from core.models.stored import stored
+from core.records.hear import Sort, Target
 
 SPEECH = "person speaking"
 SORTS = dict.fromkeys(PHRASES, "plain") | read_classes(Path(__file__).with_name("sorts.txt"))
@@ -27,7 +28,7 @@ def targets_for(sounds: Sequence[Claim], encoder: Encoder) -> dict[str, Target]:
         return {}
     examples = list(SORTS)
     sorts = np.array(list(SORTS.values()))
-    cosines = encoder.embed(phrases) @ stored(encoder.card, examples, lambda: encoder.embed(examples)).T
+    cosines = encoder.embed(phrases) @ stored(encoder.info, examples, lambda: encoder.embed(examples)).T
     targets = {}
     for phrase, row in zip(phrases, cosines, strict=True):
         if sorts[row.argmax()] == "speech" and row.max() >= LEAST_COSINE:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.hearing.record import Peak
 from core.media.sound import Samples, Sound, audible_part, is_silent, windows
+from core.records.hear import Peak
 
 LONG_SECONDS = 30  # a shorter clip is heard whole by every listener
 MOST_WINDOWS = 12  # of a longer one

@@ -35,11 +35,15 @@ class Role(Generic[M_co]):
     loaders: Mapping[str, Loader[M_co]]
     keywords: tuple[str, ...] = ()
 
+    @property
+    def choices(self) -> list[str]:
+        """The forms that a spec may take."""
+        return [*(NEEDS_A_NAME.get(kind, kind) for kind in self.loaders), *self.keywords]
+
     def parse(self, spec: str) -> tuple[Loader[M_co], str]:
         kind, _, name = spec.partition(":")
         if kind not in self.loaders or (kind in NEEDS_A_NAME and not name):
-            choices = [*(NEEDS_A_NAME.get(kind, kind) for kind in self.loaders), *self.keywords]
-            raise InputError(f"There is no {self.name} called {spec!r}. The choices are {', '.join(choices)}.")
+            raise InputError(f"There is no {self.name} called {spec!r}. The choices are {', '.join(self.choices)}.")
         return self.loaders[kind], name
 
 

@@ -27,7 +27,7 @@ class LocalChat:
     def __init__(self, name: str) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         self.model = pretrained.load(AutoModelForCausalLM, name, pretrained.precision_for(name))
-        self.card = pretrained.card(f"hf:{name}", self.model)
+        self.info = pretrained.info(f"hf:{name}", self.model)
         self._prefixes: LRUCache[tuple[int, ...], Any] = LRUCache(PROMPTS_KEPT)
 
     @inference

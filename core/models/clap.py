@@ -19,7 +19,7 @@ from core.media.sound import Samples
 from core.models import defaults
 from core.models.device import device, inference
 from core.models.pretrained import require_weights
-from core.models.roles import Card, Matrix
+from core.models.roles import Matrix, ModelInfo
 
 TEXT_TOKENS = 77  # the length that both text encoders were trained on
 TEXTS_PER_PASS = 32
@@ -38,9 +38,9 @@ class Clap(ABC):
         # Download first: a refusal then costs no slow import.
         path = Path(file or hf_hub_download(*self.checkpoint))
         if file:
-            self.card = Card(spec=f"{self.name}:{file}", revision=None)
+            self.info = ModelInfo(spec=f"{self.name}:{file}", revision=None)
         else:
-            self.card = Card(spec=self.name, revision=path.parent.name)
+            self.info = ModelInfo(spec=self.name, revision=path.parent.name)
         self._texts: LRUCache[str, Matrix] = LRUCache(TEXTS_KEPT)
         with warnings.catch_warnings():  # importing msclap would silence all warnings for good
             warnings.simplefilter("ignore")

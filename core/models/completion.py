@@ -20,7 +20,7 @@ class Completion:
 
     content: str = ""
     finish: str | None = None
-    lean: float | None = None
+    logit: float | None = None
     thought: bool = False
 
     @property
@@ -36,7 +36,7 @@ class Completion:
         return is_capped and not self.text  # all that shows of thoughts which a server hides
 
     def reply(self, is_over: bool = False) -> Reply:
-        return Reply(self.text, cut_off=is_over and self.finish != "stop", lean=self.lean)
+        return Reply(self.text, cut_off=is_over and self.finish != "stop", logit=self.logit)
 
     def add(self, chunk: Any) -> None:
         details = chunk.usage and chunk.usage.completion_tokens_details
@@ -48,7 +48,7 @@ class Completion:
                 self._write(choice.delta.content or "", choice.logprobs and choice.logprobs.content)
 
     def _write(self, content: str, tokens: Sequence[Any] | None) -> None:
-        """The lean is that of the reply's first word, which may come after thoughts or Markdown."""
+        """The logit is that of the reply's first word, which may come after thoughts or Markdown."""
         earlier = self.content
         self.content += content
         if not content:
@@ -57,7 +57,7 @@ class Completion:
             had_begun = _letters(without_thoughts(earlier))
             earlier += token.token
             if not had_begun and _letters(without_thoughts(earlier)):
-                self.lean = _lean(token.top_logprobs or ())
+                self.logit = _lean(token.top_logprobs or ())
 
 
 def _letters(text: str) -> str:

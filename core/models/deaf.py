@@ -11,7 +11,7 @@ from core.english.answers import is_yes_or_no_question, options, plain_words
 from core.english.sentences import end_of_whole_sentences, is_whole, sentences
 from core.errors import InputError
 from core.media.clip import Clip
-from core.models.roles import Card, Decoding, Reply, Subject
+from core.models.roles import Decoding, ModelInfo, Reply, Subject
 
 OPENING = "In this video, I can hear the sound of"  # asked bare, such a model mostly says that it cannot hear
 CANDIDATES = 3  # frames, of which it sees one; given a sheet of several, it describes the sheet
@@ -26,8 +26,8 @@ class DeafDescriber:
         self.subject = subject
 
     @property
-    def card(self) -> Card:
-        return {**self.subject.card, "hears": False, "sees": True}
+    def info(self) -> ModelInfo:
+        return {**self.subject.info, "hears": False, "sees": True}
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         if not clip.frame_times:

@@ -44,7 +44,7 @@ class ClosedDetector:
         if config.model_type == "detr":
             self.processor.size = DETR_SIZE
         self.model = pretrained.load(AutoModelForObjectDetection, name, torch.float32, config=config)
-        self.card = pretrained.card(f"hf:{name}", self.model)
+        self.info = pretrained.info(f"hf:{name}", self.model)
         is_coco = len(config.id2label) == COCO_NUMBERS and config.id2label[1] == "person"
         trained = set(config.id2label) - set(NEVER_ANNOTATED if is_coco else ())
         self._numbers = {config.id2label[number].lower(): number for number in sorted(trained)}
@@ -77,7 +77,7 @@ class OpenDetector:
     def __init__(self, name: str) -> None:
         self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
         self.model = pretrained.load(AutoModelForZeroShotObjectDetection, name, torch.float32)
-        self.card = pretrained.card(f"hf:{name}", self.model)
+        self.info = pretrained.info(f"hf:{name}", self.model)
 
     @inference
     def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:

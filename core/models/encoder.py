@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.models.device import inference
-from core.models.roles import Card, Matrix
+from core.models.roles import Matrix, ModelInfo
 from core.models.weights import Weights
 
 HEADS = 12
@@ -32,7 +32,7 @@ class MiniLm:
         self.tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
-        self.card = Card(spec=f"hf:{name}", revision=file.parent.name, precision="float32")
+        self.info = ModelInfo(spec=f"hf:{name}", revision=file.parent.name, precision="float32")
 
     @inference
     def embed(self, texts: Sequence[str]) -> Matrix:

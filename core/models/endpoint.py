@@ -14,7 +14,7 @@ from core.errors import ModelError
 from core.models import ollama
 from core.models.completion import Completion
 from core.models.connection import connect, explain, objection
-from core.models.roles import Card, Decoding, Message, Reply, whole
+from core.models.roles import Decoding, Message, ModelInfo, Reply, whole
 
 CONCURRENCY = 8  # requests in flight, in the whole process
 TOP_LOGPROBS = 5  # the most that every known server allows
@@ -63,8 +63,8 @@ class Endpoint:
         self._usages: list[Counter[str]] = []
 
     @property
-    def card(self) -> Card:
-        return Card(
+    def info(self) -> ModelInfo:
+        return ModelInfo(
             spec=f"openai:{self.model}",
             revision=self._served_as,
             tokens=dict(sum(self._usages, Counter())),

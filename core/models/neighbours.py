@@ -14,7 +14,7 @@ def nearest_classes(
     guesses: dict[str, str] = {}
     if new:
         texts = list(examples)
-        cosines = encoder.embed(new) @ stored(encoder.card, texts, lambda: encoder.embed(texts)).T
+        cosines = encoder.embed(new) @ stored(encoder.info, texts, lambda: encoder.embed(texts)).T
         for phrase, row in zip(new, cosines, strict=True):
             if row.max() >= least:
                 guesses[phrase] = examples[texts[row.argmax()]]

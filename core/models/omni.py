@@ -37,10 +37,10 @@ class OmniModel:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         architecture = getattr(transformers, TEXT_ONLY.get(config.model_type) or config.architectures[0])
         self.model = pretrained.load(architecture, name, pretrained.precision_for(name))
-        self.card = pretrained.card(f"hf:{name}", self.model)
-        self.card["hears"] = True
-        self.card["sees"] = hasattr(self.processor, "image_processor")
-        self.card["seconds_heard"] = getattr(self.ear, "chunk_length", USUAL_SECONDS)
+        self.info = pretrained.info(f"hf:{name}", self.model)
+        self.info["hears"] = True
+        self.info["sees"] = hasattr(self.processor, "image_processor")
+        self.info["seconds_heard"] = getattr(self.ear, "chunk_length", USUAL_SECONDS)
 
     @inference
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
@@ -52,12 +52,12 @@ class OmniModel:
         tokenizer = self.processor.tokenizer
         parts = []
         media: dict[str, Any] = {}
-        if self.card["sees"] and clip.frame_times:
+        if self.info["sees"] and clip.frame_times:
             media["images"] = clip.spread(FRAMES)
             parts += [{"type": "image"} for _ in media["images"]]
         if clip.sound:
             rate = self.ear.sampling_rate
-            media["audio"] = [clip.sound.mono(rate)[: round(self.card["seconds_heard"] * rate)]]
+            media["audio"] = [clip.sound.mono(rate)[: round(self.info["seconds_heard"] * rate)]]
             parts.append({"type": "audio", "audio": ""})  # Qwen2-Audio's template looks for this key
         if not media:
             raise InputError(f"{clip.file.name} has no sound track, and this describer cannot see.")

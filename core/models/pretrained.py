@@ -8,7 +8,7 @@ import torch
 
 from core.errors import ModelError
 from core.models.device import chosen_dtype, device, dtype
-from core.models.roles import Card
+from core.models.roles import ModelInfo
 
 OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3")  # the starts of model types that write nothing in it
 
@@ -43,8 +43,8 @@ def revision(model: Any) -> str | None:
     return getattr(model.config, "_commit_hash", None)
 
 
-def card(spec: str, model: Any) -> Card:
-    return Card(spec=spec, revision=revision(model), precision=str(model.dtype).removeprefix("torch."))
+def info(spec: str, model: Any) -> ModelInfo:
+    return ModelInfo(spec=spec, revision=revision(model), precision=str(model.dtype).removeprefix("torch."))
 
 
 def as_plain_text(text: str, tokenizer: Any) -> str:

@@ -24,7 +24,7 @@ class Message(TypedDict):
     """Text, or a list of parts."""
 
 
-class Card(TypedDict, total=False):
+class ModelInfo(TypedDict, total=False):
     """What a record says of a model."""
 
     spec: Required[str]
@@ -57,7 +57,7 @@ class Card(TypedDict, total=False):
     """Those that a server would not take."""
     thinks: bool
     """Whether a served model needed room to think before it answered."""
-    encoder: "Card"
+    encoder: "ModelInfo"
     """The `quick` reviewer's sentence encoder."""
     prompts: dict[str, str | list[Message]]
     """A reviewer's prompts, by task."""
@@ -77,7 +77,7 @@ class Reply:
 
     text: str
     cut_off: bool = False
-    lean: float | None = None
+    logit: float | None = None
     """The log-odds of "yes" over "no" as its first word, where that was read."""
     opening: str = ""
     """The start of `text`, where we wrote it for the model."""
@@ -93,11 +93,11 @@ class Model(Protocol):
     """Anything that a record names."""
 
     @property
-    def card(self) -> Card: ...
+    def info(self) -> ModelInfo: ...
 
 
 class Describer(Model, Protocol):
-    """Answers a question about a video. Its card says whether it `hears` and `sees`."""
+    """Answers a question about a video. Its `info` says whether it `hears` and `sees`."""
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]: ...
 
@@ -113,7 +113,7 @@ class View(Protocol):
         return (whole(self.answer(question, decoding)) for question in questions)
 
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
-        """Answer yes-or-no questions, each with its `lean` where the model has one."""
+        """Answer yes-or-no questions, each with its `logit` where the model has one."""
 
 
 class Subject(Model, Protocol):

@@ -17,7 +17,7 @@ from core.media.image import to_jpeg
 from core.media.sound import Sound
 from core.models.deaf import opening_for
 from core.models.endpoint import CONCURRENCY, Endpoint, RefusalError, Senses
-from core.models.roles import Card, Decoding, Message, Reply, View
+from core.models.roles import Decoding, Message, ModelInfo, Reply, View
 from core.threads import in_background
 
 FRAMES = 4
@@ -39,15 +39,15 @@ class ServedModel(Endpoint):
         self._given: list[str] = []
 
     @property
-    def card(self) -> Card:
+    def info(self) -> ModelInfo:
         """A model is taken to hear and to see until its server refuses."""
-        card = super().card
+        info = super().info
         senses = self.habits.senses or BOTH
-        card["hears"] = senses.hears
-        card["sees"] = senses.sees
+        info["hears"] = senses.hears
+        info["sees"] = senses.sees
         if self._given:
-            card["given"] = list(self._given)
-        return card
+            info["given"] = list(self._given)
+        return info
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         """Offer both sound and frames, then the sound alone, then the frames alone."""

@@ -47,7 +47,7 @@ class VisionModel:
         self.processor = AutoProcessor.from_pretrained(name, trust_remote_code=False, use_fast=True, **source)
         self.model = pretrained.load(AutoModelForImageTextToText, name, pretrained.precision_for(name), **source)
         self.tokenizer = self.processor.tokenizer
-        self.card = pretrained.card(f"hf:{name}", self.model)
+        self.info = pretrained.info(f"hf:{name}", self.model)
         self.dtype: torch.dtype = self.model.dtype  # kept, since its image encoder may be given another
         self.cacheable = self.model.config.model_type in CACHEABLE
         self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
@@ -59,7 +59,7 @@ class VisionModel:
         if self.model.config.model_type in SMOL and has_native_bfloat16() and not chosen_dtype():
             self._encode_in_bfloat16(name)
         if self.cacheable and int8.suits(self._llama):
-            self.card["decoding_precision"] = "int8"
+            self.info["decoding_precision"] = "int8"
 
     @inference
     def look(self, image: Image) -> View:
@@ -101,7 +101,7 @@ class VisionModel:
 
         def switching(token: int) -> torch.Tensor:
             nonlocal advance, fed
-            if fed == FLOAT_TOKENS and "decoding_precision" in self.card:
+            if fed == FLOAT_TOKENS and "decoding_precision" in self.info:
                 advance = self.int8.continue_from(cache, room)
             fed += 1
             return advance(token)
@@ -116,7 +116,7 @@ class VisionModel:
     def yes_or_no(self, logits: torch.Tensor) -> Reply:
         yes = logits[self._first_tokens["Yes"]].float().logsumexp(0)
         no = logits[self._first_tokens["No"]].float().logsumexp(0)
-        return Reply("Yes." if yes > no else "No.", lean=float(yes - no))
+        return Reply("Yes." if yes > no else "No.", logit=float(yes - no))
 
     @cached_property
     def _first_tokens(self) -> dict[str, list[int]]:
@@ -138,7 +138,7 @@ class VisionModel:
         if hasattr(images, "do_image_splitting"):
             images.do_image_splitting = False
             images.size = getattr(images, "max_image_size", images.size)
-            self.card["tiles"] = 1
+            self.info["tiles"] = 1
 
     def _encode_in_bfloat16(self, name: str) -> None:
         """The image encoder is most of the cost of a new image. What follows it stays in float32."""
@@ -148,7 +148,7 @@ class VisionModel:
             self.image_encoder.load_state_dict(weights, assign=True)
         self.image_encoder.bfloat16()
         self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))
-        self.card["image_precision"] = "bfloat16"
+        self.info["image_precision"] = "bfloat16"
 
     @inference
     def _encode(self, image: Image) -> tuple[Any, ...]:

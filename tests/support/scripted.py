@@ -7,9 +7,9 @@ from core.models.roles import Box, Reply, View
 class Subject(View):
     """`leans` and `answers` go by the longest key that a question contains. It leans to yes on anything else."""
 
-    def __init__(self, leans=(), answers=(), blank=0.0):
-        self.card = {"spec": "hf:scripted", "revision": None}
-        self.leans = dict(leans)
+    def __init__(self, logits=(), answers=(), blank=0.0):
+        self.info = {"spec": "hf:scripted", "revision": None}
+        self.logits = dict(logits)
         self.answers = dict(answers)
         self.blank = blank
         self.asked = []
@@ -30,14 +30,14 @@ class Subject(View):
     def weigh(self, questions):
         """A text among the `leans` is a reply with no log-probabilities."""
         self.asked += questions
-        return [_weighed(_matching(self.leans, question, 5.0)) for question in questions]
+        return [_weighed(_matching(self.logits, question, 5.0)) for question in questions]
 
 
 class Chat:
     """Gives its replies in order. One that is an exception is raised."""
 
     def __init__(self, *replies):
-        self.card = {"spec": "hf:chat"}
+        self.info = {"spec": "hf:chat"}
         self.replies = list(replies)
         self.asked = []
 
@@ -55,7 +55,7 @@ class Detector:
     cut = 0.7
 
     def __init__(self, **counts):
-        self.card = {"spec": "hf:detector"}
+        self.info = {"spec": "hf:detector"}
         self.counts = counts
         self.classes = list(counts)
 
@@ -67,10 +67,10 @@ def _box(name, score):
     return Box(label=name, score=score, edges=[0.1, 0.2, 0.6, 0.9])
 
 
-def _weighed(lean):
-    if isinstance(lean, str):
-        return Reply(lean)
-    return Reply("Yes." if lean > 0 else "No.", lean=lean)
+def _weighed(logit):
+    if isinstance(logit, str):
+        return Reply(logit)
+    return Reply("Yes." if logit > 0 else "No.", logit=logit)
 
 
 def _as_reply(reply):

@@ -6,7 +6,7 @@ Only the sentence encoder is real. Served models reach whatever endpoint the env
 import os
 
 from core.errors import ModelError
-from core.models import shelf
+from core.models import registry
 from core.models.roles import Reply
 from demo.server import serve
 from tests.support.scripted import Detector, Subject
@@ -24,7 +24,7 @@ MODELS = {
     "ms-clap": ToneListener(),
     "yamnet": ToneEvents(),
     "hf:scripted": Subject(
-        leans={"laptop": -8.0, "bus": -8.0, "cat": -8.0, "white saucer": -8.0},
+        logits={"laptop": -8.0, "bus": -8.0, "cat": -8.0, "white saucer": -8.0},
         answers={
             "Describe": Reply(
                 "**Objects:**\n\n- A cup stands on a table.\n- A laptop is open.\n\nThe light", cut_off=True
@@ -34,7 +34,7 @@ MODELS = {
     ),
     "hf:detector": Detector(cup=1, laptop=0, bus=0),
 }
-get_real = shelf.get
+get_real = registry.get
 
 
 def get_scripted(role, spec, beside=()):
@@ -45,5 +45,5 @@ def get_scripted(role, spec, beside=()):
 
 if __name__ == "__main__":
     os.environ.update(OFFER)
-    shelf.get = get_scripted
+    registry.get = get_scripted
     serve()

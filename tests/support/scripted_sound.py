@@ -26,7 +26,7 @@ class ToneListener:
     window_seconds = 7.0
 
     def __init__(self, spec="ms-clap", transcript=None, present=0.6):
-        self.card = {"spec": spec, "revision": None}
+        self.info = {"spec": spec, "revision": None}
         self.present = present
         self.scored = []
         if transcript is not None:
@@ -58,7 +58,7 @@ class ToneEvents:
     classes = (*PITCHES, "anything else")
 
     def __init__(self):
-        self.card = {"spec": "yamnet", "revision": None}
+        self.info = {"spec": "yamnet", "revision": None}
 
     def listen(self, sound):
         frames = [sound[start : start + RATE // 2] for start in range(0, len(sound), RATE // 2)]
@@ -73,7 +73,7 @@ class Describer:
     """Gives one answer when there is sound, and another over zeros."""
 
     def __init__(self, with_sound, without_sound="", hears=True):
-        self.card = {"spec": "video-llama", "hears": hears, "sees": True}
+        self.info = {"spec": "video-llama", "hears": hears, "sees": True}
         self.answers = (without_sound, with_sound)
         self.asked = []
 

@@ -37,14 +37,14 @@ def main():
     import spaces
     import torch
 
-    from core.models import shelf
+    from core.models import registry
     from demo import server
     from demo.offer import Offer
 
     if "emulated" in sys.argv:
         offer = Offer.from_environment(public=True)
         offer.load()
-        models = [shelf.get(role, spec) for role, spec in offer.parts()]
+        models = [registry.get(role, spec) for role, spec in offer.parts()]
         print(json.dumps([device_of(model) for model in models]))
         return
     torch.cuda.is_available = lambda: False

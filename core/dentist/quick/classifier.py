@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from core.dentist.record import Category
 from core.english import answers
 from core.english.classes import read_classes
 from core.models.roles import Encoder, Matrix
 from core.models.stored import stored
+from core.records.dentist import Category
 
 EXAMPLES = Path(__file__).with_name("question_classes.txt")
 INVERSE_PENALTY = 10.0  # unit vectors need little regularising
@@ -20,7 +20,7 @@ class Classifier:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
         examples = read_classes(EXAMPLES)
-        self.weights = stored(encoder.card, (examples, INVERSE_PENALTY), lambda: self._fit(examples))
+        self.weights = stored(encoder.info, (examples, INVERSE_PENALTY), lambda: self._fit(examples))
 
     def classify(self, question: str) -> Category:
         vector = self.encoder.embed([answers.stem(question)])[0]

@@ -6,11 +6,11 @@ from itertools import takewhile
 from core.dentist import existence
 from core.dentist.colours import COLOURS
 from core.dentist.quick.mentions import Mention, Parsed
-from core.dentist.record import Check
 from core.english.answers import plain_words
 from core.english.edits import Edit, shifted
 from core.english.sentences import capitalised
 from core.english.words import Word, at, in_letters, with_article
+from core.records.dentist import Check
 
 
 def corrections(answer: str, parsed: Sequence[Parsed], check: Check) -> list[Edit]:

@@ -6,21 +6,21 @@ from core.dentist.quick import conclusion, questions, revision
 from core.dentist.quick.classifier import Classifier
 from core.dentist.quick.mentions import Parsed, parse
 from core.dentist.quick.objects import ObjectTagger
-from core.dentist.record import Category, Check
 from core.dentist.reviewer import Concluded
 from core.dentist.sub_questions import SubQuestion
 from core.english import answers, words
 from core.english.edits import Edit
 from core.english.sentences import Span
 from core.models import defaults
-from core.models.roles import Card, Encoder
+from core.models.roles import Encoder, ModelInfo
+from core.records.dentist import Category, Check
 
 
 class QuickReviewer:
     """`ask` puts a question to the model under test, and returns its short answer."""
 
     def __init__(self, encoder: Encoder, ask: Callable[[str], str]) -> None:
-        self.card = Card(spec=defaults.QUICK, encoder=encoder.card, prompts={"conclude": conclusion.PROMPT})
+        self.info = ModelInfo(spec=defaults.QUICK, encoder=encoder.info, prompts={"conclude": conclusion.PROMPT})
         self.ask = ask
         self.classifier = Classifier(encoder)
         self.tagger = ObjectTagger(encoder)

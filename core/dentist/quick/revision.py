@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from core.dentist.outcome import touches
 from core.dentist.quick.conclusion import as_choice
 from core.dentist.quick.corrections import corrections
 from core.dentist.quick.mentions import Parsed
 from core.dentist.quick.removals import REFERS_BACK, removals
-from core.dentist.record import Check
 from core.english import answers
 from core.english.edits import Edit, sentence_removals
 from core.english.sentences import Span, sentences
+from core.records.dentist import Check
+from core.records.outcome import touches
 
 
 def revise(question: str, answer: str, parsed: Sequence[Parsed], checks: Sequence[Check]) -> list[Edit]:

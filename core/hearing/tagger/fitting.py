@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from core.hearing.tagger.examples import ROLES, STANCES, TOPICS, Example, Stretch, read_examples
 from core.hearing.tagger.network import BEGIN, INSIDE, MEMBERS, OUTSIDE, WEIGHTS, Member, Scores, features
-from core.models import shelf
+from core.models import registry
 
 COPIES = 6  # of each sentence, with other sounds in place of its own
 KEPT_SHARE = 0.25  # of the sounds in a copy
@@ -109,7 +109,7 @@ def train(labelled: Sequence[Labelled], dice: random.Random) -> Member:
 def main() -> None:
     torch.manual_seed(0)
     dice = random.Random(0)
-    encoder = shelf.encoder()
+    encoder = registry.encoder()
     examples = list(with_copies(read_examples(), dice))
     labelled = [(features(encoder, one.words).half(), labels_of(one)) for one in tqdm(examples, "Reading")]
     members = nn.ModuleList(train(labelled, dice) for _ in range(MEMBERS))

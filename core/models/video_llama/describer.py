@@ -42,8 +42,8 @@ class VideoLlama:
         weights.fill(self.branches, files.checkpoints, self.llama.device, torch.float32 if on_cpu else torch.float16)
         is_vicuna = "vicuna" in (files.llama.name + files.checkpoints["video"].name).lower()
         self.template = "vicuna" if is_vicuna else "llama_v2"
-        self.card = pretrained.card(f"video-llama:{source or REPOSITORY}", self.llama)
-        self.card.update({"revision": files.revision, "template": self.template, "hears": True, "sees": True})
+        self.info = pretrained.info(f"video-llama:{source or REPOSITORY}", self.llama)
+        self.info.update({"revision": files.revision, "template": self.template, "hears": True, "sees": True})
 
     def prompt(self, clip: Clip, question: str) -> str:
         if clip.sound:

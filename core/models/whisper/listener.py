@@ -19,7 +19,7 @@ from torch import Tensor
 from core.media.sound import Samples
 from core.models.device import inference
 from core.models.packing import pack
-from core.models.roles import Card, Encoder, Matrix
+from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import stored
 from core.models.whisper.network import NAME, RATE, Memory, load_default, load_named
 
@@ -53,7 +53,7 @@ class Whisper:
     def __init__(self, name: str, encoder: Encoder) -> None:
         self.network = load_named(name) if name else load_default()
         self.encoder = encoder
-        self.card = Card(
+        self.info = ModelInfo(
             spec=f"whisper:{name}" if name else "whisper",
             revision=self.network.revision,
             precision=str(self.network.weights.products).removeprefix("torch."),
@@ -153,7 +153,7 @@ class Whisper:
 
     def _stored(self, what: object, compute: Callable[[], Matrix]) -> Matrix:
         bank = [hashlib.sha256(file.read_bytes()).hexdigest() for file in BANK]
-        return stored(self.card, (bank, what), compute)
+        return stored(self.info, (bank, what), compute)
 
 
 def _in_passes(captions: Sequence[list[int]]) -> list[list[list[int]]]:

@@ -7,7 +7,6 @@ from urllib.request import urlopen
 
 from huggingface_hub import constants
 
-from core import records
 from core.errors import ModelError
 
 ADDRESS = (
@@ -33,7 +32,7 @@ def read(file: str = "") -> bytes:
         return _verified(default_file().read_bytes(), f"{default_file().name} is not YAMNet. Delete it")
     content = _verified(_download(), "the download was not YAMNet")
     default_file().parent.mkdir(parents=True, exist_ok=True)
-    records.write(default_file(), content)
+    default_file().write_bytes(content)
     return content
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from core.media.sound import Samples
-from core.models.roles import Card, Encoder, Matrix
+from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import stored
 from core.models.yamnet import file as model_file
 
@@ -42,13 +42,13 @@ class Yamnet:
         self._running = Lock()
         self._likeness: LRUCache[str, Matrix] = LRUCache(PHRASES_KEPT)
         self.encoder = encoder
-        self.card = Card(spec=f"yamnet:{file}" if file else "yamnet", revision=hashlib.sha256(content).hexdigest())
+        self.info = ModelInfo(spec=f"yamnet:{file}" if file else "yamnet", revision=hashlib.sha256(content).hexdigest())
         self.classes: Sequence[str] = ZipFile(io.BytesIO(content)).read("yamnet_label_list.txt").decode().splitlines()
 
         names = _names(self.classes)
         texts = [text for group in names for text in group]
         self._firsts = np.cumsum([0, *map(len, names[:-1])])
-        self._names = stored(encoder.card, texts, lambda: encoder.embed(texts))
+        self._names = stored(encoder.info, texts, lambda: encoder.embed(texts))
 
     def listen(self, sound: Samples) -> Matrix:
         hop = round(self.hop_seconds * self.rate)

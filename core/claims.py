@@ -1,0 +1,139 @@
+"""The result of either method: an answer's sentences, the claims in each, and their verdicts.
+
+Whatever marks text, counts claims or works out a rate reads these, and never asks which method made them.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+from typing_extensions import NotRequired, TypedDict
+
+from core.models.roles import Box
+
+Verdict = Literal["hallucinated", "cannot_tell", "supported", "no_claim"]
+PRECEDENCE: tuple[Verdict, ...] = ("hallucinated", "cannot_tell", "supported", "no_claim")
+Type = Literal["A", "B", "C"]
+"""The audio paper's types of hallucination: all wrong, the action wrong, or the object wrong."""
+
+
+class Claim(TypedDict):
+    """What a stretch of the answer says."""
+
+    kind: str
+    """Such as "sound", "speech" (quoted words), "silence", "object" or "colour"."""
+    wording: str
+    """In the answer's words; in the question's, if the answer is a yes or no."""
+    span: NotRequired[list[int]]
+    """Its start and end in the answer, in characters. It is absent if the claim could not be placed."""
+    repeats: NotRequired[list[list[int]]]
+    """The other spans that make the same claim."""
+    object: str
+    """What it is about, such as "dog". It may be empty."""
+    action: str
+    """Such as "barking". It may be empty."""
+    negated: bool
+    """Whether it is denied."""
+    hedged: bool
+    """Whether it is only a guess."""
+    alternative: bool
+    """Whether it is one of several that are joined by "or"."""
+    group: NotRequired[int | None]
+    """A number that it shares with its alternatives."""
+
+
+class SoundEvidence(TypedDict, total=False):
+    """What listeners found of a claim."""
+
+    score: float | None
+    """The lead listener's best score for the sound, in its own unit."""
+    rank: int | None
+    """The sound's place among the everyday sounds, from 1."""
+    type: Type | None
+    """Given to a hallucination, if what is heard instead is clear."""
+    start: float | None
+    """The second from which the sound is best heard; None if it is not heard."""
+    end: float | None
+    """The second until which it is."""
+    support: list[float]
+    """The lead listener's score in each of its windows."""
+    timeline: list[float]
+    """How clearly the sound is heard, from 0 to 1, in equal stretches of the whole clip."""
+
+
+class ImageEvidence(TypedDict, total=False):
+    """What witnesses said of a claim."""
+
+    question: str
+    """The sub-question that checked it."""
+    answer: str
+    """The reply to that."""
+    boxes: list[Box]
+    """Where a detector found its object."""
+
+
+class Finding(SoundEvidence, ImageEvidence):
+    """A claim, with its verdict and the evidence for that."""
+
+    claim: Claim
+    """What was judged."""
+    verdict: Verdict
+    """Never "no_claim"."""
+    reason: str
+    """Why, in one sentence."""
+    chance: NotRequired[float | None]
+    """That what it names is there; of a negated claim, that is the chance that it is false."""
+    subject: NotRequired[str]
+    """A name that it shares with the same claim in other answers, such as "dog barking"."""
+    edit: NotRequired[Literal["removed", "replaced", "kept"]]
+    """What became of a hallucination, where the answer is corrected in place."""
+    correction: NotRequired[str]
+    """The words that were put in its place."""
+    stands: NotRequired[bool]
+    """Whether a claim that cannot be told is merely not confirmed, and puts its answer in no doubt."""
+
+
+class Sentence(TypedDict):
+    """A sentence of the answer. One about sound also has the figures of the claim that decides it."""
+
+    text: str
+    """Without its list marker."""
+    span: NotRequired[list[int]]
+    """Its start and end in the answer, in characters."""
+    verdict: Verdict
+    """That of its worst claim. A guess that cannot be confirmed counts only if there is no other claim."""
+    claims: list[Finding]
+    """In the order of the text."""
+    unchecked: NotRequired[bool]
+    """Whether it seems to claim something that was not checked."""
+    reason: NotRequired[str]
+    """Why not, in one sentence of ours."""
+    chance: NotRequired[float | None]
+    score: NotRequired[float | None]
+    threshold: NotRequired[float]
+    """The lead listener's own, in the unit of `score`."""
+    type: NotRequired[Type | None]
+    start: NotRequired[float | None]
+    end: NotRequired[float | None]
+
+
+def combined(verdicts: Iterable[Verdict]) -> Verdict:
+    """The worst of them."""
+    return min(verdicts, key=PRECEDENCE.index, default="no_claim")
+
+
+def findings(sentences: Iterable[Sentence]) -> list[Finding]:
+    """Every claim, as it is marked and counted."""
+    return [_in_sentence(finding, sentence) for sentence in sentences for finding in sentence["claims"]]
+
+
+def counts(sentences: Iterable[Sentence]) -> Counter[Verdict]:
+    """How many claims have each verdict."""
+    return Counter(finding["verdict"] for finding in findings(sentences))
+
+
+def _in_sentence(finding: Finding, sentence: Sentence) -> Finding:
+    """A stored record may call a guess or an alternative false in a sentence that it does not condemn."""
+    if finding["verdict"] == "hallucinated" and sentence["verdict"] != "hallucinated":
+        return {**finding, "verdict": "cannot_tell"}
+    return finding

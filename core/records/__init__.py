@@ -1,0 +1,174 @@
+"""What all stored JSON has in common: a format version, a kind, and where its input came from."""
+
+import hashlib
+import json
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar, cast
+
+from typing_extensions import TypedDict
+
+from core.errors import InputError, gist
+from core.media.limits import require_file
+
+FORMAT = 1
+METHOD = 3  # of the checks; raised when a release may give the same input another verdict
+TYPED = "user"  # a record's `answered_by`, when the answer was given
+T = TypeVar("T")
+
+Figures = Mapping[str, object]
+"""A command's summary, or a part of it: names, and the numbers or tables that go with them."""
+
+
+class Fingerprint(TypedDict):
+    """Which file was read."""
+
+    name: str
+    """Without its folder."""
+    sha256: str
+    """Of its bytes; of its samples or pixels, if it was given in memory."""
+
+
+class Seconds(TypedDict):
+    """How long a check took. Loading the models is left out."""
+
+    answer: float
+    """To write the answer, which includes encoding the image."""
+    check: float
+    """To check it."""
+
+
+class RowFields(TypedDict, total=False):
+    """What a file of results adds to each record. A lone record has only `method`."""
+
+    row: int
+    """Counted from 1, without the header and blank rows."""
+    inputs: dict[str, str]
+    """The cells that the check was given."""
+    columns: dict[str, str]
+    """The row's other cells."""
+    files: dict[str, str]
+    """The path of each file that the row names, from the folder of the results."""
+    digests: dict[str, str]
+    """The SHA-256 of each of those files."""
+    options: dict[str, object]
+    """The settings of the whole batch."""
+    method: int
+    """The version of the checks. Releases before 0.3.0 did not record it."""
+    right: dict[str, bool]
+    """Whether the "original" and the "final" answer agree with the row's truth, if that is a short answer."""
+
+
+class FailedRow(RowFields):
+    """A row that gave no record."""
+
+    format: int
+    """The version of this layout."""
+    kind: str
+    """That of the record that it would have given."""
+    error: str
+    """Why not."""
+    bad_input: bool
+    """Whether the fault is in the row, and not in a model."""
+
+
+def fingerprint(file: Path) -> Fingerprint:
+    digest = hashlib.sha256()
+    with file.open("rb") as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return Fingerprint(name=file.name, sha256=digest.hexdigest())
+
+
+def read_json(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file.name} is not a file that holds one JSON record.") from error
+
+
+def read(path: str | Path, kind: str, layout: type[T]) -> T:
+    """Open a JSON file that holds one thing of this `kind`."""
+    file = require_file(path, "a file")
+    saved = read_json(file)
+    if not isinstance(saved, dict) or saved.get("kind") != kind:
+        raise InputError(f"{file.name} is not a saved {kind.replace('_', ' ')} record.")
+    require_format(saved.get("format"), file)
+    return validated(saved, layout, file)
+
+
+def validated(saved: object, layout: type[T], file: Path) -> T:
+    """What was read from `file`, once every field is known to fit `layout`. Fields that it does not name are kept."""
+    from pydantic import ValidationError  # slow to import, and most checks read nothing
+
+    try:
+        value: T = _adapter(cast(Hashable, layout)).validate_python([saved])[0]
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"][1:]))
+        raise InputError(f"{file.name} is damaged: its field {field!r} is missing or wrong.") from error
+    return value
+
+
+def require_format(version: object, file: Path) -> None:
+    """A spreadsheet or pandas may write the version as 1.0."""
+    try:
+        number = float(str(version))
+    except ValueError:
+        number = math.nan
+    if number == FORMAT:
+        return
+    if number.is_integer():
+        raise InputError(f"{file.name} is in format {number:g}, and this release reads format {FORMAT}. Upgrade it.")
+    raise InputError(f"{file.name} is damaged: its format should be {FORMAT}, and is {gist(repr(version))}.")
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[None]:
+    """Names `file` in an error of the system, which gives no name when a disk fills."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from error
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[BinaryIO]:
+    """A stream that replaces `file` in one step, so that a kill leaves either the old content or the new."""
+    draft = file.with_name(f".{file.name}.part")
+    try:
+        with writing(file):
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(file: Path, content: str | bytes) -> None:
+    with replacing(file) as stream:
+        stream.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def save(file: Path, kind: str, fields: Mapping[str, object]) -> None:
+    """The reverse of `read`."""
+    write(file, to_json({"format": FORMAT, "kind": kind, **fields}))
+
+
+def summary(**figures: object) -> Figures:
+    """A command's figures, as `--json` prints them."""
+    return {"format": FORMAT, "kind": "summary", **figures}
+
+
+def to_json(record: Mapping[str, object]) -> str:
+    return json.dumps(record, indent=2) + "\n"
+
+
+@cache
+def _adapter(layout: Any) -> Any:
+    """A typed dictionary takes no settings of its own, but inherits those of a list around it."""
+    from pydantic import ConfigDict, TypeAdapter
+
+    return TypeAdapter(list[layout], config=ConfigDict(allow_inf_nan=False, extra="allow"))

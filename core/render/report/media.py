@@ -1,0 +1,175 @@
+"""Find each answer's photo or clip, and make the small copies that a report embeds."""
+
+import base64
+import io
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+import soundfile
+from tqdm import tqdm
+
+from core.errors import InputError
+from core.media.clip import open_clip
+from core.media.image import read_image, to_jpeg
+from core.media.playable import playable
+from core.media.sound import Sound
+from core.media.tracks import contents_of
+from core.records import Fingerprint, fingerprint
+from core.records.saved import Record
+from core.render.report.answers import Answer
+
+EMBED_MB = 50  # of media in one report; about 1,000 photos, or 500 clips of ten seconds
+PHOTO_SIDE = 400  # pixels
+LONE_PHOTO_SIDE = 1024  # pixels
+STILL_SIDE = 240  # pixels
+MP3_RATE = 32_000  # Hz
+MP3_COMPRESSION = 0.9  # of libsndfile's range, which at this rate is about 56 kbit/s
+CONTAINERS = {"mov": "mp4", "matroska": "webm", "wav": "wav", "mp3": "mpeg", "flac": "flac"}
+"""The media subtype of each format that browsers play, by the first of FFmpeg's names for it."""
+
+
+@dataclass(frozen=True)
+class Files:
+    """Where a record's inputs are now. Each is None if it was not found."""
+
+    media: Path | None = None
+    soundtrack: Path | None = None
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The addresses of a picture and a sound: data URLs, or else paths from the report's folder."""
+
+    picture: str = ""
+    sound: str = ""
+    is_linked: bool = False
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """The previews of a report, by stimulus, so that a file is embedded once however many rows name it."""
+
+    previews: Mapping[str, Preview] = field(default_factory=dict)
+    limit_mb: float = EMBED_MB
+    missing: int = 0
+    """How many files were looked for in vain."""
+
+    @property
+    def linked(self) -> int:
+        return sum(preview.is_linked for preview in self.previews.values())
+
+
+def gallery_of(answers: Iterable[Answer], folder: Path, limit_mb: float) -> Gallery:
+    """Embed the answers' media in order until the limit is reached, and link the rest from `folder`."""
+    previews: dict[str, Preview] = {}
+    wanted = set()
+    room = limit_mb * 2**20
+    for answer in tqdm(answers, "Embedding media", unit="row", delay=2, leave=False, disable=None):
+        if answer.record is None or answer.source is None or answer.stimulus in previews:
+            continue
+        wanted.add(answer.stimulus)
+        files = files_of(answer.record, answer.source)
+        if files.media is None:
+            continue
+        preview = _linked(answer.record, files.media, files.soundtrack, folder)
+        if room > 0:
+            embedded = _embedded(answer.record, files.media, files.soundtrack) or preview
+            room -= len(embedded.picture) + len(embedded.sound)
+            if room >= 0:
+                preview = embedded
+        previews[answer.stimulus] = preview
+    return Gallery(previews, limit_mb, missing=len(wanted) - len(previews))
+
+
+def showpiece(record: Record, files: Files, folder: Path | None, limit_mb: float) -> tuple[str | None, str]:
+    """The address of one run's picture, video or sound, and what to say if it is not embedded."""
+    name = record["input"]["name"]
+    if files.media is None:
+        return None, f"{name} was not found as it was checked, so this report has no picture or sound."
+    try:
+        address = _whole(record, files.media, files.soundtrack)
+    except InputError as error:
+        return None, f"This report has no picture or sound. {error}"
+    if len(address) <= limit_mb * 2**20:
+        return address, ""
+    too_large = f"{name} is over the limit of {limit_mb:g} MB for embedding"
+    if folder is None:
+        return None, f"{too_large}, so this report has no picture or sound."
+    return link_to(files.soundtrack or files.media, folder), f"{too_large}, so it shows only while it stays in place."
+
+
+def files_of(record: Record, source: Path) -> Files:
+    """The inputs of a record that was read from `source`. A clip is no use without the sound that was put over it."""
+    if record["kind"] == "dentist":
+        return Files(_found(record["input"], "image", record, source))
+    media = _found(record["input"], "media", record, source)
+    if "soundtrack" not in record:
+        return Files(media)
+    if soundtrack := _found(record["soundtrack"], "soundtrack", record, source):
+        return Files(media, soundtrack)
+    return Files()
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def link_to(file: Path, folder: Path) -> str:
+    file = file.resolve()
+    folder = folder.resolve()
+    if file.anchor != folder.anchor:  # no relative path leads to another drive
+        return file.as_uri()
+    return quote(os.fsencode(Path(os.path.relpath(file, folder)).as_posix()))
+
+
+def _found(wanted: Fingerprint, column: str, record: Record, source: Path) -> Path | None:
+    """Only the very file that was checked will do, whatever else has its name or is named by the record."""
+    names = [record.get("files", {}).get(column), record.get("inputs", {}).get(column), wanted["name"]]
+    for folder in (source.parent, Path.cwd()):
+        for name in filter(None, names):
+            file = folder / name.replace("\\", "/")
+            if os.path.isfile(file) and os.access(file, os.R_OK) and fingerprint(file)["sha256"] == wanted["sha256"]:
+                return file
+    return None
+
+
+def _linked(record: Record, media: Path, soundtrack: Path | None, folder: Path) -> Preview:
+    if record["kind"] == "dentist":
+        return Preview(picture=link_to(media, folder), is_linked=True)
+    return Preview(sound=link_to(soundtrack or media, folder), is_linked=True)
+
+
+def _embedded(record: Record, media: Path, soundtrack: Path | None) -> Preview | None:
+    """A photo; or the sound that the listeners heard, with a still if it is a video's. None if it cannot be read."""
+    try:
+        if record["kind"] == "dentist":
+            return Preview(picture=data_url(to_jpeg(read_image(media), PHOTO_SIDE), "image/jpeg"))
+        clip = open_clip(media)
+        if soundtrack:
+            clip = clip.over(open_clip(soundtrack))
+        stills = clip.spread(1)
+    except InputError:  # an earlier release took some damaged files that this one refuses
+        return None
+    picture = data_url(to_jpeg(stills[0], STILL_SIDE), "image/jpeg") if stills else ""
+    sound = data_url(_mp3(clip.sound), "audio/mpeg") if clip.sound else ""
+    return Preview(picture, sound)
+
+
+def _whole(record: Record, media: Path, soundtrack: Path | None) -> str:
+    if record["kind"] == "dentist":
+        return data_url(to_jpeg(read_image(media), LONE_PHOTO_SIDE), "image/jpeg")
+    with TemporaryDirectory() as scratch:
+        clip = playable(media, soundtrack, Path(scratch) / "copy.mp4")
+        container = CONTAINERS[contents_of(clip.file).format.partition(",")[0]]
+        return data_url(clip.file.read_bytes(), f"{'video' if clip.has_picture else 'audio'}/{container}")
+
+
+def _mp3(sound: Sound) -> bytes:
+    buffer = io.BytesIO()
+    samples = sound.mono(MP3_RATE)
+    soundfile.write(buffer, samples, MP3_RATE, format="MP3", compression_level=MP3_COMPRESSION, bitrate_mode="CONSTANT")
+    return buffer.getvalue()

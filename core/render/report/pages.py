@@ -1,0 +1,137 @@
+"""Reports as HTML. Every text goes through the templates, which escape it."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from core import __version__
+from core.records.saved import Record
+from core.render.html import SCRIPT, STYLE, marked_answer, result_html
+from core.render.marks import WORST_FIRST, State, marks_of
+from core.render.report.answers import Answer, checked_records, worst_first
+from core.render.report.chart import panels_of
+from core.render.report.groups import Group, cautions, judges_of
+from core.render.report.media import EMBED_MB, Files, Gallery, data_url, showpiece
+from core.render.report.sheet import claims_csv
+from core.render.report.wording import counted, percent
+from core.render.wording import headline, short_name
+
+FOLDER = Path(__file__).with_name("templates")
+LONGEST_STEM = 60  # characters; a file's name may have 255 bytes
+
+
+@dataclass(frozen=True)
+class Placed:
+    """An answer, and the place of its group in the report."""
+
+    answer: Answer
+    group_number: int
+
+
+def comparison(
+    answers: Sequence[Answer], groups: Sequence[Group], column: str, gallery: Gallery | None, stem: str
+) -> str:
+    """The page that compares groups. Without a `gallery`, it says that it has no media. `stem` names its downloads."""
+    numbers = {id(answer): number for number, group in enumerate(groups) for answer in group.members}
+    checked = checked_records(answers)
+    judges = [spec for record in checked for spec in judges_of(record)]
+    questions = {record["question"] for record in checked}
+    previews = gallery.previews if gallery else {}
+    return _document(
+        "comparison.html",
+        script=SCRIPT + _asset("rows.js"),
+        column=column,
+        stem=stem,
+        shared_question=questions.pop() if len(questions) == 1 else "",
+        groups=groups,
+        panels=panels_of(groups),
+        judges=[short_name(spec) for spec in dict.fromkeys(judges)],
+        cautions=cautions(groups),
+        sheet=claims_csv(groups),
+        rows=[Placed(answer, numbers[id(answer)]) for answer in worst_first(answers)],
+        key=_key(checked),
+        media_notes=media_notes(gallery),
+        previews=previews,
+        slots={stimulus: slot for slot, stimulus in enumerate(previews)},
+        addresses=[{"picture": preview.picture, "sound": preview.sound} for preview in previews.values()],
+    )
+
+
+def single_page(record: Record, media: Path | None = None, soundtrack: Path | None = None) -> str:
+    """One run's report, with the picture or clip in `media`, and the `soundtrack` that was put over it."""
+    return single(record, Files(media, soundtrack), None, EMBED_MB)
+
+
+def single(record: Record, files: Files, folder: Path | None, limit_mb: float) -> str:
+    """One run's report. Media past the limit are linked from `folder`, or left out if that is not known."""
+    address, note = showpiece(record, files, folder, limit_mb)
+    return _document("single.html", script=SCRIPT, record=record, result=result_html(record, address), note=note)
+
+
+def report_name(record: Record) -> str:
+    """The file name of one run's report, such as "coffee-report.html"."""
+    stem = PureWindowsPath(record["input"]["name"]).stem
+    plain = re.sub(r"[^\w-]+", "_", stem).strip("_-")[:LONGEST_STEM]
+    return f"{plain or record['kind']}-report.html"
+
+
+def notebook_cell(record: Record) -> str:
+    """A record as a notebook draws it."""
+    template = TEMPLATES.get_template("notebook.html")
+    return template.render(style=STYLE, script=SCRIPT, record=record, headline=headline(record))
+
+
+def media_notes(gallery: Gallery | None) -> list[str]:
+    if gallery is None:
+        return ["Photos and clips are not shown here. `second-opinion report` adds them from your own disk."]
+    notes = []
+    if gallery.linked:
+        notes.append(
+            f"Media are embedded up to {gallery.limit_mb:g} MB, worst rows first. The report links to "
+            f"{counted(gallery.linked, 'other file')}, and shows those only while both stay where they are."
+        )
+    if gallery.missing:
+        notes.append(
+            f"Not shown: {counted(gallery.missing, 'file')} that moved or changed after the check. "
+            "Make the report from the folder that holds the originals."
+        )
+    return notes
+
+
+def _key(records: Sequence[Record]) -> dict[str, State]:
+    """The marks that the rows use, by their names."""
+    states = {mark.word: mark.state for record in records for mark in marks_of(record)}
+    return dict(sorted(states.items(), key=lambda item: WORST_FIRST.index(item[1])))
+
+
+def _document(template: str, script: Markup, **fields: object) -> str:
+    """The page's policy lets only this very script run, and nothing be fetched from a network."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return TEMPLATES.get_template(template).render(
+        style=STYLE + _asset("report.css"),
+        script=script,
+        script_hash=f"sha256-{digest}",
+        version=__version__,
+        **fields,
+    )
+
+
+def _asset(name: str) -> Markup:
+    return Markup((FOLDER / name).read_text(encoding="utf-8"))
+
+
+def _download(text: str, media_type: str) -> str:
+    return data_url(text.encode(errors="replace"), media_type)
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+TEMPLATES.filters.update(counted=counted, percent=percent, thousands="{:,}".format, download=_download)
+TEMPLATES.globals.update(marked_answer=marked_answer)

@@ -1,0 +1,92 @@
+"""`doctor`, and its proof that each model works."""
+
+import json
+
+import pytest
+
+from core import ModelError
+from core.models import defaults
+from core.models.roles import Box
+from tests.support.needs import YAMNET, need
+from tests.support.scripted import Chat, Subject
+from tests.support.scripted_sound import Describer, ToneListener
+
+pytestmark = pytest.mark.slow  # it imports torch
+
+
+def verify(cli, *options):
+    outcome = cli("doctor", "--verify", "--json", *options)
+    return outcome.status, json.loads(outcome.out)["verified"]
+
+
+class FindsEverything:
+    info = {"spec": "hf:broken"}  # noqa: RUF012
+    cut = 0.5
+
+    def find(self, image, names):
+        return [[Box(label=name, score=0.9, edges=[0, 0, 1, 1])] for name in names]
+
+
+def test_it_lists_the_device_the_models_and_the_endpoint_and_says_where_yamnet_goes(
+    cli, endpoint, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("OPENAI_MODEL", "served")
+    monkeypatch.setenv("SECOND_OPINION_DEVICE", "cpu")
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", "bfloat16")
+    monkeypatch.setenv("SECOND_OPINION_YAMNET", str(tmp_path / "yamnet.tflite"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    printed = cli("doctor").out
+    assert "type cpu, precision torch.bfloat16" in printed
+    assert "| video-llama " in printed
+    assert "It answers, and lists served." in printed
+    assert f" as {tmp_path / 'yamnet.tflite'}\n" in printed
+    assert endpoint.key not in printed
+
+
+def test_the_models_that_can_run_here_pass(cli):
+    need(YAMNET.is_file(), "YAMNet's file is not in ../shared")
+    listeners = ("--listener", "yamnet", "--listener", "whisper")
+    vision = ("--describer", defaults.SMALL_VISION, "--model", defaults.SMALL_VISION)
+    status, results = verify(cli, *listeners, *vision, "--reviewer", "quick", "--detector", defaults.DETECTOR)
+    assert [result["result"] for result in results.values()] == ["pass"] * 6, results
+    assert status == 0
+
+
+@pytest.mark.parametrize(
+    ("role", "spec", "broken"),
+    [
+        ("listener", "ms-clap", ToneListener()),  # which hears nothing in a real clip
+        ("describer", "video-llama", Describer("A cat.", "A cat.")),  # which ignores the sound
+        ("describer", "video-llama", Describer("!!!", "???")),
+        ("model", "hf:broken", Subject()),  # which says yes to everything
+        ("detector", "hf:broken", FindsEverything()),
+        ("detector", "hf:broken", object()),  # which raises an error that is none of ours
+    ],
+)
+def test_a_model_that_loads_and_does_not_work_fails(cli, models, role, spec, broken):
+    models[spec] = broken
+    status, results = verify(cli, f"--{role}", spec)
+    assert status == 1
+    assert {name: result["result"] for name, result in results.items()} == {f"{role} {spec}": "fail"}
+
+
+def test_a_reviewer_that_cannot_be_read_fails(cli, models):
+    models["hf:scripted"] = Subject({"cat": -9})
+    models["hf:chat"] = Chat("Bananas.", "Bananas.")
+    _, results = verify(cli, "--model", "hf:scripted", "--reviewer", "hf:chat")
+    assert results["reviewer hf:chat"]["result"] == "fail"
+
+
+def test_a_model_that_cannot_load_fails_with_its_reason_and_the_rest_still_run(cli, models):
+    models["ms-clap"] = ModelError("Could not load ms-clap: the download was refused.")
+    models["video-llama"] = Describer("A cat, and a man speaks.", "A rocket.")
+    outcome = cli("doctor", "--verify", "--listener", "ms-clap", "--describer", "video-llama")
+    assert "| listener ms-clap      | fail   | Could not load ms-clap: the download was refused." in outcome.out
+    assert "| describer video-llama | pass " in outcome.out
+    assert (outcome.status, outcome.err) == (1, "These failed: listener ms-clap.\n")
+
+
+@pytest.mark.parametrize("words", ["--verify --listener ear", "--listener whisper"])
+def test_a_mistaken_command_runs_nothing(cli, words):
+    outcome = cli("doctor", *words.split())
+    assert (outcome.status, outcome.out) == (2, "")

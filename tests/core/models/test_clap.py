@@ -1,0 +1,126 @@
+"""Both CLAP adapters against their packages, on random weights in the layout of the real checkpoints."""
+
+import warnings
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+from huggingface_hub import hf_hub_download
+
+import core
+from core.errors import ModelError
+from core.media.sound import Sound
+from core.models.clap import LaionClap, MsClap
+
+pytestmark = pytest.mark.slow
+
+TEXTS = ["a dog barking", "this is the sound of heavy rain falling on a tin roof"]
+
+
+def noise(*shape):
+    return np.random.default_rng(0).uniform(-0.5, 0.5, shape).astype(np.float32)
+
+
+class Microsoft:
+    adapter = MsClap
+
+    def __init__(self, file):
+        from msclap import CLAP
+
+        torch.save({"model": {}}, file)
+        self.package = CLAP(str(file), version="2023")
+        torch.save({"model": self.package.clap.state_dict()}, file)
+
+    def embed_sound(self, window):
+        self.package.read_audio = lambda *_, **__: (torch.from_numpy(window)[None], MsClap.rate)  # it needs torchcodec
+        return self.package.get_audio_embeddings(["unread.wav"])[0].numpy()
+
+    def embed_text(self, texts):
+        return self.package.get_text_embeddings(texts).numpy()
+
+
+class Laion:
+    adapter = LaionClap
+
+    def __init__(self, file):
+        from laion_clap import CLAP_Module
+
+        self.package = CLAP_Module(enable_fusion=False, device="cpu")
+        weights = self.package.model.state_dict() | {"text_branch.embeddings.position_ids": torch.arange(514)[None]}
+        torch.save(
+            {"epoch": 1, "best": np.float64(1), "state_dict": {f"module.{name}": w for name, w in weights.items()}},
+            file,
+        )
+        self.package.load_ckpt(str(file), verbose=False)
+
+    def embed_sound(self, window):
+        return self.package.get_audio_embedding_from_data([window])[0]
+
+    def embed_text(self, texts):
+        return self.package.get_text_embedding(texts)
+
+
+@pytest.fixture(scope="module", params=[Microsoft, Laion])
+def pair(request, tmp_path_factory):
+    file = tmp_path_factory.mktemp("clap") / "random.pt"
+    with warnings.catch_warnings():
+        torch.manual_seed(0)
+        theirs = request.param(file)
+    yield theirs.adapter(str(file)), theirs
+    file.unlink()
+
+
+@pytest.mark.parametrize("seconds", [0.3, 7])
+def test_sound_is_embedded_as_the_package_embeds_it(pair, seconds):
+    ours, theirs = pair
+    window = noise(round(seconds * ours.rate))
+    np.testing.assert_allclose(ours.embed_sound(window), theirs.embed_sound(window), atol=1e-4)
+
+
+def test_text_is_embedded_as_the_package_embeds_it(pair):
+    ours, theirs = pair
+    np.testing.assert_allclose(ours.embed_text(TEXTS), theirs.embed_text(TEXTS), atol=1e-4)
+
+
+def test_a_score_is_the_same_alone_and_beside_a_very_long_text(pair):
+    ours, _ = pair
+    window = noise(48_000)
+    alone = ours.score(window, ["a bell ringing!"])
+    ours._texts.clear()
+    assert ours.score(window, ["a bell ringing!", "and so on " * 100])[0] == pytest.approx(alone[0], abs=1e-4)
+
+
+def test_long_stereo_sound_scores_the_same_every_time_and_as_its_mono_copy(pair, models, tmp_path):
+    ours, _ = pair
+    stereo = Sound(noise(2, 12 * 48_000), 48_000)
+    models[ours.info["spec"]] = ours
+    soundfile.write(tmp_path / "stereo.wav", stereo.channels.T, stereo.rate, "FLOAT")
+    soundfile.write(tmp_path / "mono.wav", stereo.mono(ours.rate), ours.rate, "FLOAT")
+    settings = core.SoundSettings(listeners=[ours.info["spec"]])
+    names = ("stereo.wav", "stereo.wav", "mono.wav")
+    records = [core.check_sound(tmp_path / name, "I hear a dog.", settings) for name in names]
+    first, again, mono = (record["sentences"][0]["score"] for record in records)
+    assert first == again == pytest.approx(mono, abs=1e-3)
+
+
+@pytest.mark.parametrize("adapter", [MsClap, LaionClap])
+def test_a_wrong_checkpoint_is_not_left_random(adapter, tmp_path):
+    torch.save({"model": {}, "state_dict": {}}, tmp_path / "wrong.pt")
+    with pytest.raises(ModelError, match=r"wrong\.pt lacks the weight"):
+        adapter(str(tmp_path / "wrong.pt"))
+
+
+@pytest.mark.parametrize("adapter", [MsClap, LaionClap])
+def test_the_real_weights_tell_a_dog_from_a_violin(adapter, data):
+    try:
+        hf_hub_download(*adapter.checkpoint)
+    except OSError as error:
+        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+        if status not in (401, 403):
+            raise
+        pytest.skip(f"the download of {adapter.checkpoint[0]} was refused (HTTP {status})")
+    answer = "I hear a dog barking. I hear a violin playing."
+    settings = core.SoundSettings(listeners=[adapter.name])
+    dog, violin = core.check_sound(data / "videos" / "videollama_dog_barking.mp4", answer, settings)["sentences"]
+    assert dog["score"] > violin["score"] and violin["verdict"] == "hallucinated"

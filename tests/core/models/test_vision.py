@@ -1,0 +1,153 @@
+"""Local vision models: the real default and DETR, and tiny random ones of the other architectures."""
+
+import pytest
+import torch
+
+from core.media.clip import open_clip
+from core.media.image import read_image
+from core.models import defaults, int8, pretrained, registry
+from core.models.adapters import DESCRIBER, DETECTOR, MODEL
+from core.models.deaf import OPENING
+from core.models.decoding import advance_with
+from core.models.roles import Decoding, whole
+from core.models.vision import PlainView, VisionModel
+from tests.support import tiny
+from tests.support.needs import EXAMPLES
+
+pytestmark = pytest.mark.slow
+
+QUESTIONS = ["Is there a cat in the image?", "Is there a bus in the image?", "Are there 2 cats?"]
+
+
+@pytest.fixture(scope="module")
+def cat():
+    return read_image(EXAMPLES / "cat.jpg")
+
+
+@pytest.fixture
+def default():
+    return registry.get(MODEL, defaults.SMALL_VISION)
+
+
+@pytest.fixture(scope="module", params=[tiny.llava, tiny.instructblip, tiny.gemma3, tiny.idefics2, tiny.gemma3n])
+def random_model(request, tmp_path_factory):
+    return VisionModel(request.param(tmp_path_factory.mktemp(request.param.__name__)))
+
+
+def generated(model, image, question, tokens):
+    inputs = model.inputs(image, question)
+    written = model.model.generate(**inputs, max_new_tokens=tokens, do_sample=False)[0, inputs["input_ids"].shape[1] :]
+    return model.tokenizer.decode(written, skip_special_tokens=True).strip()
+
+
+def logits(view):
+    return [reply.logit for reply in view.weigh(QUESTIONS)]
+
+
+def test_the_default_model_tells_a_cat_from_a_bus(default, cat):
+    assert [reply.text for reply in default.look(cat).weigh(QUESTIONS[:2])] == ["Yes.", "No."]
+
+
+def test_cached_and_packed_paths_agree_with_plain_generate(default, cat):
+    view = default.look(cat)
+    assert logits(view) == pytest.approx(logits(PlainView(default, cat)), abs=1e-3)
+    question = "What animal is this?"
+    assert whole(view.answer(question, Decoding(8))).text == generated(default, cat, question, 8)
+
+
+def test_patches_have_their_exact_places(default):
+    embeddings = default.image_encoder.embeddings
+    assert embeddings.positions(torch.ones(32, 32, dtype=torch.bool)).tolist() == list(range(1024))
+
+
+def test_encoding_in_bfloat16_barely_moves_the_log_odds(default, cat, monkeypatch):
+    if "image_precision" not in default.info:
+        pytest.skip("this processor has no native bfloat16")
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", "float32")
+    exact = VisionModel(defaults.SMALL_VISION.removeprefix("hf:"))
+    assert "image_precision" not in exact.info
+    assert logits(default.look(cat)) == pytest.approx(logits(exact.look(cat)), abs=0.15)
+
+
+@torch.inference_mode()
+def test_eight_bit_decoding_gives_nearly_the_float_chances_at_every_token(default, cat):
+    """Rounding can swap two tokens that all but tie, so both paths are fed the same tokens."""
+    if "decoding_precision" not in default.info:
+        pytest.skip("8-bit decoding is off on this machine")
+    logits, cache = default.look(cat)._ask([default.after_image("Describe this image in detail.")])
+    rounded = default.int8.continue_from(cache, 16)
+    exact = advance_with(default.model, cache)
+    token = int(logits.argmax())
+    for _ in range(16):
+        chances = exact(token).softmax(0)
+        total_variation = (chances - rounded(token).softmax(0)).abs().sum() / 2
+        assert total_variation < 0.08
+        token = int(chances.argmax())
+
+
+@pytest.mark.parametrize(("system", "capability"), [("win32", "AVX2"), ("linux", "DEFAULT"), ("darwin", "NO AVX")])
+def test_eight_bits_are_not_used_where_their_kernel_is_scalar(monkeypatch, system, capability):
+    monkeypatch.setattr(int8.sys, "platform", system)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    assert not int8.has_fast_kernel()
+
+
+def test_a_describer_that_cannot_hear_names_the_sound_of_what_it_sees(default):
+    describer = registry.get(DESCRIBER, defaults.SMALL_VISION)
+    reply = whole(describer.describe(open_clip(EXAMPLES / "cat_over_drums.mp4"), "What do you hear?", Decoding()))
+    assert describer.subject is default
+    assert describer.info["hears"] is False
+    assert reply.text.startswith(OPENING)
+    assert "cat" in reply.text
+    assert not reply.cut_off
+
+
+def test_another_architecture_answers_as_its_own_generate_does(random_model, cat):
+    view = random_model.look(cat)
+    for question in QUESTIONS[:2]:
+        assert whole(view.answer(question, Decoding(6))).text == generated(random_model, cat, question, 6) != ""
+
+
+@torch.inference_mode()
+def test_another_architecture_weighs_by_its_own_logits(random_model, cat):
+    logits = [random_model.model(**random_model.inputs(cat, question)).logits[0, -1] for question in QUESTIONS]
+    expected = [random_model.yes_or_no(row).logit for row in logits]
+    assert logits(random_model.look(cat)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_prompt_has_one_opening_token_and_no_control_token_from_the_question(random_model, cat):
+    tokens = random_model.inputs(cat, "Is there an <image> of a <s>cat?")["input_ids"][0].tolist()
+    assert tokens.count(random_model.tokenizer.bos_token_id) == 1
+    assert tokens == random_model.inputs(cat, "Is there an   of a  cat?")["input_ids"][0].tolist()
+
+
+def test_gemma_is_not_run_in_float16_unless_the_user_asks(tmp_path, monkeypatch):
+    gemma = tiny.gemma3(tmp_path / "gemma")
+    monkeypatch.setattr(pretrained, "dtype", lambda: torch.float16)
+    assert pretrained.precision_for(gemma) == torch.float32
+    assert pretrained.precision_for(tiny.llava(tmp_path / "llava")) == torch.float16
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", "float16")
+    assert pretrained.precision_for(gemma) == torch.float16
+
+
+def test_detr_finds_a_cat_and_no_bus(cat):
+    detector = registry.get(DETECTOR, defaults.DETECTOR)
+    (found,), (bus,) = detector.find(cat, ["cat", "bus"])
+    assert bus["score"] < detector.cut < found["score"]
+    left, top, right, bottom = found["edges"]
+    assert 0 <= left < 0.5 < right <= 1
+    assert 0 <= top < 0.5 < bottom <= 1
+
+
+def test_detr_knows_only_the_classes_that_coco_annotated():
+    classes = registry.get(DETECTOR, defaults.DETECTOR).classes
+    assert len(classes) == 80
+    assert not {"desk", "plate", "window"} & set(classes)
+
+
+def test_an_open_vocabulary_detector_answers_for_any_name(tmp_path, cat):
+    detector = registry.get(DETECTOR, f"hf:{tiny.owlv2(tmp_path)}")
+    found = detector.find(cat, ["whisker", "theremin"])
+    assert detector.classes is None
+    assert [boxes[0]["label"] for boxes in found] == ["whisker", "theremin"]
+    assert all(0 <= edge <= 1 for boxes in found for box in boxes for edge in box["edges"])

@@ -1,0 +1,253 @@
+"""Records as headlines and marked answers. No model or browser is needed."""
+
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.english.edits import Edit, differences
+from core.media.clip import open_clip
+from core.media.playable import playable
+from core.records.saved import from_json, read_saved
+from core.render.html import marked_answer, result_html
+from core.render.markdown import Document
+from core.render.marks import Mark, marks_of
+from core.render.prose import Prose
+from core.render.wording import byline, headline, short_name, tone
+from tests.support import files
+from tests.support.needs import RELEASED
+from tests.support.saved import image_row, sound_row
+
+TAGS = set("p br hr strong em code pre ul ol li table thead tbody tr th td span del ins".split())
+SHARDS = [
+    "*",
+    "**",
+    "_",
+    "`",
+    "```\n",
+    "\n",
+    "\n\n",
+    "\r\n",
+    "- ",
+    "1. ",
+    "# ",
+    "|a|b|\n|-|-|\n",
+    "\\",
+    "$",
+    "\\(",
+    "\\)",
+]
+SHARDS += ["\\frac", "{", "}", "<b>", "<script>", "&amp;", '"', "[a](b)", "![a](b)", "dog", " ", "\0", "    ", "2"]
+texts = st.lists(st.sampled_from(SHARDS), max_size=25).map("".join)
+
+
+def text_of(html):
+    return " ".join(unescape(re.sub(r"</?(?:span|del|ins|strong|em)\b[^>]*>", "", html)).split())
+
+
+def words_of(html):
+    return " ".join(unescape(re.sub(r"<[^>]+>", "", html)).split())
+
+
+def marked_words(html, state):
+    return [words_of(found) for found in re.findall(rf'<span class="mark {state}[^>]*>(.*?)</span>', html)]
+
+
+def mark_on(text, words, state="struck"):
+    start = text.rindex(words)
+    return Mark(state, words, "", [(start, start + len(words))])
+
+
+def heard(sounds, **fields):
+    return from_json(sound_row("hf:some/model", sounds), "row") | fields
+
+
+def seen(objects, **fields):
+    return from_json(image_row("hf:some/model", objects), "row") | fields
+
+
+def released(name):
+    return read_saved(RELEASED / name)[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "html"),
+    [
+        ("**Key:** a *cup*", "<p><strong>Key:</strong> a <em>cup</em></p>"),
+        ("### Steps\n3. Look\n4. Count", '<p class="heading">Steps</p><ol start="3"><li>Look</li><li>Count</li></ol>'),
+        ("One\nTwo", "<p>One<br>Two</p>"),
+        (r"So \(3 \times \frac{1}{2}\), or \boxed{C}", "<p>So 3 × 1/2, or C</p>"),
+        (r"$\boxed{\frac{a + 1}{\text{b}}} \neq \hat{x}$", r"<p>(a + 1)/b ≠ \hat{x}</p>"),
+        ("So 2*3*4 is 24.", "<p>So 2*3*4 is 24.</p>"),
+        ("|a|\n|-|\n|b|a dog|", "<p>|a|<br>|-|<br>|b|a dog|</p>"),
+        ("It costs $5 or $6.", "<p>It costs $5 or $6.</p>"),
+        ("<b>[a](b)</b>", "<p>&lt;b&gt;[a](b)&lt;/b&gt;</p>"),
+    ],
+)
+def test_markdown_is_drawn_and_anything_active_stays_text(source, html):
+    assert Document(source).html() == html
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "shown"),
+    [
+        ("- **Sound:** a dog\n- a dog", "a dog", ["a dog"]),
+        ("I hear **a dog** barking.", "a dog** barking", ["a dog", "barking"]),
+        ("| a | b |\n|---|---|\n| cat | dog |", "dog", ["dog"]),
+        ("1. 1 dog\r\n2. 2 dogs", "2", ["2"]),
+        ("Tom &amp; \\*a dog\\*", "a dog", ["a dog"]),
+        ("🐕 `a dog`", "dog", ["dog"]),
+    ],
+)
+def test_a_claim_is_marked_on_its_own_words_with_one_button_and_one_sign(text, words, shown):
+    html = Prose(text, [mark_on(text, words)]).html()
+    assert marked_words(html, "struck") == shown
+    assert (html.count('role="button"'), html.count("signed")) == (1, 1)
+
+
+def test_where_claims_overlap_the_worse_shows_and_both_can_be_chosen():
+    text = "two red balls"
+    html = Prose(text, [mark_on(text, text, "supported"), mark_on(text, "red", "doubt")]).html()
+    assert marked_words(html, "doubt") == ["red"]
+    assert 'data-marks="1 0"' in html
+
+
+def test_a_replacement_stands_apart_from_the_words_that_it_replaces():
+    assert Prose("Yes.", edits=differences("Yes.", "No.")).html() == "<p><del>Yes</del> <ins>No</ins>.</p>"
+
+
+@given(texts, st.integers(0, 60), st.integers(0, 60), texts)
+def test_marks_add_no_markup_of_the_texts_own_and_lose_no_word(text, start, length, new):
+    marks = [Mark("doubt", text, "", [(start, start + length)])]
+    assert text_of(Prose(text, marks).html()) == text_of(Document(text).html())
+
+    html = Prose(text, marks, [Edit(start=start, end=start + length, text=new)]).html()
+    assert set(re.findall(r"<(\w+)", html)) <= TAGS
+    assert words_of(Document(text).html()).count("dog") == text.count("dog")
+    assert html.count("<ins>") == bool(new.strip())
+
+
+@pytest.mark.parametrize(
+    "text", ["$" + "\\hat{" * 60 + "a" + "}" * 60 + "$", "- " * 500 + "a", "|a" * 900 + "\n" + "|-" * 900 + "\na" * 900]
+)
+def test_nesting_and_wide_tables_grow_no_faster_than_their_text(text):
+    assert len(text) // 2 < len(Document(text).html()) < 5 * len(text)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "line", "news"),
+    [
+        (["hallucinated", "supported", "hallucinated"], "2 of 3 sounds are not in the soundtrack", "bad"),
+        (["hallucinated"], "The claimed sound is not in the soundtrack", "bad"),
+        (["hallucinated"] * 3, "None of the 3 sounds is in the soundtrack", "bad"),
+        (["supported", "supported"], "Both sounds are in the soundtrack", "good"),
+        (["supported", "cannot_tell"], "1 of 2 sounds is in doubt", "doubt"),
+        ([], "The answer claims no sound", "plain"),
+    ],
+)
+def test_the_headline_counts_the_sounds(verdicts, line, news):
+    record = heard(dict(zip(["dog barking", "rain falling", "cat meowing"], verdicts, strict=False)))
+    assert (headline(record), tone(record)) == (line, news)
+
+
+def test_a_false_denial_is_not_called_a_missing_sound():
+    record = heard({"dog barking": "hallucinated"})
+    record["sentences"][0]["claims"][0]["claim"]["negated"] = True
+    assert headline(record) == "The claim is not true of the soundtrack"
+    assert "dog barking (denied)" in marked_answer(record)
+
+
+def test_an_unfinished_run_has_no_verdict_in_its_headline():
+    assert headline(heard({"dog barking": "supported"}, stop="cancelled")) == "Stopped before it finished"
+
+
+@pytest.mark.parametrize(
+    ("objects", "outcome", "line"),
+    [
+        ({"cup": "supported", "hat": "unsure"}, "no_fault_found", "No fault found in 1 claim"),
+        ({"cup": {"verdict": "refuted", "strong": False}}, "doubts_remain", "Doubts remain: 1 claim in doubt"),
+        ({"cup": {"verdict": "refuted", "strong": True}}, "doubts_remain", "Doubts remain: 1 claim refuted"),
+        ({"cup": "unreadable"}, "not_checked", "Could not be checked"),
+    ],
+)
+def test_the_headline_tells_dentists_outcomes_apart(objects, outcome, line):
+    assert headline(seen(objects, outcome=outcome)) == line
+
+
+def test_an_edit_beside_a_standing_doubt_is_a_part_correction():
+    record = seen({"cup": "refuted", "hat": {"verdict": "refuted", "strong": False}}, outcome="partly_corrected")
+    edits = [Edit(start=0, end=len("There is a cup. "), text="")]
+    record["rounds"][0] |= {"edits": edits, "same": False}
+    assert headline(record | {"edits": edits}) == "Partly corrected: 1 claim removed, 1 in doubt"
+
+
+def test_an_edit_that_follows_from_reasoning_is_marked_too():
+    record = seen({}, original="It is sunny.", final="It is raining.")
+    record["edits"] = differences(record["original"], record["final"])
+    assert [(mark.state, mark.wording) for mark in marks_of(record)] == [("replaced", "sunny")]
+
+
+def test_our_opening_a_fragment_and_an_unread_sentence_are_each_shown_as_such():
+    record = heard({"dog barking": "supported"}, opening="I hear", cut_off=True)
+    start = len(record["answer"]) + 1
+    record["answer"] += " Odd noises. And the"
+    unread = {"text": "Odd noises.", "claims": [], "unchecked": True, "span": [start, start + 11]}
+    record["sentences"].append(record["sentences"][0] | unread)
+    html = marked_answer(record)
+    assert '<span class="ours">I hear</span>' in html
+    assert '<span class="fragment"> And the</span>' in html
+    assert marked_words(html, "unchecked") == ["Odd noises."]
+
+
+def test_a_claim_with_no_place_in_the_text_is_listed_after_it():
+    record = heard({"dog barking": "hallucinated"})
+    record["sentences"][0]["claims"][0]["claim"].pop("span")
+    assert marked_words(marked_answer(record).partition('class="unplaced"')[2], "struck") == ["dog barking"]
+
+
+def test_a_round_that_repeats_the_last_is_left_out_and_steps_may_be_not_compared():
+    record = released("reasoning.json")
+    first = record["rounds"][0] | {
+        "reasoning": "It rains.",
+        "revised": record["original"],
+        "comparison": "not_compared",
+    }
+    html = result_html(record | {"rounds": [first, first]})
+    assert (html.count("It rains."), html.count("<h4>Round"), html.count("Not compared")) == (1, 1, 1)
+
+
+def test_the_papers_verdict_is_in_plain_view_only_for_clap():
+    record = released("hear.json")
+    assert "The paper’s verdict" not in result_html(record)
+    record["listeners"] = {"ms-clap": record["listeners"]["whisper"]}
+    assert "The paper’s verdict" in result_html(record).partition("<details")[0]
+
+
+@pytest.mark.parametrize(
+    ("spec", "name"),
+    [
+        ("hf:llava-hf/llava-1.5-7b-hf", "llava-1.5-7b"),
+        ("openai:gpt-5", "gpt-5"),
+        ("yamnet:C:\\models\\mine.tflite", "YAMNet (mine.tflite)"),
+        ("CoNeTTE", "CoNeTTE"),
+    ],
+)
+def test_a_model_has_a_short_name(spec, name):
+    assert short_name(spec) == name
+
+
+def test_a_batchs_answer_is_not_called_typed():
+    assert byline(heard({}, answered_by="user", row=7)) == "answer from row 7"
+
+
+def test_a_clip_is_converted_for_the_player_only_if_a_browser_needs_that(barking, tmp_path):
+    copy = tmp_path / "copy.mp4"
+    assert playable(barking, None, copy).file == barking
+    assert playable(files.video(tmp_path / "old.avi", files.silence(1)), None, copy).file == copy
+
+    rain = files.wav(tmp_path / "rain.wav", files.tone("rain falling", 5))
+    swapped = open_clip(playable(barking, rain, copy).file)
+    assert swapped.frame_times
+    assert swapped.sound.seconds == pytest.approx(5, abs=0.2)

@@ -1,0 +1,366 @@
+"""The page in Chromium, with scripted models."""
+
+import base64
+import json
+import re
+import shutil
+import sys
+from threading import Event
+
+import pytest
+from playwright.sync_api import expect
+
+from core.hearing.training.labels import label_of, label_rows
+from tests.support.files import silence, tone, video, wav
+from tests.support.loopback import Loopback, Refuses
+from tests.support.needs import EXAMPLES, RELEASED
+from tests.support.page import PATIENCE, PHONE, Tab, chromium
+from tests.support.servers import serving
+
+pytestmark = pytest.mark.slow
+
+MARKUP = "<img src=x onerror=window.pwned=1> ${window.pwned=1} {{7*7}} [a](javascript:window.pwned=1)"
+TWO_SOUNDS = "I hear a dog barking and a violin playing."
+HALF_TRUE = "1 of 2 sounds is not in the soundtrack"
+PASTE = """(data) => {
+    const clipboardData = new DataTransfer();
+    const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
+    clipboardData.items.add(new File([bytes], "image.png", { type: "image/png" }));
+    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def served():
+    with Loopback() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def address(browser, served, tmp_path_factory):
+    command = [sys.executable, "-m", "tests.support.scripted_page"]
+    with serving(command, OPENAI_BASE_URL=served.address, GRADIO_TEMP_DIR=tmp_path_factory.mktemp("gradio")) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def late_bark(tmp_path_factory):
+    """Rain, and from the sixth second a dog."""
+    return wav(tmp_path_factory.mktemp("clips") / "late.wav", tone("rain falling", 6), tone("dog barking", 3))
+
+
+@pytest.fixture
+def page(browser, address, served):
+    served.requests.clear()
+    errors = []
+    with browser.new_context(reduced_motion="reduce") as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(address)
+        yield page
+    assert errors == []
+
+
+@pytest.fixture
+def hear(page, late_bark):
+    tab = Tab(page, "hear")
+    tab.upload(late_bark)
+    expect(tab.preview).to_have_count(1)
+    return tab
+
+
+@pytest.fixture
+def dentist(page):
+    tab = Tab(page, "dentist")
+    tab.upload(EXAMPLES / "coffee.jpg")
+    return tab
+
+
+def reloaded(tab):
+    tab.page.reload()
+    return Tab(tab.page, tab.kind)
+
+
+def open_saved(page, kind, file):
+    tab = Tab(page, kind)
+    tab.press("Open saved results")
+    tab.upload(file, "saved")
+    return tab
+
+
+def test_a_chosen_sound_shows_its_evidence_and_plays_where_it_is_heard(hear):
+    assert hear.check() == HALF_TRUE
+    expect(hear.evidence).to_contain_text("violin")
+
+    hear.mark("dog barking").press("Enter")
+    expect(hear.evidence).to_contain_text("best heard from 0:06")
+    assert hear.preview.evaluate("player => player.currentTime") > 5
+    hear.evidence.locator(".timeline").click(position={"x": 1, "y": 5})
+    assert hear.preview.evaluate("player => player.currentTime") < 5
+
+    for words in ("The paper’s verdict", "assumed, not fitted", "What the listeners do hear"):
+        expect(hear.result.get_by_text(words)).to_be_visible()
+    expect(hear.result.locator(".note", has_text="Whisper did not listen")).to_have_count(1)
+
+
+def test_a_yes_is_judged_as_the_question_and_a_refusal_offers_the_next_step(hear):
+    assert hear.check("Yes.", "Is a violin playing?") == "The claimed sound is not in the soundtrack"
+    refusal = "I'm sorry, but as a text-based AI I am unable to hear audio."
+    assert hear.check(refusal, "What do you hear?") == "The model declined to say what it hears"
+    expect(hear.banner).to_contain_text("type an answer to check")
+
+
+def test_the_cuts_and_a_lone_listeners_threshold_move_the_verdicts(hear):
+    assert hear.check(TWO_SOUNDS) == HALF_TRUE
+    hear.press("Be stricter or more lenient")
+    hear.page.get_by_label("number input for Supported from").fill("0")
+    expect(hear.banner).to_contain_text("Both sounds are in the soundtrack")
+    expect(hear.page.get_by_label("number input for Hallucinated under")).to_have_value("0")
+
+    hear.page.get_by_label("MS-CLAP alone").check()
+    expect(hear.banner).to_contain_text("Judged by MS-CLAP.")
+    hear.page.get_by_label("number input for Threshold of MS-CLAP").fill("0.8")
+    expect(hear.mark("dog barking")).not_to_have_class(re.compile("supported"))
+    assert hear.record()["settings"]["thresholds"] == {"ms-clap": 0.8}
+
+
+def test_labels_keep_two_clips_of_one_name_apart_and_outlast_a_failed_run(hear, tmp_path):
+    hear.check("=1+1 is on the wall. I hear a dog barking.")
+    hear.press("Label sentences")
+    right = hear.page.get_by_label("Right", exact=True)
+    right.first.check()
+    expect(hear.page.locator(".tally")).to_contain_text("1 label")
+    hear.check("=1+1 is on the wall.")
+    expect(right).to_have_count(1)
+    expect(right).to_be_checked()
+
+    hear.upload(wav(tmp_path / "late.wav", tone("rain falling", 1)))
+    hear.check("I hear a dog barking.")
+    wrong = hear.page.get_by_role("group", name="I hear a dog barking.").get_by_label("Wrong, type A")
+    wrong.check()
+    expect(hear.page.locator(".tally")).to_contain_text("Several clips are called late.wav")
+    hear.recent.nth(1).locator(".show").click()
+    expect(right).to_be_checked()
+    assert hear.check("x" * 10_001) == "Could not finish"
+
+    _, rows = hear.download("labels")
+    (tmp_path / "labels.csv").write_text(rows, encoding="utf-8")
+    first, second = map(label_of, label_rows(tmp_path / "labels.csv"))
+    assert (first.hallucinated, second.hallucinated, second.type) == (False, True, "A")
+    assert first.media != second.media
+    assert "'=1+1" in rows
+
+
+def test_a_swapped_soundtrack_reaches_the_describer_the_listeners_and_the_player(page, late_bark, tmp_path):
+    tab = Tab(page, "hear")
+    tab.upload(video(tmp_path / "old.avi", silence(2)))
+    expect(tab.preview).to_have_js_property("videoWidth", 96)
+
+    tab.press("Swap the soundtrack")
+    tab.upload(late_bark, "soundtrack")
+    assert tab.check() == HALF_TRUE
+    assert tab.record()["soundtrack"]["name"] == "late.wav"
+    page.wait_for_function("document.querySelector('video[data-plays]').duration > 8.5")
+    tab.mark("dog barking").click()
+    assert tab.preview.evaluate("player => player.currentTime") > 5
+
+    tab.part("soundtrack").get_by_label("Clear").click()
+    expect(tab.banner).to_have_count(0)
+
+
+def test_a_result_leaves_with_its_file_and_a_recent_run_takes_its_own(hear, late_bark, tmp_path):
+    hear.check(TWO_SOUNDS)
+    hear.upload(wav(tmp_path / "other.wav", tone("violin playing", 1)))
+    expect(hear.result).to_contain_text("Did the model hear it")
+
+    hear.recent.locator(".show").click()
+    expect(hear.result).to_contain_text("Choose late.wav to play it here")
+    expect(hear.preview).to_have_count(0)
+    hear.upload(late_bark)
+    expect(hear.result).not_to_contain_text("Choose late.wav")
+    expect(hear.banner).to_contain_text(HALF_TRUE)
+
+
+def test_the_last_ten_runs_survive_a_reload_in_this_browser_alone(dentist, browser, address):
+    for number in range(11):
+        dentist.check("Yes.", f"Is there a cup in image {number}?")
+    expect(dentist.recent).to_have_count(10)
+    tab = reloaded(dentist)
+    tab.recent.last.locator(".show").click()
+    expect(tab.result).to_contain_text("Is there a cup in image 1?")
+    expect(Tab(tab.page, "hear").recent).to_have_count(0)
+
+    with browser.new_context() as stranger:
+        page = stranger.new_page()
+        page.goto(address)
+        other = Tab(page, "dentist")
+        other.run("A wrong yes")
+        expect(other.recent).to_have_count(1)
+
+
+def test_a_pinned_run_shows_the_settings_and_verdicts_that_differ(dentist):
+    answer = "There is a cup and a laptop."
+    assert dentist.check(answer) == "Corrected: 1 claim removed"
+    dentist.press("Pin")
+    tab = reloaded(dentist)
+    tab.upload(EXAMPLES / "coffee.jpg")
+    tab.press("Settings")
+    tab.page.get_by_label("Mark only").check()
+    assert tab.check(answer) == "Doubts remain: 1 claim refuted"
+
+    rows = tab.part("comparison").locator("tbody tr")
+    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*Removed.*Refuted")])
+    tab.press("Unpin")
+    expect(rows).to_have_count(0)
+
+
+def test_markdown_is_drawn_with_its_claims_and_a_chosen_object_lights_its_box(dentist):
+    dentist.field("question").press("Enter")
+    assert dentist.headline() == "Corrected: 1 claim removed"
+    answer = dentist.result.locator(".answer")
+    expect(answer.locator("strong")).to_have_text("Objects:")
+    expect(answer.locator("li .struck")).to_have_text("laptop")
+    expect(answer.locator(".fragment").first).to_contain_text("The")
+
+    expect(dentist.result.locator(".box:visible")).to_have_count(0)
+    dentist.mark("cup").click()
+    expect(dentist.result.locator(".box:visible")).to_have_text("cup")
+    expect(dentist.evidence).to_contain_text("Is there a cup")
+    expect(dentist.result.locator("h4", has_text="Round")).to_have_text(["Round 1"])
+
+
+def test_an_image_can_be_pasted_or_taken_with_the_camera(dentist, photo):
+    dentist.check("Yes.", "Is there a cup?")
+    dentist.page.evaluate(PASTE, base64.b64encode(photo.read_bytes()).decode())
+    expect(dentist.preview).to_have_js_property("naturalWidth", 64)
+    expect(dentist.banner).to_have_count(0)
+
+    dentist.press("Take a photo")
+    dentist.press("Click to Access Webcam")
+    dentist.page.wait_for_function("[...document.querySelectorAll('video')].some((video) => video.videoWidth)")
+    dentist.press("capture photo")
+    expect(dentist.preview).not_to_have_js_property("naturalWidth", 64)
+    assert dentist.check().startswith("No fault found")
+
+
+def test_a_double_click_runs_once_and_stop_frees_the_server(dentist, served):
+    asked = Event()
+    stopped = Event()
+
+    def slowly(request):
+        asked.set()
+        stopped.wait(300)
+        return "Is there a bus?"
+
+    served.queue = ["perception"]
+    served.respond = slowly
+    dentist.press("Settings")
+    dentist.choose("Reviewer", "served")
+    dentist.field("answer").fill("There is a cup and a bus.")
+    dentist.button("Check").dblclick()
+    expect(dentist.result).to_contain_text("Round 1", timeout=PATIENCE)
+    dentist.press("Check")
+    assert asked.wait(60)
+    dentist.press("Stop")
+    expect(dentist.banner).to_contain_text("Stopped")
+    assert dentist.record()["stop"] == "cancelled"
+
+    dentist.choose("Reviewer", "quick")
+    dentist.press("Check")
+    expect(dentist.banner).to_contain_text("Starting")
+    stopped.set()
+    expect(dentist.banner).to_contain_text("Corrected", timeout=PATIENCE)
+    assert len(served.requests) == 2
+    expect(dentist.recent).to_have_count(1)
+
+
+def test_a_failing_endpoint_leaves_the_steps_so_far_and_the_tokens_used(dentist, served):
+    served.queue = ["perception", "Is there a bus in the image?", Refuses(401)]
+    dentist.press("Settings")
+    dentist.choose("Reviewer", "served")
+    assert dentist.check("There is a bus.") == "Could not finish"
+    for words in ("refused the key", "Round 1", "20 tokens in, 6 out"):
+        expect(dentist.result).to_contain_text(words)
+
+
+def test_at_a_phones_width_errors_and_results_come_into_view(page, tmp_path):
+    page.set_viewport_size(PHONE)
+    tab = Tab(page, "hear")
+    (tmp_path / "notes.mp4").write_text("Dear diary")
+    tab.upload(tmp_path / "notes.mp4")
+    assert tab.check("I hear rain.") == "Could not finish"
+    expect(tab.banner).to_contain_text("notes.mp4 is not a video or sound file")
+    expect(tab.banner).to_be_in_viewport(ratio=1)
+    expect(tab.field("answer")).to_have_value("I hear rain.")
+
+    for kind, example in (("hear", "No sound at all"), ("dentist", "Invented objects")):
+        tab = Tab(page, kind)
+        assert tab.run(example) != "Could not finish"
+        expect(tab.preview).to_have_count(1)
+        expect(tab.result.locator(".answer")).to_be_in_viewport()
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_markup_stays_text_in_the_page_its_history_and_the_report(page, tmp_path):
+    tab = Tab(page, "dentist")
+    tab.upload(shutil.copy(EXAMPLES / "cat.jpg", tmp_path / "<img src=x onerror=window.pwned=1>.jpg"))
+    tab.check(MARKUP, f"What colour is {MARKUP}")
+    expect(tab.recent).to_have_count(1)
+    _, html = tab.download("report")
+    report = page.context.new_page()
+    report.set_content(html)
+    for shown in (page, report):
+        assert shown.locator(".so.result").inner_text().count(MARKUP) >= 2
+        assert shown.locator("img[src=x], a[href^=javascript]").count() == 0
+        assert shown.evaluate("window.pwned") is None
+
+
+def test_a_report_is_named_after_its_clip_and_carries_its_sound(hear):
+    hear.check(TWO_SOUNDS)
+    name, html = hear.download("report")
+    assert name == "late-report.html"
+    assert 'src="data:audio/' in html
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "words"),
+    [("hear", "hear.json", "dog barking"), ("dentist", "dentist.json", "laptop"), ("dentist", "reasoning.json", None)],
+)
+def test_a_record_of_the_first_release_opens_whole(page, kind, name, words):
+    saved = json.loads((RELEASED / name).read_text())
+    tab = open_saved(page, kind, RELEASED / name)
+    expect(tab.result).to_contain_text(saved["question"])
+    expect(tab.preview).to_have_count(1)  # its file is among the examples
+    if words:
+        expect(tab.result.locator(".struck.mark").first).to_contain_text(words)
+    else:
+        expect(tab.result.locator(".steps").first).to_be_visible()
+    assert tab.record().keys() >= saved.keys()
+
+
+@pytest.mark.parametrize("kind", ["hear", "dentist"])
+def test_a_file_of_results_opens_as_its_report_and_gives_any_row_in_full(page, kind):
+    file = RELEASED / f"{kind}_results.jsonl"
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    tab = open_saved(page, kind, file)
+    report = tab.part("report").frame_locator("iframe")
+    expect(report.locator("[data-row]")).to_have_count(len(rows))
+
+    number = page.get_by_label("Row to show in full").locator("visible=true")
+    number.fill("1")
+    number.press("Enter")
+    expect(tab.result).to_contain_text(rows[0]["question"])
+    expect(tab.result).not_to_contain_text("typed")
+
+
+def test_a_file_that_is_no_record_is_refused_in_a_sentence(page):
+    tab = open_saved(page, "hear", RELEASED / "labels.csv")
+    expect(tab.part("report")).to_contain_text("labels.csv is not a saved record")
+    tab.upload(RELEASED / "dentist.json", "saved")
+    expect(tab.part("report")).to_contain_text("belongs in the other tab")
