@@ -70,8 +70,7 @@ class Clip:
 
 def open_clip(path: str | Path | None) -> Clip:
     """Read the soundtrack and the list of frames. No frame is decoded."""
-    from core.media.soundtrack import read_sound  # PyAV is slow to import, and Dentist has no use for it
-    from core.media.tracks import contents_of
+    from core.media.tracks import contents_of, read_sound  # PyAV is slow to import, and Dentist has no use for it
 
     file = require_file(path, "a video or sound file")
     contents = contents_of(file)

@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import httpx2
 import openai
 
 from core.errors import InputError, ModelError, gist
+from core.models.roles import Message
 
 TIMEOUT_SECONDS = 120  # without a byte from the server; the client's own default is ten minutes
 RETRIES = 3  # of rate limits, server errors and lost connections, with the client's back-off
@@ -76,3 +78,28 @@ def _message(error: Exception) -> str:
             return gist(without_key(str(message)))
         case _:
             return gist(without_key(str(error)))
+
+
+OLLAMA_FINGERPRINT = "fp_ollama"  # on each of its replies
+NEEDS = {"image_url": "vision", "input_audio": "audio"}  # the capability for each type of part
+
+
+def ollama_capabilities(client: openai.OpenAI, model: str) -> list[str] | None:
+    """Ollama silently drops a picture or a sound that its model cannot take, so it is asked what that can.
+
+    None if the server does not say, as behind a proxy that passes on only OpenAI's routes.
+    """
+    route = str(client.base_url.join("../api/show"))
+    try:
+        shown = client.with_options(max_retries=0).post(route, cast_to=object, body={"model": model})
+    except openai.OpenAIError:
+        return None
+    return shown.get("capabilities") if isinstance(shown, dict) else None
+
+
+def needs(messages: Sequence[Message]) -> set[str]:
+    """The capabilities that a request needs."""
+    content = messages[-1]["content"]
+    if isinstance(content, str):
+        return set()
+    return {NEEDS[part["type"]] for part in content if part["type"] in NEEDS}

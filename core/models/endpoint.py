@@ -1,5 +1,7 @@
 """A model behind an OpenAI-compatible server (`openai:MODEL`), and what is learnt of that server's habits."""
 
+import math
+import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -11,10 +13,84 @@ import httpx2
 import openai
 
 from core.errors import ModelError
-from core.models import ollama
-from core.models.completion import Completion
-from core.models.connection import connect, explain, objection
+from core.models.connection import (
+    OLLAMA_FINGERPRINT,
+    connect,
+    explain,
+    needs,
+    objection,
+    ollama_capabilities,
+    without_key,
+)
 from core.models.roles import Decoding, Message, ModelInfo, Reply, whole
+from core.models.thoughts import has_thoughts, without_thoughts
+
+LEAST_CHANCE = 1e-12
+
+
+@dataclass
+class Completion:
+    """`content` may hold thoughts. `thought` is whether the server told of any beside it."""
+
+    content: str = ""
+    finish: str | None = None
+    logit: float | None = None
+    thought: bool = False
+
+    @property
+    def text(self) -> str:
+        return without_key(without_thoughts(self.content))
+
+    @property
+    def ran_out_thinking(self) -> bool:
+        """Whether thoughts took the room of some or all of the answer."""
+        is_capped = self.finish == "length"
+        if self.thought or has_thoughts(self.content):
+            return is_capped or not self.text
+        return is_capped and not self.text  # all that shows of thoughts which a server hides
+
+    def reply(self, is_over: bool = False) -> Reply:
+        return Reply(self.text, cut_off=is_over and self.finish != "stop", logit=self.logit)
+
+    def add(self, chunk: Any) -> None:
+        details = chunk.usage and chunk.usage.completion_tokens_details
+        self.thought |= bool(details and details.reasoning_tokens)
+        for choice in chunk.choices or ():
+            self.finish = choice.finish_reason or self.finish
+            if choice.delta:
+                self.thought |= any(getattr(choice.delta, name, None) for name in ("reasoning", "reasoning_content"))
+                self._write(choice.delta.content or "", choice.logprobs and choice.logprobs.content)
+
+    def _write(self, content: str, tokens: Sequence[Any] | None) -> None:
+        """The logit is that of the reply's first word, which may come after thoughts or Markdown."""
+        earlier = self.content
+        self.content += content
+        if not content:
+            return
+        for token in tokens or ():
+            had_begun = _letters(without_thoughts(earlier))
+            earlier += token.token
+            if not had_begun and _letters(without_thoughts(earlier)):
+                self.logit = _logit(token.top_logprobs or ())
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+def _logit(candidates: Sequence[Any]) -> float | None:
+    """The log-odds of yes over no. A word that is not listed is at most as likely as the last one that is."""
+    chances: defaultdict[str, float] = defaultdict(float)
+    for candidate in candidates:
+        chances[_letters(candidate.token)] += math.exp(candidate.logprob)
+    if not chances.keys() & {"yes", "no"}:
+        return None
+    unlisted = min(math.exp(candidate.logprob) for candidate in candidates)
+    if len(candidates) == 1:
+        unlisted = 1 - unlisted
+    floor = max(unlisted, LEAST_CHANCE)
+    return math.log((chances["yes"] or floor) / (chances["no"] or floor))
+
 
 CONCURRENCY = 8  # requests in flight, in the whole process
 TOP_LOGPROBS = 5  # the most that every known server allows
@@ -110,8 +186,8 @@ class Endpoint:
         try:
             with create(model=self.model, messages=messages, stream=True, **options) as chunks:
                 for chunk in chunks:
-                    if chunk.system_fingerprint == ollama.FINGERPRINT:
-                        self._require(ollama.needs(messages))
+                    if chunk.system_fingerprint == OLLAMA_FINGERPRINT:
+                        self._require(needs(messages))
                     self._count(chunk)
                     completion.add(chunk)
                     yield completion.reply()
@@ -122,16 +198,16 @@ class Endpoint:
             raise ModelError(explain(error, self.model)) from None
         return completion
 
-    def _require(self, needs: set[str]) -> None:
+    def _require(self, needed: set[str]) -> None:
         """Refuse on Ollama's behalf."""
-        if not needs or self._capabilities is None:
+        if not needed or self._capabilities is None:
             return
-        if lacked := " or ".join(sorted(needs.difference(self._capabilities))):
+        if lacked := " or ".join(sorted(needed.difference(self._capabilities))):
             raise RefusalError(f"Ollama's model {self.model} has no {lacked} input.", lacked)
 
     @cached_property
     def _capabilities(self) -> list[str] | None:
-        return ollama.capabilities(self.client, self.model)
+        return ollama_capabilities(self.client, self.model)
 
     def _count(self, chunk: Any) -> None:
         self._served_as = chunk.model or self._served_as

@@ -11,15 +11,16 @@ from typing import Any
 import torch
 from cachetools import LRUCache
 from PIL.Image import Image
+from torch import Tensor, nn
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
-from core.models import int8, patches, pretrained
-from core.models.checkpoint import converted
+from core.models import int8, pretrained
 from core.models.decoding import Advance, advance_with, decode, generate, written
 from core.models.device import chosen_dtype, has_native_bfloat16, inference
 from core.models.downloads import cached_file, has_processor
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
+from core.models.weights import converted
 
 SMOL = ("smolvlm", "idefics3")
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
@@ -27,7 +28,7 @@ CACHEABLE = (*SMOL, "llava")
 IMAGE_ENCODERS = ("vision_model", "vision_tower", "visual")
 QUESTIONS_PER_PASS = 32
 VIEWS_KEPT = 3  # the last image of each tab, and a blank one
-LEANS_KEPT = 4096  # for each view; the blank one is asked the same questions run after run
+REPLIES_KEPT = 4096  # for each view; the blank one is asked the same questions run after run
 FLOAT_TOKENS = 12  # that open every reply; a short one is done sooner than 8-bit weights could be made
 
 
@@ -54,7 +55,7 @@ class VisionModel:
 
         encoders = (part for path, part in self.model.named_modules() if path.split(".")[-1] in IMAGE_ENCODERS)
         self.image_encoder = next(encoders, torch.nn.Identity())
-        patches.mend(self.image_encoder)
+        _mend_positions(self.image_encoder)
         self._use_one_tile()
         if self.model.config.model_type in SMOL and has_native_bfloat16() and not chosen_dtype():
             self._encode_in_bfloat16(name)
@@ -67,7 +68,7 @@ class VisionModel:
             return PlainView(self, image)
         key = f"{image.size}{hashlib.sha256(image.tobytes()).hexdigest()}"
         if key not in self._views:
-            self._views[key] = Encoding(self._encode(image), LRUCache(LEANS_KEPT))
+            self._views[key] = Encoding(self._encode(image), LRUCache(REPLIES_KEPT))
         return CachedView(self, self._views[key])
 
     @cached_property
@@ -235,3 +236,36 @@ class PlainView(View):
             yield
         finally:
             del vars(encoder)["forward"]
+
+
+class ExactEmbeddings(nn.Module):
+    """Takes the place of the `embeddings` of SmolVLM and Idefics, with the same weights and exact positions.
+
+    transformers 4.57 works those out in the pixels' own type, times (1 - 1e-6). In float32 that gives rows and columns
+    0, 0, 1 … 30, where 16 bits give the intended 0 … 31 (its issue 41190).
+    """
+
+    def __init__(self, original: Any) -> None:
+        super().__init__()
+        self.patch_embedding = original.patch_embedding
+        self.position_embedding = original.position_embedding
+        self.side: int = original.num_patches_per_side
+
+    def forward(self, pixel_values: Tensor, patch_attention_mask: Tensor) -> Tensor:
+        patches = self.patch_embedding(pixel_values.to(self.patch_embedding.weight.dtype))
+        positions = torch.stack([self.positions(mask) for mask in patch_attention_mask])
+        embeddings: Tensor = patches.flatten(2).transpose(1, 2) + self.position_embedding(positions)
+        return embeddings.contiguous()  # or every layer would inherit the transposed layout, and copy it
+
+    def positions(self, mask: Tensor) -> Tensor:
+        """The place of each patch in the grid that the model was trained on. Padding is at 0."""
+        rows = torch.arange(mask.shape[0], device=mask.device) * self.side // mask[:, 0].sum()
+        columns = torch.arange(mask.shape[1], device=mask.device) * self.side // mask[0].sum()
+        return ((rows[:, None] * self.side + columns) * mask).flatten()
+
+
+def _mend_positions(image_encoder: nn.Module) -> None:
+    """Give the encoder exact positions, if it is of a kind that works them out."""
+    embeddings = getattr(image_encoder, "embeddings", None)
+    if hasattr(embeddings, "num_patches_per_side"):
+        image_encoder.embeddings = ExactEmbeddings(embeddings)
