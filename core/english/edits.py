@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from typing_extensions import TypedDict
 
-from core.english.sentences import LIST_MARKER, Span
+from core.english.sentences import LIST_MARKER, Span, capitalised
 
 WORD = re.compile(r"\w+|[^\w\s]")
+CONJUNCTIONS = ("and", "or", "while", "as")
 
 
 class Edit(TypedDict):
@@ -61,6 +63,31 @@ def sentence_removals(text: str, spans: Sequence[Span]) -> list[Edit]:
     return merged(_with_spacing(text, edit["start"], edit["end"]) for edit in joined)
 
 
+def without_items(text: str, items: Sequence[tuple[int, int]], kept: Sequence[int], article: str = "") -> list[Edit]:
+    """Take items out of a list in a sentence, and mend its commas, its conjunction and its capital.
+
+    Args:
+        text: The sentence.
+        items: Where each item starts and ends in it.
+        kept: The numbers of those that stay; at least one.
+        article: What the first of those inherits from an item before it, as the knife does in "a fork and knife".
+    """
+    joints = ["", *(text[left[1] : right[0]] for left, right in pairwise(items))]  # before each item
+    edits = [_opening(text, items[0][0], items[kept[0]][0], article)] if kept[0] else []
+    for left, right in pairwise(kept):
+        joint = joints[right]
+        if right == kept[-1] and joint.strip() == "," and joints[-1].strip(", ") in CONJUNCTIONS:
+            joint = joints[-1].removeprefix(",")
+        elif len(kept) == 2 and joint in (", and ", ", or "):
+            joint = joint.removeprefix(",")
+        start, end = items[left][1], items[right][0]
+        if text[start:end] != joint:
+            edits.append(Edit(start=start, end=end, text=joint))
+    if kept[-1] < len(items) - 1:
+        edits.append(removal(items[kept[-1]][1], items[-1][1]))
+    return edits
+
+
 def differences(before: str, after: str) -> list[Edit]:
     """The edits of whole words that turn one text into the other, but for its spacing."""
     from rapidfuzz.distance import Indel  # unlike difflib, it is quick on any input
@@ -78,6 +105,14 @@ def differences(before: str, after: str) -> list[Edit]:
         old_place = block.a + block.size
         new_place = block.b + block.size
     return edits
+
+
+def _opening(text: str, start: int, kept: int, article: str) -> Edit:
+    """Remove the items from `start` up to the one at `kept`."""
+    opening = f"{article} " if article else ""
+    if start == 0 and text[0].isupper():
+        return Edit(start=start, end=kept + 1, text=capitalised(opening + text[kept]))
+    return Edit(start=start, end=kept, text=opening)
 
 
 def _stretch(words: Sequence[re.Match[str]], first: int, stop: int) -> tuple[int, int]:

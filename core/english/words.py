@@ -1,4 +1,4 @@
-"""Parts of speech and inflection.
+"""Parts of speech, noun phrases, inflection, and files of labelled phrases.
 
 TextBlob's lexicon needs no download, but gives each word its commonest Penn tag whatever the context: "a sink" has a
 verb in it, and "the wind blows" has none. `tag` repairs those cases from the neighbouring words.
@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|m|ve|ll)\b|\w+(?=n['’]t\b)|\d+(?:[.,]\d+)+|\w+(?:-\w+)*|[^\w\s*]")
 SINGULAR_DETERMINERS = {"a", "an", "one", "another", "each", "this"}
@@ -23,6 +24,9 @@ FIXED_TAGS = {
     **dict.fromkeys(("someone", "somebody"), "NN"),
     "that": "WDT",
 }
+# One letter for each word, so that the grammar can be a regular expression.
+LETTERS = {"DT": "d", "PDT": "d", "PRP$": "d", "CD": "c", "JJ": "j", "NN": "n", "RB": "r", "CC": "&", ",": ","}
+NOUN_PHRASE = re.compile(r"d{0,3}c?(?:(?:(?<=[dcj,&])r)?j(?:,?&?(?=r?j))?c?){0,8}n+")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,19 @@ class Word:
     def is_(self, *tags: str) -> bool:
         """Whether the tag begins with one of `tags`: "NN" covers NNS and NNP."""
         return self.tag.startswith(tags)
+
+
+@dataclass(frozen=True)
+class NounPhrase:
+    """`words` are those from `first` up to but not including `stop` in the sentence."""
+
+    words: tuple[Word, ...]
+    first: int
+    stop: int
+
+    @property
+    def is_plural(self) -> bool:
+        return self.words[-1].tag in ("NNS", "NNPS") or self.words[-1].lower == "people"
 
 
 NOTHING = Word("", 0, 0, ".")
@@ -154,6 +171,17 @@ def _determiner(words: list[Word], index: int) -> str | None:
     return opener.lower if opener.is_("DT", "CD", "PRP$", "POS") else None
 
 
+def noun_phrases(words: Sequence[Word]) -> list[NounPhrase]:
+    letters = "".join(_letter(word, at(words, index + 1)) for index, word in enumerate(words))
+    return [NounPhrase(tuple(words[slice(*found.span())]), *found.span()) for found in NOUN_PHRASE.finditer(letters)]
+
+
+def _letter(word: Word, after: Word) -> str:
+    if word.lower in ("few", "several", "many", "other") and not after.is_("IN"):
+        return "d"
+    return next((letter for tag, letter in LETTERS.items() if word.is_(tag)), ".")
+
+
 @lru_cache(maxsize=16384)
 def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
     from lemminflect import getAllLemmas
@@ -225,3 +253,13 @@ def in_letters(number: int) -> str:
 def with_article(noun: str) -> str:
     vowel_sound = re.match(r"[aeio]|u(?!ni|s[ebu]|te|ku|ri)|hour|honest|heir", noun, re.IGNORECASE)
     return f"{'an' if vowel_sound else 'a'} {noun}"
+
+
+def read_classes(file: Path) -> dict[str, str]:
+    """The class of each phrase. The file has each class in [brackets], then its phrases, on lines or between bars."""
+    _, *parts = re.split(r"^\[([^\]]+)\]$", file.read_text("utf-8"), flags=re.MULTILINE)
+    classes = {}
+    for name, lines in zip(parts[::2], parts[1::2], strict=True):
+        for phrase in re.split(r"\n| \| ", lines.strip()):
+            classes[phrase] = name
+    return classes

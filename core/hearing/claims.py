@@ -10,7 +10,7 @@ from core.claims import Claim
 from core.english.answers import opens_with_auxiliary, plain_words, yes_or_no_word
 from core.english.sentences import Span, sentences
 from core.english.words import TOKEN, lemma, participle
-from core.hearing.tagger.examples import Topic
+from core.hearing.tagger import Topic
 from core.records.hear import Kind
 
 if TYPE_CHECKING:

@@ -1,18 +1,26 @@
 """Fit the tagger to its file of sentences: `python -m core.hearing.tagger.fitting`."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from core.hearing.tagger.examples import ROLES, STANCES, TOPICS, Example, Stretch, read_examples
+from core.english.words import TOKEN
+from core.hearing.tagger import ROLES, STANCES, TOPICS, Role, Stance, Topic
 from core.hearing.tagger.network import BEGIN, INSIDE, MEMBERS, OUTSIDE, WEIGHTS, Member, Scores, features
 from core.models import registry
+
+FILE = Path(__file__).with_name("sentences.txt")
+CLAIM = re.compile(r"\[([?-] )?([^\]]+)\]")
+STANCE_MARKS: dict[str | None, Stance] = {None: "asserted", "? ": "hedged", "- ": "denied"}
+ROLE_MARKS: dict[str, Role] = {"@": "object", "*": "action"}
 
 COPIES = 6  # of each sentence, with other sounds in place of its own
 KEPT_SHARE = 0.25  # of the sounds in a copy
@@ -22,6 +30,55 @@ LEARNING_RATE = 3e-3
 IGNORED = -100  # a label that cross-entropy passes over
 
 Labelled = tuple[Tensor, Scores]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Some words of a sentence, each with its role. Those that are no claim have no `stance`."""
+
+    words: tuple[str, ...]
+    roles: tuple[Role, ...]
+    stance: Stance | None = None
+
+
+@dataclass(frozen=True)
+class LabelledSentence:
+    """A labelled sentence."""
+
+    topic: Topic
+    stretches: tuple[Stretch, ...]
+
+    @property
+    def words(self) -> list[str]:
+        return [word for stretch in self.stretches for word in stretch.words]
+
+
+def read_examples() -> list[LabelledSentence]:
+    examples = []
+    topic = TOPICS[0]
+    for line in FILE.read_text("utf-8").splitlines():
+        if line.startswith("== "):
+            topic = TOPICS[TOPICS.index(line.removeprefix("== "))]
+        elif line and not re.match(r"#(?: |$)", line):
+            examples.append(LabelledSentence(topic, _stretches(line)))
+    return examples
+
+
+def _stretches(line: str) -> tuple[Stretch, ...]:
+    stretches = []
+    cursor = 0
+    for claim in CLAIM.finditer(line):
+        stretches.append(_stretch(line[cursor : claim.start()], None))
+        stretches.append(_stretch(claim[2], STANCE_MARKS[claim[1]]))
+        cursor = claim.end()
+    return (*stretches, _stretch(line[cursor:], None))
+
+
+def _stretch(text: str, stance: Stance | None) -> Stretch:
+    tokens = [token for token in TOKEN.finditer(text) if token[0] != "@"]
+    marks = [text[token.start() - 1 : token.start()] if stance else "" for token in tokens]
+    roles = tuple(ROLE_MARKS.get(mark, "none") for mark in marks)
+    return Stretch(tuple(token[0] for token in tokens), roles, stance)
 
 
 def form_of(claim: Stretch) -> str:
@@ -35,7 +92,7 @@ def form_of(claim: Stretch) -> str:
     return "action" if actions and "object" in claim.roles else "name"
 
 
-def with_copies(examples: Sequence[Example], dice: random.Random) -> Iterator[Example]:
+def with_copies(examples: Sequence[LabelledSentence], dice: random.Random) -> Iterator[LabelledSentence]:
     """The copies teach that a claim is known by its place in the sentence, whatever the sound."""
     by_form = defaultdict(list)
     for example in examples:
@@ -54,10 +111,10 @@ def with_copies(examples: Sequence[Example], dice: random.Random) -> Iterator[Ex
             *stretches, last = map(swapped, example.stretches)
             if last.words[-1:] == (".",) and len(example.words) > 1 and dice.random() < KEPT_SHARE:
                 last = Stretch(last.words[:-1], last.roles[:-1])
-            yield Example(example.topic, (*stretches, last))
+            yield LabelledSentence(example.topic, (*stretches, last))
 
 
-def labels_of(example: Example) -> Scores:
+def labels_of(example: LabelledSentence) -> Scores:
     places: list[int] = []
     stances: list[int] = []
     roles: list[int] = []

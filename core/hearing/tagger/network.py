@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from core.hearing.tagger.examples import ROLES, STANCES, TOPICS, Role, Stance, Topic
+from core.hearing.tagger import ROLES, STANCES, TOPICS, Role, Stance, Topic
 from core.models.roles import Encoder
 
 WEIGHTS = Path(__file__).with_name("tagger.safetensors")

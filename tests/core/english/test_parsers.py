@@ -1,12 +1,14 @@
 """Reading what models write: sentences, short answers, thoughts, and the difference between two texts."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.english import sentences as splitter
 from core.english.answers import chosen, is_yes_or_no_question, options, stem, yes_or_no
-from core.english.edits import WORD, differences, edited, sentence_removals
+from core.english.edits import WORD, differences, edited, sentence_removals, without_items
 from core.english.sentences import LONGEST, end_of_whole_sentences, sentences
 from core.media.limits import MAX_TEXT_CHARACTERS
 from core.models.thoughts import without_thoughts
@@ -121,6 +123,23 @@ def test_a_text_that_was_cut_off_ends_at_its_last_whole_sentence(text, kept):
 )
 def test_a_removed_sentence_takes_its_marker_and_its_spacing(text, number, left):
     assert edited(text, sentence_removals(text, [sentences(text)[number]])) == left
+
+
+@pytest.mark.parametrize(
+    ("text", "kept", "article", "left"),
+    [
+        ("I see [a cup], [a fork], and [a mug].", [0, 2], "", "I see a cup and a mug."),
+        ("I see [a cup], [a fork], or [a mug].", [0, 1], "", "I see a cup or a fork."),
+        ("[Rain], [wind], [hail], and [snow]", [1, 2, 3], "", "Wind, hail, and snow"),
+        ("[Rain], [wind], [hail]", [0, 2], "", "Rain, hail"),
+        ("[A fork] and [knife] lay here.", [1], "a", "A knife lay here."),
+        ("[rain falls] while [birds sing] and [a dog barks]", [0, 2], "", "rain falls and a dog barks"),
+    ],
+)
+def test_a_list_is_mended_when_items_leave_it(text, kept, article, left):
+    items = [(item.start() - 2 * n, item.end() - 2 * n - 2) for n, item in enumerate(re.finditer(r"\[.*?\]", text))]
+    plain = text.replace("[", "").replace("]", "")
+    assert edited(plain, without_items(plain, items, kept, article)) == left
 
 
 def test_a_difference_is_of_whole_words():

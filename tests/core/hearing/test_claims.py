@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.hearing.claims import MOST_CLAIMS, phrase_of, read_answer
-from core.hearing.tagger.examples import read_examples
+from core.hearing.tagger.fitting import read_examples
 from core.hearing.tagger.network import WEIGHTS, Tagger
 from core.hearing.targets import SPEECH, targets_for
 from core.hearing.vocabulary import VOCABULARY
