@@ -91,6 +91,8 @@ class Finding(SoundEvidence, ImageEvidence):
     """The words that were put in its place."""
     stands: NotRequired[bool]
     """Whether a claim that cannot be told is merely not confirmed, and puts its answer in no doubt."""
+    unchecked: NotRequired[bool]
+    """Whether it cannot be told because nothing could check it. Its `reason` is then a short phrase."""
 
 
 class Sentence(TypedDict):
@@ -107,7 +109,7 @@ class Sentence(TypedDict):
     unchecked: NotRequired[bool]
     """Whether it seems to claim something that was not checked."""
     reason: NotRequired[str]
-    """Why not, in one sentence of ours."""
+    """Why not, in a short phrase of ours, such as "not in English"."""
     chance: NotRequired[float | None]
     score: NotRequired[float | None]
     threshold: NotRequired[float]

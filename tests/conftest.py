@@ -2,13 +2,15 @@
 
 import json
 import os
+import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
 
-from tests.support.needs import SHARED, YAMNET, need
+from tests.support.needs import ROOT, SHARED, YAMNET, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,6 +40,19 @@ def data(shared):
     return shared / "data"
 
 
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A folder with the package installed from a wheel of the working tree, and nothing else."""
+    folder = tmp_path_factory.mktemp("package")
+    source = folder / "source"  # a build writes into its source
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, source], check=True, capture_output=True)
+    wheel = next(folder.glob("*.whl"))
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder / "site", wheel]
+    subprocess.run(install, check=True)
+    return folder / "site"
+
+
 @pytest.fixture
 def models(monkeypatch):
     """Scripted models by spec, in place of real ones. An exception stands for a model that cannot load."""
@@ -46,7 +61,7 @@ def models(monkeypatch):
     scripted = {}
     get_real = registry.get
 
-    def get_scripted(role, spec, beside=()):
+    def get_scripted(role, spec, beside=(), **options):
         if spec not in scripted:
             return get_real(role, spec, beside)
         if isinstance(scripted[spec], Exception):

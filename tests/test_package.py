@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -72,19 +71,6 @@ def test_imports_run_one_way():
         others = {part_of(name) for name in imports_of(file)} & height.keys() - {own}
         upwards |= {(own, other) for other in others if height[other] >= height[own]}
     assert upwards == set()
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """A folder with the package installed from a wheel of the working tree, and nothing else."""
-    folder = tmp_path_factory.mktemp("package")
-    source = folder / "source"  # a build writes into its source
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, source], check=True, capture_output=True)
-    wheel = next(folder.glob("*.whl"))
-    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder / "site", wheel]
-    subprocess.run(install, check=True)
-    return folder / "site"
 
 
 @pytest.mark.slow

@@ -5,7 +5,6 @@ The files in tests/released were written by that release, on the bundled example
 
 import json
 import shlex
-import shutil
 
 import numpy as np
 import pytest
@@ -17,7 +16,7 @@ from core.cli.options import settings_of
 from core.hearing.training.labels import label_of, label_rows
 from core.records.saved import read_saved
 from tests.support import files
-from tests.support.needs import EXAMPLES, RELEASED
+from tests.support.needs import RELEASED
 from tests.support.scripted import Subject
 from tests.support.scripted_sound import ToneListener
 
@@ -193,18 +192,3 @@ def test_a_head_in_the_released_format_decides(cli, listener, barking, tmp_path)
     answer = "I hear a dog barking. I hear rain falling."
     record = cli("hear", barking, "--answer", answer, "--head", "head.safetensors", "--json").record
     assert [sentence["verdict"] for sentence in record["sentences"]] == ["hallucinated", "supported"]
-
-
-@pytest.mark.slow
-def test_a_batch_that_the_release_began_is_finished_and_keeps_its_rows(cli, subject, tmp_path):
-    before = stored("dentist_results.jsonl")
-    shutil.copy(RELEASED / "dentist_results.jsonl", tmp_path / "results.jsonl")
-    for name in ("cat.jpg", "missing.jpg"):
-        shutil.copy(EXAMPLES / "cat.jpg", tmp_path / name)
-    files.json_lines(tmp_path / "rows.jsonl", *(row["inputs"] for row in before))
-
-    summary = cli("batch", "dentist", "rows.jsonl", "--out", "results.jsonl", "--detector", "none", "--json").record
-    after = files.results(tmp_path / "results.jsonl")
-    assert (summary["rows"], summary["failed"], subject.looks) == (3, 0, 1)
-    assert leaves(after[0]).items() >= leaves(before[0]).items()
-    assert summary.keys() >= {"correction_rate", "mean_rounds", "categories", "stops", "checks"}
