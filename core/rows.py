@@ -23,6 +23,7 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 JSON_START = re.compile(r"\s*(\[\s*)?\{")
 FENCE = "```"
 JSON_SUFFIXES = (".json", ".jsonl")
+ESCAPES = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\t\n\r"}
 TRUE = ("true", "yes", "y", "t", "1", "1.0")
 FALSE = ("false", "no", "n", "f", "0", "0.0")
 
@@ -125,6 +126,11 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
+def printable(text: str) -> str:
+    """The text with each control character written out, so that it cannot steer a terminal that prints it."""
+    return text.translate(ESCAPES)
+
+
 def column_name(written: str) -> str:
     """The name by which a column is known: "Model name" is "model_name"."""
     return re.sub(r"[\s-]+", "_", written.strip().lower())
@@ -138,10 +144,9 @@ def _unfenced(text: str) -> str:
     return inside.removesuffix(FENCE)
 
 
-def _guarded(cell: object) -> object:
-    if FORMULA.match(str(cell)):
-        return f"'{cell}"
-    return cell
+def _guarded(cell: object) -> str:
+    text = "" if cell is None else printable(str(cell))
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 def _unguarded(cell: str) -> str:

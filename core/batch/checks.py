@@ -1,27 +1,29 @@
-"""Either method over rows, and the rates by which two models can be compared."""
+"""Either method over rows: the jobs that benchmarks build on, and the batch that checks answers."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections import deque
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
 from typing import cast
 
-from core import check_image, check_sound, records
-from core.batch import earlier
-from core.batch.jobs import Job, R, successes
-from core.dentist import check as dentist_check
+from core import records
+from core.batch.jobs import Job, R, every_row_failed, progress_bar
+from core.batch.summary import Summary
+from core.dentist import check as dentist
+from core.dentist import record as dentist_record
 from core.errors import InputError
-from core.hearing import check as hearing_check
-from core.intervals import Estimate, proportion
+from core.hearing import check as hearing
+from core.hearing import record as hearing_record
 from core.models import defaults
-from core.options import ImageSettings, SoundSettings
+from core.options import ImageSettings, Settings, SoundSettings, options_of
 from core.records import Figures
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
-from core.records.saved import KINDS, from_json
-from core.rows import Row
+from core.records.saved import KINDS, from_json, json_values
+from core.rows import Row, read_rows
+from core.steps import folded
 
 ROWS_AT_ONCE = 8  # with an endpoint; a local model runs one at a time
 SOUND_FILES = ("media", "soundtrack")
@@ -29,15 +31,76 @@ QUESTIONS = ("question", "query", "text")  # AMBER's name for the column, and PO
 PEOPLE = "people"  # the author of a caption
 
 
+@dataclass(frozen=True)
+class Progress:
+    """How far a batch has come. The rows that `failed` are among those that are `done`."""
+
+    done: int
+    failed: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of answers, and the settings that check them. The type of the settings chooses the method."""
+
+    rows: Sequence[Row]
+    settings: Settings
+
+    @classmethod
+    def read(cls, file: Path, settings: Settings) -> "Batch":
+        required = ("media",) if isinstance(settings, SoundSettings) else ("image", "|".join(QUESTIONS))
+        return cls(read_rows(file, *required), settings)
+
+    def run(self, out: Path) -> Generator[Progress, None, None]:
+        """Check the rows that `out` lacks. Closing the generator stops the batch, and keeps the finished rows."""
+        failed = 0
+        with closing(self.job().lines(self.rows, out)) as lines:
+            yield Progress(0, 0, len(self.rows))
+            for done, line in enumerate(lines, 1):
+                failed += "error" in line
+                yield Progress(done, failed, len(self.rows))
+
+    def finish(self, out: Path) -> None:
+        """Run to the end, with a bar that shows the progress."""
+        with closing(self.job().lines(self.rows, out)) as lines:
+            deque(progress_bar(lines, len(self.rows)), maxlen=0)
+
+    def summary(self, out: Path) -> Figures:
+        """The figures of the rows that are saved in `out`. If every one failed, the first error is raised."""
+        numbers = {row.number for row in self.rows}
+        summary = Summary()
+        failures = []
+        for line in json_values(out):
+            if line["row"] not in numbers:
+                continue
+            if "error" in line:
+                failures.append({"error": line["error"], "bad_input": line.get("bad_input")})
+            else:
+                summary.add(from_json(line, f"Row {line['row']} of {out.name}"))
+        if failures and not summary.files:
+            raise every_row_failed(failures[0])
+        return {"rows": len(summary.files) + len(failures), "failed": len(failures), **summary.figures()}
+
+    def job(self) -> Job[SoundRecord] | Job[ImageRecord]:
+        settings = self.settings
+        if isinstance(settings, SoundSettings):
+            columns = ("media", "answer", "question", "soundtrack")
+            return sound_job(lambda row: _heard(row, settings), columns, settings)
+        named = {column for row in self.rows for column in row.cells}
+        question = next((column for column in QUESTIONS if column in named), "question")
+        return image_job(lambda row: _seen(row, question, settings), ("image", question, "answer"), settings)
+
+
 def sound_job(work: Callable[[Row], R], columns: Sequence[str], settings: SoundSettings, **options: object) -> Job[R]:
     """A job that checks sounds with `settings`. `options` are whatever else decides its records."""
-    settled = hearing_check.settled(settings)
+    settled = hearing.settled(settings)
     return Job(
         kind="hear",
         work=work,
         columns=columns,
-        options=_as_saved(asdict(settled) | options, "head", "calibration"),
-        earlier_options=[one | options for one in earlier.sound_options(settings, settled)],
+        options=_as_saved(settled, options),
+        untouched=_untouched(settings, options),
         files=lambda row: {name: row.path(name) for name in SOUND_FILES if name in columns and row.get(name)},
         reopen=_reopened,
         workers=_workers(settled.describer),
@@ -53,61 +116,30 @@ def image_job(
     **options: object,
 ) -> Job[R]:
     """A job that treats answers with `settings`. `image` finds a row's file, and `options` are as for sound."""
-    settled = dentist_check.settled(settings)
+    settled = dentist.settled(settings)
     return Job(
         kind="dentist",
         work=work,
         columns=columns,
-        options=_as_saved(asdict(settled) | options, "calibration"),
-        earlier_options=[one | options for one in earlier.image_options(settled)],
+        options=_as_saved(settled, options),
+        untouched=_untouched(settings, options),
         files=lambda row: {"image": image(row)},
         reopen=_reopened,
-        shortfall=_shortfall,
+        shortfall=lambda record: shortfall(cast(ImageRecord, record)) if "outcome" in record else "",
         workers=_workers(settled.model, str(settled.reviewer)),
     )
 
 
-def hear(rows: Sequence[Row], out: Path, settings: SoundSettings) -> Figures:
-    """Check each row's answer, or else the describer's, against its `media`."""
-
-    def work(row: Row) -> SoundRecord:
-        soundtrack = row.path("soundtrack") if row.get("soundtrack") else None
-        question = row.get("question")
-        return check_sound(row.path("media"), row.get("answer"), settings, question=question, soundtrack=soundtrack)
-
-    job = sound_job(work, ("media", "answer", "question", "soundtrack"), settings)
-    done = successes(job.run(rows, out))
-    sentences = [sentence for record in done for sentence in record["sentences"]]
-    return tally(rows, done) | {
-        "hallucination_rate": _rate([record["verdict"] == "hallucinated" for record in done], done),
-        "answers": Counter(record["verdict"] for record in done),
-        "declined": sum(record.get("declined", False) for record in done),
-        "sentences": Counter(sentence["verdict"] for sentence in sentences),
-        "types": Counter(sentence["type"] for sentence in sentences if sentence["type"]),
-        "listeners": Counter(spec for record in done for spec in _deciders(record)),
-        "listener_errors": _listener_errors(done),
-    }
-
-
-def dentist(rows: Sequence[Row], out: Path, settings: ImageSettings) -> Figures:
-    """Treat each row's answer, or else the model's, to its question about its `image`."""
-    named = {column for row in rows for column in row.cells}
-    question = next((column for column in QUESTIONS if column in named), "question")
-
-    def work(row: Row) -> ImageRecord:
-        return check_image(row.path("image"), row.text(question), row.get("answer"), settings)
-
-    job = image_job(work, ("image", question, "answer"), settings)
-    done = successes(job.run(rows, out))
-    checks = [check for record in done for round_ in record["rounds"] for check in round_["checks"]]
-    return tally(rows, done) | {
-        "correction_rate": _rate([record["final"] != record["original"] for record in done], done),
-        "outcomes": Counter(record["outcome"] for record in done),
-        "mean_rounds": round(mean(len(record["rounds"]) for record in done), 2),
-        "categories": Counter(str(record["category"]) for record in done),
-        "stops": Counter(record["stop"] for record in done),
-        "checks": Counter(check["verdict"] for check in checks),
-    }
+def shortfall(record: ImageRecord) -> str:
+    """Why the answer could not be checked, if empty or unreadable replies are the cause. Another try may do better."""
+    if record["outcome"] != "not_checked":
+        return ""
+    if record["stop"] == "unreadable":
+        return "Nothing could be checked, as the reviewer's reply could not be read. Try another --reviewer."
+    for round_ in record["rounds"]:
+        if round_["reasoning"] == "" or any(check["verdict"] == "unreadable" for check in round_["checks"]):
+            return "Nothing could be checked, as the model's replies were empty or could not be read."
+    return ""
 
 
 def with_captions(rows: Sequence[Row], captioned: Sequence[Row]) -> list[Row]:
@@ -126,18 +158,33 @@ def with_captions(rows: Sequence[Row], captioned: Sequence[Row]) -> list[Row]:
 
 def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
     """Rows that failed are in no figure, so every summary says how many there were."""
-    counts: dict[str, object] = {"rows": len(rows), "failed": len(rows) - len(done)}
-    if resumed := sum(map(earlier.was_saved_by_it, done)):
-        counts["checked_by_an_earlier_release"] = resumed
-    return counts
+    return {"rows": len(rows), "failed": len(rows) - len(done)}
 
 
-def _as_saved(options: dict[str, object], *files: str) -> dict[str, object]:
-    """The options as JSON gives them back. Those that are `files` go by their content, which may change."""
-    for name in files:
-        if options[name]:
-            options[name] = records.fingerprint(Path(str(options[name])))
-    return dict(json.loads(json.dumps(options)))
+def _heard(row: Row, settings: SoundSettings) -> SoundRecord:
+    soundtrack = row.path("soundtrack") if row.get("soundtrack") else None
+    steps = hearing.check(row.path("media"), row.get("answer"), settings, row.get("question"), soundtrack)
+    return folded(steps, hearing_record.fold)
+
+
+def _seen(row: Row, question: str, settings: ImageSettings) -> ImageRecord:
+    steps = dentist.check(row.path("image"), row.text(question), row.get("answer"), settings)
+    return folded(steps, dentist_record.fold)
+
+
+def _as_saved(settings: Settings, others: Mapping[str, object]) -> dict[str, object]:
+    """Each option as JSON gives it back. A file goes by its content, which may change."""
+    saved = {}
+    for name, option in options_of(type(settings)).items():
+        value = getattr(settings, name)
+        saved[name] = records.fingerprint(Path(value)) if value and option.control == "file" else value
+    return dict(json.loads(json.dumps(saved | dict(others))))
+
+
+def _untouched(settings: Settings, others: Mapping[str, object]) -> list[str]:
+    usual = type(settings)()
+    declared = [name for name in options_of(type(settings)) if getattr(settings, name) == getattr(usual, name)]
+    return declared + [name for name, value in others.items() if not value]
 
 
 def _reopened(saved: Mapping[str, object], name: str) -> object:
@@ -147,40 +194,5 @@ def _reopened(saved: Mapping[str, object], name: str) -> object:
     return saved
 
 
-def _shortfall(record: Mapping[str, object]) -> str:
-    if "outcome" not in record:
-        return ""
-    return shortfall(cast(ImageRecord, record))
-
-
-def _deciders(record: SoundRecord) -> Sequence[str | None]:
-    if panel := record.get("panel"):
-        return panel["listeners"]
-    return [record["listener"]]
-
-
-def _listener_errors(done: Sequence[SoundRecord]) -> list[str]:
-    """Each message once, however many rows had it."""
-    outcomes = [outcome for record in done for outcome in record["listeners"].values()]
-    return sorted({str(outcome.get("error")) for outcome in outcomes if "error" in outcome})
-
-
-def _rate(flags: Sequence[bool], done: Sequence[SoundRecord | ImageRecord]) -> Estimate:
-    """Answers about one file are right or wrong together, which widens the interval, as in a report."""
-    return proportion(flags, [1] * len(flags), [record["input"]["sha256"] for record in done])
-
-
 def _workers(*specs: str) -> int:
     return ROWS_AT_ONCE if any(map(defaults.is_served, specs)) else 1
-
-
-def shortfall(record: ImageRecord) -> str:
-    """Why the answer could not be checked, if empty or unreadable replies are the cause. Another try may do better."""
-    if record["outcome"] != "not_checked":
-        return ""
-    if record["stop"] == "unreadable":
-        return "Nothing could be checked, as the reviewer's reply could not be read. Try another --reviewer."
-    for round_ in record["rounds"]:
-        if round_["reasoning"] == "" or any(check["verdict"] == "unreadable" for check in round_["checks"]):
-            return "Nothing could be checked, as the model's replies were empty or could not be read."
-    return ""

@@ -1,24 +1,26 @@
 """Work through rows, saving each record as it is made, so that a job that was stopped resumes where it was."""
 
+import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 from tqdm import tqdm
 
 from core import records
-from core.batch.journal import Journal, open_journal
+from core.batch.journal import open_journal
 from core.errors import InputError, ModelError, SecondOpinionError, gist
-from core.records import TYPED, FailedRow, RowFields
+from core.records import FORMAT, METHOD, TYPED, FailedRow, RowFields
 from core.rows import Row
 from core.threads import in_background
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Mapping[str, object])
 
 LONGEST_INPUT = 20_000  # characters; only an image in a cell is longer
@@ -35,8 +37,8 @@ class Job(Generic[R]):
     columns: Sequence[str]
     """Those that `work` reads. A saved record is of this job only if they and `options` are unchanged."""
     options: dict[str, object]
-    earlier_options: Sequence[Mapping[str, object]] = ()
-    """The same options, as an earlier release may have saved them."""
+    untouched: Collection[str] = ()
+    """The options that were left at their defaults. Results that were saved before one existed may lack it."""
     files: Callable[[Row], Mapping[str, Path]] = lambda _: {}
     """The files that a row names, by column. A row is run again if one has changed."""
     reopen: Callable[[RowFields, str], object] = lambda line, _: line
@@ -46,20 +48,35 @@ class Job(Generic[R]):
     workers: int = 1
 
     def run(self, rows: Sequence[Row], out: Path | None) -> list[R | FailedRow]:
-        """One record for each row, in order. A row that failed has an `error`, and is tried again next time."""
-        folder = out.resolve().parent if out else Path.cwd()
-        with open_journal(out) as journal:
-            done = self._resume(journal, rows, folder)
-            waiting = [row for row in rows if row.number not in done]
-            attempts = _each(partial(self._attempt, folder=folder), waiting, self.workers)
-            journal.rewrite()
-            try:
-                for line in tqdm(attempts, "Checking", len(rows), initial=len(done), unit="row"):
-                    journal.add(line)
-                    done[line["row"]] = cast("R | FailedRow", line)
-            finally:
-                journal.rewrite()
+        """One record for each row, in order, with a bar that shows the progress."""
+        with closing(self.lines(rows, out)) as lines:
+            done = {line["row"]: line for line in progress_bar(lines, len(rows))}
         return [done[row.number] for row in rows]
+
+    def lines(self, rows: Sequence[Row], out: Path | None) -> Generator[R | FailedRow, None, None]:
+        """Each row's record once it is saved, with those of an earlier run first. Closing this stops the job.
+
+        A row that failed has an `error`, and is tried again next time.
+        """
+        if out is None:
+            yield from cast("Iterator[R | FailedRow]", self._attempts(rows, Path.cwd()))
+            return
+        with open_journal(out) as journal:
+            folder = journal.file.parent
+            journal.begin(self._standing(journal.earlier(), rows, journal.file))
+            waiting = [row for row in rows if row.number not in journal.places]
+            try:
+                for row in rows:
+                    if row.number in journal.places:
+                        yield cast(R, self.reopen(journal.line(row.number), f"Row {row.number} of {out.name}"))
+                for line in self._attempts(waiting, folder):
+                    journal.add(line)
+                    yield cast("R | FailedRow", line)
+            finally:
+                journal.sort()
+
+    def _attempts(self, rows: Sequence[Row], folder: Path) -> Iterator[RowFields]:
+        return _each(partial(self._attempt, folder=folder), rows, self.workers)
 
     def _attempt(self, row: Row, folder: Path) -> RowFields:
         """No failure of a row, of whatever kind, ends the job."""
@@ -74,8 +91,7 @@ class Job(Generic[R]):
             return self._line(row, _failure(error), fields)
 
     def _line(self, row: Row, record: Mapping[str, object], fields: RowFields) -> RowFields:
-        """The inputs stand at the top level too, where a table of the results shows them."""
-        line = {"row": row.number, **self._inputs(row), "format": records.FORMAT, "kind": self.kind, **record, **fields}
+        line = {"row": row.number, "format": FORMAT, "kind": self.kind, "method": METHOD, **record, **fields}
         others = {column: cell for column, cell in row.cells.items() if column not in self.columns}
         line["columns"] = others
         if line.get("answered_by") == TYPED and others.get("model"):
@@ -94,47 +110,63 @@ class Job(Generic[R]):
                     fields["files"][column] = _relative(file, folder)
         return fields
 
-    def _resume(self, journal: Journal, rows: Sequence[Row], folder: Path) -> "dict[int, R | FailedRow]":
-        """The saved records that still stand. The journal keeps those, and any of rows that were not asked for."""
-        name = journal.file.name if journal.file else ""
-        journal.lines = {number: line for number, line in journal.lines.items() if "error" not in line}
+    def _standing(self, earlier: Iterable[RowFields], rows: Sequence[Row], out: Path) -> Iterator[RowFields]:
+        """The saved records that need no new check, and any of rows that were not asked for."""
         by_number = {row.number: row for row in rows}
-        if not all(self._is_ours(line, by_number.get(number)) for number, line in journal.lines.items()):
-            raise InputError(f"{name} holds the results of other rows or options. Choose another --out.")
-        done: dict[int, R | FailedRow] = {}
-        for row in rows:
-            saved = journal.lines.pop(row.number, None)
-            if saved is None:
+        seen = set()
+        for saved in earlier:
+            if "error" in saved:
                 continue
-            files = self._file_fields(row, folder)
-            if saved["inputs"] != self._inputs(row) or _has_changed(saved, files["digests"]):
+            row = by_number.get(saved["row"])
+            self._require_ours(saved, row, out.name)
+            if saved["row"] in seen:  # in files that were joined end to end
                 continue
-            # A file that has gone since keeps its record, and the path that it had.
-            line = self._line(row, _without_author(saved), files if files["files"] else RowFields())
-            record = cast(R, self.reopen(line, f"Row {row.number} of {name}"))
-            if not self.shortfall(record):
-                journal.lines[row.number] = line
-                done[row.number] = record
-        return done
+            seen.add(saved["row"])
+            if row is None:
+                yield saved
+                continue
+            files = self._file_fields(row, out.parent)
+            if all(saved.get("digests", {}).get(column) == now for column, now in files["digests"].items()):
+                # A file that has gone since keeps its record, and the path that it had.
+                yield self._line(row, _without_author(saved), files if files["files"] else RowFields())
 
-    def _is_ours(self, saved: RowFields, row: Row | None) -> bool:
-        if saved.get("options") == self.options:
-            return row is None or saved["inputs"] == self._inputs(row)
-        if saved.get("options") in self.earlier_options:
-            # That release read fewer columns. A row that fills one of the others is run again.
-            return row is None or saved["inputs"].items() <= self._inputs(row).items()
-        return False
+    def _require_ours(self, saved: RowFields, row: Row | None, name: str) -> None:
+        if saved.get("method") != METHOD:
+            raise InputError(
+                f"{name} was checked by another version of the method, whose verdicts cannot share a rate with this "
+                "one's. It is left as it is, and `report` still opens it. Choose another --out to check the rows again."
+            )
+        if difference := self._difference(saved, row):
+            raise InputError(f"{name} holds the results of other rows or options: {difference}. Choose another --out.")
+
+    def _difference(self, saved: RowFields, row: Row | None) -> str:
+        options = {name: self.options[name] for name in self.untouched} | saved.get("options", {})
+        for name in self.options | options:
+            if name not in options:
+                return f"it was checked without {name}"
+            if options[name] != self.options.get(name):
+                return f"its {name} was {json.dumps(options[name])}"
+        if row and saved["inputs"] != self._inputs(row):
+            return f"row {row.number} has changed"
+        return ""
+
+
+def progress_bar(lines: Iterator[T], total: int) -> Iterator[T]:
+    """The bar appears with the first line, so that a refusal is not printed under an empty one."""
+    first = list(islice(lines, 1))
+    yield from tqdm(chain(first, lines), "Checking", total, unit="row")
 
 
 def successes(results: Sequence[R | FailedRow]) -> list[R]:
     """The records without an error. If there are none, the first error is the job's."""
     if good := [record for record in results if "error" not in record]:
         return good
-    first = results[0]
-    message = f"Every row failed. {first['error']}"
-    if first.get("bad_input"):
-        raise InputError(message)
-    raise ModelError(message)
+    raise every_row_failed(results[0])
+
+
+def every_row_failed(first: Mapping[str, object]) -> SecondOpinionError:
+    error = InputError if first.get("bad_input") else ModelError
+    return error(f"Every row failed. {first['error']}")
 
 
 def digest(file: Path) -> str:
@@ -174,16 +206,6 @@ def _failure(error: Exception) -> dict[str, object]:
         case _:
             cause = f"{type(error).__name__}: {gist(error)}"
             return {"error": f"The check failed unexpectedly ({cause}).", "bad_input": False}
-
-
-def _has_changed(saved: Mapping[str, object], digests: Mapping[str, str]) -> bool:
-    match saved:
-        case {"digests": dict(before)}:
-            return any(before.get(column) != now for column, now in digests.items())
-        case {"input": {"sha256": before}}:  # saved by an earlier release, whose rows named one file
-            return any(before != now for now in digests.values())
-        case _:
-            return False
 
 
 def _without_author(saved: RowFields) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """A file of results while a job writes it: one record on each line, safe from a kill and from a second job."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,65 +10,73 @@ from filelock import FileLock, Timeout
 from core import records
 from core.errors import InputError
 from core.records import RowFields
-
-LINE_START = b'{"row"'
+from core.records.saved import json_values
 
 
 class Journal:
-    """The records of a job, by row. Without a `file`, they are kept only in memory."""
+    """The lines of a job's results. Only their places are held in memory, since a record may be 20 kB."""
 
-    def __init__(self, file: Path | None = None) -> None:
+    def __init__(self, file: Path) -> None:
         self.file = file
-        self.lines: dict[int, RowFields] = {}
+        self.places: dict[int, int] = {}
+        """Where each row's line starts, in bytes."""
+
+    def earlier(self) -> Iterator[RowFields]:
+        """What an earlier run left in the file."""
+        if not self.file.exists():
+            return
+        refusal = f"{self.file.name} exists and is not a file of results. Choose another --out."
+        for value in json_values(self.file, refusal):
+            match value:
+                case {"row": int(), "inputs": dict()}:
+                    records.require_format(value.get("format"), self.file)
+                    yield value
+                case _:
+                    raise InputError(refusal)
+
+    def begin(self, lines: Iterable[RowFields]) -> None:
+        """Replace the file with `lines`. If they end in an error, it is left as it was."""
+        with records.replacing(self.file) as stream:
+            for line in lines:
+                self.places[line["row"]] = stream.tell()
+                stream.write(_encoded(line))
 
     def add(self, line: RowFields) -> None:
-        self.lines[line["row"]] = line
-        if self.file:
-            with self.file.open("a", encoding="utf-8") as stream:
-                stream.write(json.dumps(line) + "\n")
+        with records.writing(self.file), self.file.open("ab") as stream:
+            place = stream.tell()
+            stream.write(_encoded(line))
+        self.places[line["row"]] = place
 
-    def rewrite(self) -> None:
-        """Leave in the file one line for each row, in order."""
-        if self.file:
-            in_order = (self.lines[number] for number in sorted(self.lines))
-            records.write(self.file, "".join(json.dumps(line) + "\n" for line in in_order))
+    def line(self, number: int) -> RowFields:
+        line: RowFields = json.loads(self._bytes(number))
+        return line
+
+    def sort(self) -> None:
+        """Put the lines in the order of their rows."""
+        if list(self.places) != sorted(self.places):
+            with records.replacing(self.file) as stream:
+                stream.writelines(map(self._bytes, sorted(self.places)))
+
+    def _bytes(self, number: int) -> bytes:
+        with self.file.open("rb") as stream:
+            stream.seek(self.places[number])
+            return stream.readline()
 
 
 @contextmanager
-def open_journal(out: Path | None) -> Iterator[Journal]:
-    """The journal with what `out` already holds, locked against other jobs."""
-    if out is None:
-        yield Journal()
-        return
+def open_journal(out: Path) -> Iterator[Journal]:
+    """The journal of `out`, locked against other jobs."""
     file = out.resolve()  # two links to one file share its lock
     file.parent.mkdir(parents=True, exist_ok=True)
+    # A page may run each row in another thread, and the lock would be unknown to the one that ends the job.
+    lock = FileLock(file.with_name(f".{file.name}.lock"), thread_local=False)
     try:
-        held = FileLock(file.with_name(f".{file.name}.lock")).acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout as error:
         raise InputError(f"Another batch is writing {out.name}. Wait for it, or choose another --out.") from error
     with held:
-        journal = Journal(file)
-        if file.exists():
-            journal.lines = {line["row"]: line for line in _read(file)}
-        yield journal
+        yield Journal(file)
 
 
-def _read(file: Path) -> Iterator[RowFields]:
-    for line in filter(bytes.strip, file.read_bytes().splitlines(keepends=True)):
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError):
-            if _was_cut_short(line):
-                return
-            value = None
-        match value:
-            case {"row": int(), "inputs": dict()}:
-                records.require_format(value.get("format"), file)
-                yield value
-            case _:
-                raise InputError(f"{file.name} exists and is not a file of results. Choose another --out.")
-
-
-def _was_cut_short(line: bytes) -> bool:
-    """A kill leaves the start of one of our lines, with no line break."""
-    return LINE_START.startswith(line[: len(LINE_START)]) and not line.endswith((b"\n", b"\r"))
+def _encoded(line: RowFields) -> bytes:
+    return json.dumps(line).encode() + b"\n"

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from core.errors import InputError
 from core.media.limits import require_file
@@ -17,17 +18,50 @@ Record = SoundRecord | ImageRecord
 
 KINDS = ("hear", "dentist")
 NOT_SPACE = re.compile(r"\S")
+LINE_START = '{"row"'  # of each record in a file of results
 
 
 def read_saved(path: str | Path) -> list[Record | FailedRow]:
-    """The records in a file, in its order, with the rows of a batch that gave none."""
+    return list(iter_saved(path))
+
+
+def iter_saved(path: str | Path) -> Iterator[Record | FailedRow]:
+    """The records in a file, one at a time and in its order, with the rows of a batch that gave none."""
     file = require_file(path, "a record or a file of results")
-    values = list(_json_values(file))
-    if not values:
+    values = json_values(file)
+    first = list(islice(values, 2))
+    if not first:
         raise InputError(f"{file.name} holds no record.")
-    if len(values) == 1:
-        return [_entry(values[0], file.name)]
-    return [_entry(value, f"Record {number} of {file.name}") for number, value in enumerate(values, 1)]
+    for number, value in enumerate(chain(first, values), 1):
+        yield _entry(value, file.name if len(first) == 1 else f"Record {number} of {file.name}")
+
+
+def json_values(file: Path, refusal: str = "") -> Iterator[Any]:
+    """Each JSON value in the file, however it is laid out. The items of an array count one by one.
+
+    A last line that was cut short, as by a kill, is left out. `refusal` is the message for a file that is not JSON.
+    """
+    with file.open("rb") as stream:
+        encoding = json.detect_encoding(stream.read(4))  # PowerShell redirects to UTF-16
+    is_first = True
+    with file.open(encoding=encoding, errors="replace") as lines:
+        for number, line in enumerate(lines, 1):
+            # Results are read a line at a time. Anything else, such as an indented record, is read whole.
+            text = line if _is_one_object(line) or line.isspace() else line + lines.read()
+            place = 0
+            while start := NOT_SPACE.search(text, place):
+                try:
+                    value, place = json.JSONDecoder().raw_decode(text, start.start())
+                except (ValueError, RecursionError) as error:
+                    if _was_cut_short(text[start.start() :], is_first):
+                        return
+                    if is_first:
+                        refusal = refusal or f"{file.name} is not a saved record or a file of results."
+                        raise InputError(refusal) from error
+                    damaged = number + text.count("\n", 0, start.start())
+                    raise InputError(f"{file.name} is damaged at line {damaged}.") from error
+                is_first = False
+                yield from value if isinstance(value, list) else [value]
 
 
 def from_json(value: object, name: str) -> Record:
@@ -58,23 +92,17 @@ def _entry(value: object, name: str) -> Record | FailedRow:
     return migrated_image(validated(value, ImageRecord, source))
 
 
-def _json_values(file: Path) -> Iterator[object]:
-    """Each JSON value in the file, however it is laid out. The items of an array count one by one."""
-    content = file.read_bytes()
-    text = content.decode(json.detect_encoding(content), errors="replace")  # PowerShell redirects to UTF-16
-    decoder = json.JSONDecoder()
-    place = 0
-    while first := NOT_SPACE.search(text, place):
-        try:
-            value, place = decoder.raw_decode(text, first.start())
-        except (ValueError, RecursionError) as error:
-            if place == 0:
-                raise InputError(f"{file.name} is not a saved record or a file of results.") from error
-            if text.find("\n", first.start()) < 0:
-                return  # a batch is still writing this line, or was killed while it did
-            line = text.count("\n", 0, first.start()) + 1
-            raise InputError(f"{file.name} is damaged at line {line}.") from error
-        if isinstance(value, list):
-            yield from value
-        else:
-            yield value
+def _is_one_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _was_cut_short(rest: str, is_first: bool) -> bool:
+    """Whether the rest of a file is the start of one record. An editor may have put a line break after it."""
+    if "\n" in rest.rstrip():
+        return False
+    if is_first:
+        return rest.startswith(LINE_START) or LINE_START.startswith(rest)
+    return rest.startswith("{")

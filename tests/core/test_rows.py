@@ -111,6 +111,10 @@ def test_a_formula_is_exported_as_text(formula):
     assert to_csv([formula], [[formula]]).splitlines() == [f"\ufeff'{formula}", f"'{formula}"]
 
 
+def test_a_control_character_is_exported_as_visible_text():
+    assert to_csv(["answer"], [["a\x1b[2Jb\x9b\0"]]).splitlines()[1] == r"a\x1b[2Jb\x9b\x00"
+
+
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
 def test_exported_rows_read_back_unchanged(tmp_path_factory, rows):
     found = read(tmp_path_factory.getbasetemp(), to_csv(["media", "answer"], rows))

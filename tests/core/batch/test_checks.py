@@ -6,22 +6,24 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
+from itertools import islice
 from threading import Event
 
 import pytest
 
-from core import ModelError
-from core.models import defaults
+from core import SoundSettings
+from core.batch.checks import Batch, Progress
 from tests.support.files import json_lines, results, table, tone, wav
-from tests.support.needs import EXAMPLES, RELEASED, ROOT
+from tests.support.needs import RELEASED, ROOT
 from tests.support.scripted import Subject
-from tests.support.scripted_sound import ToneListener
 
 pytestmark = pytest.mark.slow  # claims are read with the real sentence encoder
 
 CLAP = ("--listener", "ms-clap")
 OUT = ("--out", "out.jsonl", "--json")
 SERVED = ("--model", "openai:served", "--detector", "none")
+SCRIPTED = ("--model", "hf:scripted", "--detector", "none")
 PATIENCE = 120  # seconds, after which a test that waits for another process has failed
 
 
@@ -106,7 +108,7 @@ def test_ambers_array_of_queries_is_a_file_of_rows(cli, photo, models, tmp_path,
     models["hf:scripted"] = Subject({"dog": -9})
     rows = tmp_path / "query.json"
     rows.write_text(json.dumps([{"id": 7, "image": photo.name, "query": "Is there a dog in this image?"}], indent=4))
-    summary = cli("batch", "dentist", rows, *OUT, "--model", "hf:scripted", "--detector", "none").record
+    summary = cli("batch", "dentist", rows, *OUT, *SCRIPTED).record
     assert summary["outcomes"] == {"corrected": 1}
     assert results(out)[0]["columns"] == {"id": "7"}
 
@@ -162,46 +164,35 @@ def test_a_second_batch_is_refused_and_ctrl_c_does_not_wait_for_a_server(cli, ph
     assert [saved["row"] for saved in results(out)] == [1]
 
 
-class TestResultsOfTheFirstRelease:
-    @pytest.fixture
-    def resumable(self, tmp_path, out):
-        """Puts its results in `out`, and gives their rows, with the file that was missing now in place."""
+def test_results_of_an_earlier_method_are_left_whole_and_still_open(cli, tmp_path, out):
+    shutil.copy(RELEASED / "hear_results.jsonl", out)
+    before = out.read_bytes()
+    rows = json_lines(tmp_path / "rows.jsonl", *(saved["inputs"] for saved in results(out)))
+    refusal = cli("batch", "hear", rows, *OUT, "--listener", "whisper")
+    assert (refusal.status, out.read_bytes()) == (2, before)
+    assert "another version of the method" in refusal.err
+    assert "Choose another --out" in refusal.err
+    assert cli("report", out, "--json").record["groups"][0]["rows"] == 3
 
-        def lay_out(method, missing, stand_in, edit=lambda saved: None):
-            earlier = results(RELEASED / f"{method}_results.jsonl")
-            for saved in earlier:
-                edit(saved)
-            json_lines(out, *earlier)
-            shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-            shutil.copy(stand_in, tmp_path / missing)
-            return json_lines(tmp_path / "rows.jsonl", *(saved["inputs"] | {"set": "old"} for saved in earlier))
 
-        return lay_out
+def test_an_option_that_saved_results_lack_counts_as_its_default(cli, photo, models, tmp_path, out):
+    models["hf:scripted"] = subject = Subject()
+    rows = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "question": "Is there a dog?", "answer": "Yes."})
+    command = ("batch", "dentist", rows, *OUT, *SCRIPTED)
+    cli(*command)
+    (saved,) = results(out)
+    del saved["options"]["mark_only"], saved["options"]["reviewer"]
+    json_lines(out, saved)
+    looks = subject.looks
+    assert (cli(*command).record["failed"], subject.looks) == (0, looks)
+    assert "checked without mark_only" in cli(*command, "--mark-only").err
 
-    def test_sound_resumes_with_only_its_failed_row(self, cli, resumable, rain, models, out):
-        models["whisper"] = ToneListener("whisper")
-        rows = resumable("hear", "missing.mp4", rain)
-        summary = cli("batch", "hear", rows, *OUT, "--listener", "whisper").record
-        assert (summary["failed"], summary["checked_by_an_earlier_release"]) == (0, 2)
-        before = results(RELEASED / "hear_results.jsonl")[0]
-        assert before.items() <= results(out)[0].items()
-        assert results(out)[0]["columns"] == {"set": "old"}
 
-    def test_its_default_listeners_stand_for_todays(self, cli, resumable, rain, models):
-        models.update({spec: ToneListener(spec) for spec in ("ms-clap", "whisper")}, yamnet=ModelError("Not here."))
-        rows = resumable(
-            "hear", "missing.mp4", rain, lambda one: one["options"].update(listeners=["ms-clap", "whisper"])
-        )
-        assert "other rows or options" in cli("batch", "hear", rows, *OUT, "--listener", "whisper").err
-        assert cli("batch", "hear", rows, *OUT).record["checked_by_an_earlier_release"] == 2
-
-    def test_dentist_resumes_and_checks_a_replaced_photo_again(self, cli, resumable, photo, models, tmp_path):
-        models[defaults.SMALL_VISION] = Subject(answers={"What is this": "It is a cat."})
-        models[defaults.DETECTOR] = ModelError("Not here.")
-        command = ("batch", "dentist", resumable("dentist", "missing.jpg", photo), *OUT)
-        assert "other rows or options" in cli(*command, "--mark-only").err
-        summary = cli(*command).record
-        assert (summary["failed"], summary["checked_by_an_earlier_release"]) == (0, 2)
-
-        shutil.copy(photo, tmp_path / "cat.jpg")
-        assert "checked_by_an_earlier_release" not in cli(*command).record
+def test_a_batch_that_is_closed_keeps_its_finished_rows_and_goes_on_later(barking, listener, tmp_path, out):
+    cells = [{"media": name, "answer": "I hear rain."} for name in ("gone.wav", barking.name, barking.name)]
+    batch = Batch.read(json_lines(tmp_path / "rows.jsonl", *cells), SoundSettings(listeners=["ms-clap"]))
+    with closing(batch.run(out)) as progress:
+        assert list(islice(progress, 3)) == [Progress(0, 0, 3), Progress(1, 1, 3), Progress(2, 1, 3)]
+    assert batch.summary(out).items() >= {"rows": 2, "failed": 1}.items()
+    assert list(batch.run(out))[-1] == Progress(3, 1, 3)
+    assert [saved["row"] for saved in results(out)] == [1, 2, 3]

@@ -3,14 +3,19 @@
 import _thread
 import json
 import signal
+import subprocess
+import sys
+import tracemalloc
 from threading import Barrier, Event
 
 import pytest
 
 from core import InputError, ModelError
 from core.batch.jobs import Job, successes
+from core.records import METHOD
 from core.rows import read_rows
 from tests.support.files import json_lines, results
+from tests.support.needs import ROOT
 
 PATIENCE = 30  # seconds, after which a test that waits for a thread has failed
 
@@ -58,6 +63,8 @@ def test_a_record_keeps_its_rows_other_cells_and_says_where_its_file_is(rows_of,
     assert saved["columns"] == {"model": "GAMA", "take_no": "2"}
     assert saved["answered_by"] == "GAMA"
     assert saved["files"] == {"file": "../a"}
+    assert saved["method"] == METHOD
+    assert saved.keys().isdisjoint(saved["inputs"])
 
 
 def test_a_model_cell_does_not_claim_an_answer_that_was_generated(rows_of):
@@ -122,15 +129,63 @@ def test_a_job_whose_every_row_failed_fails_with_the_first_cause(rows_of):
 
 
 @pytest.mark.parametrize("kept", [0, 3, 50])
-def test_a_killed_job_resumes_with_nothing_lost_or_doubled(rows, out, kept):
+@pytest.mark.parametrize("after", ["", "\n", "\r\n\n"])
+def test_a_killed_job_resumes_with_nothing_lost_or_doubled(rows, out, kept, after):
     job(Reader()).run(rows, out)
     whole = out.read_text()
     first, second, _ = whole.splitlines(keepends=True)
-    out.write_text(first + second[:kept])
+    out.write_text(first + second[:kept] + after)
     again = Reader()
     job(again).run(rows, out)
     assert again.given == [2, 3]
     assert out.read_text() == whole
+
+
+def test_results_that_are_damaged_in_the_middle_are_left_alone(rows, out):
+    job(Reader()).run(rows, out)
+    first, second, third = out.read_text().splitlines()
+    damaged = "\n".join([first, second[:50], third])
+    out.write_text(damaged)
+    with pytest.raises(InputError, match="damaged at line 2"):
+        job(Reader()).run(rows, out)
+    assert out.read_text() == damaged
+
+
+def test_resuming_holds_one_record_at_a_time(rows_of, out):
+    rows = rows_of(*[{"file": "a"}] * 200)
+    wordy = job(lambda row: {"text": "x" * 20_000})
+    wordy.run(rows, out)
+    tracemalloc.start()
+    resumed = sum(1 for _ in wordy.lines(rows, out))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert resumed == 200
+    assert peak < out.stat().st_size / 5
+
+
+FILLING = """
+import resource, sys
+from pathlib import Path
+from core.batch.jobs import Job
+from core.rows import read_rows
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[3]),) * 2)
+job = Job(kind="reading", work=lambda row: {"text": "x" * 1000}, columns=["file"], options={})
+job.run(read_rows(sys.argv[1]), Path(sys.argv[2]))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit the size of a process's files")
+def test_a_disk_that_fills_names_the_file_leaves_no_draft_and_loses_no_row(rows, out):
+    def run_with(room):
+        command = [sys.executable, "-B", "-c", FILLING, rows[0].file, out, str(room)]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stderr.splitlines()[-1]
+
+    assert out.name in run_with(2500)  # while the third row is added
+    assert out.name in run_with(500)  # while the first two are taken over
+    assert {file.name for file in out.parent.iterdir()} <= {out.name, f".{out.name}.lock"}
+    again = Reader()
+    job(again, files=lambda row: {}).run(rows, out)
+    assert again.given == [3]
 
 
 @pytest.mark.parametrize("line_break", [b"\n", b"\r\n", b"\r"])
@@ -161,9 +216,9 @@ def test_records_of_rows_that_were_not_asked_for_stay_in_the_file(rows, out):
 def test_other_rows_or_options_never_overwrite_results(rows, rows_of, out):
     job(Reader()).run(rows, out)
     before = out.read_text()
-    with pytest.raises(InputError, match="other rows or options"):
+    with pytest.raises(InputError, match="other rows or options: it was checked without rounds"):
         job(Reader(), options={"rounds": 1}).run(rows, out)
-    with pytest.raises(InputError, match="other rows or options"):
+    with pytest.raises(InputError, match="other rows or options: row 1 has changed"):
         job(Reader()).run(rows_of({"file": "c"}), out)
     assert out.read_text() == before
 
