@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from core.dentist import existence, replies
+from core.dentist import kinds
 from core.dentist.colours import COLOURS
 from core.dentist.reviewer import Concluded, UnreadableError
-from core.dentist.sub_questions import SubQuestion, about_colour, about_count
+from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, plain_words, yes_or_no
 from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
@@ -28,6 +27,14 @@ LIST_TOKENS = 200
 # The share of a revision's words that must come from the text and the evidence. A refusal or a remark has its own.
 FAMILIAR = 0.75
 FAMILIAR_AS_PUBLISHED = 0.5  # there the reviewer may rephrase
+
+LIST_MARKER = re.compile(r"^\s*(?:[-*•]|\(?\d+[.):](?!\d)|(?:Q|(?:sub-?)?question) ?\d*[.:)])\s*", re.IGNORECASE)
+LABEL = re.compile(r"^\W*(?:here is [^:\n]*|(?:revised|corrected|final)(?: \w+)?|text|answer)\**:\**\s*", re.IGNORECASE)
+ECHO = re.compile(r"```|^(?:Question|Facts|Reasoning):", re.MULTILINE)
+HEADING = re.compile(r"^\w+:", re.MULTILINE)
+STEM_LETTERS = 5
+# Any revision may need these, to turn an answer round or to close a gap.
+JOINING_WORDS = {"yes", "no", "not", "there", "is", "are", "a", "an", "the", "and"}
 
 
 @cache
@@ -53,7 +60,7 @@ class PromptedReviewer:
         return info
 
     def classify(self, question: str) -> Category:
-        return self._ask("classify", f"Question: {question}", replies.category, WORD_TOKENS)
+        return self._ask("classify", f"Question: {question}", category_in, WORD_TOKENS)
 
     def passages(self, answer: str) -> list[Span]:
         return [Span(answer, 0, len(answer))] if self.paper else sentences(answer)
@@ -61,8 +68,8 @@ class PromptedReviewer:
     def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]:
         task = "ask_paper" if self.paper else "ask"
         request = f"Question: {question}\nText: {passage.text}"
-        texts = self._ask(task, request, replies.sub_questions, LIST_TOKENS, partial=True)
-        return [_understood(text, question, passage) for text in texts]
+        texts = self._ask(task, request, sub_questions_in, LIST_TOKENS, partial=True)
+        return [kinds.understood(text, question, passage) for text in texts]
 
     def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit] | None:
         firm = [check for check in checks if check["verdict"] in ("supported", "stated") or check.get("strong")]
@@ -95,7 +102,7 @@ class PromptedReviewer:
     def _revision(self, task: str, request: str, old: str) -> str:
         least = FAMILIAR_AS_PUBLISHED if self.paper else FAMILIAR
         room = len(old) // 2 + 64  # tokens enough to write the text out again, with changes
-        return self._ask(task, request, lambda reply: replies.revision(reply, request, least), room)
+        return self._ask(task, request, lambda reply: revision_in(reply, request, least), room)
 
     def _ask(self, task: str, request: str, read: Callable[[str], T | None], tokens: int, partial: bool = False) -> T:
         """Ask at most twice, and never again in this run. A cut-off reply is unreadable unless `partial`."""
@@ -110,21 +117,40 @@ class PromptedReviewer:
         raise UnreadableError(task.removesuffix("_paper"), reply.text)
 
 
-def _understood(text: str, question: str, passage: Span) -> SubQuestion:
-    """A sub-question in the reviewer's words, with what can be told of the claim behind it."""
-    span = (passage.start, passage.end)
-    name = existence.sought(text)
-    is_restated = plain_words(text) == plain_words(question) or (name and name == existence.sought(question))
-    if is_restated:
-        return SubQuestion(text, "answer", name, (span,), claims_yes=yes_or_no(passage.text, question))
-    if NEGATION.search(passage.text):  # the passage may affirm this one or deny it
-        return SubQuestion(text, "other", "", (span,), claims_yes=None)
-    first, _, rest = name.partition(" ")
-    if rest and first in COLOURS:
-        return replace(about_colour(rest, first, span), text=text)
-    if rest and (count := number_in(first)):
-        return replace(about_count(rest, count, span, is_total=False), text=text)
-    return SubQuestion(text, "object" if name else "other", name, (span,))
+def category_in(reply: str) -> Category | None:
+    """Like the other readers, it gives None for a reply that is not in the form asked for."""
+    named = set(re.findall(r"\b(perception|reasoning)\b", reply.lower()))
+    if len(named) != 1 or NEGATION.search(reply):
+        return None
+    return "perception" if "perception" in named else "reasoning"
+
+
+def sub_questions_in(reply: str) -> list[str] | None:
+    """One question a line, with or without list markers. "None" is a reply too: the text claims nothing."""
+    if re.fullmatch(r"\W*none\W*", reply, re.IGNORECASE):
+        return []
+    lines = (LIST_MARKER.sub("", line.replace("**", "")).strip().strip('"') for line in reply.splitlines())
+    return list(dict.fromkeys(line for line in lines if re.fullmatch(r"\w.*\?", line))) or None
+
+
+def revision_in(reply: str, request: str, least_familiar: float) -> str | None:
+    """The revised text, which is empty for "DELETE". That share of its words must be in the request."""
+    text = LABEL.sub("", reply.strip()).strip()
+    if re.fullmatch(r"\W*delete\W*", text, re.IGNORECASE):
+        return ""
+    words = _stems(text)
+    if not words or ECHO.search(text):
+        return None
+    own = words - _stems(" ".join(JOINING_WORDS))
+    if len(own & _stems(HEADING.sub("", request))) < least_familiar * len(own):
+        return None
+    return text[1:-1] if re.fullmatch(r'"[^"]+"', text) else text
+
+
+def _stems(text: str) -> set[str]:
+    """Enough of each word to match "sit" with "sits", and "2" with "two"."""
+    numbered = (str(number_in(word) or word) for word in plain_words(text))
+    return {word.removesuffix("s")[:STEM_LETTERS] for word in numbered}
 
 
 def _fact(check: Check) -> str:
