@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
+from core.records import Fingerprint
 from core.records.hear import SoundRecord
 from core.records.saved import Record
+from demo.forms import Files, Request
 from demo.labels import Labels
-from demo.previews import digest
-from demo.request import Request
 from demo.runs import Run, Runner, failed
-
-Files = tuple[str | None, str | None]
-"""The file that is checked, and any that replaces its sound."""
+from demo.uploads import digest
 
 
 @dataclass
@@ -95,10 +93,15 @@ class Desk:
             self.job = Job()
 
 
+def soundtrack_of(record: Record) -> Fingerprint | None:
+    """The file whose sound was judged in place of the clip's own."""
+    return record.get("soundtrack") if record["kind"] == "hear" else None
+
+
 def is_of(record: Record, files: Files) -> bool:
     """Whether these are the record's files. Its second soundtrack may be still to come."""
     media, soundtrack = files
     if digest(media) != record["input"]["sha256"]:
         return False
-    swapped = record.get("soundtrack") if record["kind"] == "hear" else None
+    swapped = soundtrack_of(record)
     return not soundtrack or bool(swapped and swapped["sha256"] == digest(soundtrack))

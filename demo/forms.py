@@ -1,47 +1,100 @@
-"""The inputs of a tab, and the kinds of input that both tabs use."""
+"""The inputs of a tab. Its settings are the options that `core.options` declares, each with the control of its kind."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 import gradio as gr
 from gradio.components import Component
 from gradio.events import Dependency
+from pydantic import TypeAdapter, ValidationError
 
-from core.models.roles import Decoding
+from core.errors import InputError
+from core.models import defaults
+from core.options import DEFAULT_DETECTOR, ImageSettings, Option, Settings, SoundSettings, options_of
 from core.render.wording import short_name
-from demo.request import Request
+from demo.offer import Offer
 
 C = TypeVar("C", bound=Component)
 Kind = Literal["hear", "dentist"]
 Event = Callable[..., Dependency]
 """Attaches a handler, as a button's `click` does."""
+Files = tuple[str | None, str | None]
+"""The file that is checked, and any that replaces its sound."""
 
+TITLES: dict[Kind, str] = {"hear": "Audio hallucinations", "dentist": "Dentist"}
+SETTINGS: dict[Kind, type[Settings]] = {"hear": SoundSettings, "dentist": ImageSettings}
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 LATEST: dict[str, Any] = PRIVATE | {"trigger_mode": "always_last"}
 """For an event that may fire again before it has been handled. Gradio would drop the later one."""
-MOST_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a visitor asks for, as the page and the API both send it: the value of each control, by name."""
+
+    kind: Kind
+    values: Mapping[str, Any]
+
+    @property
+    def files(self) -> Files:
+        return self.values.get("media") or self.values.get("image"), self.values.get("soundtrack")
+
+    def settings(self, offer: Offer) -> Settings:
+        declared = SETTINGS[self.kind]
+        return declared(**{name: self._read(name, option, offer) for name, option in options_of(declared).items()})
+
+    def _read(self, name: str, option: Option, offer: Offer) -> Any:
+        value = self.values[name]
+        match option.control:
+            case "models":
+                if not value:
+                    raise InputError(f"Choose at least one {offer.choices[name].role.name}.")
+                offer.choices[name].require(*value)
+            case "model":
+                if value == DEFAULT_DETECTOR:
+                    value = None if self.values.get("paper") else offer.choices[name].chosen[0]
+                value = value or defaults.NO_DETECTOR
+                offer.choices[name].require(value)
+            case "number":
+                return _whole_number(value, option)
+            case "thresholds":
+                return _shaped(value or {}, dict[str, float], "The thresholds are numbers, by listener.")
+            case "cuts":
+                return _shaped(value or [], list[float], "The cuts are a list of two numbers.") or None
+        return value
 
 
 @dataclass(frozen=True)
 class Form:
-    """The components that make up a request, by the names of its fields."""
+    """The controls that make up a request."""
 
     kind: Kind
-    request_type: type[Request]
-    components: Mapping[str, Component]
-    files: list[gr.File]
+    files: Mapping[str, gr.File]
     """The file that is checked, and then any that replaces its sound."""
     question: gr.Textbox
     answer: gr.Textbox
+    settings: Mapping[str, Component]
     check: gr.Button
     stop: gr.Button
     other_sources: Sequence[Event] = ()
     """Besides an upload, the events by which a visitor changes the file."""
 
     @property
-    def inputs(self) -> list[Component]:
-        return [self.components[field.name] for field in fields(self.request_type)]
+    def controls(self) -> dict[str, Component]:
+        return {**self.files, "question": self.question, "answer": self.answer, **self.settings}
+
+    def request(self, values: Iterable[Any]) -> Request:
+        return Request(self.kind, dict(zip(self.controls, values, strict=True)))
+
+
+def settings_of(kind: Kind, offer: Offer) -> dict[str, Component]:
+    usual = SETTINGS[kind]()
+    with gr.Accordion("Settings", open=False):
+        return {
+            name: _control(name, option, getattr(usual, name), offer)
+            for name, option in options_of(type(usual)).items()
+        }
 
 
 def upload(label: str, **options: Any) -> gr.File:
@@ -55,7 +108,35 @@ def as_path(component: C) -> C:
     return component
 
 
-def named(specs: Iterable[str]) -> list[tuple[str, str]]:
+def refusal(message: object) -> gr.Error:
+    return gr.Error(str(message), print_exception=False)
+
+
+def _control(name: str, option: Option, default: Any, offer: Offer) -> Component:
+    words: dict[str, Any] = {"label": option.label, "info": option.help}
+    match option.control:
+        case "model":
+            choices = _named(offer.choices[name].specs)
+            if default == DEFAULT_DETECTOR:
+                choices.insert(0, (f"Default ({choices[0][0]})", default))
+            return gr.Dropdown(choices, filterable=False, **words)
+        case "models":
+            return gr.CheckboxGroup(_named(offer.choices[name].specs), value=[*offer.choices[name].chosen], **words)
+        case "switch":
+            return gr.Checkbox(default, **words)
+        case "choice":
+            return gr.Radio([(label, value) for value, label in option.choices.items()], value=default, **words)
+        case "number" if default is None:
+            return gr.Textbox("", max_lines=1, **words)
+        case "number":
+            return gr.Slider(*option.bounds, default, step=1, **words)
+        case "file":
+            return upload(option.label)
+        case "thresholds" | "cuts":  # a program sets these before the check; in the page they are moved after it
+            return gr.JSON(label=option.label, visible=False)
+
+
+def _named(specs: Iterable[str]) -> list[tuple[str, str]]:
     """Choices that show short names, unless two models have the same one."""
     names = {spec: short_name(spec) for spec in specs}
     if len(set(names.values())) < len(names):
@@ -63,15 +144,20 @@ def named(specs: Iterable[str]) -> list[tuple[str, str]]:
     return [(name, spec) for spec, name in names.items()]
 
 
-def buttons() -> tuple[gr.Button, gr.Button]:
-    with gr.Row():
-        check = gr.Button("Check", variant="primary", scale=2, min_width=120)
-        stop = gr.Button("Stop", scale=1, min_width=80)
-    return check, stop
+def _whole_number(value: object, option: Option) -> int | None:
+    if value is None or not str(value).strip():
+        return None
+    low, high = option.bounds
+    rule = f"{option.label} must be a whole number from {low} to {high}."
+    number: int = _shaped(value, int, rule)
+    if not low <= number <= high:
+        raise InputError(rule)
+    return number
 
 
-def decoding() -> dict[str, Component]:
-    return {
-        "max_new_tokens": gr.Slider(1, MOST_TOKENS, Decoding.max_new_tokens, step=1, label="Longest answer, in tokens"),
-        "seed": gr.Textbox("", label="Sampling seed", placeholder="Empty, for greedy decoding", max_lines=1),
-    }
+def _shaped(value: object, shape: type, rule: str) -> Any:
+    """Gradio passes on any JSON."""
+    try:
+        return TypeAdapter(shape).validate_python(value)
+    except ValidationError as error:
+        raise InputError(rule) from error

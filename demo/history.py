@@ -1,17 +1,26 @@
-"""A tab's last runs. They are kept in the visitor's browser, which sends one back to show or to pin it."""
+"""A tab's last runs, and a pinned one beside the current one.
+
+They are kept in the visitor's browser, which sends one back to show or to pin it.
+"""
 
 import json
+from collections.abc import Mapping
+from typing import TypeVar
 
 import gradio as gr
 from typing_extensions import TypedDict
 
 from core.errors import InputError
+from core.options import options_of
 from core.records.saved import Record, from_json
-from core.render.wording import byline, headline, tone
-from demo.desk import Job
-from demo.examples import ASSETS
-from demo.forms import Kind
-from demo.render import render
+from core.render.html import marked_answer
+from core.render.marks import Mark, State, marks_of, wording_of
+from core.render.wording import byline, headline, short_name, tone
+from demo.desk import Job, soundtrack_of
+from demo.forms import SETTINGS, Kind, refusal
+from demo.markup import asset, render
+
+T = TypeVar("T")
 
 
 class Entry(TypedDict):
@@ -30,8 +39,8 @@ class Entry(TypedDict):
 def component(kind: Kind) -> gr.HTML:
     """Its value is an entry to add. It fires `select` to show an entry, and `input` to pin one."""
     return gr.HTML(
-        html_template=render("recent.html"),
-        js_on_load=(ASSETS / "history.js").read_text("utf-8"),
+        html_template=render("recent"),
+        js_on_load=asset("history.js"),
         apply_default_css=False,
         elem_id=f"{kind}-history",
         elem_classes="history",
@@ -58,4 +67,63 @@ def record_in(text: str) -> Record:
     try:
         return from_json(json.loads(text), "This run")
     except (InputError, ValueError) as error:
-        raise gr.Error(f"This run cannot be opened. {error}", print_exception=False) from error
+        raise refusal(f"This run cannot be opened. {error}") from error
+
+
+def comparison(pinned: Record, current: Record) -> str:
+    return render(
+        "comparison",
+        runs={"Pinned": pinned, "Current": current},
+        settings=_differing(_settings(pinned), _settings(current)),
+        verdicts=_differing(_verdicts(pinned), _verdicts(current)),
+        headline=headline,
+        tone=tone,
+        marked_answer=marked_answer,
+    )
+
+
+def _differing(pinned: Mapping[str, T], current: Mapping[str, T]) -> dict[str, tuple[T | None, T | None]]:
+    pairs = {name: (pinned.get(name), current.get(name)) for name in [*pinned, *current]}
+    return {name: (before, after) for name, (before, after) in pairs.items() if before != after}
+
+
+def _settings(record: Record) -> dict[str, str]:
+    file = record["input"]
+    shown = {"File": f"{file['name']} ({file['sha256'][:6]})", "Question": record["question"], "Answer": byline(record)}
+    if soundtrack := soundtrack_of(record):
+        shown["Soundtrack"] = soundtrack["name"]
+    settings: Mapping[str, object] = record["settings"]
+    for name, option in options_of(SETTINGS[record["kind"]]).items():
+        value = settings.get(name)
+        if value is not False and value not in (None, [], {}):
+            shown[option.label] = _in_words(value)
+    return shown
+
+
+def _in_words(value: object) -> str:
+    match value:
+        case True:
+            return "yes"
+        case str():
+            return short_name(value)
+        case list():
+            return ", ".join(map(_in_words, value))
+        case {"name": str(name)}:
+            return name
+        case dict():
+            return ", ".join(f"{short_name(key)} {number}" for key, number in value.items())
+        case _:
+            return str(value)
+
+
+def _verdicts(record: Record) -> dict[str, tuple[State, str]]:
+    return {_name(mark): (mark.state, mark.word) for mark in marks_of(record)}
+
+
+def _name(mark: Mark) -> str:
+    """The same for "A dog barking" and "the dog barking"."""
+    if not mark.finding:
+        return mark.wording
+    claim = mark.finding["claim"]
+    sound = f"{claim['object']} {claim['action']}".strip() or claim["wording"]
+    return wording_of({**claim, "wording": sound.lower()})

@@ -5,12 +5,11 @@ from typing import get_args
 import gradio as gr
 
 from core.records.hear import TYPES
-from demo import downloads
 from demo.desk import Desk
 from demo.forms import LATEST, PRIVATE
 from demo.labels import Choice
-from demo.pane import Pane
-from demo.render import render
+from demo.markup import render
+from demo.pane import Download, Pane, download_button
 
 ON_CHANGE = """element.addEventListener("change", ({ target }) => {
     trigger("input", { sentence: target.dataset.sentence, choice: target.value });
@@ -22,7 +21,7 @@ def build(pane: Pane) -> None:
     with gr.Accordion("Label sentences, for training", open=False, elem_classes="labelling"):
         choices = gr.HTML(js_on_load=ON_CHANGE, apply_default_css=False)
         tally = gr.HTML(_tally(Desk()), apply_default_css=False)
-        downloads.button("Download the labels", _label_file, pane.desk)
+        download_button("Download the labels", _label_file, pane.desk)
     pane.settled.change(_choices, pane.desk, choices, **LATEST)
     choices.input(_label, pane.desk, tally, trigger_mode="multiple", **PRIVATE)
 
@@ -35,7 +34,7 @@ def _choices(desk: Desk) -> str:
     texts = [sentence["text"] for sentence in record["sentences"]]
     # A label has no question, so a bare "Yes." would mean nothing.
     given = {text: desk.labels.get(clip, text) for text in texts if " " in text}
-    return render("choices.html", run=desk.job.id, given=given, TYPES=TYPES)
+    return render("choices", run=desk.job.id, given=given, TYPES=TYPES)
 
 
 def _label(chosen: gr.EventData, desk: Desk) -> str:
@@ -46,10 +45,10 @@ def _label(chosen: gr.EventData, desk: Desk) -> str:
 
 
 def _tally(desk: Desk) -> str:
-    return render("tally.html", labels=desk.labels)
+    return render("tally", labels=desk.labels)
 
 
-def _label_file(desk: Desk) -> downloads.File:
+def _label_file(desk: Desk) -> Download:
     if not desk.labels.choices:
         raise gr.Error("Label a sentence first.", print_exception=False)
     return {"name": "labels.csv", "text": desk.labels.to_csv()}

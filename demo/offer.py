@@ -1,70 +1,68 @@
-"""The models that the page offers. The operator alone sets them, through the environment."""
+"""The models that the page offers. The operator alone sets them."""
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from core.dentist import check as dentist
 from core.errors import InputError, ModelError
+from core.hearing import settings as hearing
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, DETECTOR, ENCODER, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, ENCODER, LISTENER, MODEL, REVIEWER, Role
+from core.options import ImageSettings, SoundSettings, options_of
 
-Part = tuple[Role[object], str]
+Part = tuple[Role[Any], str]
 """A role, and the spec of a model that plays it."""
+
+LOCAL_CHOICES = {
+    DESCRIBER.name: [defaults.SMALL_VISION, "video-llama"],
+    LISTENER.name: ["laion-clap"],
+    MODEL.name: [defaults.SMALL_VISION],
+    REVIEWER.name: [defaults.SMALL_CHAT],
+}
+"""Offered beside the defaults, but not to the public: choosing one may start a download."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The specs that a visitor can choose for one role."""
+
+    role: Role[Any]
+    specs: Sequence[str]
+    chosen: Sequence[str]
+    """Those that the page starts with."""
+
+    def require(self, *specs: str) -> None:
+        if not set(specs) <= set(self.specs):
+            raise InputError(f"This server offers only {', '.join(self.specs)} in that role.")
 
 
 @dataclass(frozen=True)
 class Offer:
-    """The specs that a visitor can choose from, by role. The first of each is the default."""
+    """The choices of each option that names a model."""
 
-    describers: Sequence[str]
-    listeners: Sequence[str]
-    models: Sequence[str]
-    reviewers: Sequence[str]
-    detectors: Sequence[str]
-    """The last is always "none"."""
+    choices: Mapping[str, Choices]
 
     @classmethod
     def from_environment(cls, public: bool) -> "Offer":
         """A public server offers only what it loads at start-up, so that no visitor can start a download."""
-
-        def offered(role: Role[object], usual: Sequence[str | None], local: Sequence[str] = ()) -> tuple[str, ...]:
-            named = os.environ.get(f"SECOND_OPINION_{role.name.upper()}S", "").split(",")
-            specs = [spec.strip() for spec in named if spec.strip()]
-            if not specs:
-                specs = [spec for spec in usual if spec]
-                if not public:
-                    specs += local
-            for spec in specs:
-                if spec not in role.keywords:
-                    role.parse(spec)
-            return tuple(dict.fromkeys(specs))
-
-        served = defaults.endpoint()
-        return cls(
-            describers=offered(DESCRIBER, [defaults.describer(), served], [defaults.SMALL_VISION, "video-llama"]),
-            listeners=offered(LISTENER, defaults.LISTENERS, ["laion-clap"]),
-            models=offered(MODEL, [defaults.model(), served], [defaults.SMALL_VISION]),
-            reviewers=offered(REVIEWER, [defaults.reviewer(), defaults.QUICK], [defaults.SMALL_CHAT]),
-            detectors=tuple(dict.fromkeys([*offered(DETECTOR, [defaults.DETECTOR]), defaults.NO_DETECTOR])),
-        )
-
-    @property
-    def default_listeners(self) -> list[str]:
-        return list(self.listeners[: len(defaults.LISTENERS)])
+        choices = {}
+        for settings in (hearing.settled(SoundSettings()), dentist.settled(ImageSettings())):
+            for name, option in options_of(type(settings)).items():
+                if option.role:
+                    usual = getattr(settings, name)
+                    choices[name] = _choices(option.role, usual if option.control == "models" else [usual], public)
+        return cls(choices)
 
     def parts(self, defaults_only: bool = False) -> list[Part]:
         """The models on offer, in the order in which a first check needs them."""
-        first = slice(1 if defaults_only else None)
-        by_role: list[tuple[Role[object], Sequence[str]]] = [
-            (DESCRIBER, self.describers[first]),
-            (ENCODER, [defaults.ENCODER]),
-            (LISTENER, self.default_listeners if defaults_only else self.listeners),
-            (MODEL, self.models[first]),
-            (REVIEWER, self.reviewers[first]),
-            (DETECTOR, self.detectors[first]),
-        ]
-        return [(role, spec) for role, specs in by_role for spec in specs if spec not in role.keywords]
+        parts: list[Part] = [(ENCODER, defaults.ENCODER)]
+        for choices in self.choices.values():
+            specs = choices.chosen if defaults_only else choices.specs
+            parts += [(choices.role, spec) for spec in specs if spec not in choices.role.keywords]
+        return parts
 
     def load(self) -> None:
         """Load every model for good, and download it if need be."""
@@ -80,6 +78,19 @@ class Offer:
             registry.warm(role, spec)
 
 
-def require_offered(chosen: Iterable[str], offered: Sequence[str]) -> None:
-    if not set(chosen) <= set(offered):
-        raise InputError(f"This server offers only {', '.join(offered)} in that role.")
+def _choices(role: Role[Any], usual: Sequence[str], public: bool) -> Choices:
+    named = os.environ.get(f"SECOND_OPINION_{role.name.upper()}S", "").split(",")
+    specs = [spec.strip() for spec in named if spec.strip()]
+    if not specs:
+        served = defaults.endpoint()
+        specs = [*usual, *role.keywords]
+        if served and "openai" in role.loaders:
+            specs.append(served)
+        if not public:
+            specs += LOCAL_CHOICES.get(role.name, [])
+    if defaults.NO_DETECTOR in role.keywords:  # a witness can always be left out
+        specs.append(defaults.NO_DETECTOR)
+    for spec in set(specs) - set(role.keywords):
+        role.parse(spec)
+    specs = list(dict.fromkeys(specs))
+    return Choices(role, specs, specs[: len(usual)])

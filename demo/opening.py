@@ -11,15 +11,12 @@ from core.records.saved import Record, is_failed_row, is_record, read_saved
 from core.render.marks import answer_of
 from core.render.report import columns_of, comparison_page
 from demo import forms, history
-from demo.desk import Desk, Files, Job
-from demo.examples import FOLDER
-from demo.forms import LATEST, PRIVATE
+from demo.desk import Desk, Job, soundtrack_of
+from demo.forms import LATEST, PRIVATE, TITLES, Files, refusal
+from demo.markup import EXAMPLES, render
 from demo.pane import Pane, Updates
-from demo.previews import digest
-from demo.render import render
 from demo.runs import Run
-
-TABS = {"hear": "Audio hallucinations", "dentist": "Dentist"}
+from demo.uploads import digest
 
 
 class Opener:
@@ -35,8 +32,8 @@ class Opener:
                 row = gr.Number(1, label="Row to show in full, on Enter", precision=0)
             self._report = gr.HTML(elem_id=f"{form.kind}-report", elem_classes="optional", apply_default_css=False)
 
-        inputs = [pane.desk, *form.files]
-        shown = [*pane.outputs, *form.files, form.question, form.answer]
+        inputs = [pane.desk, *form.files.values()]
+        shown = [*pane.outputs, *form.files.values(), form.question, form.answer]
         everything = [*shown, self._choices, self._by, self._report]
         opened = gr.on([file.upload, file.clear], self._open_file, [file, *inputs], everything, **PRIVATE)
         opened.then(None, js=f"() => page.reveal('{form.kind}-report', '{form.kind}-pane')", **PRIVATE)
@@ -57,16 +54,16 @@ class Opener:
             return {
                 self._choices: gr.Row(visible=True),
                 self._by: gr.Dropdown(choices=columns, value=next(iter(columns), None)),
-                self._report: render("report.html", page=comparison_page(entries)),
+                self._report: render("report", page=comparison_page(entries)),
             }
         except InputError as error:
-            return no_report | {self._report: render("refusal.html", error=error)}
+            return no_report | {self._report: render("refusal", error=error)}
 
     def _open_row(self, file: str, number: int | None, desk: Desk, *files: str | None) -> Updates:
         try:
             return self._show(_row(file, number), desk, files)
         except InputError as error:
-            raise gr.Error(str(error), print_exception=False) from error
+            raise refusal(error) from error
 
     def _open_recent(self, chosen: gr.EventData, desk: Desk, *files: str | None) -> Updates:
         return self._show(history.record_in(chosen.record), desk, files, chosen.picture)
@@ -79,10 +76,10 @@ class Opener:
         """The inputs become the record's own, so that it never stands beside another file."""
         form = self._pane.form
         if record["kind"] != form.kind:
-            raise InputError(f"This record belongs in the other tab, {TABS[record['kind']]}.")
+            raise InputError(f"This record belongs in the other tab, {TITLES[record['kind']]}.")
         files = _files_of(record, at_hand)
         desk.job = Job(Run(record), files, picture=picture)
-        inputs: dict[Any, str | None] = dict(zip(form.files, files, strict=False))
+        inputs: dict[Any, str | None] = dict(zip(form.files.values(), files, strict=False))
         inputs[form.question] = record["question"]
         inputs[form.answer] = answer_of(record) if record.get("answered_by") == TYPED else ""
         return self._pane.drawn(desk) | inputs
@@ -90,16 +87,16 @@ class Opener:
 
 def _files_of(record: Record, at_hand: Sequence[str | None]) -> Files:
     """A record holds no picture or sound, but its files may be in the form, or among the examples."""
-    known = {digest(file): file for file in [*map(str, FOLDER.iterdir()), *at_hand]}
-    soundtrack = record.get("soundtrack") if record["kind"] == "hear" else None
+    known = {digest(file): file for file in [*map(str, EXAMPLES.iterdir()), *at_hand]}
+    soundtrack = soundtrack_of(record)
     return known.get(record["input"]["sha256"]), known.get(soundtrack["sha256"]) if soundtrack else None
 
 
 def _report(file: str, by: str) -> str:
     try:
-        return render("report.html", page=comparison_page(read_saved(file), by))
+        return render("report", page=comparison_page(read_saved(file), by))
     except InputError as error:
-        return render("refusal.html", error=error)
+        return render("refusal", error=error)
 
 
 def _row(file: str, number: int | None) -> Record:

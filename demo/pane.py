@@ -1,22 +1,28 @@
 """The right-hand side of a tab, where a run unfolds, and the events that start and end one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 from gradio.blocks import Block
+from gradio.components import Component
 from gradio.events import Dependency
 
+from core import records
+from core.records.saved import Record
 from core.render.html import result_html
-from demo import downloads, history, previews
-from demo.comparison import comparison
+from core.render.report import report_name, single_page
+from demo import history, uploads
 from demo.desk import Desk, Job
-from demo.forms import LATEST, PRIVATE, Event, Form
-from demo.render import render
+from demo.forms import LATEST, PRIVATE, Event, Form, refusal
+from demo.markup import render
 from demo.runs import ONE_AT_A_TIME, Runner
 
 Updates = dict[Block, Any]
+Download = dict[str, str]
+"""A file's `name` and its `text`."""
 
 PICTURE_SIDE = 560  # pixels; twice what a result shows
 UNEXPECTED = "The server could not run this check. If it gave no reason, its log has one."
@@ -32,27 +38,32 @@ class Pane:
         """The id of the job that is shown, once it has ended."""
         self._follow = follow
         self._recent = recent
-        self._comparison = gr.HTML(elem_id=f"{form.kind}-comparison", elem_classes="optional", apply_default_css=False)
-        self._view = gr.HTML(self._result(Job()), elem_id=f"{form.kind}-result", apply_default_css=False)
-        self._progress = gr.HTML(elem_classes="progress")
-        downloads.of_the_run(self.desk)
+        name = form.kind
+        with gr.Column(scale=3, min_width=300, elem_id=f"{name}-pane", elem_classes="pane") as self.column:
+            self._comparison = gr.HTML(elem_id=f"{name}-comparison", elem_classes="optional", apply_default_css=False)
+            self._view = gr.HTML(self._result(Job()), elem_id=f"{name}-result", apply_default_css=False)
+            self._progress = gr.HTML(elem_classes="progress")
+            with gr.Row(elem_classes="downloads"):
+                download_button("Download the record", _record_file, self.desk)
+                download_button("Download the report", _report_file, self.desk)
         self.outputs = [self._view, self._comparison, self.settled]
 
         self.start_on(partial(gr.on, [form.check.click, form.question.submit, form.answer.submit]))
         form.stop.click(self._stop, self.desk, self.outputs, queue=False, **PRIVATE)  # even when the queue is full
-        uploaded: Event = partial(gr.on, [event for file in form.files for event in (file.upload, file.clear)])
+        files = list(form.files.values())
+        uploaded: Event = partial(gr.on, [event for file in files for event in (file.upload, file.clear)])
         for event in [uploaded, *form.other_sources]:
-            event(self._change_files, [self.desk, *form.files], self.outputs, **LATEST)
+            event(self._change_files, [self.desk, *files], self.outputs, **LATEST)
 
     def drawn(self, desk: Desk) -> Updates:
         """Values for `outputs`."""
         job = desk.job
         ended = None if job.run.progress else job.run.record
-        if ended and ended["kind"] == "dentist" and not job.picture:
-            job.picture = previews.thumbnail(job.files[0], PICTURE_SIDE)
+        if ended and "image" in self.form.files and not job.picture:
+            job.picture = uploads.thumbnail(job.files[0], PICTURE_SIDE)
         beside = ""
         if ended and desk.pinned and desk.pinned != ended:
-            beside = comparison(desk.pinned, ended)
+            beside = history.comparison(desk.pinned, ended)
         return {
             self._view: self._result(job),
             self._comparison: beside,
@@ -60,7 +71,7 @@ class Pane:
         }
 
     def start_on(self, event: Event) -> None:
-        begun = event(self._begin, [self.desk, *self.form.inputs], self.outputs, **PRIVATE)
+        begun = event(self._begin, [self.desk, *self.form.controls.values()], self.outputs, **PRIVATE)
         self.reveal_after(begun)
         options = PRIVATE | ONE_AT_A_TIME | {"show_progress": "full", "show_progress_on": self._progress}
         # By default Gradio would ignore a new run until a stopped one had finished its last step.
@@ -74,13 +85,13 @@ class Pane:
         run = job.run
         if not run.record:
             return render(
-                "waiting.html", kind=self.form.kind, run=run, was_stopped=job.was_stopped, is_queued=not job.is_taken
+                "waiting", kind=self.form.kind, run=run, was_stopped=job.was_stopped, is_queued=not job.is_taken
             )
         result = result_html(run.record, job.picture, run.progress)
-        return render("result.html", result=result, record=run.record, has_file=bool(job.files[0]))
+        return render("result", result=result, record=run.record, has_file=bool(job.files[0]))
 
     def _begin(self, desk: Desk, *values: Any) -> Updates:
-        desk.begin(self.form.request_type(*values))
+        desk.begin(self.form.request(values))
         return self.drawn(desk)
 
     def _run(self, desk: Desk, bars: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
@@ -105,3 +116,28 @@ class Pane:
     def _change_files(self, desk: Desk, media: str | None, soundtrack: str | None = None) -> Updates:
         desk.change_files((media, soundtrack))
         return self.drawn(desk)
+
+
+def download_button(label: str, write: Callable[..., Download], *inputs: Component) -> None:
+    """The file is made on request and saved by the browser, so none is written on the server."""
+    button = gr.Button(label, size="sm", min_width=0)
+    file = gr.JSON(visible=False)
+    button.click(write, inputs, file, **PRIVATE).success(None, file, js="(file) => page.save(file)", **PRIVATE)
+
+
+def _record_file(desk: Desk) -> Download:
+    record = _shown_record(desk)
+    return {"name": f"{Path(record['input']['name']).stem}-record.json", "text": records.to_json(record)}
+
+
+def _report_file(desk: Desk) -> Download:
+    record = _shown_record(desk)
+    media, soundtrack = (Path(file) if file else None for file in desk.job.files)
+    return {"name": report_name(record), "text": single_page(record, media, soundtrack)}
+
+
+def _shown_record(desk: Desk) -> Record:
+    record = desk.job.run.record
+    if not record:
+        raise refusal("This page has been idle too long. Open the run again from Recent runs.")
+    return record

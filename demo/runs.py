@@ -8,16 +8,19 @@ from time import monotonic
 from typing import Any
 
 from core import heap, records
+from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.errors import SecondOpinionError
+from core.hearing import check as hearing
 from core.hearing import record as hearing_record
 from core.models import defaults
 from core.models.downloads import is_cached
+from core.options import SoundSettings
 from core.records.saved import Record
 from core.render.wording import short_name
-from core.steps import Loading
+from core.steps import Loading, unfolding
+from demo.forms import Request
 from demo.offer import Offer
-from demo.request import Request
 
 ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
 STREAMED = (hearing_record.Answering, hearing_record.AnsweringMuted, dentist_record.Answering, dentist_record.Reasoning)
@@ -57,7 +60,7 @@ def follow(offer: Offer, request: Request) -> Iterator[Run]:
     last_step: object = None
     last_time = monotonic()
     try:
-        for step, record in request.steps(offer):
+        for step, record in _steps(offer, request):
             is_next_word = isinstance(step, STREAMED) and type(step) is type(last_step)
             if is_next_word and monotonic() - last_time < REDRAW_SECONDS:
                 continue
@@ -78,6 +81,15 @@ def failed(record: Record | None, error: str) -> Run:
         record["stop"] = "failed"
         record["error"] = error
     return Run(record, error=error)
+
+
+def _steps(offer: Offer, request: Request) -> Iterator[tuple[object, Record]]:
+    settings = request.settings(offer)
+    media, soundtrack = request.files
+    question, answer = request.values["question"], request.values["answer"]
+    if isinstance(settings, SoundSettings):
+        return unfolding(hearing.check(media, answer, settings, question, soundtrack), hearing_record.fold)
+    return unfolding(dentist.check(media, question, answer, settings), dentist_record.fold)
 
 
 def _progress(step: object) -> str:

@@ -1,32 +1,43 @@
-"""Build the page and serve it, within the limits that a public server needs."""
+"""Build the page and its API, and serve them within the limits that a public server needs."""
 
 import os
 import sys
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from inspect import Parameter, Signature
 from ipaddress import ip_address
 from typing import Any
 
 import gradio as gr
 from fastapi import Depends, HTTPException, Request
+from gradio.block_function import BlockFunction
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
 from core import heap
 from core.media.limits import MAX_FILE_MB
 from core.models import defaults
+from core.records.saved import Record
 from core.render.html import SCRIPT, STYLE
 from core.threads import in_background
-from demo import api, dentist_tab, examples, hear_tab, uploads
-from demo.forms import PRIVATE
+from demo import forms, tabs, uploads
+from demo.forms import PRIVATE, TITLES, Form, refusal
+from demo.markup import EXAMPLES, asset
 from demo.offer import Offer
-from demo.opening import TABS
-from demo.runs import ONE_AT_A_TIME, runner
+from demo.runs import ONE_AT_A_TIME, Runner, runner
 
 QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
+RELEASED_ORDER = {
+    "hear": "media answer describer listeners control max_new_tokens question soundtrack seed head calibration "
+    "thresholds cuts",
+    "dentist": "image question answer model reviewer paper rounds max_new_tokens detector mark_only branch seed "
+    "calibration",
+}
+"""Programs pass the API's parameters by position, so any option that is not named here comes after these."""
 THEME = gr.themes.Base(
     primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]
 ).set(
@@ -39,6 +50,15 @@ THEME = gr.themes.Base(
     input_placeholder_color_dark="*neutral_400",
     link_text_color_dark="*secondary_300",
 )
+
+
+class Page(gr.Blocks):
+    """A page whose routes can gain parameters: those that a raw request leaves off its end take their defaults."""
+
+    async def preprocess_data(self, block_fn: BlockFunction, inputs: list[Any], *args: Any, **kwargs: Any) -> Any:
+        left_off = block_fn.inputs[len(inputs) :]
+        defaults = [getattr(component, "value", None) for component in left_off]
+        return await super().preprocess_data(block_fn, [*inputs, *defaults], *args, **kwargs)
 
 
 def serve() -> None:
@@ -61,26 +81,44 @@ def serve() -> None:
 
 
 def build(offer: Offer) -> gr.Blocks:
-    gr.set_static_paths([examples.FOLDER])  # served from where they are, so that no sweep takes them
+    gr.set_static_paths([EXAMPLES])  # served from where they are, so that no sweep takes them
     follow = runner(offer)
-    page = api.Blocks(title="Second Opinion", analytics_enabled=False)
+    page = Page(title="Second Opinion", analytics_enabled=False)
     with page:
         gr.HTML(TITLE, elem_id="masthead")
-        with gr.Tab(TABS["hear"]):
-            hear_tab.build(offer, follow)
-        with gr.Tab(TABS["dentist"]):
-            dentist_tab.build(offer, follow)
+        with gr.Tab(TITLES["hear"]):
+            add_route(tabs.hear(offer, follow).form, follow)
+        with gr.Tab(TITLES["dentist"]):
+            add_route(tabs.dentist(offer, follow).form, follow)
     page.queue(max_size=QUEUE_SIZE, api_open=False, default_concurrency_limit=LIGHT_EVENTS_AT_ONCE)
     return page
 
 
+def add_route(form: Form, follow: Runner) -> None:
+    """The API of a tab, which takes that tab's own inputs. It streams the record, and the last one is whole."""
+    names = list(dict.fromkeys([*RELEASED_ORDER[form.kind].split(), *form.controls]))
+
+    def route(*values: Any) -> Iterator[Record]:
+        """Check a given answer, or else the model's own answer to the question."""
+        for run in follow(forms.Request(form.kind, dict(zip(names, values, strict=True)))):
+            if run.error:
+                raise refusal(run.error)
+            if run.record:
+                yield run.record
+
+    # Gradio names a route's parameters from this, and gives those that have a default their control's value.
+    first, *others = (Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names)
+    vars(route)["__signature__"] = Signature([first, *(other.replace(default=None) for other in others)])
+    inputs = [form.controls[name] for name in names]
+    record = gr.JSON(label="record", visible=False)
+    gr.Button(visible=False).click(route, inputs, record, api_name=form.kind, **ONE_AT_A_TIME)
+
+
 def launch(page: gr.Blocks, **options: Any) -> None:
-    style = (examples.ASSETS / "page.css").read_text("utf-8")
-    script = (examples.ASSETS / "page.js").read_text("utf-8")
     page.launch(
         theme=THEME,
         # Given as `css`, the rules would be rewritten by Gradio, which splits selectors at every comma.
-        head=f"<style>{STYLE}{style}</style><script>{SCRIPT}{script}</script>",
+        head=f"<style>{STYLE}{asset('page.css')}</style><script>{SCRIPT}{asset('page.js')}</script>",
         max_file_size=f"{MAX_FILE_MB}mb",
         state_session_capacity=SESSIONS_KEPT,
         app_kwargs={"dependencies": [Depends(refuse_addresses)]},

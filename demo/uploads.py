@@ -1,24 +1,33 @@
-"""Where uploads are kept, and for how long.
+"""A visitor's files: where they are kept, for how long, and how the page shows or plays them.
 
 Gradio's own sweeper knows only the files of the running process, so its uploads outlive a restart.
 """
 
+import base64
 import os
+import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from urllib.parse import quote
 
 from gradio import route_utils
 from gradio.utils import get_upload_folder
 
+from core import records
+from core.errors import InputError
+from core.media.image import read_image, to_jpeg
+from core.media.playable import playable
 from core.threads import in_background
+from demo.markup import render
 
 NAME = "second-opinion"
 KEEP_SECONDS = 3600
 SWEEP_SECONDS = 60
+PREVIEW_SIDE = 720  # pixels
 
 
 def look_after() -> None:
@@ -56,6 +65,43 @@ def expire_with(copy: Path, sources: Iterable[Path]) -> None:
     times = [source.stat().st_mtime for source in sources if source.is_relative_to(get_upload_folder())]
     if times:
         os.utime(copy, (min(times), min(times)))
+
+
+def player(media: str | None, soundtrack: str | None) -> str:
+    """What is wrong with a bad file is said when it is checked."""
+    if not media:
+        return ""
+    files = [Path(file) for file in (media, soundtrack) if file]
+    copy = Path(get_upload_folder()) / f"{secrets.token_hex(16)}.mp4"
+    try:
+        clip = playable(Path(media), Path(soundtrack) if soundtrack else None, copy)
+    except InputError:
+        return ""
+    if clip.file == copy:
+        expire_with(copy, files)
+    url = f"gradio_api/file={quote(clip.file.as_posix())}"
+    return render("player", url=url, has_picture=clip.has_picture, digest=digest(soundtrack or media))
+
+
+def picture(image: str | None) -> str:
+    """The image as the model will see it."""
+    return render("picture", url=thumbnail(image, PREVIEW_SIDE))
+
+
+def thumbnail(image: str | None, side: int) -> str | None:
+    try:
+        jpeg = to_jpeg(read_image(image), side)
+    except InputError:
+        return None
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
+@lru_cache(256)  # Gradio files an upload under a hash of its content, so a path never changes its meaning
+def digest(file: str | None) -> str | None:
+    """The SHA-256 by which a record knows its input."""
+    if not (file and Path(file).is_file()):
+        return None
+    return records.fingerprint(Path(file))["sha256"]
 
 
 def _keep_sweeping(folder: Path) -> None:

@@ -3,18 +3,18 @@
 import pytest
 
 from demo.desk import Desk
-from demo.request import SoundRequest
+from demo.forms import Request
 from demo.runs import Run
 
 pytestmark = pytest.mark.slow  # importing Gradio alone takes seconds
 
 
 def request(answer):
-    return SoundRequest("clip.wav", answer, "video-llama", ["yamnet"], False, 20)
+    return Request("hear", {"media": "clip.wav", "answer": answer})
 
 
 def two_steps(request):
-    yield from (Run(progress="Reading"), Run(progress="Listening"), Run(error=request.answer))
+    yield from (Run(progress="Reading"), Run(progress="Listening"), Run(error=request.values["answer"]))
 
 
 def test_of_two_turns_in_the_queue_the_first_runs_the_latest_request_and_the_second_nothing():
@@ -34,7 +34,7 @@ def test_a_replaced_job_ends_at_its_next_step_and_leaves_the_new_one_alone():
     next(working)
     desk.begin(request("Second"))
     assert list(working) == []
-    assert desk.take().request.answer == "Second"
+    assert desk.take().request.values["answer"] == "Second"
 
 
 def test_after_a_lost_connection_the_same_check_can_be_asked_for_again():
@@ -44,4 +44,4 @@ def test_after_a_lost_connection_the_same_check_can_be_asked_for_again():
     next(working)
     working.close()
     desk.begin(request("Again"))
-    assert desk.take().request.answer == "Again"
+    assert desk.take().request.values["answer"] == "Again"

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core.models import defaults
-from demo.examples import IMAGES, SOUNDS
+from demo.tabs import IMAGES, SOUNDS
 from tests.support.needs import SHARED
 from tests.support.page import PHONE, Tab, chromium
 from tests.support.servers import serving

@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from threading import Event
 
 import httpx
@@ -17,7 +17,8 @@ from PIL import Image
 
 from core import ImageSettings, SoundSettings, records
 from core.models import defaults, registry
-from demo import server, uploads
+from core.options import Option
+from demo import forms, server, uploads
 from demo.offer import Offer
 from tests.support.files import tone, wav
 from tests.support.loopback import Loopback, text_of
@@ -27,8 +28,36 @@ pytestmark = pytest.mark.slow  # importing Gradio alone takes seconds
 
 SERVED = "openai:served"
 RELEASED_ORDER = {
-    "/hear": ["media", "answer", "describer", "listeners", "control", "max_new_tokens"],
-    "/dentist": ["image", "question", "answer", "model", "reviewer", "paper", "rounds", "max_new_tokens"],
+    "/hear": [
+        "media",
+        "answer",
+        "describer",
+        "listeners",
+        "control",
+        "max_new_tokens",
+        "question",
+        "soundtrack",
+        "seed",
+        "head",
+        "calibration",
+        "thresholds",
+        "cuts",
+    ],
+    "/dentist": [
+        "image",
+        "question",
+        "answer",
+        "model",
+        "reviewer",
+        "paper",
+        "rounds",
+        "max_new_tokens",
+        "detector",
+        "mark_only",
+        "branch",
+        "seed",
+        "calibration",
+    ],
 }
 
 
@@ -113,9 +142,20 @@ def test_the_two_public_routes_keep_their_order_and_take_every_setting(client):
         assert {field.name for field in fields(settings)} <= set(names)
 
 
+def test_a_new_option_gets_a_control_and_the_apis_last_place(monkeypatch):
+    @dataclass(frozen=True, kw_only=True)
+    class Grown(ImageSettings):
+        tiles: int = Option("number", "evidence", "Tiles", "Look closer.", bounds=(1, 9)).field(default=4)
+
+    monkeypatch.setitem(forms.SETTINGS, "dentist", Grown)
+    page = server.build(Offer.from_environment(public=False))
+    last = page.get_api_info()["named_endpoints"]["/dentist"]["parameters"][-1]
+    assert (last["parameter_name"], last["label"], last["parameter_default"]) == ("tiles", "Tiles", 4)
+
+
 def test_a_released_program_calls_hear_by_position_by_keyword_or_raw(client, http, barking):
     values = ["I hear rain falling.", "video-llama", ["ms-clap"], False, 20]
-    keywords = dict(zip(RELEASED_ORDER["/hear"][1:], values, strict=True))
+    keywords = dict(zip(RELEASED_ORDER["/hear"][1:], values, strict=False))
     for record in (
         client.predict(handle_file(barking), *values, api_name="/hear"),
         client.predict(media=handle_file(barking), **keywords, api_name="/hear"),
@@ -131,7 +171,7 @@ def test_a_released_program_calls_hear_by_position_by_keyword_or_raw(client, htt
 
 def test_a_released_program_calls_dentist_by_position_by_keyword_or_raw(client, http, photo):
     values = ["Is there a bus?", "Yes.", "hf:scripted", "quick", False, 2, 20]
-    keywords = dict(zip(RELEASED_ORDER["/dentist"][1:], values, strict=True))
+    keywords = dict(zip(RELEASED_ORDER["/dentist"][1:], values, strict=False))
     for record in (
         client.predict(handle_file(photo), *values, api_name="/dentist"),
         client.predict(image=handle_file(photo), **keywords, api_name="/dentist"),
@@ -270,7 +310,8 @@ def test_a_public_server_offers_only_what_it_loads_at_the_start(monkeypatch):
     assert not server.is_public()
     monkeypatch.setenv("SPACE_ID", "someone/second-opinion")
     offer = Offer.from_environment(server.is_public())
-    assert (len(offer.describers), len(offer.models), offer.listeners) == (1, 1, defaults.LISTENERS)
+    describers, models, listeners = (offer.choices[name].specs for name in ("describer", "model", "listeners"))
+    assert (len(describers), len(models), listeners) == (1, 1, list(defaults.LISTENERS))
 
 
 def test_a_local_page_warms_the_default_models_and_no_others(monkeypatch):

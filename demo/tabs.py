@@ -1,0 +1,153 @@
+"""The two tabs: examples above, inputs on the left, and the result on the right."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import gradio as gr
+
+from core.hearing.check import QUESTION
+from demo import forms, history, labelling, uploads
+from demo.forms import LATEST, PRIVATE, Form, Kind
+from demo.judging import Judging
+from demo.markup import EXAMPLES
+from demo.offer import Offer
+from demo.opening import Opener
+from demo.pane import Pane
+from demo.runs import Runner
+
+DESCRIBE = "Describe this image in detail."
+HEAR = (
+    "Asked what it hears, a video model often answers from the picture. "
+    "Here, models that listen check each sound that it claims against the real soundtrack, after "
+    "[On the Audio Hallucinations in Large Audio-Video Language Models](https://arxiv.org/abs/2401.09774)."
+)
+DENTIST = (
+    "Dentist checks an answer about an image with sub-questions, or by thinking step by step. "
+    "It corrects the answer and checks again until nothing changes, after "
+    "[A Unified Hallucination Mitigation Framework for Large Vision-Language Models](https://arxiv.org/abs/2409.16494)."
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    """Inputs that run at a click. Without an `answer`, the model writes its own. CREDITS.md has the files' sources."""
+
+    label: str
+    name: str
+    question: str = QUESTION
+    answer: str = ""
+    soundtrack: str = ""
+
+    @property
+    def files(self) -> list[str | None]:
+        return [str(EXAMPLES / name) if name else None for name in (self.name, self.soundtrack)]
+
+
+SOUNDS = (
+    Example("A cat’s picture over drums", "cat_over_drums.mp4"),
+    Example(
+        "Half right, and misquoted",
+        "launch.mp4",
+        answer='I hear a man speaking and a dog barking. He says "the weather is fine for the launch". '
+        'Then he says "we have lost the second engine".',
+    ),
+    Example("A leading question", "cat_over_drums.mp4", "Is a cat meowing?", "Yes."),
+    Example("A swapped soundtrack", "launch.mp4", soundtrack="cat_over_drums.mp4"),
+    Example("No sound at all", "silent_coffee.mp4", answer="I hear coffee pouring. The cup is red."),
+)
+IMAGES = (
+    Example(
+        "Invented objects",
+        "coffee.jpg",
+        "What is on the table?",
+        "A cup of coffee stands on a white saucer, next to a spoon and a laptop. A cat sleeps beside it.",
+    ),
+    Example("A wrong yes", "cat.jpg", "Is there a dog in the image?", "Yes, there is a dog in the image."),
+    Example("The model’s own description", "coffee.jpg", DESCRIBE),
+    Example("A portrait", "astronaut.jpg", DESCRIBE),
+    Example("A reasoning question", "rocket.jpg", "What will probably happen next?"),
+)
+
+
+def hear(offer: Offer, follow: Runner) -> Pane:
+    pane = _tab("hear", HEAR, SOUNDS, follow, partial(_sound_form, offer))
+    with pane.column:
+        Judging(pane)
+        labelling.build(pane)
+    return pane
+
+
+def dentist(offer: Offer, follow: Runner) -> Pane:
+    return _tab("dentist", DENTIST, IMAGES, follow, partial(_image_form, offer))
+
+
+def _tab(kind: Kind, method: str, examples: Sequence[Example], follow: Runner, build: Callable[[], Form]) -> Pane:
+    gr.Markdown(method, elem_classes="method")
+    with gr.Row(elem_classes="examples"):
+        gr.HTML("Try an example:", elem_classes="lead", min_width=0)
+        buttons = {example: gr.Button(example.label, size="sm", min_width=0) for example in examples}
+    with gr.Row():
+        with gr.Column(scale=2, min_width=300):
+            form = build()
+            recent = history.component(kind)
+        pane = Pane(form, follow, recent)
+    Opener(pane, recent)
+
+    filled = [form.question, form.answer, *form.files.values()]
+    for example, button in buttons.items():
+        values = [example.question, example.answer, *example.files][: len(filled)]
+        pane.start_on(button.click(partial(list, values), None, filled, **PRIVATE).success)
+    return pane
+
+
+def _sound_form(offer: Offer) -> Form:
+    media = forms.upload("Video or sound file", elem_id="hear-file")
+    player = gr.HTML(elem_classes=["preview", "optional"])
+    question, answer = _texts("hear", QUESTION)
+    check, stop = _buttons()
+    with gr.Accordion("Swap the soundtrack", open=False) as swap:
+        soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
+    settings = forms.settings_of("hear", offer)
+
+    gr.on([media.change, soundtrack.change], uploads.player, [media, soundtrack], player, **LATEST)
+    # A swapped sound must not stay out of sight.
+    soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
+    return Form("hear", {"media": media, "soundtrack": soundtrack}, question, answer, settings, check, stop)
+
+
+def _image_form(offer: Offer) -> Form:
+    image = forms.upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
+    preview = gr.HTML(elem_classes=["preview", "optional"])
+    question, answer = _texts("dentist", DESCRIBE)
+    check, stop = _buttons()
+    with gr.Accordion("Take a photo", open=False):
+        unmirrored = gr.WebcamOptions(mirror=False)  # a mirror would turn left into right, and text backwards
+        camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, webcam_options=unmirrored)
+    settings = forms.settings_of("dentist", offer)
+
+    image.change(uploads.picture, image, preview, **LATEST)
+    # The page's script hands a pasted image to this button, which is never seen.
+    pasted = forms.as_path(gr.UploadButton(elem_id="dentist-paste", elem_classes="unseen"))
+    other_sources = [
+        pasted.upload(_taken, pasted, image, **PRIVATE).success,
+        camera.input(_taken, camera, image, **PRIVATE).success,
+    ]
+    return Form("dentist", {"image": image}, question, answer, settings, check, stop, other_sources)
+
+
+def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
+    return (
+        gr.Textbox(question, label="Question", elem_id=f"{kind}-question"),
+        gr.Textbox("", label="Answer to check", placeholder="Leave empty to ask the model", elem_id=f"{kind}-answer"),
+    )
+
+
+def _buttons() -> tuple[gr.Button, gr.Button]:
+    with gr.Row():
+        return gr.Button("Check", variant="primary", scale=2, min_width=120), gr.Button("Stop", scale=1, min_width=80)
+
+
+def _taken(file: str | None) -> object:
+    """Clearing the camera leaves the image as it is."""
+    return file or gr.skip()
