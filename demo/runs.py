@@ -7,7 +7,7 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-from core import heap, records
+from core import heap
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.errors import SecondOpinionError
@@ -23,7 +23,6 @@ from demo.forms import Request
 from demo.offer import Offer
 
 ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
-STREAMED = (hearing_record.Answering, hearing_record.AnsweringMuted, dentist_record.Answering, dentist_record.Reasoning)
 REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
 
@@ -61,7 +60,7 @@ def follow(offer: Offer, request: Request) -> Iterator[Run]:
     last_time = monotonic()
     try:
         for step, record in _steps(offer, request):
-            is_next_word = isinstance(step, STREAMED) and type(step) is type(last_step)
+            is_next_word = hasattr(step, "reply") and type(step) is type(last_step)
             if is_next_word and monotonic() - last_time < REDRAW_SECONDS:
                 continue
             yield Run(record, _progress(step))
@@ -93,20 +92,8 @@ def _steps(offer: Offer, request: Request) -> Iterator[tuple[object, Record]]:
 
 
 def _progress(step: object) -> str:
-    match step:
-        case Loading(spec) if not is_cached(spec):
-            return f"Downloading {short_name(spec)}, for its first use"
-        case Loading(spec):
-            return f"Loading {short_name(spec)}"
-        case hearing_record.Listening(listener, done, total) if total > 1:
-            return f"{short_name(listener)} is listening to part {done + 1} of {total}"
-        case hearing_record.Listening(listener):
-            return f"{short_name(listener)} is listening"
-        case dentist_record.Asking():
-            return "The model is answering sub-questions"
-        case hearing_record.Answering(describer=None) | dentist_record.Answering(by=records.TYPED):
-            return "Reading the answer"
-        case _ if isinstance(step, STREAMED):
-            return "The model is writing"
-        case _:
-            return "Checking"
+    """A step that begins slow work says what that is, as its `doing`."""
+    if not isinstance(step, Loading):
+        return getattr(step, "doing", "Checking")
+    name = short_name(step.spec)
+    return f"Loading {name}" if is_cached(step.spec) else f"Downloading {name}, for its first use"
