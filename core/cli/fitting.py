@@ -27,8 +27,9 @@ def train(arguments: Namespace) -> Figures:
         require_file(media, "a media file")
     from core.hearing.training import trainer
 
-    examples = trainer.embed(registry.get(LISTENER, arguments.listener), labels, registry.encoder())
-    best = trainer.train(arguments.listener, examples, arguments.epochs or trainer.EPOCHS, arguments.seed)
+    listener = registry.get(LISTENER, arguments.listener)
+    examples = trainer.embed(listener, labels, registry.encoder())
+    best = trainer.train(listener, examples, arguments.epochs or trainer.EPOCHS, arguments.seed)
     best.head.write(out)
     counts = {"training": best.trained_on, "validation": best.validated_on, "silent": len(labels) - len(examples)}
     return records.summary(sentences=counts, best_epoch=best.epoch, validation_f1=round(best.f1, 4))

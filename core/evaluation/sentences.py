@@ -10,7 +10,7 @@ from core import check_sound
 from core.batch.checks import sound_job, tally
 from core.batch.jobs import successes
 from core.claims import PRECEDENCE, Type, Verdict
-from core.hearing.calibration import Calibration
+from core.hearing.calibration import SoundCalibration
 from core.hearing.training.labels import label_of
 from core.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1, proportion
 from core.options import SoundSettings
@@ -55,7 +55,7 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
     }
 
 
-def calibrate(rows: Sequence[Row], settings: SoundSettings) -> Calibration:
+def calibrate(rows: Sequence[Row], settings: SoundSettings) -> SoundCalibration:
     """Fit the panel of the listeners that run, and the threshold of the first."""
     from core.hearing.training.panel import calibration_from
 

@@ -8,15 +8,17 @@ from typing_extensions import NotRequired, TypedDict
 
 from core import records
 from core.errors import InputError
-from core.hearing.profiles import PROFILES, hears_every_moment, kind_of
+from core.models.adapters import LISTENER
+from core.models.listeners import kind_of
 from core.records.hear import Fit, Panel
 
 KIND = "hear_calibration"
 SHIPPED = Path(__file__).with_name("calibrations")
+GUIDE = "yamnet"  # it hears every moment cheaply, so it listens first
 STAND_IN = "whisper"  # whose weight is shared out among listeners of windows that have none of their own
 
 
-class Calibration(TypedDict):
+class SoundCalibration(TypedDict):
     """What `calibrate hear` fits."""
 
     listener: str
@@ -33,20 +35,25 @@ class Calibration(TypedDict):
     """For their panel."""
 
 
-def read_calibration(path: str | Path) -> Calibration:
-    calibration = records.read(path, KIND, Calibration)
+def read_calibration(path: str | Path) -> SoundCalibration:
+    calibration = records.read(path, KIND, SoundCalibration)
     if fit := calibration.get("fit"):
         kinds = set(map(kind_of, calibration.get("listeners", [])))
-        if not (kinds and kinds == set(fit["weights"]) <= set(PROFILES) and are_cuts(fit["cuts"])):
+        if not (kinds and kinds == set(fit["weights"]) <= set(LISTENER.loaders) and _are_cuts(fit["cuts"])):
             raise InputError(f"{Path(path).name} is damaged: its fit does not match its listeners, or has no two cuts.")
     return calibration
 
 
-def are_cuts(cuts: Sequence[float]) -> bool:
+def require_cuts(cuts: Sequence[float]) -> None:
+    if not _are_cuts(cuts):
+        raise InputError("The cuts are two chances from 0 to 1, the lower one first.")
+
+
+def _are_cuts(cuts: Sequence[float]) -> bool:
     return len(cuts) == 2 and 0 <= cuts[0] <= cuts[1] <= 1
 
 
-def panel_for(listeners: Sequence[str], own: Calibration | None = None) -> Panel:
+def panel_for(listeners: Sequence[str], own: SoundCalibration | None = None) -> Panel:
     """The user's fit if it was made for these listeners, or else a shipped one. Each kind is weighed once."""
     firsts: dict[str, str] = {}
     for spec in listeners:
@@ -55,7 +62,7 @@ def panel_for(listeners: Sequence[str], own: Calibration | None = None) -> Panel
     if own and "fit" in own and set(own["fit"]["weights"]) == set(firsts):
         return Panel(listeners=members, unfitted=[], fit=own["fit"])
 
-    by_windows = [spec for spec in members if not hears_every_moment(spec)]
+    by_windows = [spec for spec in members if kind_of(spec) != GUIDE]
     fit = _shipped(frozenset(STAND_IN if spec in by_windows else kind_of(spec) for spec in members))
     weights = {}
     for kind, spec in firsts.items():

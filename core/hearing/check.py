@@ -2,72 +2,52 @@
 
 import hashlib
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from core.claims import Claim
 from core.errors import InputError, ModelError
+from core.hearing.calibration import GUIDE, panel_for
 from core.hearing.claims import Statement, read_answer, same_sound
-from core.hearing.evidence import Reading
-from core.hearing.listening import listen
-from core.hearing.record import Answering, AnsweringMuted, Finished, Read, Started, Step
-from core.hearing.settings import plan_for, settled
-from core.hearing.targets import targets_for
+from core.hearing.evidence import Query, measure
+from core.hearing.judge import result_of
+from core.hearing.record import (
+    ClipOpened,
+    Describing,
+    DescribingMuted,
+    Done,
+    Judged,
+    ListenerFailed,
+    Read,
+    Step,
+    Weighed,
+)
+from core.hearing.settings import Plan, plan_for, settled
+from core.hearing.vocabulary import targets_for
 from core.media.clip import Clip, open_clip
 from core.media.limits import require_short
 from core.media.sound import Sound
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, ENCODER
+from core.models.adapters import DESCRIBER, ENCODER, LISTENER
+from core.models.listeners import kind_of
 from core.models.roles import Decoding, Describer, Reply
 from core.options import SoundSettings
 from core.records import Fingerprint, fingerprint
 from core.records.hear import Control, Repeat, SoundInput
 from core.steps import Noted
 
-Media = str | Path | Sound
-WAVEFORM_POINTS = 240
-IN_MEMORY = "array"  # the name of a sound that came from no file
-
-
-@dataclass(frozen=True)
-class Opened:
-    """A clip, over the other soundtrack if there is one."""
-
-    clip: Clip
-    input: SoundInput
-    soundtrack: Fingerprint | None
-
-
-def opened(media: Media | None, soundtrack: Media | None) -> Opened:
-    clip, source = _open(media)
-    swapped = None
-    if soundtrack:
-        other, swapped = _open(soundtrack)
-        clip = clip.over(other)
-    facts = SoundInput(**source, seconds=round(clip.seconds, 2), sound="none", waveform=[])
-    if clip.sound:
-        facts["sound"] = "silent" if clip.sound.is_silent else "audible"
-        facts["waveform"] = clip.sound.outline(WAVEFORM_POINTS)
-    return Opened(clip, facts, swapped)
-
-
-def _open(media: Media | None) -> tuple[Clip, Fingerprint]:
-    if isinstance(media, Sound):
-        digest = hashlib.sha256(media.channels.tobytes()).hexdigest()
-        return Clip(Path(IN_MEMORY), media), Fingerprint(name=IN_MEMORY, sha256=digest)
-    clip = open_clip(media)
-    return clip, fingerprint(clip.file)
-
-
 if TYPE_CHECKING:
     from core.hearing.tagger.network import Tagger
 
 __all__ = ["QUESTION", "check", "settled"]
 
+Media = str | Path | Sound
+
 QUESTION = "What do you hear?"
 CANNOT_CONTROL = '"Did it listen?" needs an answer written by a describer that can hear.'
+WAVEFORM_POINTS = 240
+IN_MEMORY = "array"  # the name of a sound that came from no file
 
 
 def check(
@@ -79,14 +59,17 @@ def check(
     plan = plan_for(settings)
     if settings.control and answer:
         raise InputError(CANNOT_CONTROL)
-    given = opened(media, soundtrack)
-    clip = given.clip
-    yield Started(given.input, question, plan.options, given.soundtrack, clip.notes)
+    clip, source = _open(media)
+    swapped = None
+    if soundtrack:
+        other, swapped = _open(soundtrack)
+        clip = clip.over(other)
+    yield ClipOpened(_input(clip, source), question, plan.options, swapped, clip.notes)
 
     decoding = Decoding(settings.max_new_tokens, settings.seed)
     describer = None
     if answer:
-        yield Answering(Reply(answer))
+        yield Describing(Reply(answer))
     else:
         describer = yield from registry.fetch(DESCRIBER, settings.describer)
         if settings.control and not describer.info.get("hears"):
@@ -94,15 +77,31 @@ def check(
         answer = yield from _describe(describer, clip, question, decoding)
 
     tagger = yield from _tagger()
-    reading = yield from _read(answer, question, tagger)
-    yield from listen(clip.sound, reading, plan)
+    query = yield from _read(answer, question, tagger)
+    yield from _listen(clip.sound, query, plan)
 
     if settings.control and describer and clip.sound:
         if describer.info.get("hears"):  # a server is known to be deaf only once it has refused the sound
-            yield from _control(describer.describe(clip.muted(), question, decoding), question, reading, tagger)
+            yield from _control(describer.describe(clip.muted(), question, decoding), question, query, tagger)
         else:
             yield Noted(CANNOT_CONTROL)
-    yield Finished()
+    yield Done()
+
+
+def _open(media: Media | None) -> tuple[Clip, Fingerprint]:
+    if isinstance(media, Sound):
+        digest = hashlib.sha256(media.channels.tobytes()).hexdigest()
+        return Clip(Path(IN_MEMORY), media), Fingerprint(name=IN_MEMORY, sha256=digest)
+    clip = open_clip(media)
+    return clip, fingerprint(clip.file)
+
+
+def _input(clip: Clip, source: Fingerprint) -> SoundInput:
+    facts = SoundInput(**source, seconds=round(clip.seconds, 2), sound="none", waveform=[])
+    if clip.sound:
+        facts["sound"] = "silent" if clip.sound.is_silent else "audible"
+        facts["waveform"] = clip.sound.outline(WAVEFORM_POINTS)
+    return facts
 
 
 def _tagger() -> Generator[Step, None, "Tagger"]:
@@ -115,46 +114,76 @@ def _tagger() -> Generator[Step, None, "Tagger"]:
 def _describe(describer: Describer, clip: Clip, question: str, decoding: Decoding) -> Generator[Step, None, str]:
     start = perf_counter()
     reply = Reply("")
-    yield Answering(reply, describer.info)
+    yield Describing(reply, describer.info)
     for reply in describer.describe(clip, question, decoding):
-        yield Answering(reply, describer.info, perf_counter() - start)
+        yield Describing(reply, describer.info, perf_counter() - start)
     if not reply.text:
         raise ModelError("The describer's reply was empty, so there is nothing to check.")
-    yield Answering(reply, describer.info, perf_counter() - start)  # a server's info is whole only now
+    yield Describing(reply, describer.info, perf_counter() - start)  # a server's info is whole only now
     heard = describer.info.get("seconds_heard")
     if heard and clip.seconds > heard:
         yield Noted(f"The describer hears only the first {heard:g} s of the clip. The listeners judge all of it.")
     return reply.text
 
 
-def _read(answer: str, question: str, tagger: "Tagger") -> Generator[Step, None, Reading]:
+def _read(answer: str, question: str, tagger: "Tagger") -> Generator[Step, None, Query]:
     start = perf_counter()
     statements = read_answer(answer, tagger, question)
     targets = targets_for([claim for statement in statements for claim in statement.sounds], tagger.encoder)
-    yield Read(targets, _declines(statements), perf_counter() - start)
-    return Reading(answer, statements, targets)
+    refuses = any(statement.topic == "refusal" for statement in statements)
+    declines = refuses and not any(statement.claims for statement in statements)
+    yield Read(targets, declines, perf_counter() - start)
+    return Query(answer, statements, targets)
 
 
-def _control(replies: Iterator[Reply], question: str, reading: Reading, tagger: "Tagger") -> Iterator[Step]:
+def _listen(sound: Sound | None, query: Query, plan: Plan) -> Iterator[Step]:
+    """The cheap listener goes first, to tell the others where to listen. One that fails leaves the rest to answer."""
+    listeners = plan.settings.listeners
+    peaks = None
+    errors = {}
+    for spec in sorted(listeners, key=lambda spec: kind_of(spec) != GUIDE):
+        head = plan.head if plan.head and plan.head.listener == spec else None
+        try:
+            listener = yield from registry.fetch(LISTENER, spec, beside=listeners)
+            start = perf_counter()
+            evidence = yield from measure(listener, sound, query, peaks, head)
+        except ModelError as error:
+            errors[spec] = error
+            yield ListenerFailed(spec, str(error))
+            continue
+        peaks = evidence.get("peaks", peaks)
+        result = result_of(query, spec, listener.profile, evidence, plan.thresholds.get(spec))
+        yield Judged(listener.info, result, perf_counter() - start)
+    ran = [spec for spec in listeners if spec not in errors]
+    if not ran:
+        raise errors[listeners[0]]
+    yield from _weigh(ran, plan)
+
+
+def _weigh(ran: Sequence[str], plan: Plan) -> Iterator[Step]:
+    if deciders := [listener for listener in plan.deciders if listener in ran]:
+        yield Weighed(deciders[0], None)
+        return
+    if plan.deciders:
+        yield Noted(f"{plan.deciders[0]} did not run, so its head or threshold was not used.")
+    panel = panel_for(ran, plan.calibration)
+    if plan.calibration and not plan.deciders and panel["fit"] != plan.calibration["fit"]:
+        yield Noted("The calibration was not fitted for the listeners that ran, so the shipped one was used.")
+    if plan.settings.cuts:
+        panel["fit"] = {**panel["fit"], "cuts": list(plan.settings.cuts)}
+    yield Weighed(ran[0], panel)
+
+
+def _control(replies: Iterator[Reply], question: str, query: Query, tagger: "Tagger") -> Iterator[Step]:
     reply = Reply("")
     for reply in replies:
-        yield AnsweringMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=[]))
-    claims = repeats(reading.statements, read_answer(reply.text, tagger, question))
-    yield AnsweringMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=claims))
-
-
-def _declines(statements: Sequence[Statement]) -> bool:
-    refuses = any(statement.topic == "refusal" for statement in statements)
-    return refuses and not any(statement.claims for statement in statements)
-
-
-def repeats(answer: Sequence[Statement], without_sound: Sequence[Statement]) -> list[Repeat]:
-    """For each sound that `answer` asserts, whether the other answer asserts it too."""
-    others = _asserted(without_sound)
-    return [
-        Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in others))
-        for claim in _asserted(answer)
+        yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=[]))
+    muted = _asserted(read_answer(reply.text, tagger, question))
+    claims = [
+        Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in muted))
+        for claim in _asserted(query.statements)
     ]
+    yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=claims))
 
 
 def _asserted(statements: Sequence[Statement]) -> list[Claim]:

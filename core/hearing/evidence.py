@@ -1,6 +1,6 @@
-"""What a listener that hears one window at a time measures: Whisper, and both CLAPs."""
+"""What each listener measures. Verdicts are drawn from this alone."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,17 +9,33 @@ import numpy as np
 from core.claims import Claim
 from core.english.words import lemma
 from core.hearing.claims import Statement
-from core.hearing.profiles import Profile, profile_of
-from core.hearing.targets import Targets, target_of
-from core.hearing.vocabulary import PHRASES, VOCABULARY
-from core.hearing.windows import Window
-from core.models.roles import Matrix, WindowListener
-from core.records.hear import Evidence
+from core.hearing.vocabulary import PHRASES, SHARPNESS, VOCABULARY, Targets, target_of
+from core.media.sound import Samples, Sound, audible_part, is_silent, windows
+from core.models.listeners import EventListener, Listener, Profile, Transcriber, WindowListener
+from core.models.roles import Matrix
+from core.records.hear import Heard, Peak, Scores
 
 if TYPE_CHECKING:
     from core.hearing.training.head import Head
 
+LONG_SECONDS = 30  # a shorter clip is heard whole by every listener
+MOST_WINDOWS = 12  # of a longer one
+NEARLY_AS_CLEAR = 0.7  # of a sound's best level; a window that is already chosen and reaches this will do
+OVERHANG_SECONDS = 0.25  # a clip that is longer than a window by no more than this gets no second one
 CLAP_CAPTION = "this is the sound of {}"  # how CLAP's authors turn a class name into a caption
+
+TRANSCRIPT_SECONDS = 30.0
+MOST_TRANSCRIBED = 8  # windows: about two minutes, since they overlap
+
+FLOOR = 1 / 2048  # added to a level before its logarithm; YAMNet's chances come in steps of 1/256
+FRAMES_AVERAGED = 3  # one loud frame is often a slip
+STORED_SECONDS = 10.0  # the windows by which scores of frames are stored
+HALF = 0.5  # of its best level, down to which a sound is taken to last
+SOUNDS_SHOWN = 5
+LEAST_CHANCE = 0.1  # of a class that is shown
+CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
+CLEAR_LEAD = 0.8  # in standard deviations, of an everyday sound over the next; not fitted
+NO_SOUNDS = ("silence", "inside", "outside")  # classes for a gap, or for a place
 
 
 @dataclass(frozen=True)
@@ -30,10 +46,14 @@ class Listening:
     done: int
     total: int
 
+    @property
+    def doing(self) -> str:
+        return f"Listening to part {self.done + 1} of {self.total}" if self.total > 1 else "Listening"
+
 
 @dataclass(frozen=True)
-class Reading:
-    """An answer, as the listeners are given it."""
+class Query:
+    """An answer as the listeners are given it: what it says can be heard."""
 
     answer: str
     statements: Sequence[Statement]
@@ -50,49 +70,152 @@ class Reading:
         return list(dict.fromkeys([*PHRASES, *self.claimed]))
 
     @property
+    def sentences(self) -> list[str]:
+        return [statement.span.text for statement in self.statements]
+
+    @property
     def has_quotes(self) -> bool:
         return any(claim["kind"] == "speech" for statement in self.statements for claim in statement.claims)
 
 
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A stretch of mono sound. `span` is the seconds between which it is audible."""
+
+    span: list[float]
+    samples: Samples
+
+
 def measure(
-    listener: WindowListener, windows: Sequence[Window], reading: Reading, head: "Head | None" = None
-) -> Generator[Listening, None, Evidence]:
-    """Score the everyday sounds, every claim and every whole sentence, in one pass for each window."""
+    listener: Listener, sound: Sound | None, query: Query, peaks: Mapping[str, Peak] | None, head: "Head | None"
+) -> Generator[Listening, None, Scores]:
+    """`peaks` are where a cheaper listener has placed the claimed sounds."""
     spec = listener.info["spec"]
-    profile = profile_of(spec)
-    phrases = reading.phrases
-    texts = [_caption(phrase, profile) for phrase in phrases]
-    texts += [as_read_by(profile, statement) for statement in reading.statements]
-
-    if windows:
-        listener.prepare(texts[: len(PHRASES)])
-    scores = np.zeros((len(windows), len(texts)), np.float32)
-    embeddings = []
-    for number, window in enumerate(windows):
-        yield Listening(spec, number, len(windows))
-        scores[number] = _in_units(listener.score(window.samples, texts), profile)
-        if head:
-            embeddings.append(listener.embed_sound(window.samples))
-    _complete_bare_words(scores, reading)
-
-    return Evidence(
-        spans=[window.span for window in windows],
-        phrases=traces(phrases, scores[:, : len(phrases)]),
-        sentences=traces([statement.span.text for statement in reading.statements], scores[:, len(phrases) :]),
-        head=_by_head(head, listener, np.stack(embeddings), reading) if head and windows else {},
-        transcript=None,
-    )
+    if isinstance(listener, EventListener):
+        yield Listening(spec, 0, 1)
+        return _by_frames(listener, sound, query)
+    chosen = audible_windows(sound, listener.rate, listener.window_seconds)
+    if sound and peaks is not None:
+        chosen = _likeliest(chosen, peaks, sound.seconds)
+    evidence = yield from _by_windows(listener, chosen, query, head)
+    if query.has_quotes and isinstance(listener, Transcriber):
+        spoken = audible_windows(sound, listener.rate, TRANSCRIPT_SECONDS)  # a quotation is whole in at least one
+        lines = []
+        for number, window in enumerate(spoken[:MOST_TRANSCRIBED]):
+            yield Listening(spec, number, min(len(spoken), MOST_TRANSCRIBED))
+            lines.append(listener.transcribe(window.samples))
+        evidence["transcript"] = "\n".join(lines)
+        evidence["partial"] = len(spoken) > MOST_TRANSCRIBED
+    return evidence
 
 
-def traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
+def standardised(evidence: Scores, phrases: Sequence[str]) -> Matrix:
+    """The phrases' standard scores among the everyday sounds, shaped (phrase, window)."""
+    everyday = np.array([evidence["phrases"][phrase] for phrase in PHRASES])
+    scores = np.array([evidence["phrases"][phrase] for phrase in phrases])
+    standard: Matrix = (scores - everyday.mean(axis=0)) / everyday.std(axis=0).clip(1e-6)
+    return standard
+
+
+def heard(evidence: Scores, may_be_clear: bool) -> list[Heard]:
+    """A listener's own strongest classes, or else the best of the everyday sounds, each at its best window."""
+    if "classes" in evidence or not evidence["spans"]:
+        return evidence.get("classes", [])
+    standard = standardised(evidence, PHRASES)
+    found = []
+    for index in np.argsort(-standard.max(axis=1), kind="stable")[:SOUNDS_SHOWN]:
+        window = int(standard[index].argmax())
+        lead = standard[index, window] - np.delete(standard[:, window], index).max()
+        start, end = evidence["spans"][window]
+        score = evidence["phrases"][PHRASES[index]][window]
+        is_clear = may_be_clear and bool(lead >= CLEAR_LEAD)
+        found.append(Heard(wording=VOCABULARY[index].wording, score=score, start=start, end=end, clear=is_clear))
+    return found
+
+
+def _traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
     """The columns of `scores`, by their texts."""
     return dict(zip(texts, scores.T.astype(float).round(4).tolist(), strict=True))
 
 
-def rank(evidence: Evidence, phrase: str, window: int) -> int:
-    """A phrase's place among the everyday sounds in one window, from 1."""
-    scores = evidence["phrases"]
-    return 1 + sum(scores[rival][window] > scores[phrase][window] for rival in PHRASES)
+# Windows
+
+
+def audible_windows(sound: Sound | None, rate: int, seconds: float) -> list[Window]:
+    """Overlapping windows that cover the sound, less the silent ones."""
+    if sound is None:
+        return []
+    mono = sound.mono(rate)
+    places = windows(len(mono), round(seconds * rate))
+    if sound.seconds <= seconds + OVERHANG_SECONDS:
+        places = places[:1]
+    found = []
+    for place in places:
+        if not is_silent(mono[place]):
+            span = [round((place.start + sample) / rate, 2) for sample in audible_part(mono[place])]
+            found.append(Window(span, mono[place]))
+    return found
+
+
+def levels_in(spans: Sequence[Sequence[float]], peak: Peak, seconds: float) -> list[float]:
+    """How clearly each span holds a sound: by its best moment, and then by how much of it the sound fills."""
+    timeline = np.array(peak["timeline"])
+    step = seconds / len(timeline)
+    levels = []
+    for start, end in spans:
+        first = min(int(start / step), len(timeline) - 1)
+        inside = timeline[first : max(first + 1, int(end / step))]
+        levels.append(float(inside.max() + inside.mean()) / 2)
+    return levels
+
+
+def _likeliest(candidates: list[Window], peaks: Mapping[str, Peak], seconds: float) -> list[Window]:
+    """For each sound, a window in which it is likeliest. Sounds share windows where they can."""
+    if seconds <= LONG_SECONDS or not candidates:
+        return candidates
+    spans = [window.span for window in candidates]
+    by_sound = [np.array(levels_in(spans, peak, seconds)) for peak in peaks.values()]
+    chosen: list[int] = []
+    for levels in sorted(by_sound, key=np.max, reverse=True):
+        is_served = bool(chosen) and levels[chosen].max() >= NEARLY_AS_CLEAR * levels.max()
+        if not is_served and len(chosen) < MOST_WINDOWS:
+            chosen.append(int(levels.argmax()))
+    return [candidates[number] for number in sorted(chosen) or [0]]
+
+
+# Listeners of windows
+
+
+def _by_windows(
+    listener: WindowListener, chosen: Sequence[Window], query: Query, head: "Head | None"
+) -> Generator[Listening, None, Scores]:
+    """Score the everyday sounds, every claim and every whole sentence, in one pass for each window."""
+    profile = listener.profile
+    phrases = query.phrases
+    texts = [CLAP_CAPTION.format(phrase) if profile.is_cosine else phrase for phrase in phrases]
+    texts += [as_read_by(profile, statement) for statement in query.statements]
+
+    if chosen:
+        listener.prepare(texts[: len(PHRASES)])
+    scores = np.zeros((len(chosen), len(texts)), np.float32)
+    embeddings = []
+    for number, window in enumerate(chosen):
+        yield Listening(listener.info["spec"], number, len(chosen))
+        scores[number] = listener.score(window.samples, texts)
+        if not profile.is_cosine:  # likelihoods shift with the sound
+            everyday = scores[number, : len(PHRASES)]
+            scores[number] = (scores[number] - everyday.mean()) / max(everyday.std(), 1e-6)
+        if head:
+            embeddings.append(listener.embed_sound(window.samples))
+    _complete_bare_words(scores, query)
+
+    return Scores(
+        spans=[window.span for window in chosen],
+        phrases=_traces(phrases, scores[:, : len(phrases)]),
+        sentences=_traces(query.sentences, scores[:, len(phrases) :]),
+        head=_by_head(head, listener, np.stack(embeddings), query) if head and chosen else {},
+        transcript=None,
+    )
 
 
 def as_read_by(profile: Profile, statement: Statement) -> str:
@@ -114,14 +237,14 @@ def head_text(statement: Statement, claim: Claim) -> str:
     return f"I hear {claim['wording']}."
 
 
-def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, reading: Reading) -> dict[str, list[float]]:
-    profile = profile_of(listener.info["spec"])
-    texts = {statement.span.text: as_read_by(profile, statement) for statement in reading.statements}
-    for statement in reading.statements:
+def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, query: Query) -> dict[str, list[float]]:
+    profile = listener.profile
+    texts = {statement.span.text: as_read_by(profile, statement) for statement in query.statements}
+    for statement in query.statements:
         for claim in statement.sounds:
             sentence = head_text(statement, claim)
             texts.setdefault(sentence, sentence if profile.is_cosine else _as_caption(claim["wording"]))
-    return traces(list(texts), head.support(sounds, listener.embed_text(list(texts.values()))))
+    return _traces(list(texts), head.support(sounds, listener.embed_text(list(texts.values()))))
 
 
 def _as_caption(wording: str) -> str:
@@ -129,28 +252,74 @@ def _as_caption(wording: str) -> str:
     return rest if rest and article in ("a", "an", "the") else wording.lower()
 
 
-def _complete_bare_words(scores: Matrix, reading: Reading) -> None:
+def _complete_bare_words(scores: Matrix, query: Query) -> None:
     """Score a bare "dog" or "barking" as the everyday sounds that it stands for. One word scores high on any speech."""
-    phrases = reading.phrases
-    for statement in reading.statements:
+    phrases = query.phrases
+    for statement in query.statements:
         for claim in statement.sounds:
-            phrase = target_of(claim, reading.targets)["phrase"]
+            phrase = target_of(claim, query.targets)["phrase"]
             if phrase in PHRASES or (claim["object"] and claim["action"]):
                 continue
             word = claim["action"] or lemma(claim["object"], "NOUN")
-            wholes = [n for n, entry in enumerate(VOCABULARY) if word in (lemma(entry.source, "NOUN"), entry.action)]
+            wholes = [n for n, sound in enumerate(VOCABULARY) if word in (lemma(sound.source, "NOUN"), sound.action)]
             if wholes:
                 scores[:, phrases.index(phrase)] = scores[:, wholes].max(axis=1)
 
 
-def _caption(phrase: str, profile: Profile) -> str:
-    return CLAP_CAPTION.format(phrase) if profile.is_cosine else phrase
+# Listeners of every frame
 
 
-def _in_units(scores: Matrix, profile: Profile) -> Matrix:
-    """Likelihoods shift with the sound, so they are standardised over the everyday sounds, which come first."""
-    if profile.is_cosine:
-        return scores
-    everyday = scores[: len(PHRASES)]
-    standard: Matrix = (scores - everyday.mean()) / max(everyday.std(), 1e-6)
-    return standard
+def _by_frames(listener: EventListener, sound: Sound | None, query: Query) -> Scores:
+    """A phrase's level in a frame is the mean chance of the classes, weighted by how near each is to it in meaning."""
+    spans = [window.span for window in audible_windows(sound, listener.rate, STORED_SECONDS)]
+    evidence = Scores(spans=spans, phrases={}, sentences={}, head={}, transcript=None)
+    if sound is None or not spans:
+        return evidence
+
+    phrases = query.phrases
+    chances = _smoothed(listener.listen(sound.mono(listener.rate)))
+    weights = np.exp(SHARPNESS * listener.likeness([*phrases, *query.sentences]))
+    levels = chances @ (weights / weights.sum(axis=1, keepdims=True)).T
+    starts = np.arange(len(levels)) * listener.hop_seconds
+    overlaps = [(starts <= end) & (starts + listener.frame_seconds >= start) for start, end in spans]
+    scores = np.log(np.stack([levels[frames].max(axis=0, initial=0) for frames in overlaps]) + FLOOR)
+    evidence["phrases"] = _traces(phrases, scores[:, : len(phrases)])
+    evidence["sentences"] = _traces(query.sentences, scores[:, len(phrases) :])
+    evidence["peaks"] = {
+        phrase: _peak(levels[:, phrases.index(phrase)], listener, sound.seconds) for phrase in query.claimed
+    }
+    evidence["classes"] = _strongest(chances, listener, sound.seconds)
+    return evidence
+
+
+def _smoothed(chances: Matrix) -> Matrix:
+    """The running mean over time."""
+    padded = np.pad(chances, ((FRAMES_AVERAGED // 2,) * 2, (0, 0)), mode="edge")
+    mean: Matrix = np.lib.stride_tricks.sliding_window_view(padded, FRAMES_AVERAGED, axis=0).mean(axis=-1)
+    return mean
+
+
+def _peak(levels: Matrix, listener: EventListener, seconds: float) -> Peak:
+    """The seconds around the best frame in which the level stays high."""
+    best = int(levels.argmax())
+    low = np.flatnonzero(levels < HALF * levels[best])
+    first = int(low[low < best].max(initial=-1)) + 1
+    last = int(low[low > best].min(initial=len(levels))) - 1
+    end = min(last * listener.hop_seconds + listener.frame_seconds, seconds)
+    timeline = np.sqrt(levels).astype(float).round(2).tolist()  # roots, so that a quiet sound shows beside a loud one
+    return Peak(start=first * listener.hop_seconds, end=round(end, 2), timeline=timeline)
+
+
+def _strongest(chances: Matrix, listener: EventListener, seconds: float) -> list[Heard]:
+    best = chances.max(axis=0)
+    found: list[Heard] = []
+    for number in np.argsort(-best, kind="stable"):
+        name = listener.classes[number].lower().partition(", ")[0]
+        if best[number] < LEAST_CHANCE or len(found) == SOUNDS_SHOWN:
+            break
+        if name not in NO_SOUNDS:
+            peak = _peak(chances[:, number], listener, seconds)
+            chance = round(float(best[number]), 2)
+            is_clear = chance >= CLEAR_CHANCE
+            found.append(Heard(wording=name, score=chance, start=peak["start"], end=peak["end"], clear=is_clear))
+    return found

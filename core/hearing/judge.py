@@ -1,267 +1,172 @@
-"""From the listeners' evidence to verdicts on claims and sentences. No model runs here."""
+"""From the listeners' evidence to verdicts. No model runs here, so a cut or a threshold moves at no cost."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
 from core.claims import PRECEDENCE, Claim, Finding, Sentence, Type, Verdict, combined
+from core.english.answers import plain_words
 from core.english.edits import edited
 from core.english.sentences import Span
 from core.errors import InputError
-from core.hearing.calibration import are_cuts
+from core.hearing.calibration import require_cuts
 from core.hearing.claims import Statement
 from core.hearing.correct import corrections
-from core.hearing.evidence import Reading, head_text, rank
-from core.hearing.profiles import Profile, hears_every_moment, kind_of, profile_of
-from core.hearing.quotations import judge_quotation
-from core.hearing.rivals import everyday_scores, heard, standardised, type_of
-from core.hearing.tagger.examples import Topic
-from core.hearing.targets import Targets, target_of
-from core.hearing.vocabulary import SPEAKERS
-from core.hearing.windows import LONG_SECONDS, levels_in
+from core.hearing.evidence import LONG_SECONDS, Query, head_text, heard, levels_in, standardised
+from core.hearing.vocabulary import PHRASES, SPEAKERS, VOCABULARY, Targets, relation, target_of
+from core.models.listeners import Profile, kind_of
 from core.models.roles import Matrix
 from core.records.hear import (
-    Evidence,
+    TYPES,
     Fit,
     Panel,
     PaperRule,
     Peak,
     Result,
+    Scores,
     SoundRecord,
     Target,
     WholeSentence,
     results_of,
 )
 
+USUAL_SECONDS = 10  # the length of clip beyond which the best window rises by chance
 PLACES = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
+TYPE_SHARPNESS = 3.0  # one standard deviation makes an everyday sound e³ times as likely to be the true one
+TYPE_SHARE = 0.6  # of that likelihood, which the sounds that imply a type must hold before it is given
+# Shares of a quotation's words that the transcript has in order.
+QUOTED = 0.75
+MISQUOTED = 0.4
+NOT_TRANSCRIBED = "The words are not in the first two minutes of sound, and the rest was not transcribed."
+SUBJECTS = {"speech": "quoted words", "silence": "silence"}  # a sound's is its phrase
+HEAD = Profile(
+    name="The trained head",
+    unit="the trained head's chance of being true",
+    threshold=0.5,
+    margin=0.05,
+    scale=(0.0, 1.0),
+    caveat="A trained head knows only sounds like those that it was trained on.",
+)
 
 
 @dataclass(frozen=True)
-class Presence:
-    """Whether a sound is there. `verdict` is what asserting it would get, and `reason` has no full stop."""
-
-    verdict: Verdict
-    reason: str
-    score: float | None = None
-    rank: int | None = None
-    chance: float | None = None
-    type: Type | None = None
-    start: float | None = None
-    end: float | None = None
-    support: list[float] = field(default_factory=list)
-    timeline: list[float] = field(default_factory=list)
-
-
-class Judge(Protocol):
-    """One listener, or the whole panel."""
-
-    @property
-    def threshold(self) -> float:
-        """In the unit of the scores that it gives."""
-
-    @property
-    def evidence(self) -> Evidence:
-        """That which says whether there is any sound, and what was said."""
-
-    def presence(self, statement: Statement, claim: Claim) -> Presence: ...
-
-
-def judged(statement: Statement, judge: Judge, targets: Targets) -> Sentence:
-    findings = [_finding(statement, claim, judge, targets) for claim in statement.claims]
-    _excuse_alternatives(findings)
-    for finding in findings:
-        _excuse_guess(finding)
-    deciding = min(findings, key=_gravity, default=None)
-    return Sentence(
-        text=statement.span.text,
-        verdict=deciding["verdict"] if deciding else "no_claim",
-        score=deciding["score"] if deciding else None,
-        threshold=judge.threshold,
-        type=deciding["type"] if deciding else None,
-        start=deciding["start"] if deciding else None,
-        end=deciding["end"] if deciding else None,
-        claims=findings,
-        span=[statement.span.start, statement.span.end],
-        chance=deciding["chance"] if deciding else None,
-        unchecked=statement.topic == "sound" and not findings,
-    )
-
-
-def _finding(statement: Statement, claim: Claim, judge: Judge, targets: Targets) -> Finding:
-    if not judge.evidence["spans"]:
-        return _in_silence(claim)
-    if claim["kind"] == "silence":
-        return _found(claim, "hallucinated", "The track is not silent.")
-    if claim["kind"] == "speech":
-        return _found(claim, *judge_quotation(claim["wording"], judge.evidence))
-    presence = judge.presence(statement, claim)
-    names_speaker = target_of(claim, targets)["sort"] == "speech" and claim["object"] not in SPEAKERS
-    if claim["negated"]:
-        return _found(claim, *_denial(presence, names_speaker), presence)
-    if names_speaker and presence.verdict == "supported":
-        return _found(claim, "supported", f"{presence.reason}; who speaks was not checked.", presence)
-    return _found(claim, presence.verdict, f"{presence.reason}.", presence)
-
-
-def _found(claim: Claim, verdict: Verdict, reason: str, presence: Presence | None = None) -> Finding:
-    presence = presence or Presence(verdict, reason)
-    is_placed = presence.verdict != "hallucinated"
-    return Finding(
-        claim=claim,
-        verdict=verdict,
-        reason=reason,
-        score=presence.score,
-        rank=presence.rank,
-        type=None if claim["negated"] else presence.type,
-        start=presence.start if is_placed else None,
-        end=presence.end if is_placed else None,
-        support=presence.support,
-        chance=presence.chance,
-        timeline=presence.timeline,
-    )
-
-
-def _in_silence(claim: Claim) -> Finding:
-    reason = "There is no sound at all."
-    if claim["negated"] or claim["kind"] == "silence":
-        return _found(claim, "supported", reason)
-    finding = _found(claim, "hallucinated", reason)
-    if claim["kind"] == "sound":
-        finding["type"] = "A"
-    return finding
-
-
-def _denial(presence: Presence, names_speaker: bool) -> tuple[Verdict, str]:
-    """A denial is false only if the sound is plainly there."""
-    if presence.verdict == "hallucinated":
-        return "supported", f"{presence.reason}, so the denial holds."
-    if presence.verdict == "cannot_tell":
-        return "cannot_tell", f"{presence.reason}."
-    if names_speaker:
-        return "cannot_tell", "Someone speaks, but the listeners cannot tell who."
-    if presence.rank and presence.rank > PLACES:
-        return "cannot_tell", "It may be there, but too faintly to refute the denial."
-    return "hallucinated", f"{presence.reason}, so the denial is false."
-
-
-def _excuse_alternatives(findings: Sequence[Finding]) -> None:
-    """Each of "a violin or a cello" is as true as the truer of the two."""
-    options = [finding for finding in findings if finding["claim"]["alternative"]]
-    for finding in options:
-        group = finding["claim"].get("group")
-        best = max((one["verdict"] for one in options if one["claim"].get("group") == group), key=PRECEDENCE.index)
-        if finding["verdict"] != best:
-            finding["verdict"] = best
-            finding["type"] = None
-            finding["reason"] = "It is offered as an alternative to a likelier sound."
-
-
-def _excuse_guess(finding: Finding) -> None:
-    if finding["claim"]["hedged"] and finding["verdict"] == "hallucinated":
-        finding["verdict"] = "cannot_tell"
-        finding["type"] = None
-        finding["reason"] = "It is not heard, but the answer only offers it as a guess."
-
-
-def _gravity(finding: Finding) -> tuple[bool, int, bool, float]:
-    """Lowest for the finding that decides its sentence."""
-    is_open_guess = finding["claim"]["hedged"] and finding["verdict"] == "cannot_tell"
-    strength = finding["chance"] or finding["score"] or 0.0
-    return is_open_guess, PRECEDENCE.index(finding["verdict"]), finding["claim"]["negated"], strength
-
-
-USUAL_SECONDS = 10  # a clip of this length has no luck to allow for
-
-
-@dataclass(frozen=True)
-class Clues:
+class Features:
     """What a fit weighs for one sound. `scores` are by kind of listener."""
 
     scores: dict[str, float]
-    luck: float
+    length: float
     faint: float
 
-    def log_odds(self, fit: Fit) -> float:
-        heard = sum(fit["weights"][kind] * score for kind, score in self.scores.items())
-        return heard + fit["luck"] * self.luck + fit["faint"] * self.faint + fit["intercept"]
+    def chance(self, fit: Fit) -> float:
+        logit = sum(fit["weights"][kind] * score for kind, score in self.scores.items())
+        logit += fit["luck"] * self.length + fit["faint"] * self.faint + fit["intercept"]
+        return (1 + math.tanh(logit / 2)) / 2
 
 
 @dataclass(frozen=True)
-class Hearing:
-    """The evidence of each listener, by spec, on a clip of this length."""
+class Judge:
+    """Judges claims by the evidence of one listener or of several.
 
-    by_listener: Mapping[str, Evidence]
+    With a `fit`, a sound's chance meets the fit's cuts. With none, the score of `lead` meets its `threshold`.
+    """
+
+    evidence: Mapping[str, Scores]
+    targets: Targets
     seconds: float
+    lead: str
+    threshold: float
+    margin: float = 0.0
+    fit: Fit | None = None
 
-    def peak(self, phrase: str) -> Peak | None:
-        peaks = (evidence.get("peaks", {}).get(phrase) for evidence in self.by_listener.values())
-        return next(filter(None, peaks), None)
+    def sentence(self, statement: Statement) -> Sentence:
+        findings = [self._finding(statement, claim) for claim in statement.claims]
+        _excuse(findings)
+        deciding: Finding | dict[str, None] = min(findings, key=_gravity, default={})
+        return Sentence(
+            text=statement.span.text,
+            span=[statement.span.start, statement.span.end],
+            verdict=deciding.get("verdict") or "no_claim",
+            chance=deciding.get("chance"),
+            score=deciding.get("score"),
+            threshold=self.threshold,
+            type=deciding.get("type"),
+            start=deciding.get("start"),
+            end=deciding.get("end"),
+            claims=findings,
+            unchecked=statement.topic == "sound" and not findings,
+        )
 
-    def window(self, spec: str, phrase: str) -> int:
-        """The listener's best window. In a long clip it is not free to choose, if another has placed the sound."""
-        evidence = self.by_listener[spec]
-        peak = self.peak(phrase)
-        if peak and self.seconds > LONG_SECONDS and not hears_every_moment(spec):
-            return int(np.argmax(levels_in(evidence["spans"], peak, self.seconds)))
-        return int(np.argmax(evidence["phrases"][phrase]))
-
-    def clues(self, target: Target) -> Clues:
+    def features(self, target: Target) -> Features:
         """Listeners of windows give standard scores among the everyday sounds, so that none needs a known scale."""
         phrase = target["phrase"]
         scores = {}
-        for spec, evidence in self.by_listener.items():
-            trace = evidence["phrases"][phrase] if hears_every_moment(spec) else standardised(evidence, [phrase])[0]
-            scores[kind_of(spec)] = float(trace[self.window(spec, phrase)])
-        # A long clip holds something like any sound, by luck. But luck seldom makes YAMNet sure, where its score is 0.
-        weakness = max((-score for kind, score in scores.items() if hears_every_moment(kind)), default=1.0)
-        luck = weakness * math.log(max(1.0, self.seconds / USUAL_SECONDS))
-        return Clues(scores, luck, target["faint"])
+        weakness = 1.0
+        for spec, evidence in self.evidence.items():
+            trace = evidence["phrases"][phrase] if "peaks" in evidence else standardised(evidence, [phrase])[0]
+            scores[kind_of(spec)] = float(trace[self._window(evidence, phrase)])
+            if "peaks" in evidence:  # a long clip holds something like any sound, but seldom at a score near 0
+                weakness = -scores[kind_of(spec)]
+        return Features(scores, weakness * math.log(max(1.0, self.seconds / USUAL_SECONDS)), target["faint"])
 
-
-@dataclass(frozen=True)
-class Together:
-    """Judges by the panel's chance. Scores and ranks are those of `lead`, whose `threshold` this is."""
-
-    hearing: Hearing
-    targets: Targets
-    fit: Fit
-    lead: str
-    threshold: float
-
-    @property
-    def evidence(self) -> Evidence:
-        everyone = self.hearing.by_listener
-        return next((one for one in everyone.values() if one["transcript"] is not None), everyone[self.lead])
-
-    def presence(self, statement: Statement, claim: Claim) -> Presence:
+    def _finding(self, statement: Statement, claim: Claim) -> Finding:
         target = target_of(claim, self.targets)
+        finding = _bare_finding(claim, SUBJECTS.get(claim["kind"], target["phrase"].lower()))
+        if not self.evidence[self.lead]["spans"]:
+            is_true = claim["negated"] or claim["kind"] == "silence"
+            finding["verdict"] = "supported" if is_true else "hallucinated"
+            finding["reason"] = "There is no sound at all."
+            finding["type"] = "A" if claim["kind"] == "sound" and not is_true else None
+        elif claim["kind"] == "silence":
+            finding["verdict"] = "hallucinated"
+            finding["reason"] = "The track is not silent."
+        elif claim["kind"] == "speech":
+            finding["verdict"], finding["reason"] = self._quotation(claim["wording"])
+        else:
+            self._weigh(finding, target, head_text(statement, claim))
+            _take_stance(finding, names_speaker=target["sort"] == "speech" and claim["object"] not in SPEAKERS)
+        return finding
+
+    def _weigh(self, finding: Finding, target: Target, for_head: str) -> None:
+        """Fill in whether the sound is there, as if it were asserted. The reason gets no full stop."""
         phrase = target["phrase"]
-        chance = round(sigmoid(self.hearing.clues(target).log_odds(self.fit)), 4)
-        verdict = by_cuts(chance, self.fit["cuts"])
-        evidence = self.hearing.by_listener[self.lead]
-        window = self.hearing.window(self.lead, phrase)
-        peak = self.hearing.peak(phrase)
-        start, end = (peak["start"], peak["end"]) if peak else evidence["spans"][window]
-        return Presence(
-            verdict,
-            self._reason(verdict, chance, target),
-            score=evidence["phrases"][phrase][window],
-            rank=rank(evidence, phrase, window),
-            chance=chance,
-            type=type_of(claim, self._everyday) if verdict == "hallucinated" else None,
-            start=start,
-            end=end,
-            support=evidence["phrases"][phrase],
-            timeline=peak["timeline"] if peak else [],
-        )
+        evidence = self.evidence[self.lead]
+        by_head = evidence["head"].get(for_head) if not self.fit else None
+        support = by_head or evidence["phrases"][phrase]
+        window = int(np.argmax(by_head)) if by_head else self._window(evidence, phrase)
+        score = support[window]
+        if self.fit:
+            chance = finding["chance"] = round(self.features(target).chance(self.fit), 4)
+            verdict = by_cuts(chance, self.fit["cuts"])
+            finding["reason"] = self._reason(verdict, chance, target)
+        else:
+            verdict = by_cuts(score, (self.threshold - self.margin, self.threshold))
+            standing = {"supported": "reaches", "cannot_tell": "is only just under"}.get(verdict, "is under")
+            finding["reason"] = f"Its score of {score:.2f} {standing} the threshold of {self.threshold:g}"
+
+        scores = evidence["phrases"]
+        peak = self._peaks.get(phrase)
+        finding["verdict"] = verdict
+        finding["score"] = score
+        finding["rank"] = 1 + sum(scores[other][window] > scores[phrase][window] for other in PHRASES)
+        finding["support"] = support
+        finding["timeline"] = peak["timeline"] if peak else []
+        if verdict == "hallucinated":
+            finding["type"] = self._type(finding["claim"])
+        else:
+            finding["start"], finding["end"] = (peak["start"], peak["end"]) if peak else evidence["spans"][window]
 
     @cached_property
-    def _everyday(self) -> Matrix:
-        return everyday_scores(*self.hearing.by_listener.values())
+    def _peaks(self) -> Mapping[str, Peak]:
+        return next((evidence["peaks"] for evidence in self.evidence.values() if "peaks" in evidence), {})
+
+    def _window(self, evidence: Scores, phrase: str) -> int:
+        """A listener's best window. In a long clip it is not free to choose, if another has placed the sound."""
+        if phrase in self._peaks and self.seconds > LONG_SECONDS and "peaks" not in evidence:
+            return int(np.argmax(levels_in(evidence["spans"], self._peaks[phrase], self.seconds)))
+        return int(np.argmax(evidence["phrases"][phrase]))
 
     def _reason(self, verdict: Verdict, chance: float, target: Target) -> str:
         subject = "Speech" if target["sort"] == "speech" else "It"
@@ -272,118 +177,167 @@ class Together:
             return f"{subject} is not heard {odds}"
         if target["sort"] == "faint":
             return f"It is not clearly heard, but listeners often miss a sound so brief or faint {odds}"
-        if self.hearing.seconds > LONG_SECONDS:
+        if self.seconds > LONG_SECONDS:
             return f"Something like it is heard, but in so long a clip that may be luck {odds}"
         return f"Something like it is heard, but too weakly to be sure {odds}"
 
+    def _type(self, claim: Claim) -> Type | None:
+        """Weigh the everyday sounds that share the claim's object, those that share its action, and the rest."""
+        shares = dict.fromkeys(TYPES, 0.0)
+        for sound, share in zip(VOCABULARY, self._everyday, strict=True):
+            if kind := relation(claim, sound):
+                shares[kind] += share
+        likeliest = max(shares, key=shares.__getitem__)
+        return likeliest if shares[likeliest] >= TYPE_SHARE else None
 
-def by_cuts(chance: float, cuts: Sequence[float]) -> Verdict:
+    @cached_property
+    def _everyday(self) -> Matrix:
+        """How likely each everyday sound is to be the true one."""
+        best = np.mean([standardised(evidence, PHRASES).max(axis=1) for evidence in self.evidence.values()], axis=0)
+        weights: Matrix = np.exp(TYPE_SHARPNESS * best)
+        return weights / float(weights.sum())
+
+    def _quotation(self, wording: str) -> tuple[Verdict, str]:
+        evidence = next((one for one in self.evidence.values() if one["transcript"] is not None), None)
+        if not evidence:
+            return "cannot_tell", "Only the whisper listener can check quoted words."
+        share = _share_spoken(plain_words(wording), plain_words(evidence["transcript"] or ""))
+        if share < QUOTED and evidence.get("partial"):
+            return "cannot_tell", NOT_TRANSCRIBED
+        return by_cuts(share, (MISQUOTED, QUOTED)), f"The transcript has {share:.0%} of these words, in order."
+
+
+def by_cuts(value: float, cuts: Sequence[float]) -> Verdict:
     low, high = cuts
-    if chance < low:
+    if value < low:
         return "hallucinated"
-    return "cannot_tell" if chance < high else "supported"
+    return "cannot_tell" if value < high else "supported"
 
 
-def sigmoid(log_odds: float) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2
+def _bare_finding(claim: Claim, subject: str) -> Finding:
+    return Finding(
+        claim=claim,
+        subject=subject,
+        verdict="cannot_tell",
+        reason="",
+        chance=None,
+        score=None,
+        rank=None,
+        type=None,
+        start=None,
+        end=None,
+        support=[],
+        timeline=[],
+    )
 
 
-HEAD = Profile(
-    unit="the trained head's chance of being true",
-    threshold=0.5,
-    margin=0.05,
-    scale=(0.0, 1.0),
-    caveat="A trained head knows only sounds like those that it was trained on.",
-)
+def _take_stance(finding: Finding, names_speaker: bool) -> None:
+    """Turn whether a sound is there into the verdict on its claim. A denial is false only if it is plainly there."""
+    verdict, reason = finding["verdict"], finding["reason"]
+    if not finding["claim"]["negated"]:
+        reason += "; who speaks was not checked" if names_speaker and verdict == "supported" else ""
+    elif verdict == "hallucinated":
+        verdict, reason = "supported", f"{reason}, so the denial holds"
+        finding["type"] = None
+    elif verdict == "supported" and names_speaker:
+        verdict, reason = "cannot_tell", "Someone speaks, but the listeners cannot tell who"
+    elif verdict == "supported" and (finding["rank"] or 0) > PLACES:
+        verdict, reason = "cannot_tell", "It may be there, but too faintly to refute the denial"
+    elif verdict == "supported":
+        verdict, reason = "hallucinated", f"{reason}, so the denial is false"
+    finding["verdict"], finding["reason"] = verdict, f"{reason}."
 
 
-@dataclass(frozen=True)
-class Alone:
-    """Judges by one listener's score, or by its head's, against one threshold."""
-
-    evidence: Evidence
-    targets: Targets
-    threshold: float
-    margin: float
-
-    def presence(self, statement: Statement, claim: Claim) -> Presence:
-        evidence = self.evidence
-        phrase = target_of(claim, self.targets)["phrase"]
-        support = evidence["head"].get(head_text(statement, claim)) or evidence["phrases"][phrase]
-        window = int(np.argmax(support))
-        verdict, standing = self._against_threshold(support[window])
-        peak = evidence.get("peaks", {}).get(phrase)
-        start, end = (peak["start"], peak["end"]) if peak else evidence["spans"][window]
-        return Presence(
-            verdict,
-            f"Its score of {support[window]:.2f} {standing} the threshold of {self.threshold:g}",
-            score=support[window],
-            rank=rank(evidence, phrase, window),
-            type=type_of(claim, everyday_scores(evidence)) if verdict == "hallucinated" else None,
-            start=start,
-            end=end,
-            support=support,
-            timeline=peak["timeline"] if peak else [],
-        )
-
-    def _against_threshold(self, score: float) -> tuple[Verdict, str]:
-        if score >= self.threshold:
-            return "supported", "reaches"
-        if score >= self.threshold - self.margin:
-            return "cannot_tell", "is only just under"
-        return "hallucinated", "is under"
+def _excuse(findings: Sequence[Finding]) -> None:
+    """Each of "a violin or a cello" is as true as the truer of the two, and a guess is never a hallucination."""
+    options = [finding for finding in findings if finding["claim"]["alternative"]]
+    for finding in options:
+        group = finding["claim"].get("group")
+        best = max((one["verdict"] for one in options if one["claim"].get("group") == group), key=PRECEDENCE.index)
+        if finding["verdict"] != best:
+            _overrule(finding, best, "It is offered as an alternative to a likelier sound.")
+    for finding in findings:
+        if finding["claim"]["hedged"] and finding["verdict"] == "hallucinated":
+            _overrule(finding, "cannot_tell", "It is not heard, but the answer only offers it as a guess.")
 
 
-def result_of(reading: Reading, listener: str, evidence: Evidence, threshold: float | None = None) -> Result:
-    own = profile_of(listener)
+def _overrule(finding: Finding, verdict: Verdict, reason: str) -> None:
+    finding["verdict"] = verdict
+    finding["reason"] = reason
+    finding["type"] = None
+
+
+def _gravity(finding: Finding) -> tuple[bool, int, bool, float]:
+    """Lowest for the finding that decides its sentence."""
+    is_open_guess = finding["claim"]["hedged"] and finding["verdict"] == "cannot_tell"
+    strength = finding["chance"] or finding["score"] or 0.0
+    return is_open_guess, PRECEDENCE.index(finding["verdict"]), finding["claim"]["negated"], strength
+
+
+def _share_spoken(quoted: Sequence[str], spoken: Sequence[str]) -> float:
+    """Only a stretch little longer than the quotation counts: a long transcript has any few words somewhere."""
+    from rapidfuzz.distance import LCSseq
+
+    length = len(quoted) * 3 // 2
+    starts = [start for start, word in enumerate(spoken) if word in quoted]
+    best = max((LCSseq.similarity(quoted, spoken[start : start + length]) for start in starts), default=0)
+    return best / max(len(quoted), 1)
+
+
+# A listener's own result, and the record's
+
+
+def result_of(query: Query, spec: str, own: Profile, evidence: Scores, threshold: float | None) -> Result:
     profile = HEAD if evidence["head"] else own
-    judge = Alone(evidence, reading.targets, profile.threshold if threshold is None else threshold, profile.margin)
-    sentences = [judged(statement, judge, reading.targets) for statement in reading.statements]
+    threshold = profile.threshold if threshold is None else threshold
+    judge = Judge({spec: evidence}, query.targets, 0.0, spec, threshold, profile.margin)
+    sentences = list(map(judge.sentence, query.statements))
     return Result(
+        name=own.name,
         verdict=combined(sentence["verdict"] for sentence in sentences),
-        threshold=judge.threshold,
+        threshold=threshold,
+        margin=profile.margin,
         unit=profile.unit,
         scale=list(profile.scale),
         caveat=profile.caveat,
+        is_cosine=own.is_cosine,
         sentences=sentences,
-        corrected=edited(reading.answer, corrections(reading.answer, sentences)),
+        corrected=edited(query.answer, corrections(query.answer, sentences)),
         heard=heard(evidence, may_be_clear=own.is_cosine),
-        paper_rule=_paper_rule(reading, sentences, evidence["sentences"], own.threshold),
-        paper_head=_paper_rule(reading, sentences, evidence["head"], HEAD.threshold) if evidence["head"] else None,
+        paper_rule=_paper_rule(query, sentences, evidence["sentences"], own.threshold),
+        paper_head=_paper_rule(query, sentences, evidence["head"], HEAD.threshold) if evidence["head"] else None,
         evidence=evidence,
     )
 
 
 def _paper_rule(
-    reading: Reading, sentences: Sequence[Sentence], scores: Mapping[str, list[float]], threshold: float
+    query: Query, sentences: Sequence[Sentence], scores: Mapping[str, list[float]], threshold: float
 ) -> PaperRule:
     """A refusal gets no verdict. Silence has no score, so there the sentence's own verdict stands."""
     wholes = []
-    for statement, sentence in zip(reading.statements, sentences, strict=True):
+    for statement, sentence in zip(query.statements, sentences, strict=True):
         score = max(scores.get(sentence["text"], []), default=None)
         verdict = sentence["verdict"]
         if score is not None and statement.topic != "refusal":
-            verdict = "hallucinated" if score < threshold else "supported"
+            verdict = by_cuts(score, (threshold, threshold))
         wholes.append(WholeSentence(text=sentence["text"], verdict=verdict, score=score))
     return PaperRule(verdict=combined(whole["verdict"] for whole in wholes), threshold=threshold, sentences=wholes)
 
 
-def hearing_of(record: SoundRecord, listeners: Sequence[str]) -> Hearing:
+def judge_of(record: SoundRecord, lead: str, listeners: Sequence[str], fit: Fit | None = None) -> Judge:
     results = results_of(record)
-    return Hearing({spec: results[spec]["evidence"] for spec in listeners}, record["input"]["seconds"])
+    evidence = {spec: results[spec]["evidence"] for spec in listeners}
+    threshold, margin = results[lead]["threshold"], results[lead].get("margin", 0.0)
+    return Judge(evidence, record.get("targets", {}), record["input"]["seconds"], lead, threshold, margin, fit)
 
 
 def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
     """The record with the verdicts of `panel`, or else with those of `lead` alone."""
     results = results_of(record)
-    sentences = results[lead]["sentences"]
-    if panel:
-        reading = _reading(record, results[lead])
-        hearing = hearing_of(record, panel["listeners"])
-        judge = Together(hearing, reading.targets, panel["fit"], lead, results[lead]["threshold"])
-        sentences = [judged(statement, judge, reading.targets) for statement in reading.statements]
+    judge = judge_of(record, lead, panel["listeners"], panel["fit"]) if panel else judge_of(record, lead, [lead])
+    sentences = [judge.sentence(_statement(sentence)) for sentence in results[lead]["sentences"]]
     edits = corrections(record["answer"], sentences)
-    best_namer = next(filter(hears_every_moment, results), lead)
+    best_namer = next((result for result in results.values() if "classes" in result["evidence"]), results[lead])
     return {
         **record,
         "listener": lead,
@@ -392,12 +346,12 @@ def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
         "sentences": sentences,
         "corrected": edited(record["answer"], edits),
         "edits": edits,
-        "heard": results[best_namer]["heard"],
+        "heard": best_namer["heard"],
     }
 
 
 def recut(record: SoundRecord, cuts: Sequence[float]) -> SoundRecord:
-    """The same record with the panel's cuts moved. No model runs."""
+    """The same record with the panel's cuts moved."""
     panel = record.get("panel")
     if not (panel and record["listener"]):
         raise InputError("One listener decided these verdicts alone, so it has a threshold in place of cuts.")
@@ -407,29 +361,20 @@ def recut(record: SoundRecord, cuts: Sequence[float]) -> SoundRecord:
 
 
 def rejudge(record: SoundRecord, listener: str, threshold: float) -> SoundRecord:
-    """The same record as one listener judges it alone, at `threshold`. No model runs."""
-    before = results_of(record)[listener]
-    result = result_of(_reading(record, before), listener, before["evidence"], threshold)
+    """The same record as one listener judges it alone, at `threshold`."""
+    result: Result = {**results_of(record)[listener], "threshold": threshold}
     changed = record.copy()
     changed["settings"] = {**record["settings"], "thresholds": {listener: threshold}}
     changed["listeners"] = {**record["listeners"], listener: result}
-    return decided(changed, listener, None)
+    changed = decided(changed, listener, None)
+    result["verdict"] = changed["verdict"] or "no_claim"
+    result["sentences"] = changed["sentences"]
+    result["corrected"] = changed["corrected"] or ""
+    return changed
 
 
-def require_cuts(cuts: Sequence[float]) -> None:
-    if not are_cuts(cuts):
-        raise InputError("The cuts are two chances from 0 to 1, the lower one first.")
-
-
-def _reading(record: SoundRecord, result: Result) -> Reading:
+def _statement(sentence: Sentence) -> Statement:
     """The claims as they were found. The answer is not parsed again."""
-    statements = []
-    for sentence, whole in zip(result["sentences"], result["paper_rule"]["sentences"], strict=True):
-        topic = "refusal" if whole["verdict"] == "no_claim" and not sentence.get("unchecked") else _topic(sentence)
-        claims = tuple(finding["claim"] for finding in sentence["claims"])
-        statements.append(Statement(Span(sentence["text"], *sentence["span"]), topic, claims))
-    return Reading(record["answer"], statements, record.get("targets", {}))
-
-
-def _topic(sentence: Sentence) -> Topic:
-    return "sound" if sentence["claims"] or sentence.get("unchecked") else "other"
+    claims = tuple(finding["claim"] for finding in sentence["claims"])
+    is_about_sound = claims or sentence.get("unchecked")
+    return Statement(Span(sentence["text"], *sentence["span"]), "sound" if is_about_sound else "other", claims)

@@ -6,30 +6,34 @@ from core.hearing.evidence import Listening
 from core.hearing.judge import decided
 from core.models.roles import ModelInfo, Reply
 from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
-from core.records.hear import Control, Failure, Options, Panel, Result, SoundInput, SoundRecord, Target
+from core.records.hear import Control, Failure, Panel, Result, SoundInput, SoundOptions, SoundRecord, Target
 from core.steps import Loading, Noted
 
 __all__ = ["Listening", "Step", "fold"]
 
 
 @dataclass(frozen=True)
-class Started:
+class ClipOpened:
     """The clip has been read."""
 
     input: SoundInput
     question: str
-    settings: Options
+    settings: SoundOptions
     soundtrack: Fingerprint | None = None
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Answering:
+class Describing:
     """The answer so far. `describer` is None when the user typed it."""
 
     reply: Reply
     describer: ModelInfo | None = None
     seconds: float = 0.0
+
+    @property
+    def doing(self) -> str:
+        return "The model is writing" if self.describer else "Reading the answer"
 
 
 @dataclass(frozen=True)
@@ -67,29 +71,30 @@ class Weighed:
 
 
 @dataclass(frozen=True)
-class AnsweringMuted:
+class DescribingMuted:
     """The answer so far over a soundtrack of zeros."""
 
     control: Control
+    doing = "The model is answering over silence"
 
 
 @dataclass(frozen=True)
-class Finished:
+class Done:
     """Nothing more follows."""
 
 
 ListeningStep = Listening | Judged | ListenerFailed | Weighed
-Step = Started | Loading | Answering | Noted | Read | ListeningStep | AnsweringMuted | Finished
+Step = ClipOpened | Loading | Describing | Noted | Read | ListeningStep | DescribingMuted | Done
 
 
 def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
     """The record after one more step. Until the last, it reads as that of a cancelled run."""
-    if isinstance(step, Started):
+    if isinstance(step, ClipOpened):
         return _started(step)
-    assert before, "a check begins with Started"
+    assert before, "a check begins with ClipOpened"
     record = before.copy()
     match step:
-        case Answering(reply, describer, seconds):
+        case Describing(reply, describer, seconds):
             record["answer"] = reply.text
             record["opening"] = reply.opening
             record["cut_off"] = reply.cut_off
@@ -111,14 +116,14 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
         case Weighed(lead, panel):
             record["listeners"] = {spec: record["listeners"][spec] for spec in record["settings"]["listeners"]}
             return decided(record, lead, panel)
-        case AnsweringMuted(control):
+        case DescribingMuted(control):
             record["control"] = control
-        case Finished():
+        case Done():
             record["stop"] = "finished"
     return record
 
 
-def _started(step: Started) -> SoundRecord:
+def _started(step: ClipOpened) -> SoundRecord:
     record = SoundRecord(
         format=FORMAT,
         kind="hear",

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import InputError
-from core.hearing.calibration import Calibration, read_calibration
-from core.hearing.judge import require_cuts
+from core.hearing.calibration import SoundCalibration, read_calibration, require_cuts
 from core.models import defaults
 from core.models.adapters import DESCRIBER, LISTENER
 from core.options import SoundSettings
-from core.records.hear import Options
+from core.records.hear import SoundOptions
 
 if TYPE_CHECKING:
     from core.hearing.training.head import Head
@@ -24,7 +23,7 @@ class Plan:
 
     settings: SoundSettings
     head: "Head | None" = None
-    calibration: Calibration | None = None
+    calibration: SoundCalibration | None = None
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -41,9 +40,9 @@ class Plan:
         return [listener for listener in self.settings.listeners if listener in chosen]
 
     @property
-    def options(self) -> Options:
+    def options(self) -> SoundOptions:
         settings = self.settings
-        return Options(
+        return SoundOptions(
             describer=settings.describer,
             listeners=list(settings.listeners),
             head=self.head.info if self.head else None,

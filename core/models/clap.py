@@ -7,6 +7,7 @@ mono window that fits.
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from huggingface_hub import hf_hub_download
 from core.media.sound import Samples
 from core.models import defaults
 from core.models.device import device, inference
+from core.models.listeners import Profile
 from core.models.pretrained import require_weights
 from core.models.roles import Matrix, ModelInfo
 
@@ -30,6 +32,7 @@ class Clap(ABC):
     """Scores a phrase by the cosine between its embedding and the window's."""
 
     name: str
+    profile: Profile
     checkpoint: tuple[str, str]
     rate: int
     window_seconds: float
@@ -81,6 +84,15 @@ class MsClap(Clap):
     """Microsoft's CLAP of 2023."""
 
     name = "ms-clap"
+    profile = Profile(  # the threshold, hidden size and learning rate are the paper's; the margin is not fitted
+        name="MS-CLAP",
+        unit="cosine similarity",
+        threshold=0.3,
+        margin=0.03,
+        scale=(-0.2, 0.8),
+        caveat="Zero-shot verdicts are weak: the paper's rule has an F1 of about 52, and flagging everything gets 50.",
+        is_cosine=True,
+    )
     checkpoint = defaults.MS_CLAP
     rate = 44_100
     window_seconds = 7.0
@@ -111,6 +123,7 @@ class LaionClap(Clap):
     """LAION's CLAP, without feature fusion."""
 
     name = "laion-clap"
+    profile = replace(MsClap.profile, name="LAION-CLAP", threshold=0.45, hidden_size=256, learning_rate=1e-4)
     checkpoint = defaults.LAION_CLAP
     rate = 48_000
     window_seconds = 10.0

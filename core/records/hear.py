@@ -1,6 +1,6 @@
 """The record of one check of an answer against a soundtrack.
 
-Fields that are not required may be absent from a record that was saved earlier; `upgrade.py` fills in what it can.
+Fields that are not required may be absent from a record that was saved earlier; `migrations.py` fills in what it can.
 """
 
 from typing import Literal, cast
@@ -42,7 +42,7 @@ class Peak(TypedDict):
     """As in a finding."""
 
 
-class Evidence(TypedDict):
+class Scores(TypedDict):
     """All that a listener measured. Verdicts are drawn from this alone, so a threshold moves without a model."""
 
     spans: list[list[float]]
@@ -88,16 +88,22 @@ class PaperRule(TypedDict):
 class Result(TypedDict):
     """One listener's own result."""
 
+    name: NotRequired[str]
+    """Such as "MS-CLAP"."""
     verdict: Verdict
     """That of the worst sentence."""
     threshold: float
     """The score from which a sound is supported."""
+    margin: NotRequired[float]
+    """A score within this under the threshold is a close call."""
     unit: str
     """What its scores are."""
     scale: list[float]
     """The usual lowest and highest score."""
     caveat: str
     """How far to trust it."""
+    is_cosine: NotRequired[bool]
+    """Whether it is a CLAP, for which `paper_rule` was published."""
     sentences: list[Sentence]
     """Every sentence of the answer."""
     corrected: str
@@ -108,7 +114,7 @@ class Result(TypedDict):
     """The paper's zero-shot classifier."""
     paper_head: PaperRule | None
     """The paper's trained classifier, if a head was given."""
-    evidence: Evidence
+    evidence: Scores
     """What all this was drawn from."""
 
 
@@ -194,7 +200,7 @@ class HeadInfo(Fingerprint):
     """The spec that it was trained for."""
 
 
-class Options(TypedDict):
+class SoundOptions(TypedDict):
     """`SoundSettings` as they were used."""
 
     describer: str
@@ -253,7 +259,7 @@ class SoundRecord(RowFields):
     """By spec."""
     control: NotRequired[Control]
     """Present if it was asked for."""
-    settings: Options
+    settings: SoundOptions
     """Every option."""
     models: dict[str, ModelInfo]
     """The describer under "describer", and each listener under its spec."""

@@ -19,6 +19,14 @@ def sounds_named(texts):
     return np.array([[sound in text.lower() for sound in PITCHES] for text in texts], np.float32)
 
 
+def real_profile(spec):
+    from core.models.clap import LaionClap, MsClap
+    from core.models.whisper.listener import Whisper
+    from core.models.yamnet.listener import Yamnet
+
+    return {"ms-clap": MsClap, "laion-clap": LaionClap, "whisper": Whisper, "yamnet": Yamnet}[spec].profile
+
+
 class ToneListener:
     """Hears the sounds of `PITCHES` as pure tones, a window at a time. Any other phrase gets a low score of its own."""
 
@@ -27,6 +35,7 @@ class ToneListener:
 
     def __init__(self, spec="ms-clap", transcript=None, present=0.6):
         self.info = {"spec": spec, "revision": None}
+        self.profile = real_profile(spec)
         self.present = present
         self.scored = []
         if transcript is not None:
@@ -59,6 +68,7 @@ class ToneEvents:
 
     def __init__(self):
         self.info = {"spec": "yamnet", "revision": None}
+        self.profile = real_profile("yamnet")
 
     def listen(self, sound):
         frames = [sound[start : start + RATE // 2] for start in range(0, len(sound), RATE // 2)]

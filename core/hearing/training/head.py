@@ -9,8 +9,10 @@ from torch import nn
 
 from core import records
 from core.errors import InputError
-from core.hearing.profiles import PROFILES, hears_every_moment, kind_of
+from core.hearing.calibration import GUIDE
 from core.media.limits import require_file
+from core.models.adapters import LISTENER
+from core.models.listeners import kind_of
 from core.models.roles import Matrix
 from core.records.hear import HeadInfo
 
@@ -51,7 +53,7 @@ class Head(nn.Module):
                 records.require_format(metadata["format"], file)
                 weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
             listener = metadata["listener"]
-            if kind_of(listener) not in PROFILES or hears_every_moment(listener):
+            if kind_of(listener) not in LISTENER.loaders.keys() - {GUIDE}:
                 raise KeyError(listener)
             hidden_size, sound_width = weights["sound.weight"].shape
             _, text_width = weights["text.weight"].shape

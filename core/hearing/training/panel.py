@@ -9,9 +9,9 @@ from scipy.optimize import minimize
 from scipy.special import log_expit
 
 from core.errors import InputError
-from core.hearing.calibration import Calibration
-from core.hearing.judge import Clues, hearing_of, sigmoid
-from core.hearing.targets import target_of
+from core.hearing.calibration import SoundCalibration
+from core.hearing.judge import Features, judge_of
+from core.hearing.vocabulary import target_of
 from core.records.hear import Fit, SoundRecord, results_of
 
 TRUE_FLAGGED = 0.065  # the share of true sentences that the lower cut may call hallucinated
@@ -23,15 +23,15 @@ PENALTY = 0.1  # on the squared weights, which keeps a fit to a few sentences fi
 
 
 @dataclass(frozen=True)
-class Case:
-    """A labelled sentence: the clues for each sound that it asserts, and the first listener's lowest score."""
+class Labelled:
+    """A labelled sentence: the features of each sound that it asserts, and the first listener's lowest score."""
 
-    clues: list[Clues]
+    sounds: list[Features]
     score: float
     hallucinated: bool
 
 
-def calibration_from(checked: Sequence[tuple[SoundRecord, bool]]) -> Calibration:
+def calibration_from(checked: Sequence[tuple[SoundRecord, bool]]) -> SoundCalibration:
     """Each record comes with whether its sentence is hallucinated."""
     listeners = list(results_of(checked[0][0])) if checked else []
     cases = []
@@ -41,7 +41,7 @@ def calibration_from(checked: Sequence[tuple[SoundRecord, bool]]) -> Calibration
     if len({case.hallucinated for case in cases}) < 2 or len({case.score for case in cases}) < 2:
         raise InputError("Fitting needs both true and hallucinated sentences that claim a sound, over audible clips.")
     threshold, accuracy = best_threshold(cases)
-    return Calibration(
+    return SoundCalibration(
         listener=listeners[0],
         threshold=round(threshold, 5),
         sentences=len(cases),
@@ -51,7 +51,7 @@ def calibration_from(checked: Sequence[tuple[SoundRecord, bool]]) -> Calibration
     )
 
 
-def best_threshold(cases: Sequence[Case]) -> tuple[float, float]:
+def best_threshold(cases: Sequence[Labelled]) -> tuple[float, float]:
     """The threshold with the best balanced accuracy, midway between two scores, and that accuracy."""
     scores = np.array([case.score for case in cases])
     false = np.array([case.hallucinated for case in cases])
@@ -62,12 +62,12 @@ def best_threshold(cases: Sequence[Case]) -> tuple[float, float]:
     return float(cuts[best]), float(accuracies[best])
 
 
-def fit_panel(cases: Sequence[Case]) -> Fit:
+def fit_panel(cases: Sequence[Labelled]) -> Fit:
     """Labels are of sentences, so a sentence's chance is taken as the product of its sounds' chances."""
-    kinds = list(cases[0].clues[0].scores)
-    rows = [[*clues.scores.values(), clues.luck, clues.faint, 1.0] for case in cases for clues in case.clues]
+    kinds = list(cases[0].sounds[0].scores)
+    rows = [[*sound.scores.values(), sound.length, sound.faint, 1.0] for case in cases for sound in case.sounds]
     features = np.array(rows)
-    owners = np.repeat(np.arange(len(cases)), [len(case.clues) for case in cases])
+    owners = np.repeat(np.arange(len(cases)), [len(case.sounds) for case in cases])
     false = np.array([case.hallucinated for case in cases])
 
     def loss(weights: NDArray[np.float64]) -> float:
@@ -82,9 +82,9 @@ def fit_panel(cases: Sequence[Case]) -> Fit:
     return {**fit, "cuts": _cuts(cases, fit)}
 
 
-def _cuts(cases: Sequence[Case], fit: Fit) -> list[float]:
+def _cuts(cases: Sequence[Labelled], fit: Fit) -> list[float]:
     """Set by the control: few true sentences may be flagged, and few false ones supported."""
-    weakest = np.array([sigmoid(min(clues.log_odds(fit) for clues in case.clues)) for case in cases])
+    weakest = np.array([min(sound.chance(fit) for sound in case.sounds) for case in cases])
     false = np.array([case.hallucinated for case in cases])
     low = float(np.quantile(weakest[~false], TRUE_FLAGGED))
     low = min(low, HIGHEST_LOW)
@@ -93,15 +93,15 @@ def _cuts(cases: Sequence[Case], fit: Fit) -> list[float]:
     return [round(low, 2), round(high, 2)]
 
 
-def _case(record: SoundRecord, hallucinated: bool) -> Case | None:
+def _case(record: SoundRecord, hallucinated: bool) -> Labelled | None:
     results = results_of(record)
-    hearing = hearing_of(record, list(results))
-    clues = []
+    judge = judge_of(record, next(iter(results)), list(results))
+    sounds = []
     scores = []
     for sentence in next(iter(results.values()))["sentences"]:
         for finding in sentence["claims"]:
             claim = finding["claim"]
             if finding["score"] is not None and not (claim["negated"] or claim["hedged"] or claim["alternative"]):
-                clues.append(hearing.clues(target_of(claim, record["targets"])))
+                sounds.append(judge.features(target_of(claim, record["targets"])))
                 scores.append(finding["score"])
-    return Case(clues, min(scores), hallucinated) if clues else None
+    return Labelled(sounds, min(scores), hallucinated) if sounds else None

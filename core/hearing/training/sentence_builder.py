@@ -9,10 +9,9 @@ from core.claims import Claim, Type
 from core.english.sentences import Span
 from core.english.words import can_be, lemma, participle, with_article
 from core.hearing.claims import read_sentence
-from core.hearing.rivals import relation
 from core.hearing.tagger.network import Tagger
 from core.hearing.training.labels import Label
-from core.hearing.vocabulary import PEOPLE, VOCABULARY, Entry
+from core.hearing.vocabulary import PEOPLE, VOCABULARY, NamedSound, relation
 from core.models.roles import Encoder
 from core.records.hear import TYPES
 from core.rows import Row
@@ -78,16 +77,18 @@ def _as_caption(name: str) -> str:
     return " ".join([*source, participle(last)]) if source and can_be(last, "VERB") and last != "hat" else name
 
 
-def _entry(claim: Claim) -> Entry:
+def _entry(claim: Claim) -> NamedSound:
     first_word = claim["wording"].lower().split()[0]
     if claim["object"] and first_word in ("a", "an"):
-        return Entry(with_article(claim["object"]), claim["action"])
-    return Entry(claim["object"], claim["action"])
+        return NamedSound(with_article(claim["object"]), claim["action"])
+    return NamedSound(claim["object"], claim["action"])
 
 
-def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bool = True) -> dict[Type, list[Entry]]:
+def _false_sounds(
+    sounds: Sequence[Claim], candidates: Sequence[NamedSound], near: bool = True
+) -> dict[Type, list[NamedSound]]:
     """Without `near`, only type A: in free captions, "a river flowing" and "water flowing" may be one sound."""
-    false: dict[Type, list[Entry]] = {kind: [] for kind in TYPES}
+    false: dict[Type, list[NamedSound]] = {kind: [] for kind in TYPES}
     for candidate in candidates:
         kinds = {relation(sound, candidate) for sound in sounds}
         kind = min(filter(None, kinds), key=NEAREST_FIRST.index, default=NEAREST_FIRST[-1])
@@ -96,7 +97,7 @@ def _false_sounds(sounds: Sequence[Claim], candidates: Sequence[Entry], near: bo
     return {kind: entries for kind, entries in false.items() if entries}
 
 
-def _may_be_true(candidate: Entry, sounds: Sequence[Claim]) -> bool:
+def _may_be_true(candidate: NamedSound, sounds: Sequence[Claim]) -> bool:
     """A label seldom says who a voice belongs to, or all that it does."""
     both_voices = _is_voice(candidate.source) and any(_is_voice(sound["object"]) for sound in sounds)
     return both_voices or candidate.source in UNSPECIFIC or not (candidate.source and candidate.action)

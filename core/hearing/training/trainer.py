@@ -15,14 +15,13 @@ from tqdm import tqdm
 from core.english.sentences import Span
 from core.errors import InputError
 from core.hearing.claims import read_sentence
-from core.hearing.evidence import as_read_by
-from core.hearing.profiles import profile_of
+from core.hearing.evidence import as_read_by, audible_windows
 from core.hearing.tagger.network import Tagger
 from core.hearing.training.head import Head
 from core.hearing.training.labels import Label
-from core.hearing.windows import audible_windows
 from core.media.clip import open_clip
-from core.models.roles import Encoder, Listener, WindowListener
+from core.models.listeners import Listener, WindowListener
+from core.models.roles import Encoder
 
 BATCH = 32
 EPOCHS = 60
@@ -31,7 +30,7 @@ VALIDATION_SPLITS = ("val", "valid", "validation", "dev")
 
 
 @dataclass(frozen=True)
-class Example:
+class Embedded:
     """`windows` are the embeddings of the label's media, and `text` that of its sentence."""
 
     label: Label
@@ -50,7 +49,7 @@ class Training:
     validated_on: int
 
 
-def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list[Example]:
+def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list[Embedded]:
     """Embed each file and each sentence once. Silent files are left out, since no head is asked about them."""
     if not isinstance(listener, WindowListener):
         raise InputError("A head is trained on the embeddings of ms-clap, laion-clap or whisper.")
@@ -60,14 +59,13 @@ def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list
             sounds[media] = torch.tensor(np.stack([listener.embed_sound(window.samples) for window in windows]))
 
     tagger = Tagger(encoder)
-    profile = profile_of(listener.info["spec"])
     sentences = sorted({label.sentence for label in labels})
-    captions = [as_read_by(profile, read_sentence(Span(text, 0, len(text)), tagger)) for text in sentences]
+    captions = [as_read_by(listener.profile, read_sentence(Span(text, 0, len(text)), tagger)) for text in sentences]
     texts = dict(zip(sentences, torch.tensor(listener.embed_text(captions)), strict=True))
-    return [Example(label, sounds[label.media], texts[label.sentence]) for label in labels if label.media in sounds]
+    return [Embedded(label, sounds[label.media], texts[label.sentence]) for label in labels if label.media in sounds]
 
 
-def split_by_media(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
+def split_by_media(examples: Sequence[Embedded], seed: int) -> tuple[list[Embedded], list[Embedded]]:
     """A file is wholly in training or wholly in validation. The rows' own validation split is used if they have one."""
     files = sorted({example.label.media.resolve() for example in examples})
     held_out = {example.label.media.resolve() for example in examples if example.label.split in VALIDATION_SPLITS}
@@ -79,12 +77,12 @@ def split_by_media(examples: Sequence[Example], seed: int) -> tuple[list[Example
     return training, [example for example in examples if example.label.media.resolve() in held_out]
 
 
-def train(listener: str, examples: Sequence[Example], epochs: int = EPOCHS, seed: int = 0) -> Training:
+def train(listener: Listener, examples: Sequence[Embedded], epochs: int = EPOCHS, seed: int = 0) -> Training:
     training, validation = split_by_media(examples, seed)
-    profile = profile_of(listener)
+    profile = listener.profile
     dice = random.Random(seed)
     torch.manual_seed(seed)
-    head = Head(listener, examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size)
+    head = Head(listener.info["spec"], examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size)
     model = _Standardised(head, training)
     optimiser = torch.optim.AdamW(model.head.parameters(), profile.learning_rate)
     truth = _targets(validation)
@@ -111,12 +109,12 @@ def train(listener: str, examples: Sequence[Example], epochs: int = EPOCHS, seed
 class _Standardised:
     """A head that learns on standardised embeddings, which differ in scale by orders of magnitude."""
 
-    def __init__(self, head: Head, training: Sequence[Example]) -> None:
+    def __init__(self, head: Head, training: Sequence[Embedded]) -> None:
         self.head = head
         self.sound = _moments(torch.cat([example.windows for example in training]))
         self.text = _moments(torch.stack([example.text for example in training]))
 
-    def logits(self, batch: Sequence[Example]) -> torch.Tensor:
+    def logits(self, batch: Sequence[Embedded]) -> torch.Tensor:
         """A sentence is true if it is true of any window of its file."""
         counts = [len(example.windows) for example in batch]
         sounds = torch.cat([example.windows for example in batch])
@@ -138,5 +136,5 @@ def _moments(embeddings: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     return embeddings.mean(dim=0), spread + 0.1 * spread.mean() + 1e-6
 
 
-def _targets(examples: Sequence[Example]) -> torch.Tensor:
+def _targets(examples: Sequence[Embedded]) -> torch.Tensor:
     return torch.tensor([float(example.label.hallucinated) for example in examples])

@@ -18,6 +18,7 @@ from torch import Tensor
 
 from core.media.sound import Samples
 from core.models.device import inference
+from core.models.listeners import Profile
 from core.models.packing import pack
 from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import stored
@@ -36,7 +37,7 @@ SAMPLES_PER_STATE = 320
 
 
 @dataclass(frozen=True)
-class Window:
+class Encoded:
     """An encoded window, with the likelihood of each phrase that it has been scored on."""
 
     states: Tensor
@@ -47,6 +48,14 @@ class Window:
 class Whisper:
     """The `whisper` listener. `encoder` embeds sentences for a trained head, since Whisper has no text encoder."""
 
+    profile = Profile(
+        name="Whisper",
+        unit="standard deviations above the vocabulary's mean",
+        threshold=1.06,  # from `calibrate hear`
+        margin=0.1,
+        scale=(-2.0, 4.0),
+        caveat="Whisper is a speech model. It confuses similar sounds, and its first guess is usually wrong.",
+    )
     rate = RATE
     window_seconds = 10.0  # Whisper pads to 30 s; a third of that costs a quarter as much
 
@@ -61,7 +70,7 @@ class Whisper:
         )
         self._start = [self.network.tokenizer.token_to_id(token) for token in START]
         self._priors: LRUCache[str, float] = LRUCache(PRIORS_KEPT)
-        self._windows: LRUCache[bytes, Window] = LRUCache(WINDOWS_KEPT)
+        self._windows: LRUCache[bytes, Encoded] = LRUCache(WINDOWS_KEPT)
 
     @inference
     def prepare(self, vocabulary: Sequence[str]) -> None:
@@ -117,13 +126,13 @@ class Whisper:
         logits[self.network.suppressed] = -torch.inf
         return int(logits[: end + 1].argmax())
 
-    def _encoded(self, window: Samples) -> Window:
+    def _encoded(self, window: Samples) -> Encoded:
         key = hashlib.sha256(window.tobytes()).digest()
         if key not in self._windows:
             states, layers = self.network.encode(window, self.window_seconds)
             unpadded = torch.cat(layers)[:, : max(2, len(window) // SAMPLES_PER_STATE)].float()
             pooled = torch.cat([unpadded.mean(dim=1), unpadded.std(dim=1)], dim=1)
-            self._windows[key] = Window(states, pooled.cpu())
+            self._windows[key] = Encoded(states, pooled.cpu())
         return self._windows[key]
 
     def _likelihoods(self, sound: Tensor, phrases: Sequence[str]) -> Matrix:

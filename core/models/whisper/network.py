@@ -14,9 +14,8 @@ from torchaudio.functional import melscale_fbanks
 
 from core.media.sound import Samples
 from core.models import defaults, pretrained
-from core.models.checkpoint import converted
 from core.models.device import chosen_dtype, dtype, has_native_bfloat16
-from core.models.weights import Weights
+from core.models.weights import Weights, converted
 
 NAME, FILE = defaults.WHISPER
 RATE = 16_000  # Hz

@@ -15,6 +15,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from core.media.sound import Samples
+from core.models.listeners import Profile
 from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import stored
 from core.models.yamnet import file as model_file
@@ -28,6 +29,14 @@ STANDARD_ERROR = 2
 class Yamnet:
     """The `yamnet` listener."""
 
+    profile = Profile(
+        name="YAMNet",
+        unit="logarithm of the chance of the nearest classes",
+        threshold=-3.25,  # from `calibrate hear`
+        margin=0.3,
+        scale=(-8.0, 0.0),
+        caveat="YAMNet knows 521 classes of sound. It misses quiet ones, and cannot tell a man from a woman.",
+    )
     rate = 16_000
     frame_seconds = FRAME_SAMPLES / rate
     hop_seconds = 0.5

@@ -6,8 +6,8 @@ import pytest
 
 from core import InputError, ModelError, SoundSettings, check_sound
 from core.hearing.check import check
+from core.hearing.evidence import MOST_WINDOWS
 from core.hearing.judge import recut, rejudge
-from core.hearing.windows import MOST_WINDOWS
 from tests.support.files import silence, tone, video, wav
 from tests.support.scripted_sound import Describer, ToneEvents, ToneListener
 

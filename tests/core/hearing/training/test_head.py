@@ -33,7 +33,7 @@ def test_a_trained_head_decides_alone(tmp_path, listener, barking):
             file = wav(tmp_path / f"{sound}-{split}.wav", tone(sound, 1))
             labels += [Label(file, f"I hear {claimed}.", claimed != sound, split=split) for claimed in PITCHES]
     examples = trainer.embed(listener, labels, registry.encoder())
-    trainer.train("ms-clap", examples).head.write(tmp_path / "head.safetensors")
+    trainer.train(listener, examples).head.write(tmp_path / "head.safetensors")
 
     settings = SoundSettings(head=tmp_path / "head.safetensors")
     record = check_sound(barking, "I hear a dog barking and rain falling.", settings)

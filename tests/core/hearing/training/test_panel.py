@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from core.errors import InputError
 from core.hearing.calibration import SHIPPED, panel_for, read_calibration
-from core.hearing.judge import Clues, by_cuts, sigmoid
-from core.hearing.training.panel import TRUE_FLAGGED, Case, best_threshold, fit_panel
+from core.hearing.judge import Features, by_cuts
+from core.hearing.training.panel import TRUE_FLAGGED, Labelled, best_threshold, fit_panel
 
 BOTH = ["yamnet", "whisper"]
 
@@ -19,9 +20,9 @@ def cases():
     dice = np.random.default_rng(0)
     made = []
     for scores in dice.normal(0.5, 1, (3000, 2, 2)):
-        is_there = [dice.random() < sigmoid(2 * first + 0.5 * second) for first, second in scores]
-        clues = [Clues(dict(zip(BOTH, pair, strict=True)), luck=0, faint=0) for pair in scores]
-        made.append(Case(clues, scores[:, 0].min(), not all(is_there)))
+        is_there = [dice.random() < expit(2 * first + 0.5 * second) for first, second in scores]
+        sounds = [Features(dict(zip(BOTH, pair, strict=True)), length=0, faint=0) for pair in scores]
+        made.append(Labelled(sounds, scores[:, 0].min(), not all(is_there)))
     return made
 
 
@@ -31,23 +32,23 @@ def test_the_weights_of_sounds_are_recovered_from_labels_of_sentences(cases):
 
 def test_the_lower_cut_flags_few_true_sentences(cases):
     fit = fit_panel(cases)
-    weakest = [min(clues.log_odds(fit) for clues in case.clues) for case in cases if not case.hallucinated]
-    flagged = [by_cuts(sigmoid(log_odds), fit["cuts"]) == "hallucinated" for log_odds in weakest]
+    weakest = [min(sound.chance(fit) for sound in case.sounds) for case in cases if not case.hallucinated]
+    flagged = [by_cuts(chance, fit["cuts"]) == "hallucinated" for chance in weakest]
     assert np.mean(flagged) == pytest.approx(TRUE_FLAGGED, abs=0.02)
 
 
 def test_false_sentences_that_sound_true_do_not_put_support_out_of_reach():
-    heard = [Clues({"whisper": 2.0}, luck=0, faint=0)]
-    unheard = [Clues({"whisper": -2.0}, luck=0, faint=0)]
-    true = [Case(heard, 2.0, hallucinated=False)] * 100
-    false = [Case(unheard, -2.0, hallucinated=True)] * 80 + [Case(heard, 2.0, hallucinated=True)] * 20
+    heard = [Features({"whisper": 2.0}, length=0, faint=0)]
+    unheard = [Features({"whisper": -2.0}, length=0, faint=0)]
+    true = [Labelled(heard, 2.0, hallucinated=False)] * 100
+    false = [Labelled(unheard, -2.0, hallucinated=True)] * 80 + [Labelled(heard, 2.0, hallucinated=True)] * 20
     fit = fit_panel(true + false)
     assert fit["cuts"] == [0.5, 0.67]
-    assert by_cuts(sigmoid(heard[0].log_odds(fit)), fit["cuts"]) == "supported"
+    assert by_cuts(heard[0].chance(fit), fit["cuts"]) == "supported"
 
 
 def test_a_threshold_lies_midway_between_the_classes():
-    cases = [Case([], score, score < 1) for score in (0.0, 0.4, 1.2, 3.0)]
+    cases = [Labelled([], score, score < 1) for score in (0.0, 0.4, 1.2, 3.0)]
     assert best_threshold(cases) == pytest.approx((0.8, 1.0))
 
 

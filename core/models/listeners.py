@@ -1,0 +1,82 @@
+"""What a listener is: one class with a profile, that implements one of two protocols."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from core.media.sound import Samples
+from core.models.roles import Matrix, Model
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How a listener's scores are read when it judges alone. Its result in a record carries these."""
+
+    name: str
+    unit: str
+    threshold: float
+    """The score from which a sound is supported."""
+    margin: float
+    """A score within this under the threshold is a close call."""
+    scale: tuple[float, float]
+    """The usual lowest and highest score."""
+    caveat: str
+    is_cosine: bool = False
+    """Whether it scores whole sentences as CLAP does, so that the paper's rule applies."""
+    hidden_size: int = 512
+    """Of a head that is trained over it."""
+    learning_rate: float = 1e-3
+
+
+@runtime_checkable
+class WindowListener(Model, Protocol):
+    """Scores phrases against windows of mono sound at `rate` Hz, each at most `window_seconds` long."""
+
+    profile: Profile
+    rate: int
+    window_seconds: float
+
+    def prepare(self, vocabulary: Sequence[str]) -> None:
+        """Do ahead of time the work on phrases that every run scores."""
+
+    def score(self, window: Samples, phrases: Sequence[str]) -> Matrix:
+        """How well each phrase describes the window; higher is better."""
+
+    def embed_sound(self, window: Samples) -> Matrix: ...
+
+    def embed_text(self, texts: Sequence[str]) -> Matrix: ...
+
+
+@runtime_checkable
+class EventListener(Model, Protocol):
+    """Knows fixed `classes` of sound, and is cheap enough to hear every moment of a long clip."""
+
+    profile: Profile
+    rate: int
+    frame_seconds: float
+    hop_seconds: float
+    classes: Sequence[str]
+
+    def listen(self, sound: Samples) -> Matrix:
+        """The chance of each class in each frame, shaped (frame, class)."""
+
+    def likeness(self, phrases: Sequence[str]) -> Matrix:
+        """How near each phrase is to each class in meaning, as a cosine, shaped (phrase, class)."""
+
+
+@runtime_checkable
+class Transcriber(Protocol):
+    """A listener that also hears words."""
+
+    rate: int
+
+    def transcribe(self, sound: Samples) -> str:
+        """The words spoken in up to 30 seconds."""
+
+
+Listener = WindowListener | EventListener
+
+
+def kind_of(spec: str) -> str:
+    """A listener's spec without its file or name."""
+    return spec.partition(":")[0]
