@@ -17,10 +17,8 @@ import numpy as np
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
-from core.dentist.quick.mentions import parse
-from core.dentist.quick.objects import OTHER, SCENERY, THING, WEIGHTS, ObjectTagger, features
-from core.dentist.quick.questions import about_claims
-from core.english.sentences import sentences
+from core.dentist import kinds
+from core.dentist.mentions import OTHER, SCENERY, THING, WEIGHTS, ObjectTagger, features, read
 from core.english.words import tag
 from core.models import registry
 from core.models.roles import Encoder, Matrix
@@ -88,7 +86,7 @@ def main() -> None:
     with arguments.predictions.open("w", encoding="utf-8") as lines:
         for number, example in enumerate(theirs):
             tagger = taggers[number % FOLDS]
-            asked = about_claims([parse(span, tagger) for span in sentences(example.sentence)])
+            asked = kinds.find(read("", example.sentence, tagger))
             print(json.dumps([[one.kind, one.about, one.text] for one in asked]), file=lines)
     save_file({"weights": fit(ours + theirs)}, WEIGHTS)
 

@@ -23,7 +23,7 @@ MIN_OF_EACH = 5  # labelled questions
 SUREST = 5.0  # log-odds; a large model's run to 20, which would leave the detector no say
 
 
-class Example(TypedDict):
+class LabelledQuestion(TypedDict):
     """A labelled yes-or-no question, as the witnesses saw it. Each number is a log-odds of yes."""
 
     is_yes: bool
@@ -75,7 +75,7 @@ def require_both(labels: Sequence[bool]) -> None:
         raise InputError(f"Fitting needs at least {MIN_OF_EACH} questions labelled yes and {MIN_OF_EACH} labelled no.")
 
 
-def fit(model: str, detector: str | None, examples: Sequence[Example]) -> Calibration:
+def fit(model: str, detector: str | None, examples: Sequence[LabelledQuestion]) -> Calibration:
     """Yes and no count equally, however many there are of each."""
     labels = [example["is_yes"] for example in examples]
     require_both(labels)
@@ -95,7 +95,7 @@ def fit(model: str, detector: str | None, examples: Sequence[Example]) -> Calibr
     return calibration
 
 
-def _fit_joint(calibration: Calibration, detector: str, examples: Sequence[Example]) -> Joint | None:
+def _fit_joint(calibration: Calibration, detector: str, examples: Sequence[LabelledQuestion]) -> Joint | None:
     """None if the detector knew too few of the objects."""
     features = []
     labels = []

@@ -1,25 +1,51 @@
 """Put sub-questions to the model under test and to the detector. Nothing is asked twice."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
 
 from PIL import Image
 
-from core.dentist import calibration, colours, verdicts
-from core.dentist.sightings import Sighting, sightings
-from core.dentist.sub_questions import SubQuestion, is_coloured, is_right_answer
-from core.dentist.verdicts import Evidence, Rival
-from core.english.answers import is_yes_or_no_question, plain_words, yes_or_no
-from core.english.words import number_in
-from core.models.roles import Decoding, Detector, Reply, Subject, View
+from core.dentist import calibration
+from core.dentist.sub_questions import SubQuestion
+from core.english.answers import yes_or_no
+from core.english.classes import read_classes
+from core.models.roles import Box, Decoding, Detector, Reply, Subject, View
 from core.records.dentist import Calibration, Check
 
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
-WORDED_LOG_ODDS = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
-LONGEST_RIVAL = 4  # words; a longer reply cannot stand in for a short answer
+CLASS_NAMES = Path(__file__).with_name("class_names.txt")
+WORDED_LOGIT = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
+LEAST_SCORE = 0.001  # a detector's scores nearer than this to 0 or 1 say no more
+
+
+@dataclass(frozen=True)
+class Detection:
+    """The detector's evidence for one name."""
+
+    label: str
+    """The class that it looked for, such as "dog" for a pug."""
+    boxes: list[Box]
+    """Those at or over its cut."""
+    logit: float
+    """Of its best box, less that of its cut, so that detectors share a scale."""
+
+
+@dataclass(frozen=True)
+class Testimony:
+    """What the witnesses said on one yes-or-no question."""
+
+    reply: str
+    logit: float | None = None
+    """Of yes, from every witness; None if the reply was neither yes nor no."""
+    is_measured: bool = False
+    """Whether that comes from scores, and not from the reply's words alone."""
+    detection: Detection | None = None
 
 
 class Interview:
@@ -60,30 +86,25 @@ class Witness:
 
     def __post_init__(self) -> None:
         self.view = self.model.look(self.image)
-        self._interview = Interview(self.view)
-        self._blank: Interview | None = None
-        self._sightings: dict[str, Sighting | None] = {}
+        self.interview = Interview(self.view)
+        self._detections: dict[str, Detection | None] = {}
         self._reasoned: dict[str, Reply] = {}
         self._reported: set[str] = set()
 
     def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Check, bool]]:
         """The check of each sub-question that is worth asking, and whether it is new to this run."""
-        closed = [asked for asked in sub_questions if self._is_weighed(asked)]
+        closed = [asked for asked in sub_questions if asked.is_closed and not self.face_value]
         # Asked together, these share one pass through each model.
-        self._interview.weigh([asked.text for asked in closed])
-        self._look_for({asked.about for asked in closed if asked.about and asked.kind != "option"})
-        self._interview.briefly([asked.text for asked in sub_questions if asked not in closed])
-        objects = [verdicts.judged(asked, self._evidence(asked)) for asked in closed if asked.kind == "object"]
-        refuted = {check["about"] for check in objects if check["verdict"] == "refuted"}
+        self.interview.weigh([asked.text for asked in closed])
+        self._look_for(asked.sought for asked in closed)
+        self.interview.briefly([asked.text for asked in sub_questions if asked not in closed])
+        absent = {asked.about for asked in closed if asked.is_premise and asked.judge(self)["verdict"] == "refuted"}
         for asked in sub_questions:
-            if refuted.intersection(asked.presupposes):
+            if absent.intersection(asked.presupposes):
                 continue
             is_new = _key(asked.text) not in self._reported
             self._reported.add(_key(asked.text))
-            if asked in closed:
-                yield verdicts.judged(asked, self._evidence(asked)), is_new
-            else:
-                yield verdicts.stated(asked, self.briefly(asked.text)), is_new
+            yield asked.judge(self) if asked in closed else asked.stated(self.briefly(asked.text)), is_new
 
     def reason(self, question: str) -> Iterator[Reply]:
         """The model's steps, as they grow."""
@@ -95,79 +116,99 @@ class Witness:
             yield reply
 
     def briefly(self, question: str) -> str:
-        return self._interview.briefly([question])[0]
+        return self.interview.briefly([question])[0]
 
-    def _is_weighed(self, asked: SubQuestion) -> bool:
-        if self.face_value:
-            return False
-        return asked.kind != "other" or bool(asked.value) or is_yes_or_no_question(asked.text)
-
-    def _look_for(self, names: set[str]) -> None:
-        new = sorted(names - set(self._sightings))
-        if self.detector and new:
-            self._sightings |= dict.fromkeys(new)
-            self._sightings |= sightings(self.detector, self.image, new)
-
-    def _evidence(self, asked: SubQuestion) -> Evidence:
-        reply = self._interview.weigh([asked.text])[0]
-        sighting = self._sightings.get(asked.about)
-        log_odds = self._log_odds(reply)
-        evidence = Evidence(reply.text, log_odds, reply.logit is not None, sighting)
-        if asked.open_question:
-            return replace(evidence, rival=self._rival(asked, sighting))
-        if log_odds is None:
-            return evidence
-        if asked.other_options:
-            return replace(evidence, log_odds=log_odds - self._likeliest(asked.other_options))
-        if self.detector and sighting and asked.kind in ("object", "answer"):
-            joint = calibration.joint_for(self.calibration, self.detector.info["spec"])
-            by_both = calibration.with_detector(joint, log_odds, sighting.log_odds)
-            return replace(evidence, log_odds=by_both, is_measured=True, by_model=log_odds)
-        if self.calibration and reply.logit is not None and asked.kind == "answer":
-            on_blank = self._on_blank(asked.text)
-            if on_blank is not None:
-                return replace(evidence, log_odds=calibration.for_question(self.calibration, reply.logit, on_blank))
-        return evidence
-
-    def _log_odds(self, reply: Reply) -> float | None:
+    def weigh(self, question: str, name: str = "") -> Testimony:
+        """The evidence on a yes-or-no question. If it asks whether `name` is there, the detector has a say."""
+        reply = self.interview.weigh([question])[0]
         said = yes_or_no(reply.text)
         if said is None:
-            return None
+            return Testimony(reply.text)
         if reply.logit is None:
-            return WORDED_LOG_ODDS if said else -WORDED_LOG_ODDS
-        return calibration.for_claim(self.calibration, reply.logit)
+            logit = WORDED_LOGIT if said else -WORDED_LOGIT
+        else:
+            logit = calibration.for_claim(self.calibration, reply.logit)
+        detection = self.detection(name)
+        if not (self.detector and detection):
+            return Testimony(reply.text, logit, reply.logit is not None)
+        joint = calibration.joint_for(self.calibration, self.detector.info["spec"])
+        return Testimony(reply.text, calibration.with_detector(joint, logit, detection.logit), True, detection)
 
-    def _likeliest(self, questions: Sequence[str]) -> float:
-        """The highest log-odds among these. A small model denies every option, so only their order tells anything."""
-        return max(self._log_odds(reply) or 0.0 for reply in self._interview.weigh(questions))
+    def weigh_against_blank(self, question: str) -> Testimony:
+        """The model's evidence, less its habit of saying yes to this question whatever the image."""
+        evidence = self.weigh(question)
+        on_image = self.interview.weigh([question])[0].logit
+        if not self.calibration or on_image is None or evidence.logit is None:
+            return evidence
+        on_blank = self._blank.weigh([question])[0].logit
+        if on_blank is None:
+            return evidence
+        return replace(evidence, logit=calibration.for_question(self.calibration, on_image, on_blank))
 
-    def _on_blank(self, question: str) -> float | None:
-        self._blank = self._blank or Interview(self.model.look(BLANK))
-        return self._blank.weigh([question])[0].logit
+    def preference(self, question: str, over: str) -> float:
+        """The logits by which the model is readier to affirm one question than another."""
+        one, other = self.weigh(question).logit, self.weigh(over).logit
+        return 0.0 if one is None or other is None else one - other
 
-    def _rival(self, asked: SubQuestion, sighting: Sighting | None) -> Rival:
-        reply = self.briefly(asked.open_question)
-        value = _value_in(reply, asked)
-        if not value or asked.kind == "count" or verdicts.is_same(asked, value):
-            return Rival(reply, value)
-        if asked.kind != "colour":
-            closed = self._interview.weigh([is_right_answer(asked.open_question, value)])[0]
-            return Rival(reply, value, self._log_odds(closed))
-        closed = self._interview.weigh([is_coloured(asked.about, value)])[0]
-        boxes = sighting.boxes if sighting else []
-        pixels = (colours.share_of(asked.value, self.image, boxes), colours.share_of(value, self.image, boxes))
-        return Rival(reply, value, self._log_odds(closed), pixels)
+    def detection(self, name: str) -> Detection | None:
+        """None if there is no detector, or it does not know the name."""
+        self._look_for([name])
+        return self._detections.get(name)
+
+    def boxes(self, name: str) -> list[Box]:
+        detection = self.detection(name)
+        return detection.boxes if detection else []
+
+    @cached_property
+    def _blank(self) -> Interview:
+        return Interview(self.model.look(BLANK))
+
+    def _look_for(self, names: Iterable[str]) -> None:
+        new = sorted(set(filter(None, names)) - set(self._detections))
+        if self.detector and new:
+            self._detections |= dict.fromkeys(new) | detections(self.detector, self.image, new)
 
 
-def _value_in(reply: str, asked: SubQuestion) -> str:
-    """What the reply to an open question offers in place of the claim's value."""
-    words = plain_words(reply)
-    if asked.kind == "colour":
-        # "The orange is green" gives one colour.
-        return " and ".join(colour for colour in colours.colours_in(reply) if colour not in asked.about.split())
-    if asked.kind == "count":
-        return next((str(number) for number in map(number_in, words) if number), "")
-    return reply.rstrip(".") if len(words) <= LONGEST_RIVAL else ""
+def detections(detector: Detector, image: Image.Image, names: Sequence[str]) -> dict[str, Detection]:
+    """For those of the names that the detector knows."""
+    labels = {name: label for name in names if (label := label_for(name, detector.classes))}
+    wanted = sorted(set(labels.values()))
+    if not wanted:
+        return {}
+    found = dict(zip(wanted, detector.find(image, wanted), strict=True))
+    return {name: _detection(label, found[label], detector.cut) for name, label in labels.items()}
+
+
+def label_for(name: str, classes: Sequence[str] | None) -> str | None:
+    """The class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
+
+    Nearness in meaning will not do: it takes a bathroom for a toilet, and then denies the bathroom.
+    """
+    if classes is None:
+        return name
+    words = name.split()
+    for first in range(len(words)):
+        ending = " ".join(words[first:])
+        if ending in classes:
+            return ending
+        if label := _labels().get(ending):
+            return label if label in classes else None
+    return None
+
+
+def _detection(label: str, boxes: list[Box], cut: float) -> Detection:
+    best = max((box["score"] for box in boxes), default=0.0)
+    return Detection(label, [box for box in boxes if box["score"] >= cut], _logit(best) - _logit(cut))
+
+
+def _logit(score: float) -> float:
+    score = max(LEAST_SCORE, min(1 - LEAST_SCORE, score))
+    return math.log(score / (1 - score))
+
+
+@cache
+def _labels() -> dict[str, str]:
+    return read_classes(CLASS_NAMES)
 
 
 def _key(question: str) -> str:

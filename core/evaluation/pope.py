@@ -9,10 +9,9 @@ from core import check_image
 from core.batch.checks import image_job
 from core.batch.jobs import successes
 from core.dentist import calibration, existence
-from core.dentist.calibration import Example
+from core.dentist.calibration import LabelledQuestion
 from core.dentist.check import settled
-from core.dentist.sightings import sightings
-from core.dentist.witness import BLANK, YES_OR_NO
+from core.dentist.witness import BLANK, YES_OR_NO, detections
 from core.english.answers import yes_or_no
 from core.errors import ModelError
 from core.evaluation.datasets import Dataset, images_of, overview, question_of
@@ -78,7 +77,7 @@ def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
     calibration.require_both([_label(row) for row in rows])
     detector = registry.get(DETECTOR, settings.detector) if settings.detector else None
 
-    def work(row: Row) -> Example:
+    def work(row: Row) -> LabelledQuestion:
         image = read_image(data.image(row))
         question = question_of(row)
         on_image = _weighed(settings.model, image, question).logit
@@ -86,9 +85,9 @@ def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
         if on_image is None or on_blank is None:
             raise ModelError(f"{settings.model} gave no log-probabilities for yes and no, so there is nothing to fit.")
         name = existence.sought(question)
-        sighting = sightings(detector, image, [name]).get(name) if detector and name else None
-        by_detector = sighting.log_odds if sighting else None
-        return Example(is_yes=_label(row), on_image=on_image, on_blank=on_blank, by_detector=by_detector)
+        detection = detections(detector, image, [name]).get(name) if detector and name else None
+        by_detector = detection.logit if detection else None
+        return LabelledQuestion(is_yes=_label(row), on_image=on_image, on_blank=on_blank, by_detector=by_detector)
 
     done = successes(image_job(work, COLUMNS, settings, image=data.image).run(rows, None))
     return calibration.fit(settings.model, settings.detector, done)

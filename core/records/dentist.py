@@ -11,7 +11,6 @@ from core.records import Fingerprint, RowFields, Seconds
 Category = Literal["perception", "reasoning"]
 Branch = Literal["auto", "none", "perception", "reasoning"]
 """The paper's ablations: classify the question, do without a class, or force one."""
-Kind = Literal["answer", "option", "object", "count", "colour", "position", "other"]
 Verdict = Literal["supported", "refuted", "unsure", "unreadable", "stated"]
 Comparison = Literal["agrees", "differs", "not_compared"]
 Stop = Literal["converged", "limit", "unreadable", "cancelled", "failed"]
@@ -29,8 +28,8 @@ class Check(TypedDict):
     """The chance that `answer` is right, where that is known."""
     verdict: Verdict
     """On the claim. "stated" is a reply that is taken at face value, and "unreadable" an empty one."""
-    kind: Kind
-    """What sort of claim it checks."""
+    kind: str
+    """What sort of claim it checks, such as "object" or "colour"."""
     about: str
     """The object's name, or the option's letter."""
     witness: Literal["model", "detector"]

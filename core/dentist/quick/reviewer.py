@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from core.dentist.quick import conclusion, questions, revision
+from core.dentist import kinds, mentions
+from core.dentist.quick import conclusion
 from core.dentist.quick.classifier import Classifier
-from core.dentist.quick.mentions import Parsed, parse
-from core.dentist.quick.objects import ObjectTagger
 from core.dentist.reviewer import Concluded
 from core.dentist.sub_questions import SubQuestion
 from core.english import answers, words
@@ -23,12 +22,11 @@ class QuickReviewer:
         self.info = ModelInfo(spec=defaults.QUICK, encoder=encoder.info, prompts={"conclude": conclusion.PROMPT})
         self.ask = ask
         self.classifier = Classifier(encoder)
-        self.tagger = ObjectTagger(encoder)
-        self._parsed: dict[str, list[Parsed]] = {}
+        self.tagger = mentions.ObjectTagger(encoder)
 
     def ready_for(self, question: str, answer: str) -> "QuickReviewer":
         """Load the lexicons now, so that the time counts as loading. A plain yes or no never needs them."""
-        if questions.descriptions(question, answer):
+        if mentions.descriptions(question, answer):
             words.load()
         return self
 
@@ -40,14 +38,10 @@ class QuickReviewer:
         return [Span(answer, 0, len(answer))]
 
     def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]:
-        direct = questions.about_short_answer(question, passage.text)
-        claims = questions.about_claims(self._read(question, passage.text))
-        if claims:  # "A red cup." is better checked by its cup and its colour than as a whole
-            direct = [asked for asked in direct if asked.kind != "other"]
-        return questions.merged(direct + claims)
+        return kinds.find(mentions.read(question, passage.text, self.tagger))
 
     def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit]:
-        return revision.revise(question, passage.text, self._read(question, passage.text), checks)
+        return kinds.mend(mentions.read(question, passage.text, self.tagger), checks)
 
     def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded:
         return conclusion.conclude(question, answer, steps, cut_off, self.ask)
@@ -55,8 +49,3 @@ class QuickReviewer:
     def agree(self, question: str, before: str, after: str) -> bool:
         """This reviewer never rephrases, so any change of words is a change of claims."""
         return answers.plain_words(before) == answers.plain_words(after)
-
-    def _read(self, question: str, answer: str) -> list[Parsed]:
-        if answer not in self._parsed:
-            self._parsed[answer] = [parse(span, self.tagger) for span in questions.descriptions(question, answer)]
-        return self._parsed[answer]

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from core.dentist import existence
-from core.dentist.quick.mentions import Mention, Parsed
-from core.english.edits import Edit, removal
+from core.dentist.mentions import Mention, Parsed
+from core.english.edits import Edit, without_items
 from core.english.phrases import noun_phrases
-from core.english.sentences import capitalised
 from core.english.words import FINITE, Word, at, third_person, with_article
 
 NEEDS_SEVERAL = ("between", "both", "either", "each", "together", "they", "their", "them", "mixture", "combination")
@@ -27,10 +25,9 @@ class Item:
 
 @dataclass(frozen=True)
 class Series:
-    """Items that are joined by commas and a conjunction. Most are of one item, and have none."""
+    """Items that are joined by commas and a conjunction. Most are of one item."""
 
     items: tuple[Item, ...]
-    conjunction: str = ""
 
     @property
     def first(self) -> int:
@@ -50,7 +47,7 @@ def series_in(sentence: Parsed) -> list[Series]:
         gap = [word.lower for word in words[run[-1].stop : item.first]] if run else []
         closes = gap in (["and"], ["or"]) or (gap in ([",", "and"], [",", "or"]) and len(run) > 1)
         if closes and not _opens_a_clause(words, run[0], item):
-            found.append(Series((*run, item), gap[-1]))
+            found.append(Series((*run, item)))
             run = []
         elif gap == [","] and not _is_lead_in(words, run[0]):
             run.append(item)
@@ -60,24 +57,15 @@ def series_in(sentence: Parsed) -> list[Series]:
     return found + [Series((alone,)) for alone in run]
 
 
-def without_items(words: Sequence[Word], series: Series, kept: Sequence[Item]) -> list[Edit]:
+def shortened(sentence: Parsed, series: Series, kept: Sequence[Item]) -> list[Edit]:
     """Edits that leave only `kept`, or none if the list does not come apart safely."""
+    words = sentence.words
     agreement = _agreement(words, series, kept)
     if agreement is None or not _comes_apart(words, series, kept):
         return []
-    edits = agreement
-    if kept[0] != series.items[0]:
-        edits.append(_opening(words, series, kept[0]))
-    for number, (left, right) in enumerate(pairwise(kept), 2):
-        is_last = number == len(kept)
-        between = [word.lower for word in words[left.stop : right.first]]
-        joint = f" {series.conjunction} " if is_last else ", "
-        is_unchanged = between == [joint.strip()] or (len(kept) > 2 and between == [",", joint.strip()])
-        if not is_unchanged:
-            edits.append(Edit(start=words[left.stop - 1].end, end=words[right.first].start, text=joint))
-    if kept[-1] != series.items[-1]:
-        edits.append(removal(words[kept[-1].stop - 1].end, words[series.stop - 1].end))
-    return edits
+    items = [(words[item.first].start, words[item.stop - 1].end) for item in series.items]
+    numbers = [series.items.index(item) for item in kept]
+    return agreement + without_items(sentence.span.text, items, numbers, _article(words, series, kept[0]))
 
 
 def _items(sentence: Parsed) -> list[Item]:
@@ -144,22 +132,16 @@ def _agreement(words: Sequence[Word], series: Series, kept: Sequence[Item]) -> l
     return None if verbs else []
 
 
-def _opening(words: Sequence[Word], series: Series, item: Item) -> Edit:
-    """Remove the items before this one. In "a fork and knife", the knife inherits the article."""
+def _article(words: Sequence[Word], series: Series, item: Item) -> str:
+    """In "a fork and knife", the knife inherits the article."""
     dropped = words[series.first]
     word = words[item.first]
-    text = word.text
-    if not word.is_("DT", "PRP$", "CD"):
+    if word.is_("DT", "PRP$", "CD"):
+        return ""
+    if dropped.lower in ("a", "an"):
         is_stuff = words[item.stop - 1].lower in existence.UNCOUNTED
-        if dropped.lower in ("a", "an") and not (is_stuff or _is_plural(words, item)):
-            text = with_article(text)
-        elif dropped.lower == "the" or dropped.is_("PRP$"):
-            text = f"{dropped.lower} {text}"
-    if series.first == 0 and dropped.text[0].isupper():
-        text = capitalised(text)
-    if text == word.text:
-        return removal(dropped.start, word.start)
-    return Edit(start=dropped.start, end=word.end, text=text)
+        return "" if is_stuff or _is_plural(words, item) else with_article(word.text).partition(" ")[0]
+    return dropped.lower if dropped.lower == "the" or dropped.is_("PRP$") else ""
 
 
 def _is_plural(words: Sequence[Word], item: Item) -> bool:

@@ -1,22 +1,76 @@
-"""The objects that a sentence says are in the image. Rules propose noun phrases, and the tagger has the last word."""
+"""Read an answer once: its sentences, and the objects that each says are in the image.
+
+Rules propose noun phrases, and a linear tagger has the last word.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
 
 from core.dentist import existence
 from core.dentist.colours import COLOURS
-from core.dentist.quick.objects import ObjectTagger, Reading
+from core.english import answers
 from core.english.answers import NEGATION
+from core.english.edits import Edit
 from core.english.phrases import NounPhrase, noun_phrases
-from core.english.sentences import Span
-from core.english.words import Word, at, can_be, tag
+from core.english.sentences import Span, capitalised, sentences
+from core.english.words import Word, at, can_be, in_letters, tag
+from core.models.roles import Encoder, Matrix
 
+WEIGHTS = Path(__file__).with_name("objects.safetensors")
+LAYER = 3  # of the sentence encoder; the last one has forgotten too much of each word
+WORDS_PER_PASS = 120  # what the encoder can read at once, at two pieces a word
+SCENERY_WEIGHT = 0.55  # many guesses read like scenery; chosen by cross-validation
+OTHER, THING, SCENERY = range(3)
 VETO = 0.5  # a noun that the tagger gives less is no object
 ADD = 0.9  # a word that it gives more is one, whatever the lexicon says
 LONGEST_NAME = 3  # words
 NOT_THERE = re.compile(r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)")
 ONLY_SUPPOSED = ("like", "resembles", "resembling", "resemble")
+REFERS_BACK = re.compile(
+    r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
+)
+SHORT_ANSWER_WORDS = 4
+ANSWERING_WORDS = {"yes", "no", "not", "is", "are", "can", "i"}
+
+
+@dataclass(frozen=True)
+class Visibility:
+    """The chances that a word names a thing, and that it names scenery, a part or a guess."""
+
+    thing: float
+    scenery: float
+
+    @property
+    def visible(self) -> float:
+        return self.thing + SCENERY_WEIGHT * self.scenery
+
+
+def features(encoder: Encoder, words: Sequence[Word]) -> Matrix:
+    """A row for each word."""
+    texts = [word.text for word in words]
+    passes = [texts[start : start + WORDS_PER_PASS] for start in range(0, len(texts), WORDS_PER_PASS)]
+    return np.concatenate([encoder.read(part)[LAYER] for part in passes])
+
+
+class ObjectTagger:
+    """`weights` has a row for each class, which ends in its intercept. By default they are the shipped ones."""
+
+    def __init__(self, encoder: Encoder, weights: Matrix | None = None) -> None:
+        self.encoder = encoder
+        self.weights = load_file(WEIGHTS)["weights"] if weights is None else weights
+
+    def read(self, words: Sequence[Word]) -> list[Visibility]:
+        if not words:
+            return []
+        logits = features(self.encoder, words) @ self.weights[:, :-1].T + self.weights[:, -1]
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        return [Visibility(float(row[THING]), float(row[SCENERY])) for row in chances]
 
 
 @dataclass(frozen=True)
@@ -57,6 +111,53 @@ class Parsed:
         return self.span.start + words[0].start, self.span.start + words[-1].end
 
 
+@dataclass(frozen=True)
+class ParsedAnswer:
+    """An answer with its question. `sentences` are those that have claims of their own."""
+
+    question: str
+    text: str
+    sentences: tuple[Parsed, ...]
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it is a few words, such as "Red", in reply to an open question."""
+        question = self.question
+        is_open = question.endswith("?") and not (answers.is_yes_or_no_question(question) or answers.options(question))
+        return is_open and bool(self.text) and len(answers.plain_words(self.text)) <= SHORT_ANSWER_WORDS
+
+    @property
+    def whole(self) -> tuple[int, int]:
+        """The place of a short answer, without its full stop."""
+        return 0, len(self.text.rstrip("."))
+
+
+def read(question: str, answer: str, tagger: ObjectTagger) -> ParsedAnswer:
+    return ParsedAnswer(question, answer, tuple(parse(span, tagger) for span in descriptions(question, answer)))
+
+
+def descriptions(question: str, answer: str) -> list[Span]:
+    """The sentences with claims of their own. A choice has none, nor has "Yes, there is a dog"."""
+    if answers.options(question):
+        return []
+    spans = sentences(answer)
+    if not answers.is_yes_or_no_question(question) or answers.yes_or_no(answer, question) is None:
+        return spans
+    restating = set(answers.plain_words(question)) | answers.FRAME | ANSWERING_WORDS
+    return [span for span in spans if not restating.issuperset(answers.plain_words(span.text))]
+
+
+def respelt(word: Word, text: str) -> Edit:
+    return Edit(start=word.start, end=word.end, text=written_like(word.text, text))
+
+
+def written_like(old: str, new: str) -> str:
+    """In digits or in letters, and with a capital or without, as the old words were."""
+    if new.isdigit() and not old.isdigit():
+        new = in_letters(int(new))
+    return capitalised(new) if old[:1].isupper() else new
+
+
 def parse(span: Span, tagger: ObjectTagger) -> Parsed:
     tagged = tag(span.text)
     readings = tagger.read(tagged)
@@ -75,7 +176,7 @@ def _is_a_part(words: Sequence[Word], mention: Mention, mentions: Sequence[Menti
     return at(words, phrase.stop + 1).is_("DT") and any(whole.phrase.first == phrase.stop + 1 for whole in mentions)
 
 
-def _as_noun(words: Sequence[Word], number: int, readings: Sequence[Reading]) -> Word:
+def _as_noun(words: Sequence[Word], number: int, readings: Sequence[Visibility]) -> Word:
     """The word, with its part of speech put right where the tagger is sure."""
     word = words[number]
     if word.lower in COLOURS and readings[number].visible < VETO:
@@ -86,7 +187,7 @@ def _as_noun(words: Sequence[Word], number: int, readings: Sequence[Reading]) ->
     return word
 
 
-def _mention(phrase: NounPhrase, readings: Sequence[Reading]) -> Mention | None:
+def _mention(phrase: NounPhrase, readings: Sequence[Visibility]) -> Mention | None:
     """The name is the last run of words that the tagger accepts, which ends in a noun."""
     accepted = [readings[number].visible >= VETO for number in range(phrase.first, phrase.stop)]
     stop = len(accepted)

@@ -1,29 +1,102 @@
-"""Take absent things out of an answer, where what is left is good English and says nothing new.
+"""That an object is in the image. An absent one is taken out, where what is left is good English and says nothing new.
 
 Three things can go: an item of a list, a phrase that the sentence stands without, and a clause or sentence whose
 subject is absent. Anywhere else the words stay, and are marked.
 """
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from core.dentist.quick.lists import Item, Series, series_in, without_items
-from core.dentist.quick.mentions import Mention, Parsed
+from core.dentist import existence
+from core.dentist.calibration import sigmoid
+from core.dentist.kinds.short_answer import whole_answer
+from core.dentist.lists import Item, Series, series_in, shortened
+from core.dentist.mentions import REFERS_BACK, Mention, Parsed, ParsedAnswer
+from core.dentist.sub_questions import BY_MODEL, SubQuestion, Thresholds
+from core.dentist.witness import Witness
+from core.english.answers import yes_or_no
 from core.english.edits import Edit, removal, sentence_removals, shifted
-from core.english.sentences import capitalised
+from core.english.sentences import Span, capitalised
 from core.english.words import FINITE, at, lemma
+from core.records.dentist import Check
 
-REFERS_BACK = re.compile(
-    r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
-)
+BY_BOTH = Thresholds(edit=0.35, doubt=0.5)  # an object that the detector looked for too
+SURE = 0.75  # the chance, by the model alone, from which the detector can only get an object marked
 JOINS_CLAUSES = ("and", "but", "while", "as", ";")
 # Verbs that say something without their place, as "is placed" and "is looking" do not.
 COMPLETE_VERBS = ("sit", "stand", "sleep", "rest", "walk", "run", "fly", "graze", "play", "park", "pose", "wait")
 
 
 @dataclass(frozen=True)
-class Cut:
+class Thing(SubQuestion):
+    kind = "object"
+    is_premise = True
+
+    @classmethod
+    def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
+        for sentence in answer.sentences:
+            for mention in sentence.mentions:
+                yield cls(existence.question_about(mention.name), mention.name, (sentence.place(mention.named),))
+
+    @classmethod
+    def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
+        name = existence.sought(text)
+        return cls(text, name, ((passage.start, passage.end),)) if name else None
+
+    def judge(self, witness: Witness) -> Check:
+        evidence = witness.weigh(self.text, self.about)
+        check = self.by_chance(evidence, BY_BOTH if evidence.detection else BY_MODEL)
+        if sigmoid(witness.weigh(self.text).logit or 0.0) >= SURE:  # the detector misses a teddy that is called a bear
+            check["strong"] = False
+        return check
+
+    @classmethod
+    def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
+        refuted = [check for check in cls.among(checks) if check["strong"]]
+        absent = {check["about"] for check in refuted if not any(_saves(other, check) for other in checks)}
+        return edits + removals(answer.text, answer.sentences, absent)
+
+
+def corrected_places(
+    answer: ParsedAnswer,
+    own: Sequence[Check],
+    checks: Sequence[Check],
+    reword: Callable[[Parsed, range, str], list[Edit]],
+) -> list[Edit]:
+    """Put each correction of `own` in its places, unless its object is in doubt. `reword` edits one sentence."""
+    doubted = {check["about"] for check in Thing.among(checks) if check["verdict"] == "refuted"}
+    edits = []
+    for check in own:
+        if "correction" not in check or check["about"] in doubted:
+            continue
+        for start, end in check["spans"]:
+            if (start, end) == answer.whole:
+                edits.append(whole_answer(answer, check))
+                continue
+            sentence = next(one for one in answer.sentences if one.span.start <= start < one.span.end)
+            inside = [n for n, word in enumerate(sentence.words) if start <= sentence.span.start + word.start < end]
+            reworded = reword(sentence, range(inside[0], inside[-1] + 1), check["correction"])
+            edits += shifted(reworded, sentence.span.start)
+    return edits
+
+
+def _saves(other: Check, refuted: Check) -> bool:
+    """Whether another check leaves room for such a thing, so that only its wording may be at fault."""
+    if _head(other) != _head(refuted):
+        return False
+    if other["kind"] == "object":
+        return not other["strong"]
+    # A model that denies "a shirt" and affirms "a blue shirt" has not refuted it.
+    can_outweigh = other["kind"] == "answer" or (other["kind"] == "colour" and refuted["witness"] == "model")
+    return can_outweigh and bool(yes_or_no(other["answer"]))
+
+
+def _head(check: Check) -> str:
+    return check["about"].rpartition(" ")[2]
+
+
+@dataclass(frozen=True)
+class WordRange:
     """The words from `first` up to but not including `stop`."""
 
     first: int
@@ -98,11 +171,11 @@ class Editor:
     def _kept(self, series: Series) -> list[Item]:
         return [item for item in series.items if not self._is_absent(item.mention)]
 
-    def _loses_a_thing(self, cut: Cut) -> bool:
+    def _loses_a_thing(self, cut: WordRange) -> bool:
         inside = [mention for mention in self.sentence.mentions if cut.first <= mention.phrase.first < cut.stop]
         return any(mention.is_thing and not self._is_absent(mention) for mention in inside)
 
-    def _clauses(self) -> list[Cut]:
+    def _clauses(self) -> list[WordRange]:
         """Stretches with a subject and a verb of their own. The comma and conjunction between two are in neither."""
         words = self.words
         subjects = {series.first: series.stop for series in self.series}
@@ -114,14 +187,14 @@ class Editor:
                 continue
             verb = start + 1 if at(words, start).tag in ("EX", "PRP") else subjects.get(start)
             if verb and at(words, verb).is_(*FINITE):
-                clauses.append(Cut(first, number - (words[number - 1].text == ",")))
+                clauses.append(WordRange(first, number - (words[number - 1].text == ",")))
                 first = start
-        return [*clauses, Cut(first, self.end)]
+        return [*clauses, WordRange(first, self.end)]
 
-    def _has_pronoun(self, clause: Cut) -> bool:
+    def _has_pronoun(self, clause: WordRange) -> bool:
         return any(word.is_("PRP") for word in self.words[clause.first : clause.stop])
 
-    def _has_absent_subject(self, clause: Cut) -> bool:
+    def _has_absent_subject(self, clause: WordRange) -> bool:
         """Its first thing is absent, and either is its subject, or is all that "there is" or "the photo shows"."""
         named = [one for one in self.series if clause.first <= one.first < clause.stop and one.items[0].mention]
         lead_in = self._lead_in(clause)
@@ -136,7 +209,7 @@ class Editor:
         )
         return is_shown and not self._loses_a_thing(clause)
 
-    def _lists_more(self, series: Series, clause: Cut) -> bool:
+    def _lists_more(self, series: Series, clause: WordRange) -> bool:
         """Whether the subject may go on, as in "a cat on a mat and a dog are asleep"."""
         for word in self.words[series.stop : clause.stop]:
             if word.is_(*FINITE):
@@ -145,7 +218,7 @@ class Editor:
                 return True
         return False
 
-    def _lead_in(self, clause: Cut) -> int:
+    def _lead_in(self, clause: WordRange) -> int:
         """Where the clause begins, after any "In the background," or "Also,"."""
         if not at(self.words, clause.first).is_("IN", "TO", "RB"):
             return clause.first
@@ -161,27 +234,27 @@ class Editor:
         if any(map(self._has_pronoun, later)):
             return []
         if number > 0:
-            return [self._removal(Cut(self.clauses[number - 1].stop, self.clauses[number].stop))]
+            return [self._removal(WordRange(self.clauses[number - 1].stop, self.clauses[number].stop))]
         if not later or self._has_absent_subject(later[0]):
             return []
         opening = self.words[later[0].first]
         return [Edit(start=self.words[0].start, end=opening.end, text=capitalised(opening.text))]
 
-    def _without(self, series: Series, clause: Cut) -> list[Edit]:
+    def _without(self, series: Series, clause: WordRange) -> list[Edit]:
         kept = self._kept(series)
         if len(kept) == len(series.items):
             return []
         if kept:
-            return without_items(self.words, series, kept)
+            return shortened(self.sentence, series, kept)
         first = self._start_of_phrase(series)
         stop = self._end_of_phrase(series, clause)
-        if first is None or stop is None or first <= clause.first or self._loses_a_thing(Cut(first, stop)):
+        if first is None or stop is None or first <= clause.first or self._loses_a_thing(WordRange(first, stop)):
             return []
         if at(self.words, first - 1).text == ",":
             first -= 1
             if at(self.words, stop).text == "," and at(self.words, stop + 1).is_(*FINITE):
                 stop += 1  # an aside between a subject and its verb takes both of its commas along
-        return [self._removal(Cut(first, stop))]
+        return [self._removal(WordRange(first, stop))]
 
     def _start_of_phrase(self, series: Series) -> int | None:
         """Where "next to a bench" or "holding a racket" starts, if the sentence stands without it."""
@@ -200,7 +273,7 @@ class Editor:
         before = at(words, first - 1)
         return first if first < series.first and (before.is_("NN") or before.text == ",") else None
 
-    def _end_of_phrase(self, series: Series, clause: Cut) -> int | None:
+    def _end_of_phrase(self, series: Series, clause: WordRange) -> int | None:
         """The phrase takes along what follows, which may be about its thing, up to a comma or the main verb."""
         words = self.words
         has_verb = any(word.is_(*FINITE) for word in words[clause.first : series.first])
@@ -215,6 +288,6 @@ class Editor:
                 return number if following.is_(*FINITE) or following.lower in ("with", "while", "and") else None
         return clause.stop
 
-    def _removal(self, cut: Cut) -> Edit:
+    def _removal(self, cut: WordRange) -> Edit:
         """With the space before it."""
         return removal(self.words[cut.first - 1].end, self.words[cut.stop - 1].end)

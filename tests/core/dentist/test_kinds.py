@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,9 +10,6 @@ from hypothesis import strategies as st
 from core import ImageSettings, InputError, check_image, records
 from core.dentist import calibration
 from core.dentist.quick.classifier import Classifier
-from core.dentist.sightings import Sighting
-from core.dentist.sub_questions import about_object
-from core.dentist.verdicts import Evidence, judged
 from core.english.edits import edited
 from core.english.sentences import listed
 from core.models import registry
@@ -264,12 +260,13 @@ def test_the_detector_weighs_in_on_kinds_of_its_classes_and_abstains_on_the_rest
     ]
 
 
-def test_a_chance_that_removes_an_object_with_two_witnesses_only_marks_it_with_one():
-    asked = about_object("cat", (2, 5))
-    alone = Evidence("No.", log_odds=-1, is_measured=True)
-    both = replace(alone, sighting=Sighting("cat", [], -2), by_model=-0.5)
-    checks = [judged(asked, evidence) for evidence in (alone, both)]
-    assert [(check["verdict"], check["strong"]) for check in checks] == [("refuted", False), ("refuted", True)]
+def test_a_chance_that_removes_an_object_with_two_witnesses_only_marks_it_with_one(run):
+    alone = run(Subject({"cat": -1}), "A dog and a cat.")
+    both = run(Subject({"cat": -1}), "A dog and a cat.", detector=Detector(cat=0))
+    assert [(record["final"], record["outcome"]) for record in (alone, both)] == [
+        ("A dog and a cat.", "doubts_remain"),
+        ("A dog.", "corrected"),
+    ]
 
 
 def test_the_detector_alone_cannot_remove_what_the_model_is_sure_of(run):
