@@ -26,6 +26,9 @@ JOINS_CLAUSES = ("and", "but", "while", "as", ";")
 # Verbs that say something without their place, as "is placed" and "is looking" do not.
 COMPLETE_VERBS = ("sit", "stand", "sleep", "rest", "walk", "run", "fly", "graze", "play", "park", "pose", "wait")
 
+Reword = Callable[[Parsed, range, str], list[Edit]]
+"""The edits of a sentence that put a correction in the place of some of its words."""
+
 
 @dataclass(frozen=True)
 class Thing(SubQuestion):
@@ -61,9 +64,9 @@ def corrected_places(
     answer: ParsedAnswer,
     own: Sequence[Check],
     checks: Sequence[Check],
-    reword: Callable[[Parsed, range, str], list[Edit]],
+    reword: Reword,
 ) -> list[Edit]:
-    """Put each correction of `own` in its places, unless its object is in doubt. `reword` edits one sentence."""
+    """Put each correction of `own` in its places, unless its object is in doubt."""
     doubted = {check["about"] for check in Thing.among(checks) if check["verdict"] == "refuted"}
     edits = []
     for check in own:
