@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from core.dentist import existence
 from core.dentist.mentions import Mention, Parsed
 from core.english.edits import Edit, without_items
-from core.english.phrases import noun_phrases
-from core.english.words import FINITE, Word, at, third_person, with_article
+from core.english.words import FINITE, Word, at, noun_phrases, third_person, with_article
 
 NEEDS_SEVERAL = ("between", "both", "either", "each", "together", "they", "their", "them", "mixture", "combination")
 SUBJECT_AFTER = ("", ",", ";", "and", "but", "while", "as", "that", "where")

@@ -16,9 +16,8 @@ from core.dentist.colours import COLOURS
 from core.english import answers
 from core.english.answers import NEGATION
 from core.english.edits import Edit
-from core.english.phrases import NounPhrase, noun_phrases
 from core.english.sentences import Span, capitalised, sentences
-from core.english.words import Word, at, can_be, in_letters, tag
+from core.english.words import NounPhrase, Word, at, can_be, in_letters, noun_phrases, tag
 from core.models.roles import Encoder, Matrix
 
 WEIGHTS = Path(__file__).with_name("objects.safetensors")

@@ -11,7 +11,7 @@ from PIL import Image
 from core.dentist import calibration
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import yes_or_no
-from core.english.classes import read_classes
+from core.english.words import read_classes
 from core.models.roles import Box, Decoding, Detector, Reply, Subject, View
 from core.records.dentist import Calibration, Check
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from typing_extensions import NotRequired, TypedDict
 
+from core import claims
 from core.english.edits import Edit
 from core.models.roles import Box, ModelInfo
 from core.records import Fingerprint, RowFields, Seconds
@@ -157,6 +158,10 @@ class ImageRecord(RowFields):
     """The answer after treatment."""
     edits: NotRequired[list[Edit]]
     """What turns `original` into `final`."""
+    sentences: NotRequired[list[claims.Sentence]]
+    """Those of `original`, with their claims."""
+    verdict: NotRequired[claims.Verdict]
+    """On `original` as a whole."""
     outcome: NotRequired[Outcome]
     """What it all comes to."""
     stop: Stop
