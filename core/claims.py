@@ -55,6 +55,8 @@ class SoundEvidence(TypedDict, total=False):
     """The second from which the sound is best heard; None if it is not heard."""
     end: float | None
     """The second until which it is."""
+    instead: str
+    """What is heard in its place, such as "cello"."""
     support: list[float]
     """The lead listener's score in each of its windows."""
     timeline: list[float]

@@ -53,7 +53,7 @@ class Trial(NamedTuple):
     """What was asked and what came back, in a few words."""
 
 
-class Result(TypedDict):
+class Verification(TypedDict):
     """How one model did."""
 
     result: Literal["pass", "fail"]
@@ -65,7 +65,7 @@ def default_choice() -> Choice:
     return Choice(defaults.describer(), defaults.LISTENERS, defaults.model(), defaults.reviewer(), defaults.DETECTOR)
 
 
-def verify(choice: Choice) -> dict[str, Result]:
+def verify(choice: Choice) -> dict[str, Verification]:
     """Each model's result, by its role and spec."""
     reviewing = partial(_reviewer, model=choice.model or defaults.model())
     wanted: list[tuple[Role[object], str, Callable[[str], Iterator[Trial]]]] = [
@@ -87,16 +87,16 @@ def verify(choice: Choice) -> dict[str, Result]:
     return results
 
 
-def _result(trials: Iterator[Trial]) -> Result:
+def _result(trials: Iterator[Trial]) -> Verification:
     try:
         done = list(trials)
     except SecondOpinionError as error:
-        return Result(result="fail", evidence=str(error))
+        return Verification(result="fail", evidence=str(error))
     except Exception as error:  # the very thing that a bug report is for
-        return Result(result="fail", evidence=f"{type(error).__name__}: {gist(error)}")
+        return Verification(result="fail", evidence=f"{type(error).__name__}: {gist(error)}")
     if failed := [trial.seen for trial in done if not trial.passed]:
-        return Result(result="fail", evidence="; ".join(failed))
-    return Result(result="pass", evidence="; ".join(trial.seen for trial in done))
+        return Verification(result="fail", evidence="; ".join(failed))
+    return Verification(result="pass", evidence="; ".join(trial.seen for trial in done))
 
 
 def _listener(spec: str) -> Iterator[Trial]:

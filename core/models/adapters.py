@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from core.errors import InputError
 from core.models import defaults
-from core.models.roles import Chat, Describer, Detector, Encoder, Listener, Subject
+from core.models.listeners import Listener
+from core.models.roles import Chat, Describer, Detector, Encoder, Subject
 
 if TYPE_CHECKING:
     from core.models.served import ServedModel

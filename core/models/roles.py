@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from PIL.Image import Image
 from typing_extensions import Required, TypedDict
 
 from core.media.clip import Clip
-from core.media.sound import Samples
 
 Matrix = NDArray[np.float32]
 
@@ -136,53 +135,6 @@ class Encoder(Model, Protocol):
 
     def read(self, words: Sequence[str]) -> Matrix:
         """Each word's state in its context, shaped (layer, word, width)."""
-
-
-@runtime_checkable
-class WindowListener(Model, Protocol):
-    """Scores phrases against windows of mono sound at `rate` Hz, each at most `window_seconds` long."""
-
-    rate: int
-    window_seconds: float
-
-    def prepare(self, vocabulary: Sequence[str]) -> None:
-        """Do ahead of time the work on phrases that every run scores."""
-
-    def score(self, window: Samples, phrases: Sequence[str]) -> Matrix:
-        """How well each phrase describes the window; higher is better."""
-
-    def embed_sound(self, window: Samples) -> Matrix: ...
-
-    def embed_text(self, texts: Sequence[str]) -> Matrix: ...
-
-
-@runtime_checkable
-class Transcriber(Protocol):
-    """A listener that also hears words."""
-
-    rate: int
-
-    def transcribe(self, sound: Samples) -> str:
-        """The words spoken in up to 30 seconds."""
-
-
-@runtime_checkable
-class EventListener(Model, Protocol):
-    """Knows fixed `classes` of sound, and is cheap enough to hear every moment of a long clip."""
-
-    rate: int
-    frame_seconds: float
-    hop_seconds: float
-    classes: Sequence[str]
-
-    def listen(self, sound: Samples) -> Matrix:
-        """The chance of each class in each frame, shaped (frame, class)."""
-
-    def likeness(self, phrases: Sequence[str]) -> Matrix:
-        """How near each phrase is to each class in meaning, as a cosine, shaped (phrase, class)."""
-
-
-Listener = WindowListener | EventListener
 
 
 class Box(TypedDict):
