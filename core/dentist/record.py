@@ -7,7 +7,7 @@ from core.english.edits import Edit
 from core.models.roles import ModelInfo, Reply
 from core.records import Fingerprint, Seconds
 from core.records.dentist import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
-from core.records.outcome import final_edits, outcome_of
+from core.records.outcome import with_outcome
 from core.steps import Loading, Noted
 
 STOPS: dict[Stop, str] = {
@@ -44,6 +44,10 @@ class Answering:
     by: str
     seconds: float
 
+    @property
+    def doing(self) -> str:
+        return "Reading the answer" if self.by == records.TYPED else "The model is writing"
+
 
 @dataclass(frozen=True)
 class Classified:
@@ -61,6 +65,8 @@ class RoundStarted:
 class Asking:
     """The sub-questions are written, and the model is about to answer them."""
 
+    doing = "The model is answering sub-questions"
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -74,6 +80,7 @@ class Reasoning:
     """The model's steps so far."""
 
     reply: Reply
+    doing = "The model is writing"
 
 
 @dataclass(frozen=True)
@@ -124,7 +131,7 @@ Step = Started | Loading | Noted | Ready | Answering | Classified | RoundStarted
 def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
     """The record after one more step. Until the last, it reads as that of a cancelled run."""
     if isinstance(step, Started):
-        return _empty(step)
+        return with_outcome(_empty(step))
     if record is None:
         raise ValueError("A treatment's first step is Started.")
     record = record.copy()
@@ -156,9 +163,7 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
             record["seconds"] = Seconds(answer=record["seconds"]["answer"], check=round(seconds, 3))
             if error:
                 record["error"] = error
-    record["edits"] = final_edits(record)
-    record["outcome"] = outcome_of(record)
-    return record
+    return with_outcome(record)
 
 
 def _empty(started: Started) -> ImageRecord:
@@ -172,8 +177,6 @@ def _empty(started: Started) -> ImageRecord:
         rounds=[],
         stop="cancelled",
         final="",
-        edits=[],
-        outcome="not_checked",
         notes=[],
         input=started.input,
         settings=started.settings,

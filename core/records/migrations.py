@@ -1,28 +1,48 @@
 """Give a record that an earlier release saved the fields that today's have. No verdict changes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
-from core.claims import Sentence
-from core.english.answers import yes_or_no_word
+from core.claims import Claim, Sentence
+from core.english.answers import chosen, options, yes_or_no_word
 from core.english.edits import differences
 from core.records.dentist import Check, ImageRecord, Round
 from core.records.hear import SoundRecord, results_of
-from core.records.outcome import final_edits, outcome_of
+from core.records.outcome import with_outcome
 
 
 def migrated_sound(record: SoundRecord) -> SoundRecord:
-    """No verdict changes, and no field is lost."""
-    if "edits" in record or record["corrected"] is None:
+    """Its claims gain their places in the answer, and their subjects."""
+    if "method" in record or record["corrected"] is None:
         return record
-    edits = differences(record["answer"], record["corrected"])
     record = deepcopy(record)
-    record["edits"] = edits
-    _place(record["answer"], record["sentences"])
-    for result in results_of(record).values():
-        _place(record["answer"], result["sentences"])
+    if "edits" not in record:
+        record["edits"] = differences(record["answer"], record["corrected"])
+        _place(record["answer"], record["sentences"])
+        for result in results_of(record).values():
+            _place(record["answer"], result["sentences"])
+    for sentence in record["sentences"]:
+        for finding in sentence["claims"]:
+            finding["subject"] = _subject(finding["claim"], record)
     return record
+
+
+def migrated_image(record: ImageRecord) -> ImageRecord:
+    """It gains its sentences and its verdict. One of the first release also gains its spans, edits and outcome."""
+    if "sentences" in record:
+        return record
+    if "outcome" not in record:
+        record = {**record, "rounds": list(_rounds(record))}
+    return with_outcome(record)
+
+
+def _subject(claim: Claim, record: SoundRecord) -> str:
+    """Without targets, each claim was listened for in its own words."""
+    phrase = f"{claim['object']} {claim['action']}".strip()
+    if target := record.get("targets", {}).get(phrase):
+        phrase = target["phrase"]
+    return {"speech": "quoted words", "silence": "silence"}.get(claim["kind"], phrase.lower())
 
 
 def _place(answer: str, sentences: Sequence[Sentence]) -> None:
@@ -45,41 +65,27 @@ def _found(answer: str, wordings: Sequence[str], start: int, end: int) -> list[i
     return None
 
 
-def migrated_image(record: ImageRecord) -> ImageRecord:
-    """No verdict changes. A claim gets its spans where its name is found in the text."""
-    if "outcome" in record:
-        return record
-    record = record.copy()
+def _rounds(record: ImageRecord) -> Iterator[Round]:
     text = record["original"]
-    rounds = []
     for old in record["rounds"]:
-        rounds.append(_round(old, text))
+        new = old.copy()
+        new["checks"] = [_placed(check, record["question"], text) for check in old["checks"]]
+        if old["revised"] is not None:
+            new["edits"] = differences(text, old["revised"])
+        if old["reasoning"] is not None:
+            # An answer that was left alone may never have been compared, and the record does not say.
+            new["comparison"] = "differs" if old["same"] is False else "not_compared"
+        yield new
         text = old["revised"] or text
-    record["rounds"] = rounds
-    record["edits"] = final_edits(record)
-    record["outcome"] = outcome_of(record)
-    return record
 
 
-def _round(old: Round, text: str) -> Round:
-    new = old.copy()
-    new["checks"] = [_placed(check, text) for check in old["checks"]]
-    if old["revised"] is not None:
-        new["edits"] = differences(text, old["revised"])
-    if old["reasoning"] is not None:
-        # An answer that was left alone may never have been compared, and the record does not say.
-        new["comparison"] = "differs" if old["same"] is False else "not_compared"
-    return new
-
-
-def _placed(check: Check, text: str) -> Check:
-    spans = []
+def _placed(check: Check, question: str, text: str) -> Check:
+    """A claim is placed where its name is found in the text."""
+    if check["kind"] == "option":
+        is_chosen = check["about"] == chosen(text, options(question))
+        return {**check, "spans": [[0, len(text)]] if is_chosen else []}
     if check["kind"] == "answer" and (word := yes_or_no_word(text)):
-        spans = [[word.start, word.end]]
-    elif check["about"] and check["kind"] != "option":
-        named = re.finditer(rf"\b{re.escape(check['about'])}(?:e?s)?\b", text, re.IGNORECASE)
-        spans = [list(found.span()) for found in named]
-    placed = check.copy()
-    if spans:
-        placed["spans"] = spans
-    return placed
+        return {**check, "spans": [[word.start, word.end]]}
+    named = re.finditer(rf"\b{re.escape(check['about'])}(?:e?s)?\b", text, re.IGNORECASE)
+    spans = [list(found.span()) for found in named if check["about"]]
+    return {**check, "spans": spans} if spans else check

@@ -1,0 +1,50 @@
+"""Records of earlier releases gain today's fields as they are opened."""
+
+import json
+
+from core.claims import findings
+from core.english.edits import edited
+from core.records.migrations import migrated_image, migrated_sound
+from tests.support.needs import RELEASED
+
+
+def released(name):
+    return json.loads((RELEASED / name).read_text("utf-8"))
+
+
+def test_a_treatment_of_the_first_release_gains_its_edits_claims_and_outcome():
+    old = released("dentist.json")
+    new = migrated_image(old)
+    false = [one["claim"]["span"] for one in findings(new["sentences"]) if one["verdict"] == "hallucinated"]
+    assert "laptop" in [old["original"][start:end] for start, end in false]
+    assert (new["outcome"], new["verdict"]) == ("corrected", "hallucinated")
+    assert edited(old["original"], new["edits"]) == old["final"]
+    assert old == released("dentist.json")
+
+
+def test_a_treatment_of_the_second_release_gains_its_claims_and_keeps_all_else():
+    whole = migrated_image(released("dentist.json"))
+    old = {field: value for field, value in whole.items() if field not in ("sentences", "verdict")}
+    assert migrated_image(old) == whole
+
+
+def test_an_old_choice_among_options_is_one_claim():
+    old = released("dentist.json") | {"question": "Which?\nA. a dog\nB. a cat", "original": "A", "final": "A"}
+    asked = old["rounds"][0]["checks"][0] | {"kind": "option", "verdict": "refuted"}
+    checks = [asked | {"about": letter} for letter in "AB"]
+    old["rounds"] = [{"checks": checks, "reasoning": None, "revised": "A", "same": True}]
+    assert [one["claim"]["wording"] for one in findings(migrated_image(old)["sentences"])] == ["A"]
+
+
+def test_an_older_record_is_not_said_to_agree_with_steps_that_it_may_never_have_met():
+    new = migrated_image(released("reasoning.json"))
+    assert (new["outcome"], new["verdict"]) == ("not_checked", "cannot_tell")
+
+
+def test_a_claim_of_sound_gains_its_place_and_its_subject():
+    old = released("hear.json")
+    for finding in findings(migrated_sound(old)["sentences"]):
+        start, end = finding["claim"]["span"]
+        assert finding["claim"]["object"].lower() in old["answer"][start:end].lower()
+        assert finding["claim"]["object"].lower() in finding["subject"]
+    assert old == released("hear.json")
