@@ -39,7 +39,7 @@ Logicality: <first score> <second score>"""
 SCORE = r"(10|[1-9](?:\.\d+)?)(?:/10)?(?!\d)"
 
 
-class Judge(ModelInfo):
+class JudgeInfo(ModelInfo):
     """What the judge is, with what it was asked and what it said."""
 
     prompt: str
@@ -50,7 +50,7 @@ class JudgedRecord(ImageRecord):
     """A treatment, with the scores of its "original" and "final" answers by criterion, unless it failed."""
 
     scores: dict[str, dict[str, float]]
-    judge: Judge | None
+    judge: JudgeInfo | None
 
 
 def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
@@ -104,4 +104,4 @@ def _judged(spec: str, image: Path, record: ImageRecord, original_first: bool) -
     scores = {}
     for place, when in enumerate(order):
         scores[when] = {criterion: pair[place] for criterion, pair in pairs.items()}
-    return JudgedRecord(**record, scores=scores, judge=Judge(**judge.info, prompt=PROMPT, reply=reply))
+    return JudgedRecord(**record, scores=scores, judge=JudgeInfo(**judge.info, prompt=PROMPT, reply=reply))

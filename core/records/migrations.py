@@ -11,13 +11,20 @@ from core.records.dentist import Check, ImageRecord, Round
 from core.records.hear import SoundRecord, results_of
 from core.records.outcome import with_outcome
 
+# How far under its threshold a score was still in doubt, which records did not yet say.
+MARGINS = {"head": 0.05, "whisper": 0.1, "yamnet": 0.3, "clap": 0.03}
+
 
 def migrated_sound(record: SoundRecord) -> SoundRecord:
-    """Its claims gain their places in the answer, and their subjects."""
-    if "method" in record or record["corrected"] is None:
+    """Its claims gain their places in the answer and their subjects, and its listeners their margins."""
+    if "method" in record:
         return record
     record = deepcopy(record)
-    if "edits" not in record:
+    for spec, result in results_of(record).items():
+        listener = spec.partition(":")[0]
+        result["is_cosine"] = listener.endswith("clap")
+        result["margin"] = MARGINS.get("head" if result["evidence"]["head"] else listener, MARGINS["clap"])
+    if "edits" not in record and record["corrected"] is not None:
         record["edits"] = differences(record["answer"], record["corrected"])
         _place(record["answer"], record["sentences"])
         for result in results_of(record).values():

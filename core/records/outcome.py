@@ -152,7 +152,8 @@ def _concluded(first: Round, record: ImageRecord, spans: Sequence[Span]) -> Find
     claim = _claim("conclusion", "", record["question"], places, record)
     finding = Finding(claim=claim, verdict=BY_COMPARISON[first["comparison"]], reason=reason, subject="a conclusion")
     if finding["verdict"] == "hallucinated":
-        return _hallucinated(finding, record["edits"], record["original"])
+        rewritten = Edit(start=0, end=len(record["original"]), text=record["final"])
+        return _hallucinated(finding, [rewritten] if record["edits"] else [], record["original"])
     return finding
 
 

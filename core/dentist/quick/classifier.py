@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from core.english import answers
-from core.english.classes import read_classes
+from core.english.words import read_classes
 from core.models.roles import Encoder, Matrix
 from core.models.stored import stored
 from core.records.dentist import Category
