@@ -8,13 +8,12 @@ from core.records import Fingerprint
 from core.records.hear import SoundRecord
 from core.records.saved import Record
 from demo.forms import Files, Request
-from demo.labels import Labels
 from demo.runs import Run, Runner, failed
 from demo.uploads import digest
 
 
 @dataclass
-class Job:
+class Task:
     """A run with its files. It is worked on only while it is on a desk, so replacing it stops it."""
 
     run: Run = field(default_factory=Run)
@@ -33,64 +32,63 @@ class Job:
 
 @dataclass
 class Desk:
-    """The job that the tab shows, the record pinned beside it, and the visitor's labels."""
+    """The task that the tab shows, and the record pinned beside it."""
 
-    job: Job = field(default_factory=Job)
+    task: Task = field(default_factory=Task)
     pinned: Record | None = None
-    labels: Labels = field(default_factory=Labels)
 
     @property
     def checked_sound(self) -> SoundRecord | None:
         """The record of the run that is shown, as it was checked, if it is of sound and has its verdicts."""
-        record = self.job.checked or self.job.run.record
-        if record and record["kind"] == "hear" and record["verdict"] and not self.job.run.progress:
+        record = self.task.checked or self.task.run.record
+        if record and record["kind"] == "hear" and record["verdict"] and not self.task.run.progress:
             return record
         return None
 
     def begin(self, request: Request) -> None:
         """Asking again for what is already running, as a double click does, changes nothing."""
-        if not (self.job.run.progress and self.job.request == request):
-            self.job = Job(Run(progress="Starting"), request.files, request)
+        if not (self.task.run.progress and self.task.request == request):
+            self.task = Task(Run(progress="Starting"), request.files, request)
 
-    def take(self) -> Job | None:
-        """The job that waits to be run. It is given out once."""
-        job = self.job
-        if job.is_taken or not job.request:
+    def take(self) -> Task | None:
+        """The task that waits to be run. It is given out once."""
+        task = self.task
+        if task.is_taken or not task.request:
             return None
-        job.is_taken = True
-        return job
+        task.is_taken = True
+        return task
 
-    def work_on(self, job: Job, follow: Runner) -> Iterator[None]:
-        """Run a job until it ends or is replaced, and pause at each step."""
-        assert job.request, "only a job with a request is taken"
+    def work_on(self, task: Task, follow: Runner) -> Iterator[None]:
+        """Run a task until it ends or is replaced, and pause at each step."""
+        assert task.request, "only a task with a request is taken"
         try:
-            for run in follow(job.request):
-                if self.job is not job:
+            for run in follow(task.request):
+                if self.task is not task:
                     return
-                job.run = run
+                task.run = run
                 if run.progress:
                     yield
         except GeneratorExit:  # the connection was lost, and the same check may be asked for again
-            if self.job is job:
+            if self.task is task:
                 self.stop()
             raise
 
     def stop(self, error: str = "") -> None:
-        run = self.job.run
+        run = self.task.run
         if run.progress:
             ended = failed(run.record, error) if error else Run(run.record)
-            self.job = replace(self.job, run=ended, request=None, was_stopped=True)
+            self.task = replace(self.task, run=ended, request=None, was_stopped=True)
 
     def change_files(self, files: Files) -> None:
         """A result stays only beside the files that it is of."""
-        record = self.job.run.record
-        if files == self.job.files:
+        record = self.task.run.record
+        if files == self.task.files:
             return
-        has_lost_one = any(old and not new for old, new in zip(self.job.files, files, strict=True))
+        has_lost_one = any(old and not new for old, new in zip(self.task.files, files, strict=True))
         if record and is_of(record, files) and not has_lost_one:
-            self.job.files = files
+            self.task.files = files
         else:
-            self.job = Job()
+            self.task = Task()
 
 
 def soundtrack_of(record: Record) -> Fingerprint | None:

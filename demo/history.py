@@ -16,7 +16,7 @@ from core.records.saved import Record, from_json
 from core.render.html import marked_answer
 from core.render.marks import Mark, State, marks_of, wording_of
 from core.render.wording import byline, headline, short_name, tone
-from demo.desk import Job, soundtrack_of
+from demo.desk import Task, soundtrack_of
 from demo.forms import SETTINGS, Kind, refusal
 from demo.markup import asset, render
 
@@ -48,16 +48,16 @@ def component(kind: Kind) -> gr.HTML:
     )
 
 
-def entry(job: Job) -> Entry | None:
-    record = job.run.record
+def entry(task: Task) -> Entry | None:
+    record = task.run.record
     if not record:
         return None
     return Entry(
-        id=job.id,
+        id=task.id,
         headline=headline(record),
         tone=tone(record),
         about=f"{record['input']['name']}, {byline(record)}",
-        picture=job.picture,
+        picture=task.picture,
         record=json.dumps(record),
     )
 

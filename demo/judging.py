@@ -102,6 +102,6 @@ class Judging:
 
     def _show(self, desk: Desk, judged: SoundRecord | None) -> Updates:
         if judged:
-            desk.job.checked = desk.checked_sound
-            desk.job.run = replace(desk.job.run, record=judged)
+            desk.task.checked = desk.checked_sound
+            desk.task.run = replace(desk.task.run, record=judged)
         return self._pane.drawn(desk)

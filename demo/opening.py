@@ -11,7 +11,7 @@ from core.records.saved import Record, is_failed_row, is_record, read_saved
 from core.render.marks import answer_of
 from core.render.report import columns_of, comparison_page
 from demo import forms, history
-from demo.desk import Desk, Job, soundtrack_of
+from demo.desk import Desk, Task, soundtrack_of
 from demo.forms import LATEST, PRIVATE, TITLES, Files, refusal
 from demo.markup import EXAMPLES, render
 from demo.pane import Pane, Updates
@@ -78,7 +78,7 @@ class Opener:
         if record["kind"] != form.kind:
             raise InputError(f"This record belongs in the other tab, {TITLES[record['kind']]}.")
         files = _files_of(record, at_hand)
-        desk.job = Job(Run(record), files, picture=picture)
+        desk.task = Task(Run(record), files, picture=picture)
         inputs: dict[Any, str | None] = dict(zip(form.files.values(), files, strict=False))
         inputs[form.question] = record["question"]
         inputs[form.answer] = answer_of(record) if record.get("answered_by") == TYPED else ""

@@ -15,7 +15,7 @@ from core.records.saved import Record
 from core.render.html import result_html
 from core.render.report import report_name, single_page
 from demo import history, uploads
-from demo.desk import Desk, Job
+from demo.desk import Desk, Task
 from demo.forms import LATEST, PRIVATE, Event, Form, refusal
 from demo.markup import render
 from demo.runs import ONE_AT_A_TIME, Runner
@@ -35,13 +35,13 @@ class Pane:
         self.form = form
         self.desk = gr.State(Desk())
         self.settled = gr.State("")
-        """The id of the job that is shown, once it has ended."""
+        """The id of the task that is shown, once it has ended."""
         self._follow = follow
         self._recent = recent
         name = form.kind
         with gr.Column(scale=3, min_width=300, elem_id=f"{name}-pane", elem_classes="pane") as self.column:
             self._comparison = gr.HTML(elem_id=f"{name}-comparison", elem_classes="optional", apply_default_css=False)
-            self._view = gr.HTML(self._result(Job()), elem_id=f"{name}-result", apply_default_css=False)
+            self._view = gr.HTML(self._result(Task()), elem_id=f"{name}-result", apply_default_css=False)
             self._progress = gr.HTML(elem_classes="progress")
             with gr.Row(elem_classes="downloads"):
                 download_button("Download the record", _record_file, self.desk)
@@ -57,17 +57,17 @@ class Pane:
 
     def drawn(self, desk: Desk) -> Updates:
         """Values for `outputs`."""
-        job = desk.job
-        ended = None if job.run.progress else job.run.record
-        if ended and "image" in self.form.files and not job.picture:
-            job.picture = uploads.thumbnail(job.files[0], PICTURE_SIDE)
+        task = desk.task
+        ended = None if task.run.progress else task.run.record
+        if ended and "image" in self.form.files and not task.picture:
+            task.picture = uploads.thumbnail(task.files[0], PICTURE_SIDE)
         beside = ""
         if ended and desk.pinned and desk.pinned != ended:
             beside = history.comparison(desk.pinned, ended)
         return {
-            self._view: self._result(job),
+            self._view: self._result(task),
             self._comparison: beside,
-            self.settled: job.id if ended else "",
+            self.settled: task.id if ended else "",
         }
 
     def start_on(self, event: Event) -> None:
@@ -81,14 +81,14 @@ class Pane:
     def reveal_after(self, event: Dependency) -> None:
         event.then(None, js=f"() => page.reveal('{self.form.kind}-pane')", **PRIVATE)
 
-    def _result(self, job: Job) -> str:
-        run = job.run
+    def _result(self, task: Task) -> str:
+        run = task.run
         if not run.record:
             return render(
-                "waiting", kind=self.form.kind, run=run, was_stopped=job.was_stopped, is_queued=not job.is_taken
+                "waiting", kind=self.form.kind, run=run, was_stopped=task.was_stopped, is_queued=not task.is_taken
             )
-        result = result_html(run.record, job.picture, run.progress)
-        return render("result", result=result, record=run.record, has_file=bool(job.files[0]))
+        result = result_html(run.record, task.picture, run.progress)
+        return render("result", result=result, record=run.record, has_file=bool(task.files[0]))
 
     def _begin(self, desk: Desk, *values: Any) -> Updates:
         desk.begin(self.form.request(values))
@@ -96,13 +96,13 @@ class Pane:
 
     def _run(self, desk: Desk, bars: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
         """Gradio shows the bars of a model's download if a handler has this default."""
-        job = desk.take()
-        if job:
-            for _ in desk.work_on(job, self._follow):
-                yield {self._view: self._result(job)}
+        task = desk.take()
+        if task:
+            for _ in desk.work_on(task, self._follow):
+                yield {self._view: self._result(task)}
         last = self.drawn(desk)
-        if job is desk.job and job.run.record and not job.run.error:
-            last[self._recent] = history.entry(job)
+        if task is desk.task and task.run.record and not task.run.error:
+            last[self._recent] = history.entry(task)
         yield last
 
     def _stop(self, desk: Desk) -> Updates:
@@ -132,12 +132,12 @@ def _record_file(desk: Desk) -> Download:
 
 def _report_file(desk: Desk) -> Download:
     record = _shown_record(desk)
-    media, soundtrack = (Path(file) if file else None for file in desk.job.files)
+    media, soundtrack = (Path(file) if file else None for file in desk.task.files)
     return {"name": report_name(record), "text": single_page(record, media, soundtrack)}
 
 
 def _shown_record(desk: Desk) -> Record:
-    record = desk.job.run.record
+    record = desk.task.run.record
     if not record:
         raise refusal("This page has been idle too long. Open the run again from Recent runs.")
     return record

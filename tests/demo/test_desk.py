@@ -21,13 +21,13 @@ def test_of_two_turns_in_the_queue_the_first_runs_the_latest_request_and_the_sec
     desk = Desk()
     desk.begin(request("First"))
     desk.begin(request("Second"))
-    job = desk.take()
+    task = desk.take()
     assert desk.take() is None
-    assert len(list(desk.work_on(job, two_steps))) == 2
-    assert desk.job.run.error == "Second"
+    assert len(list(desk.work_on(task, two_steps))) == 2
+    assert desk.task.run.error == "Second"
 
 
-def test_a_replaced_job_ends_at_its_next_step_and_leaves_the_new_one_alone():
+def test_a_replaced_task_ends_at_its_next_step_and_leaves_the_new_one_alone():
     desk = Desk()
     desk.begin(request("First"))
     working = desk.work_on(desk.take(), two_steps)
