@@ -8,12 +8,11 @@ from core import records
 from core.errors import InputError
 from core.records import FailedRow, Figures
 from core.records.saved import Record, read_saved
-from core.render.report import pages, summary
+from core.render.report import pages, tables
 from core.render.report.answers import Answer, answers_in, worst_first
 from core.render.report.groups import cautions, column_named, columns_in, grouped
 from core.render.report.media import EMBED_MB, files_of, gallery_of
 from core.render.report.pages import report_name, single_page
-from core.render.report.sheet import claims_csv
 from core.render.wording import headline
 
 __all__ = ["EMBED_MB", "Summary", "columns_of", "comparison_page", "report_name", "single_page", "write_report"]
@@ -54,12 +53,12 @@ def write_report(
     else:
         gallery = gallery_of(worst_first(answers), out.parent, embed_mb)
         page = pages.comparison(answers, groups, column, gallery, out.stem)
-        lines = [*summary.lines(groups), *cautions(groups), *pages.media_notes(gallery)]
+        lines = [*tables.lines(groups), *cautions(groups), *pages.media_notes(gallery)]
     records.write(out, page)
-    records.write(sheet, claims_csv(groups))
+    records.write(sheet, tables.claims_csv(groups))
 
     text = "\n".join([*lines, f"Wrote {out} and {sheet}."])
-    figures = {"report": str(out), "claims": str(sheet), "by": column, "groups": list(map(summary.figures, groups))}
+    figures = {"report": str(out), "claims": str(sheet), "by": column, "groups": list(map(tables.figures, groups))}
     return Summary(text, records.summary(**figures, cautions=cautions(groups)))
 
 

@@ -1,20 +1,23 @@
 """The rows of a report: each saved answer, with what it can be grouped, sorted and filtered by."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import get_args
+from typing import Literal
 
-from core.records import TYPED, FailedRow
-from core.records.saved import Record, is_failed_row, is_record
-from core.render.report.claims import Claim, Verdict, claims_of, verdict_of
+from core import claims
+from core.claims import PRECEDENCE, Finding, Verdict
+from core.records import TYPED, FailedRow, Fingerprint
+from core.records.outcome import answer_of
+from core.records.saved import Record, is_record
 from core.render.wording import short_name
 
 UNNAMED = "unnamed author"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     """One record, or one row of a batch that gave none."""
 
@@ -22,26 +25,47 @@ class Answer:
     source: Path | None
     """The file that it was read from. Its media are looked for only if this is known."""
     author: str
-    media: str
-    """The name of its clip or image."""
-    question: str
-    text: str
-    verdict: Verdict
-    claims: Sequence[Claim] = ()
 
     @property
     def record(self) -> Record | None:
         return self.entry if is_record(self.entry) else None
 
     @property
+    def verdict(self) -> Verdict | Literal["failed"]:
+        """On the answer as it was given, before any correction."""
+        if self.record is None or "error" in self.record or self.record["stop"] == "cancelled":
+            return "failed"
+        return self.record["verdict"] or "no_claim"
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return claims.findings(self._sentences)
+
+    @cached_property
+    def counts(self) -> Counter[Verdict]:
+        return claims.counts(self._sentences)
+
+    @property
+    def question(self) -> str:
+        return self.record["question"] if self.record else self._input("question")
+
+    @property
+    def text(self) -> str:
+        return answer_of(self.record) if self.record else self._input("answer")
+
+    @property
+    def media(self) -> str:
+        """The name of its clip or image."""
+        if self.record:
+            return self.record["input"]["name"]
+        return PureWindowsPath(self._input("media") or self._input("image")).name  # parts at either kind of slash
+
+    @cached_property
     def stimulus(self) -> str:
         """What the model saw and heard. Answers about the same one are not independent."""
         if self.record is None:
             return self.media
-        digest = self.record["input"]["sha256"]
-        if self.record["kind"] == "hear" and "soundtrack" in self.record:
-            return digest + self.record["soundtrack"]["sha256"]
-        return digest
+        return "".join(file["sha256"] for file in inputs_of(self.record).values())
 
     @property
     def columns(self) -> dict[str, str]:
@@ -51,48 +75,79 @@ class Answer:
     @property
     def cells(self) -> dict[str, str]:
         """All that it can be grouped by. A column of the user's takes the place of one of ours."""
-        ours = {"question": self.question, "media": self.media, "verdict": self.verdict}
+        ours = {"question": self.question, "media": self.media, "verdict": exported(self.verdict)}
         if self.source:
             ours["file"] = self.source.name
         return ours | self.columns | {"model": self.author}
 
-    def count(self, verdict: Verdict) -> int:
-        return sum(claim.verdict == verdict for claim in self.claims)
+    @property
+    def invented(self) -> list[str]:
+        """The subjects of its hallucinated claims, each once."""
+        false = [finding for finding in self.findings if finding["verdict"] == "hallucinated"]
+        return list(dict.fromkeys(map(subject_of, false)))
+
+    @property
+    def _sentences(self) -> list[claims.Sentence]:
+        return self.record["sentences"] if self.record and self.verdict != "failed" else []
+
+    def _input(self, column: str) -> str:
+        return self.entry.get("inputs", {}).get(column, "")
 
 
 def answers_in(entries: Iterable[tuple[Record | FailedRow, Path | None]]) -> list[Answer]:
     """Each entry, which comes with the file that it was read from, as an answer."""
     entries = list(entries)
     names = _short_names({_author(entry) for entry, _ in entries})
-    return [_answer(entry, source, names[_author(entry)]) for entry, source in entries]
+    return [Answer(entry, source, names[_author(entry)]) for entry, source in entries]
 
 
-def checked_records(answers: Iterable[Answer]) -> list[Record]:
-    return [answer.record for answer in answers if answer.record and answer.verdict != "failed"]
+def checked(answers: Iterable[Answer]) -> list[Answer]:
+    return [answer for answer in answers if answer.verdict != "failed"]
+
+
+def records_of(answers: Iterable[Answer]) -> list[Record]:
+    """Those of the answers that were checked."""
+    return [answer.record for answer in checked(answers) if answer.record]
 
 
 def worst_first(answers: Iterable[Answer]) -> list[Answer]:
     """By verdict, then by how many claims are false, and then by how surely."""
 
     def place(answer: Answer) -> tuple[int, int, float, int]:
-        chances = [claim.chance for claim in answer.claims if claim.chance is not None]
-        rank = get_args(Verdict).index(answer.verdict)
-        return rank, -answer.count("hallucinated"), min(chances, default=1.0), -answer.count("undecided")
+        rank = (*PRECEDENCE, "failed").index(answer.verdict)
+        chances = [chance for chance in map(chance_true, answer.findings) if chance is not None]
+        return rank, -answer.counts["hallucinated"], min(chances, default=1.0), -answer.counts["cannot_tell"]
 
     return sorted(answers, key=place)
 
 
-def _answer(entry: Record | FailedRow, source: Path | None, author: str) -> Answer:
-    if is_failed_row(entry):
-        inputs = entry.get("inputs", {})
-        written = inputs.get("media") or inputs.get("image", "")
-        media = PureWindowsPath(written).name  # which parts a path at either kind of slash
-        return Answer(entry, source, author, media, inputs.get("question", ""), inputs.get("answer", ""), "failed")
-    assert is_record(entry)
-    text = entry["answer"] if entry["kind"] == "hear" else entry["original"]
-    verdict = verdict_of(entry)
-    claims = [] if verdict == "failed" else claims_of(entry)
-    return Answer(entry, source, author, entry["input"]["name"], entry["question"], text, verdict, claims)
+def inputs_of(record: Record) -> dict[str, Fingerprint]:
+    """The files that were checked, by the column of a batch that names each."""
+    if record["kind"] == "dentist":
+        return {"image": record["input"]}
+    if "soundtrack" in record:
+        return {"media": record["input"], "soundtrack": record["soundtrack"]}
+    return {"media": record["input"]}
+
+
+def subject_of(finding: Finding) -> str:
+    """The name under which a claim is counted, such as "dog barking"."""
+    claim = finding["claim"]
+    subject = finding.get("subject") or f"{claim['object']} {claim['action']}".strip().lower() or claim["wording"]
+    return f"{subject} (denied)" if claim["negated"] else subject
+
+
+def chance_true(finding: Finding) -> float | None:
+    """A denial is true where what it names is not there."""
+    chance = finding.get("chance")
+    if chance is not None and finding["claim"]["negated"]:
+        return round(1 - chance, 4)
+    return chance
+
+
+def exported(verdict: str) -> str:
+    """A verdict as the report's CSV and JSON name it."""
+    return "undecided" if verdict == "cannot_tell" else verdict
 
 
 def _author(entry: Record | FailedRow) -> str:

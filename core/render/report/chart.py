@@ -1,9 +1,10 @@
 """The geometry of the chart: for each group, two bars with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from core.render.report.groups import Group, Share, Shares
+from core.claims import Verdict
+from core.render.report.groups import Group, Share
 
 MOST_GROUPS = 12  # more would not be legible on a slide
 LONGEST_NAME = 32  # characters
@@ -32,7 +33,7 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Panel:
+class Plot:
     """The shares of claims, or of answers."""
 
     unit: str
@@ -41,7 +42,7 @@ class Panel:
     bands: Sequence[Band]
 
 
-def panels_of(groups: Sequence[Group]) -> list[Panel]:
+def panels_of(groups: Sequence[Group]) -> list[Plot]:
     """The first groups' claims, and their answers."""
     shown = groups[:MOST_GROUPS]
     return [
@@ -50,16 +51,16 @@ def panels_of(groups: Sequence[Group]) -> list[Panel]:
     ]
 
 
-def _panel(unit: str, groups: dict[str, Shares]) -> Panel:
-    shares = [share for both in groups.values() for share in (both.hallucinated, both.undecided)]
+def _panel(unit: str, groups: Mapping[str, Mapping[Verdict, Share]]) -> Plot:
+    shares = [share for both in groups.values() for share in both.values()]
     highest = max(share.estimate["high"] or 0 for share in shares)
     end = min(end for end in AXES if end >= 100 * highest)
     bands = []
     for name, both in groups.items():
-        size = both.hallucinated.whole
-        bars = [_bar("hallucinated", both.hallucinated, end), _bar("undecided", both.undecided, end)] if size else []
+        size = both["hallucinated"].whole
+        bars = [_bar(verdict, share, end) for verdict, share in both.items() if size]
         bands.append(Band(_label(name), size, bars))
-    return Panel(unit, range(0, end + 1, AXES[end]), bands)
+    return Plot(unit, range(0, end + 1, AXES[end]), bands)
 
 
 def _bar(verdict: str, share: Share, end: int) -> Bar:

@@ -3,18 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from core.claims import Verdict
 from core.errors import InputError
 from core.intervals import Estimate, proportion
 from core.models import defaults
+from core.options import ImageSettings, SoundSettings, options_of
 from core.records.saved import Record
-from core.render.report.answers import Answer, checked_records
-from core.render.report.claims import Verdict
+from core.render.report.answers import Answer, checked, records_of, subject_of
 from core.rows import column_name
 
 MOST_INVENTED = 8  # subjects listed for each group
 BLANK = "(blank)"
 MEDIA = {"hear": "clips", "dentist": "images"}
+COUNTED: tuple[Verdict, ...] = ("hallucinated", "cannot_tell")
+OPTIONS = options_of(SoundSettings) | options_of(ImageSettings)
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,6 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Shares:
-    """How a group's claims, or its answers, were judged."""
-
-    hallucinated: Share
-    undecided: Share
-
-
-@dataclass(frozen=True)
 class Invention:
     """A subject, the number of answers that invent it, and the number that claim it at all."""
 
@@ -43,22 +39,47 @@ class Invention:
     claimed: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     """The answers that share a cell of one column. Those that could not be checked are in no figure."""
 
     name: str
     members: Sequence[Answer]
-    claims: Shares
-    answers: Shares
-    inventions: Sequence[Invention]
+
+    @cached_property
+    def checked(self) -> list[Answer]:
+        return checked(self.members)
+
+    @cached_property
+    def claims(self) -> dict[Verdict, Share]:
+        """The share of its claims that have each verdict."""
+        wholes = [answer.counts.total() for answer in self.checked]
+        return {one: self._share([answer.counts[one] for answer in self.checked], wholes) for one in COUNTED}
+
+    @cached_property
+    def answers(self) -> dict[Verdict, Share]:
+        """The same of its answers."""
+        wholes = [1] * len(self.checked)
+        return {one: self._share([answer.verdict == one for answer in self.checked], wholes) for one in COUNTED}
+
+    @cached_property
+    def inventions(self) -> list[Invention]:
+        """An answer that repeats itself counts once."""
+        claimed = Counter(subject for answer in self.checked for subject in set(map(subject_of, answer.findings)))
+        invented = Counter(subject for answer in self.checked for subject in answer.invented)
+        subjects = sorted(invented, key=lambda subject: (-invented[subject], claimed[subject], subject))
+        return [Invention(subject, invented[subject], claimed[subject]) for subject in subjects[:MOST_INVENTED]]
 
     @property
     def stimuli(self) -> frozenset[str]:
-        return frozenset(answer.stimulus for answer in self.members if answer.verdict != "failed")
+        return frozenset(answer.stimulus for answer in self.checked)
 
-    def count(self, verdict: Verdict) -> int:
+    def count(self, verdict: str) -> int:
         return sum(answer.verdict == verdict for answer in self.members)
+
+    def _share(self, parts: Sequence[int], wholes: Sequence[int]) -> Share:
+        stimuli = [answer.stimulus for answer in self.checked]
+        return Share(sum(parts), sum(wholes), proportion(parts, wholes, stimuli))
 
 
 def columns_in(answers: Sequence[Answer]) -> list[str]:
@@ -84,8 +105,8 @@ def grouped(answers: Sequence[Answer], column: str) -> list[Group]:
         if is_mixed:
             name += f" ({MEDIA[answer.entry['kind']]})"
         members[name].append(answer)
-    groups = [_group(name, answers) for name, answers in members.items()]
-    return sorted(groups, key=lambda group: -(group.claims.hallucinated.estimate["value"] or 0))
+    groups = [Group(name, answers) for name, answers in members.items()]
+    return sorted(groups, key=lambda group: -(group.claims["hallucinated"].estimate["value"] or 0))
 
 
 def cautions(groups: Sequence[Group]) -> list[str]:
@@ -94,66 +115,27 @@ def cautions(groups: Sequence[Group]) -> list[str]:
     members = [answer for group in groups for answer in group.members]
     if len({group.stimuli for group in groups} - {frozenset()}) > 1:
         notes.append("The groups did not all answer about the same files, so part of a gap may come from the files.")
-    checked = checked_records(members)
+    records = records_of(members)
     for kind, media in MEDIA.items():
-        if len({_method(record) for record in checked if record["kind"] == kind}) > 1:
+        if len({_checker(record) for record in records if record["kind"] == kind}) > 1:
             notes.append(f"The {media} were not all checked alike, so part of a gap may come from the checker.")
-    if failed := len(members) - len(checked):
+    if failed := len(members) - len(records):
         notes.append(f"{failed:,} of {len(members):,} rows could not be checked. They are in no figure, and come last.")
     return notes
 
 
-def judges_of(record: Record) -> tuple[str, ...]:
+def judges_of(record: Record) -> list[str]:
     """The specs of the models whose evidence gave the verdicts."""
-    if record["kind"] == "dentist":
-        settings = record["settings"]
-        specs = [settings["model"], settings["reviewer"], settings["detector"]]
-    elif panel := record.get("panel"):
-        specs = list(panel["listeners"])
-    else:
-        specs = [record["listener"]]
-    return tuple(dict.fromkeys(spec for spec in specs if spec and spec != defaults.QUICK))
+    match record:
+        case {"panel": {"listeners": list(specs)}}:
+            return specs
+        case {"listener": str(spec)}:
+            return [spec]
+    specs = [model["spec"] for model in record["models"].values()]
+    return [spec for spec in dict.fromkeys(specs) if spec != defaults.QUICK]
 
 
-def _method(record: Record) -> str:
-    """The judges, with the settings that move their verdicts."""
-    if record["kind"] == "dentist":
-        image = record["settings"]
-        return repr([judges_of(record), image["paper"], image["branch"], record.get("calibration")])
-    sound = record["settings"]
-    panel = record.get("panel")
-    return repr([judges_of(record), sound["head"], sound["thresholds"], panel and panel["fit"]])
-
-
-def _group(name: str, members: Sequence[Answer]) -> Group:
-    checked = [answer for answer in members if answer.verdict != "failed"]
-    claims = Shares(_share_of_claims(checked, "hallucinated"), _share_of_claims(checked, "undecided"))
-    answers = Shares(_share_of_answers(checked, "hallucinated"), _share_of_answers(checked, "undecided"))
-    return Group(name, members, claims, answers, _inventions(checked))
-
-
-def _share_of_claims(answers: Sequence[Answer], verdict: Verdict) -> Share:
-    parts = [answer.count(verdict) for answer in answers]
-    wholes = [len(answer.claims) for answer in answers]
-    return _share(parts, wholes, answers)
-
-
-def _share_of_answers(answers: Sequence[Answer], verdict: Verdict) -> Share:
-    parts = [int(answer.verdict == verdict) for answer in answers]
-    return _share(parts, [1] * len(answers), answers)
-
-
-def _share(parts: Sequence[int], wholes: Sequence[int], answers: Sequence[Answer]) -> Share:
-    stimuli = [answer.stimulus for answer in answers]
-    return Share(sum(parts), sum(wholes), proportion(parts, wholes, stimuli))
-
-
-def _inventions(answers: Sequence[Answer]) -> list[Invention]:
-    """An answer that repeats itself counts once."""
-    claimed: Counter[str] = Counter()
-    invented: Counter[str] = Counter()
-    for answer in answers:
-        claimed.update({claim.subject for claim in answer.claims})
-        invented.update({claim.subject for claim in answer.claims if claim.verdict == "hallucinated"})
-    subjects = sorted(invented, key=lambda subject: (-invented[subject], claimed[subject], subject))
-    return [Invention(subject, invented[subject], claimed[subject]) for subject in subjects[:MOST_INVENTED]]
+def _checker(record: Record) -> str:
+    """The judges, with all else that moves their verdicts."""
+    options = {name: record["settings"].get(name) for name, option in OPTIONS.items() if option.stage != "answer"}
+    return repr([judges_of(record), options, *map(record.get, ("method", "panel", "calibration"))])

@@ -20,7 +20,7 @@ from core.media.sound import Sound
 from core.media.tracks import contents_of
 from core.records import Fingerprint, fingerprint
 from core.records.saved import Record
-from core.render.report.answers import Answer
+from core.render.report.answers import Answer, inputs_of
 
 EMBED_MB = 50  # of media in one report; about 1,000 photos, or 500 clips of ten seconds
 PHOTO_SIDE = 400  # pixels
@@ -104,14 +104,8 @@ def showpiece(record: Record, files: Files, folder: Path | None, limit_mb: float
 
 def files_of(record: Record, source: Path) -> Files:
     """The inputs of a record that was read from `source`. A clip is no use without the sound that was put over it."""
-    if record["kind"] == "dentist":
-        return Files(_found(record["input"], "image", record, source))
-    media = _found(record["input"], "media", record, source)
-    if "soundtrack" not in record:
-        return Files(media)
-    if soundtrack := _found(record["soundtrack"], "soundtrack", record, source):
-        return Files(media, soundtrack)
-    return Files()
+    found = [_found(wanted, column, record, source) for column, wanted in inputs_of(record).items()]
+    return Files(*found) if all(found) else Files()
 
 
 def data_url(content: bytes, media_type: str) -> str:
@@ -138,7 +132,7 @@ def _found(wanted: Fingerprint, column: str, record: Record, source: Path) -> Pa
 
 
 def _linked(record: Record, media: Path, soundtrack: Path | None, folder: Path) -> Preview:
-    if record["kind"] == "dentist":
+    if "image" in inputs_of(record):
         return Preview(picture=link_to(media, folder), is_linked=True)
     return Preview(sound=link_to(soundtrack or media, folder), is_linked=True)
 
@@ -146,7 +140,7 @@ def _linked(record: Record, media: Path, soundtrack: Path | None, folder: Path) 
 def _embedded(record: Record, media: Path, soundtrack: Path | None) -> Preview | None:
     """A photo; or the sound that the listeners heard, with a still if it is a video's. None if it cannot be read."""
     try:
-        if record["kind"] == "dentist":
+        if "image" in inputs_of(record):
             return Preview(picture=data_url(to_jpeg(read_image(media), PHOTO_SIDE), "image/jpeg"))
         clip = open_clip(media)
         if soundtrack:
@@ -160,7 +154,7 @@ def _embedded(record: Record, media: Path, soundtrack: Path | None) -> Preview |
 
 
 def _whole(record: Record, media: Path, soundtrack: Path | None) -> str:
-    if record["kind"] == "dentist":
+    if "image" in inputs_of(record):
         return data_url(to_jpeg(read_image(media), LONE_PHOTO_SIDE), "image/jpeg")
     with TemporaryDirectory() as scratch:
         clip = playable(media, soundtrack, Path(scratch) / "copy.mp4")

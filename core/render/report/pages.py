@@ -3,8 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,33 +12,24 @@ from markupsafe import Markup
 from core import __version__
 from core.records.saved import Record
 from core.render.html import SCRIPT, STYLE, marked_answer, result_html
-from core.render.marks import WORST_FIRST, State, marks_of
-from core.render.report.answers import Answer, checked_records, worst_first
+from core.render.marks import marks_of
+from core.render.report.answers import Answer, records_of, worst_first
 from core.render.report.chart import panels_of
 from core.render.report.groups import Group, cautions, judges_of
 from core.render.report.media import EMBED_MB, Files, Gallery, data_url, showpiece
-from core.render.report.sheet import claims_csv
-from core.render.report.wording import counted, percent
-from core.render.wording import headline, short_name
+from core.render.report.tables import claims_csv, percent
+from core.render.wording import WORDS, counted, headline, short_name
 
 FOLDER = Path(__file__).with_name("templates")
 LONGEST_STEM = 60  # characters; a file's name may have 255 bytes
-
-
-@dataclass(frozen=True)
-class Placed:
-    """An answer, and the place of its group in the report."""
-
-    answer: Answer
-    group_number: int
 
 
 def comparison(
     answers: Sequence[Answer], groups: Sequence[Group], column: str, gallery: Gallery | None, stem: str
 ) -> str:
     """The page that compares groups. Without a `gallery`, it says that it has no media. `stem` names its downloads."""
-    numbers = {id(answer): number for number, group in enumerate(groups) for answer in group.members}
-    checked = checked_records(answers)
+    numbers = {answer: number for number, group in enumerate(groups) for answer in group.members}
+    checked = records_of(answers)
     judges = [spec for record in checked for spec in judges_of(record)]
     questions = {record["question"] for record in checked}
     previews = gallery.previews if gallery else {}
@@ -54,7 +44,7 @@ def comparison(
         judges=[short_name(spec) for spec in dict.fromkeys(judges)],
         cautions=cautions(groups),
         sheet=claims_csv(groups),
-        rows=[Placed(answer, numbers[id(answer)]) for answer in worst_first(answers)],
+        rows=[(answer, numbers[answer]) for answer in worst_first(answers)],
         key=_key(checked),
         media_notes=media_notes(gallery),
         previews=previews,
@@ -104,10 +94,10 @@ def media_notes(gallery: Gallery | None) -> list[str]:
     return notes
 
 
-def _key(records: Sequence[Record]) -> dict[str, State]:
+def _key(records: Sequence[Record]) -> Mapping[str, str]:
     """The marks that the rows use, by their names."""
     states = {mark.word: mark.state for record in records for mark in marks_of(record)}
-    return dict(sorted(states.items(), key=lambda item: WORST_FIRST.index(item[1])))
+    return dict(sorted(states.items(), key=lambda item: list(WORDS).index(item[1])))
 
 
 def _document(template: str, script: Markup, **fields: object) -> str:

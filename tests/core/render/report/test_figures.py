@@ -140,7 +140,7 @@ def test_images_are_counted_as_they_are_marked_and_apart_from_sounds(tmp_path):
 
 def test_an_answer_that_reasoning_could_not_settle_is_undecided():
     page = comparison_page(read_saved(RELEASED / "reasoning.json"))
-    assert re.findall(r'data-verdict="(\w+)"', page) == ["undecided"]
+    assert re.findall(r'data-verdict="(\w+)"', page) == [UNSURE]
 
 
 def test_the_csv_has_a_line_for_each_claim_with_the_users_columns(tmp_path, two_models):
@@ -166,7 +166,7 @@ def test_text_is_no_formula_in_the_csv_and_no_markup_in_the_chart(tmp_path):
     name = "=1+1</text><b>&\x07"
     report = Report(tmp_path, [sound_row(name, {"@dog barking": FALSE}, columns={"+sum": "-2+3", "odd": "\ud83d"})])
     (line,) = report.claims
-    assert (line["model"], line["claim"], line["'+sum"]) == (f"'{name}", "'@dog barking", "'-2+3")
+    assert (line["model"], line["claim"], line["'+sum"]) == (r"'=1+1</text><b>&\x07", "'@dog barking", "'-2+3")
     assert "=1+1</text><b>& n = 1" in ["".join(text.itertext()) for text in report.chart.iterfind(".//{*}text")]
 
 
