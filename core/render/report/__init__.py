@@ -15,11 +15,11 @@ from core.render.report.media import EMBED_MB, files_of, gallery_of
 from core.render.report.pages import report_name, single_page
 from core.render.wording import headline
 
-__all__ = ["EMBED_MB", "Summary", "columns_of", "comparison_page", "report_name", "single_page", "write_report"]
+__all__ = ["EMBED_MB", "Report", "columns_of", "comparison_page", "report_name", "single_page", "write_report"]
 
 
 @dataclass(frozen=True)
-class Summary:
+class Report:
     """What a report found, and where it was written."""
 
     text: str
@@ -30,7 +30,7 @@ class Summary:
 
 def write_report(
     paths: Sequence[str | Path], out: Path | None = None, by: str | None = None, embed_mb: float = EMBED_MB
-) -> Summary:
+) -> Report:
     """Write one self-contained page, and beside it a CSV of the claims.
 
     Args:
@@ -59,7 +59,7 @@ def write_report(
 
     text = "\n".join([*lines, f"Wrote {out} and {sheet}."])
     figures = {"report": str(out), "claims": str(sheet), "by": column, "groups": list(map(tables.figures, groups))}
-    return Summary(text, records.summary(**figures, cautions=cautions(groups)))
+    return Report(text, records.summary(**figures, cautions=cautions(groups)))
 
 
 def comparison_page(entries: Sequence[Record | FailedRow], by: str | None = None) -> str:

@@ -33,7 +33,7 @@ CONTAINERS = {"mov": "mp4", "matroska": "webm", "wav": "wav", "mp3": "mpeg", "fl
 
 
 @dataclass(frozen=True)
-class Files:
+class InputFiles:
     """Where a record's inputs are now. Each is None if it was not found."""
 
     media: Path | None = None
@@ -85,7 +85,7 @@ def gallery_of(answers: Iterable[Answer], folder: Path, limit_mb: float) -> Gall
     return Gallery(previews, limit_mb, missing=len(wanted) - len(previews))
 
 
-def showpiece(record: Record, files: Files, folder: Path | None, limit_mb: float) -> tuple[str | None, str]:
+def showpiece(record: Record, files: InputFiles, folder: Path | None, limit_mb: float) -> tuple[str | None, str]:
     """The address of one run's picture, video or sound, and what to say if it is not embedded."""
     name = record["input"]["name"]
     if files.media is None:
@@ -102,10 +102,10 @@ def showpiece(record: Record, files: Files, folder: Path | None, limit_mb: float
     return link_to(files.soundtrack or files.media, folder), f"{too_large}, so it shows only while it stays in place."
 
 
-def files_of(record: Record, source: Path) -> Files:
+def files_of(record: Record, source: Path) -> InputFiles:
     """The inputs of a record that was read from `source`. A clip is no use without the sound that was put over it."""
     found = [_found(wanted, column, record, source) for column, wanted in inputs_of(record).items()]
-    return Files(*found) if all(found) else Files()
+    return InputFiles(*found) if all(found) else InputFiles()
 
 
 def data_url(content: bytes, media_type: str) -> str:

@@ -16,7 +16,7 @@ from core.render.marks import marks_of
 from core.render.report.answers import Answer, records_of, worst_first
 from core.render.report.chart import panels_of
 from core.render.report.groups import Group, cautions, judges_of
-from core.render.report.media import EMBED_MB, Files, Gallery, data_url, showpiece
+from core.render.report.media import EMBED_MB, Gallery, InputFiles, data_url, showpiece
 from core.render.report.tables import claims_csv, percent
 from core.render.wording import WORDS, counted, headline, short_name
 
@@ -55,10 +55,10 @@ def comparison(
 
 def single_page(record: Record, media: Path | None = None, soundtrack: Path | None = None) -> str:
     """One run's report, with the picture or clip in `media`, and the `soundtrack` that was put over it."""
-    return single(record, Files(media, soundtrack), None, EMBED_MB)
+    return single(record, InputFiles(media, soundtrack), None, EMBED_MB)
 
 
-def single(record: Record, files: Files, folder: Path | None, limit_mb: float) -> str:
+def single(record: Record, files: InputFiles, folder: Path | None, limit_mb: float) -> str:
     """One run's report. Media past the limit are linked from `folder`, or left out if that is not known."""
     address, note = showpiece(record, files, folder, limit_mb)
     return _document("single.html", script=SCRIPT, record=record, result=result_html(record, address), note=note)
