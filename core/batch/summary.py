@@ -25,6 +25,11 @@ class Summary:
 
     def add(self, record: Record) -> None:
         self.files.append(record["input"]["sha256"])
+        verdict = claims.combined(sentence["verdict"] for sentence in record["sentences"])
+        self.flags["hallucination_rate"].append(verdict == "hallucinated")
+        self._count("answers", [verdict])
+        self._count("sentences", (sentence["verdict"] for sentence in record["sentences"]))
+        self._count("claims", claims.counts(record["sentences"]).elements())
         if record["kind"] == "hear":
             self._add_sound(record)
         else:
@@ -37,11 +42,6 @@ class Summary:
         return {**rates, **self.counts, "declined": self.declined, "listener_errors": sorted(self.listener_errors)}
 
     def _add_sound(self, record: SoundRecord) -> None:
-        verdict = claims.combined(sentence["verdict"] for sentence in record["sentences"])
-        self.flags["hallucination_rate"].append(verdict == "hallucinated")
-        self._count("answers", [verdict])
-        self._count("sentences", (sentence["verdict"] for sentence in record["sentences"]))
-        self._count("claims", claims.counts(record["sentences"]).elements())
         panel = record.get("panel")
         self._count("types", (sentence.get("type") for sentence in record["sentences"]))
         self._count("listeners", panel["listeners"] if panel else [record["listener"]])

@@ -188,6 +188,15 @@ def test_an_option_that_saved_results_lack_counts_as_its_default(cli, photo, mod
     assert "checked without mark_only" in cli(*command, "--mark-only").err
 
 
+def test_a_summary_counts_claims_as_the_report_does(cli, photo, models, tmp_path, out):
+    models["hf:scripted"] = Subject({"dog": -9})
+    row = {"image": photo.name, "question": "What is here?", "answer": "There is a dog. There is a cup."}
+    summary = cli("batch", "dentist", json_lines(tmp_path / "rows.jsonl", row), *OUT, *SCRIPTED).record
+    claims = cli("report", out, "--json").record["groups"][0]["claims"]
+    assert summary["claims"] == {"hallucinated": 1, "supported": 1}
+    assert (claims["total"], claims["hallucinated"]["count"]) == (2, 1)
+
+
 def test_a_batch_that_is_closed_keeps_its_finished_rows_and_goes_on_later(barking, listener, tmp_path, out):
     cells = [{"media": name, "answer": "I hear rain."} for name in ("gone.wav", barking.name, barking.name)]
     batch = Batch.read(json_lines(tmp_path / "rows.jsonl", *cells), SoundSettings(listeners=["ms-clap"]))
