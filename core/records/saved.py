@@ -13,8 +13,7 @@ from core.records import FailedRow, require_format, validated
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
 from core.records.migrations import migrated_image, migrated_sound
-
-Record = SoundRecord | ImageRecord
+from core.records.outcome import Record as Record
 
 KINDS = ("hear", "dentist")
 NOT_SPACE = re.compile(r"\S")
