@@ -1,6 +1,7 @@
 """A model's Markdown as safe HTML, in which each letter still knows its place in the source.
 
-There are no links, images or raw HTML: all of those stay text. LaTeX is shown as plain text.
+There are no links, images or raw HTML: all of those stay text. LaTeX is shown as plain text, where it is
+simple; pylatexenc would do more, but needs memory that doubles with each nested accent.
 """
 
 import re
@@ -33,26 +34,6 @@ PASSES = 3  # each takes off one level of braces
 # Most commands have the name of their HTML entity, as \times and \alpha do.
 OTHER_SYMBOLS = {"cdot": "·", "circ": "°", "infty": "∞", "neq": "≠", "to": "→", "sqrt": "√", "dot": r"\dot"}
 OTHER_SYMBOLS |= {"left": "", "right": "", "quad": " ", ",": " ", " ": " ", "%": "%", "$": "$"}
-
-
-def plain(formula: re.Match[str]) -> str:
-    """A match of `FORMULA`, as text."""
-    text = formula[formula.lastindex or 0]
-    for _ in range(PASSES):
-        text = FRACTION.sub(_fraction, STYLED.sub(r"\1", text))
-    text = COMMAND.sub(_symbol, text).replace("^°", "°")
-    return " ".join(text.split()) or formula[0]
-
-
-def _fraction(match: re.Match[str]) -> str:
-    parts = [part if part.isalnum() else f"({part})" for part in match.groups()]
-    return "/".join(parts)
-
-
-def _symbol(match: re.Match[str]) -> str:
-    name = match[1]
-    return OTHER_SYMBOLS.get(name, html5.get(f"{name};", match[0]))
-
 
 RULES = ("list", "heading", "hr", "fence", "table", "emphasis", "backticks", "escape")
 MOST_CELLS = 50_000  # that a text's bars and lines could make; short rows are filled up with empty ones
@@ -154,7 +135,7 @@ def _read_formula(state: StateInline, silent: bool) -> bool:
     if not silent:
         token = state.push("formula", "", 0)
         token.content = formula[0]
-        token.meta["plain"] = plain(formula)
+        token.meta["plain"] = _plain(formula)
     state.pos = formula.end()
     return True
 
@@ -167,3 +148,22 @@ def _read_product(state: StateInline, silent: bool) -> bool:
         state.pending += "*"
     state.pos += 1
     return True
+
+
+def _plain(formula: re.Match[str]) -> str:
+    """A match of `FORMULA`, as text."""
+    text = formula[formula.lastindex or 0]
+    for _ in range(PASSES):
+        text = FRACTION.sub(_fraction, STYLED.sub(r"\1", text))
+    text = COMMAND.sub(_symbol, text).replace("^°", "°")
+    return " ".join(text.split()) or formula[0]
+
+
+def _fraction(match: re.Match[str]) -> str:
+    parts = [part if part.isalnum() else f"({part})" for part in match.groups()]
+    return "/".join(parts)
+
+
+def _symbol(match: re.Match[str]) -> str:
+    name = match[1]
+    return OTHER_SYMBOLS.get(name, html5.get(f"{name};", match[0]))

@@ -1,133 +1,161 @@
-"""The claims of either method's record, in the one form in which they are counted and drawn."""
+"""Mark an answer's claims in its own text. The marks come from a record's `sentences`, whichever method made it."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import groupby
 
-from core.claims import Claim, Finding, Sentence
-from core.english.edits import Edit
-from core.records.dentist import Check, ImageRecord
-from core.records.hear import SoundRecord
-from core.records.outcome import doubts, touches
+from markupsafe import Markup, escape
 
-State = Literal["replaced", "struck", "refuted", "doubt", "unsure", "unchecked", "supported"]
-"""A "struck" claim is false and taken out, and a "refuted" one is false but still there.
+from core.claims import Finding, findings
+from core.english.sentences import capitalised, end_of_whole_sentences, is_whole
+from core.records.hear import Result
+from core.records.outcome import Record, answer_of
+from core.render.markdown import NOWHERE, Document, Piece
+from core.render.wording import NOT_READ, WORDS, State, state_of, wording_of
 
-An "unsure" claim about an image stands, since the evidence neither backs it nor puts it in doubt.
-"""
-
-WORST_FIRST: tuple[State, ...] = ("replaced", "struck", "refuted", "doubt", "unsure", "unchecked", "supported")
-WORDS: dict[State, str] = {
-    "supported": "Supported",
-    "struck": "Removed",
-    "replaced": "Replaced",
-    "refuted": "Refuted",
-    "doubt": "In doubt",
-    "unsure": "Not confirmed",
-    "unchecked": "Not checked",
-}
-NOT_READ = "This seems to be about sound, but no claim could be read from it."
-REVISED = "The reviewer made this change. The rounds show what it went by."
+CLAIM = Markup('<span class="mark {classes}" data-marks="{numbers}"{button}>{text}</span>')
+BUTTON = Markup(' role="button" tabindex="0" title="{0}" aria-description="{0}"')
 
 
 @dataclass(frozen=True, eq=False)
 class Mark:
-    """A claim with its verdict. Its evidence is a `finding` about a sound, or a `check` of an image."""
+    """A claim with its verdict, or a sentence that was not checked."""
 
     state: State
     wording: str
     reason: str
     spans: Sequence[Sequence[int]] = ()
-    """Where the answer makes the claim; empty if that is not known."""
+    """Where the answer says it; empty if that is not known."""
     finding: Finding | None = None
-    check: Check | None = None
 
     @property
     def word(self) -> str:
-        """Its verdict, as the page names it."""
-        if self.finding and self.state == "struck":
-            return "Hallucinated"
         return WORDS[self.state]
 
+    @property
+    def rank(self) -> int:
+        """Lowest for the worst."""
+        return list(WORDS).index(self.state)
 
-def answer_of(record: SoundRecord | ImageRecord) -> str:
-    """The text that the marks' spans count in."""
-    if record["kind"] == "hear":
-        return record["answer"]
-    return record["original"]
+    @property
+    def correction(self) -> str:
+        """The words that were put in its place, if any."""
+        return self.finding.get("correction", "") if self.finding else ""
 
-
-def marks_of(record: SoundRecord | ImageRecord) -> list[Mark]:
-    if record["kind"] == "hear":
-        return [mark for sentence in record["sentences"] for mark in _sound_marks(sentence)]
-    return _image_marks(record)
-
-
-def wording_of(claim: Claim) -> str:
-    """A claim's words, as they read away from their sentence."""
-    if claim["kind"] == "speech":
-        return f"“{claim['wording']}”"
-    if claim["kind"] == "sound" and claim["negated"]:
-        return f"{claim['wording']} (denied)"
-    return claim["wording"]
+    @property
+    def remarks(self) -> list[str]:
+        """Whether it is a guess, and what became of it."""
+        if not self.finding:
+            return []
+        guess = "only a guess" if self.finding["claim"]["hedged"] else ""
+        edit = f"replaced with “{self.correction}”" if self.correction else self.finding.get("edit", "")
+        return [remark for remark in (guess, edit) if remark]
 
 
-def _sound_marks(sentence: Sentence) -> Iterator[Mark]:
-    if sentence.get("unchecked"):
-        yield Mark("unchecked", sentence["text"], NOT_READ, _listed(sentence.get("span")))
-    for finding in sentence["claims"]:
-        claim = finding["claim"]
-        state = _sound_state(finding, sentence)
-        yield Mark(state, wording_of(claim), finding["reason"], _listed(claim.get("span")), finding=finding)
+def marks_of(record: Record | Result) -> list[Mark]:
+    """In the order of the text."""
+    marks: list[Mark] = []
+    for sentence in record["sentences"]:
+        marks += map(_mark, findings([sentence]))
+        if sentence.get("unchecked"):
+            spans = [sentence["span"]] if "span" in sentence else []
+            marks.append(Mark("unchecked", sentence["text"], _as_sentence(sentence.get("reason", NOT_READ)), spans))
+    return marks
 
 
-def _sound_state(finding: Finding, sentence: Sentence) -> State:
-    if finding["verdict"] == "supported":
-        return "supported"
-    # A false guess, or a false alternative to a true sound, does not condemn its sentence.
-    if finding["verdict"] == sentence["verdict"] == "hallucinated":
-        return "struck"
-    return "doubt"
+def fragment_of(record: Record) -> range:
+    """The places of the last sentence, if the answer was cut off in the middle of it."""
+    answer = answer_of(record)
+    if record.get("cut_off") and not is_whole(answer):
+        return range(end_of_whole_sentences(answer), len(answer))
+    return range(0)
 
 
-def _image_marks(record: ImageRecord) -> list[Mark]:
-    edits = record.get("edits", [])
-    standing = doubts(record)
-    marks = []
-    for number, round_ in enumerate(record["rounds"]):
-        for check in round_["checks"]:
-            # A later round's spans count in a revision, and not in the original.
-            spans = check.get("spans", []) if number == 0 else []
-            state = _image_state(check, spans, edits, standing)
-            is_news = state in ("refuted", "doubt")
-            if check["verdict"] != "stated" and (spans or is_news):
-                marks.append(Mark(state, check["question"], check.get("reason", ""), spans, check=check))
-    if any(mark.state in ("struck", "replaced") for mark in marks):
-        return marks
-    return [*marks, *(_revision(record["original"], edit) for edit in edits)]
+def _mark(finding: Finding) -> Mark:
+    claim = finding["claim"]
+    spans = [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
+    reason = f"{finding.get('question', '')} {_as_sentence(finding['reason'])}".strip()
+    return Mark(state_of(finding), wording_of(claim), reason, spans, finding)
 
 
-def _image_state(
-    check: Check, spans: Sequence[Sequence[int]], edits: Sequence[Edit], standing: Sequence[Check]
-) -> State:
-    if check["verdict"] == "supported":
-        return "supported"
-    if check["verdict"] == "unsure":
-        return "unsure"
-    if check["verdict"] != "refuted":
-        return "unchecked"
-    if check in standing:
-        return "refuted" if check.get("strong", True) else "doubt"
-    has_new_words = any(edit["text"].strip() and touches(edit, span) for edit in edits for span in spans)
-    return "replaced" if has_new_words else "struck"
+def _as_sentence(reason: str) -> str:
+    """Why something was not checked is only a phrase."""
+    return reason if is_whole(reason) else f"{capitalised(reason)}."
 
 
-def _revision(original: str, edit: Edit) -> Mark:
-    """An edit that no sub-question accounts for, as after reasoning."""
-    state: State = "replaced" if edit["text"] else "struck"
-    wording = original[edit["start"] : edit["end"]].strip() or edit["text"].strip()
-    return Mark(state, wording, REVISED, [(edit["start"], edit["end"])])
+class Prose:
+    """A text with its marks, ready to draw. A mark's number is its place in `marks`.
+
+    `greyed` gives a class to stretches that are not the model's finished text, such as the words that were ours.
+    """
+
+    def __init__(self, text: str, marks: Sequence[Mark], greyed: Mapping[range, str] | None = None) -> None:
+        self.marks = marks
+        self._document = Document(text)
+        self._greyed = {place: name for stretch, name in (greyed or {}).items() for place in stretch}
+        self._places = sorted({place for piece in self._document.pieces for place in piece.places} - {NOWHERE})
+        self._covers: defaultdict[int, list[int]] = defaultdict(list)
+        """The numbers of the marks on each letter. The first is the one that shows."""
+        for number in sorted(range(len(marks)), key=lambda number: _precedence(marks[number])):
+            for start, end in marks[number].spans:
+                for place in self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]:
+                    self._covers[place].append(number)
+        self._last_places = {numbers[0]: place for place, numbers in sorted(self._covers.items())}
+
+    @property
+    def unplaced(self) -> list[int]:
+        """The numbers of the marks that are on no letter."""
+        placed = {number for numbers in self._covers.values() for number in numbers}
+        return [number for number in range(len(self.marks)) if number not in placed]
+
+    @property
+    def worst(self) -> int | None:
+        """The number of the mark whose evidence is shown first."""
+        return min(range(len(self.marks)), key=lambda number: self.marks[number].rank, default=None)
+
+    def html(self) -> Markup:
+        return self._document.html(lambda piece: Markup().join(self._stretches(piece)))
+
+    def _stretches(self, piece: Piece) -> Iterator[Markup]:
+        """Each run of letters that are drawn alike."""
+        for (numbers, grey), run in groupby(zip(piece.text, piece.places, strict=True), key=self._look):
+            letters, places = zip(*run, strict=True)
+            html = escape("".join(letters))
+            if grey:
+                html = Markup('<span class="{}">{}</span>').format(grey, html)
+            yield self._marked(html, numbers, places[0], places[-1]) if numbers else html
+
+    def _look(self, letter: tuple[str, int]) -> tuple[list[int], str]:
+        _, place = letter
+        return self._covers.get(place, []), self._greyed.get(place, "")
+
+    def _marked(self, text: Markup, numbers: Sequence[int], first: int, last: int) -> Markup:
+        """Markdown may split a claim into several runs. The first is its button, and the last has its sign."""
+        mark = self.marks[numbers[0]]
+        begins = self._shown_beside(first, step=-1) != numbers[0]
+        ends = self._shown_beside(last, step=1) != numbers[0]
+        is_kept = mark.finding and mark.finding.get("edit") == "kept"
+        html = CLAIM.format(
+            classes=mark.state + (" kept" if is_kept else "") + (" signed" if ends else ""),
+            numbers=" ".join(map(str, numbers)),
+            button=BUTTON.format(mark.word) if begins else "",
+            text=text,
+        )
+        if mark.correction and last == self._last_places[numbers[0]]:
+            html += Markup(" <ins>{}</ins>").format(mark.correction)
+        return html
+
+    def _shown_beside(self, place: int, step: int) -> int | None:
+        """The number of the mark that shows on the letter before or after this one."""
+        index = bisect_left(self._places, place) + step
+        if not 0 <= index < len(self._places):
+            return None
+        numbers = self._covers.get(self._places[index])
+        return numbers[0] if numbers else None
 
 
-def _listed(span: list[int] | None) -> list[list[int]]:
-    return [span] if span else []
+def _precedence(mark: Mark) -> tuple[int, bool, int]:
+    """Where marks overlap, the worse shows. Of equals, one that was mended does, or else the longer."""
+    return mark.rank, not mark.correction, -sum(end - start for start, end in mark.spans)

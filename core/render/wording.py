@@ -1,16 +1,29 @@
-"""What a result says in words: the names of models, and the one line that tells what was found."""
+"""What a result says in words: its verdicts, the one line that tells what was found, and the names of models."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
-from core.claims import Verdict
+from core.claims import Claim, Finding, Sentence, counts, findings
+from core.english.sentences import capitalised
 from core.models import defaults
 from core.records import TYPED
-from core.records.dentist import ImageRecord, Outcome
-from core.records.hear import SoundRecord
-from core.render.marks import WORDS, Mark, State, marks_of
+from core.records.outcome import Record
 
+State = Literal["hallucinated", "cannot_tell", "unconfirmed", "unchecked", "supported"]
+"""A verdict, as it is drawn. A claim that cannot be told is in doubt, or merely not confirmed, or was never checked."""
+Tone = Literal["good", "bad", "doubt", "plain"]
+
+WORDS: dict[State, str] = {  # worst first
+    "hallucinated": "Hallucinated",
+    "cannot_tell": "In doubt",
+    "unconfirmed": "Not confirmed",
+    "unchecked": "Not checked",
+    "supported": "Supported",
+}
+UNFINISHED = {"cancelled": "Stopped before it finished", "failed": "Could not finish"}
+NOT_READ = "no claim could be read"
 NAMES = {
     "ms-clap": "MS-CLAP",
     "laion-clap": "LAION-CLAP",
@@ -21,6 +34,48 @@ NAMES = {
     defaults.DETECTOR: "DETR",
 }
 TUNING = re.compile(r"(-(instruct|it|hf|chat))+$", re.IGNORECASE)
+
+
+def headline(record: Record) -> str:
+    """Such as "2 of 5 sounds are not in the soundtrack". It holds no text of a user's or a model's."""
+    if record["stop"] in UNFINISHED:
+        return UNFINISHED[record["stop"]]
+    if record.get("declined"):
+        return "The model declined to say what it hears"
+    parts = (_found(record["sentences"]), _left_unchecked(record["sentences"]))
+    return capitalised("; ".join(filter(None, parts))) or "No claim was found to check"
+
+
+def tone(record: Record) -> Tone:
+    """What sort of news the headline is. It is good only if all was checked, and all is supported."""
+    if record["stop"] in UNFINISHED:
+        return "plain"
+    states = _states(record["sentences"])
+    if states["hallucinated"]:
+        return "bad"
+    if states["cannot_tell"]:
+        return "doubt"
+    return "good" if set(states) == {"supported"} and not _left_unchecked(record["sentences"]) else "plain"
+
+
+def state_of(finding: Finding) -> State:
+    verdict = finding["verdict"]
+    if verdict == "hallucinated" or verdict == "supported":
+        return verdict
+    if finding.get("unchecked"):
+        return "unchecked"
+    return "unconfirmed" if finding.get("stands") or finding["claim"]["hedged"] else "cannot_tell"
+
+
+def wording_of(claim: Claim) -> str:
+    """A claim's words, as they read away from their sentence."""
+    if claim["kind"] == "speech":
+        return f"“{claim['wording']}”"
+    if claim["wording"].endswith("?"):  # a bare yes or no has only its question's words
+        return f"a {'no' if claim['negated'] else 'yes'} to “{claim['wording']}”"
+    if claim["negated"] and claim["kind"] != "silence":
+        return f"{claim['wording']} (denied)"
+    return claim["wording"]
 
 
 def short_name(spec: str) -> str:
@@ -36,7 +91,7 @@ def short_name(spec: str) -> str:
     return spec
 
 
-def byline(record: SoundRecord | ImageRecord) -> str:
+def byline(record: Record) -> str:
     """Who wrote the answer."""
     author = record.get("answered_by", TYPED)
     if author != TYPED:
@@ -46,104 +101,46 @@ def byline(record: SoundRecord | ImageRecord) -> str:
     return "typed answer"
 
 
-Tone = Literal["good", "bad", "doubt", "mended", "plain"]
-
-TRUE = {"sound": "in the soundtrack", "claim": "true of the soundtrack"}
-FAULTS: tuple[State, ...] = ("struck", "replaced", "refuted", "doubt")
-TONES: dict[Verdict | Outcome | None, Tone] = {
-    "supported": "good",
-    "hallucinated": "bad",
-    "cannot_tell": "doubt",
-    "no_fault_found": "good",
-    "corrected": "mended",
-    "partly_corrected": "mended",
-    "doubts_remain": "doubt",
-}
-
-
-def headline(record: SoundRecord | ImageRecord) -> str:
-    """Such as "2 of 5 sounds are not in the soundtrack". It holds no text of a user's or a model's."""
-    if record["stop"] == "cancelled":
-        return "Stopped before it finished"
-    if record["stop"] == "failed":
-        return "Could not finish"
-    if record["kind"] == "hear":
-        return _sound_headline(record)
-    return _image_headline(record)
-
-
-def tone(record: SoundRecord | ImageRecord) -> Tone:
-    """What sort of news the headline is."""
-    if record["stop"] in ("cancelled", "failed"):
-        return "plain"
-    if record["kind"] == "hear":
-        return TONES.get(record["verdict"], "plain")
-    return TONES.get(record.get("outcome"), "plain")
-
-
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def _sound_headline(record: SoundRecord) -> str:
-    marks = marks_of(record)
-    judged = [mark for mark in marks if mark.finding]
-    if record.get("declined"):
-        return "The model declined to say what it hears"
-    if not judged:
-        return "No claim could be read from this answer" if marks else "The answer claims no sound"
-
-    states = Counter(mark.state for mark in judged)
-    total = len(judged)
-    noun = "sound" if all(map(_asserts_a_sound, judged)) else "claim"
-    true = TRUE[noun]
-    if states["struck"] == total == 2:
-        return f"Neither {noun} is {true}"
-    if states["struck"] == total > 2:
-        return f"None of the {total} {noun}s is {true}"
-    if states["struck"]:
-        return f"{_share(states['struck'], total, noun)} not {true}"
-    if record["verdict"] == "supported":
-        return f"{_share(states['supported'], total, noun)} {true}"
-    return f"{_share(states['doubt'], total, noun)} in doubt"
+def _states(sentences: Sequence[Sentence]) -> Counter[State]:
+    return Counter(map(state_of, findings(sentences)))
 
 
-def _asserts_a_sound(mark: Mark) -> bool:
-    return bool(mark.finding and mark.finding["claim"]["kind"] == "sound" and not mark.finding["claim"]["negated"])
+def _found(sentences: Sequence[Sentence]) -> str:
+    """The worst news about the claims that were checked."""
+    states = _states(sentences)
+    total = counts(sentences).total()
+    if states["unchecked"] == total:
+        return ""
+    state = next(state for state in WORDS if states[state] and state != "unchecked")
+    claims = [finding["claim"] for finding in findings(sentences)]
+    if any(claim["kind"] != "sound" or claim["negated"] for claim in claims):
+        return f"{_share(states[state], total, 'claim')} {WORDS[state].lower()}"
+
+    if states["hallucinated"] == total > 1:
+        return f"{'neither sound' if total == 2 else f'none of the {total} sounds'} is in the soundtrack"
+    news = {"hallucinated": "not in the soundtrack", "supported": "in the soundtrack"}.get(state, WORDS[state].lower())
+    return f"{_share(states[state], total, 'sound')} {news}"
 
 
 def _share(part: int, total: int, noun: str) -> str:
     """The subject and verb of a headline."""
     if total == 1:
-        return "The claimed sound is" if noun == "sound" else "The claim is"
-    if part == total == 2:
-        return f"Both {noun}s are"
+        return "the claimed sound is" if noun == "sound" else "the claim is"
     if part == total:
-        return f"All {total} {noun}s are"
+        return f"both {noun}s are" if total == 2 else f"all {total} {noun}s are"
     return f"{part} of {total} {noun}s {'is' if part == 1 else 'are'}"
 
 
-def _image_headline(record: ImageRecord) -> str:
-    states = Counter(mark.state for mark in marks_of(record))
-    match record.get("outcome"):
-        case "corrected":
-            return _with_counts("Corrected", states)
-        case "partly_corrected":
-            return _with_counts("Partly corrected", states)
-        case "doubts_remain":
-            return _with_counts("Doubts remain", states)
-        case "no_fault_found" if states["supported"]:
-            return f"No fault found in {counted(states['supported'], 'claim')}"
-        case "no_fault_found":
-            return "No fault found"
-        case _:
-            return "Could not be checked"
-
-
-def _with_counts(outcome: str, states: Counter[State]) -> str:
-    found = [state for state in FAULTS if states[state]]
-    if not found:
-        return outcome
-    first = f"{counted(states[found[0]], 'claim')} {WORDS[found[0]].lower()}"
-    others = [f"{states[state]} {WORDS[state].lower()}" for state in found[1:]]
-    return f"{outcome}: {', '.join([first, *others])}"
+def _left_unchecked(sentences: Sequence[Sentence]) -> str:
+    """How much was not checked, and why."""
+    whole = [sentence.get("reason", NOT_READ) for sentence in sentences if sentence.get("unchecked")]
+    parts = [finding["reason"] for finding in findings(sentences) if state_of(finding) == "unchecked"]
+    amounts = [counted(len(reasons), noun) for noun, reasons in (("sentence", whole), ("claim", parts)) if reasons]
+    if not amounts:
+        return ""
+    verb = "was" if len(whole + parts) == 1 else "were"
+    return f"{' and '.join(amounts)} {verb} not checked ({'; '.join(dict.fromkeys(whole + parts))})"

@@ -1,26 +1,28 @@
 """Records as headlines and marked answers. No model or browser is needed."""
 
 import re
+from collections import Counter
 from html import unescape
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.english.edits import Edit, differences
+from core.english.edits import Edit
 from core.media.clip import open_clip
 from core.media.playable import playable
 from core.records.saved import from_json, read_saved
 from core.render.html import marked_answer, result_html
 from core.render.markdown import Document
-from core.render.marks import Mark, marks_of
-from core.render.prose import Prose
-from core.render.wording import byline, headline, short_name, tone
+from core.render.marks import Mark, Prose
+from core.render.report import write_report
+from core.render.terminal import lines
+from core.render.wording import WORDS, byline, headline, short_name, tone
 from tests.support import files
 from tests.support.needs import RELEASED
-from tests.support.saved import image_row, sound_row
+from tests.support.saved import image_row, results_file, sound_row
 
-TAGS = set("p br hr strong em code pre ul ol li table thead tbody tr th td span del ins".split())
+TAGS = set("p br hr strong em code pre ul ol li table thead tbody tr th td span ins".split())
 SHARDS = [
     "*",
     "**",
@@ -44,7 +46,7 @@ texts = st.lists(st.sampled_from(SHARDS), max_size=25).map("".join)
 
 
 def text_of(html):
-    return " ".join(unescape(re.sub(r"</?(?:span|del|ins|strong|em)\b[^>]*>", "", html)).split())
+    return " ".join(unescape(re.sub(r"</?(?:span|ins|strong|em)\b[^>]*>", "", html)).split())
 
 
 def words_of(html):
@@ -55,7 +57,7 @@ def marked_words(html, state):
     return [words_of(found) for found in re.findall(rf'<span class="mark {state}[^>]*>(.*?)</span>', html)]
 
 
-def mark_on(text, words, state="struck"):
+def mark_on(text, words, state="hallucinated"):
     start = text.rindex(words)
     return Mark(state, words, "", [(start, start + len(words))])
 
@@ -65,7 +67,35 @@ def heard(sounds, **fields):
 
 
 def seen(objects, **fields):
-    return from_json(image_row("hf:some/model", objects), "row") | fields
+    return from_json(image_row("hf:some/model", objects) | fields, "row")
+
+
+def corrected(objects, edit):
+    """A row whose first round made one edit."""
+    row = image_row("hf:some/model", objects)
+    final = row["original"][: edit["start"]] + edit["text"] + row["original"][edit["end"] :]
+    row["rounds"][0] |= {"edits": [edit], "revised": final, "same": False}
+    return row | {"edits": [edit], "final": final, "outcome": "corrected"}
+
+
+def four_options():
+    """A wrong letter. Each option was asked about, but the answer claims only one."""
+    refuted = {"verdict": "refuted", "strong": True, "kind": "option", "spans": []}
+    options = {"A": refuted | {"spans": [[0, 1]]}, "B": refuted, "C": refuted, "D": refuted}
+    return image_row("hf:some/model", options, original="A", final="A")
+
+
+def counts_everywhere(file):
+    """The claims of each verdict that the page marks, the terminal lists and the report counts."""
+    (record,) = read_saved(file)
+    page = Counter(re.findall(r'class="why (\w+)"', result_html(record)))
+    words = {word.lower(): state for state, word in WORDS.items()}
+    listed = "\n".join(lines(record)).split("\n\n  ")[-1].partition("\n\n")[0]
+    terminal = Counter(words[word] for word in re.findall(rf"^ ? ?({'|'.join(words)})  ", listed, re.MULTILINE))
+    (group,) = write_report([file], file.with_suffix(".html")).figures["groups"]
+    false, undecided = (group["claims"][verdict]["count"] for verdict in ("hallucinated", "undecided"))
+    drawn = [(n["hallucinated"], n["cannot_tell"] + n["unconfirmed"], n["supported"]) for n in (page, terminal)]
+    return [*drawn, (false, undecided, group["claims"]["total"] - false - undecided)]
 
 
 def released(name):
@@ -103,30 +133,31 @@ def test_markdown_is_drawn_and_anything_active_stays_text(source, html):
 )
 def test_a_claim_is_marked_on_its_own_words_with_one_button_and_one_sign(text, words, shown):
     html = Prose(text, [mark_on(text, words)]).html()
-    assert marked_words(html, "struck") == shown
+    assert marked_words(html, "hallucinated") == shown
     assert (html.count('role="button"'), html.count("signed")) == (1, 1)
 
 
 def test_where_claims_overlap_the_worse_shows_and_both_can_be_chosen():
     text = "two red balls"
-    html = Prose(text, [mark_on(text, text, "supported"), mark_on(text, "red", "doubt")]).html()
-    assert marked_words(html, "doubt") == ["red"]
+    html = Prose(text, [mark_on(text, text, "supported"), mark_on(text, "red", "cannot_tell")]).html()
+    assert marked_words(html, "cannot_tell") == ["red"]
     assert 'data-marks="1 0"' in html
 
 
 def test_a_replacement_stands_apart_from_the_words_that_it_replaces():
-    assert Prose("Yes.", edits=differences("Yes.", "No.")).html() == "<p><del>Yes</del> <ins>No</ins>.</p>"
+    row = corrected({"cup": {"verdict": "refuted", "correction": "mug"}}, Edit(start=11, end=14, text="mug"))
+    assert ">cup</span> <ins>mug</ins>." in marked_answer(from_json(row, "row"))
 
 
 @given(texts, st.integers(0, 60), st.integers(0, 60), texts)
 def test_marks_add_no_markup_of_the_texts_own_and_lose_no_word(text, start, length, new):
-    marks = [Mark("doubt", text, "", [(start, start + length)])]
+    marks = [Mark("cannot_tell", text, "", [(start, start + length)])]
     assert text_of(Prose(text, marks).html()) == text_of(Document(text).html())
 
-    html = Prose(text, marks, [Edit(start=start, end=start + length, text=new)]).html()
+    html = Prose(text, [Mark("hallucinated", text, "", marks[0].spans, {"correction": new})]).html()
     assert set(re.findall(r"<(\w+)", html)) <= TAGS
     assert words_of(Document(text).html()).count("dog") == text.count("dog")
-    assert html.count("<ins>") == bool(new.strip())
+    assert html.count("<ins>") == bool(new and "data-marks" in html)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +175,7 @@ def test_nesting_and_wide_tables_grow_no_faster_than_their_text(text):
         (["hallucinated"] * 3, "None of the 3 sounds is in the soundtrack", "bad"),
         (["supported", "supported"], "Both sounds are in the soundtrack", "good"),
         (["supported", "cannot_tell"], "1 of 2 sounds is in doubt", "doubt"),
-        ([], "The answer claims no sound", "plain"),
+        ([], "No claim was found to check", "plain"),
     ],
 )
 def test_the_headline_counts_the_sounds(verdicts, line, news):
@@ -155,7 +186,7 @@ def test_the_headline_counts_the_sounds(verdicts, line, news):
 def test_a_false_denial_is_not_called_a_missing_sound():
     record = heard({"dog barking": "hallucinated"})
     record["sentences"][0]["claims"][0]["claim"]["negated"] = True
-    assert headline(record) == "The claim is not true of the soundtrack"
+    assert headline(record) == "The claim is hallucinated"
     assert "dog barking (denied)" in marked_answer(record)
 
 
@@ -164,29 +195,72 @@ def test_an_unfinished_run_has_no_verdict_in_its_headline():
 
 
 @pytest.mark.parametrize(
-    ("objects", "outcome", "line"),
+    ("objects", "line", "news"),
     [
-        ({"cup": "supported", "hat": "unsure"}, "no_fault_found", "No fault found in 1 claim"),
-        ({"cup": {"verdict": "refuted", "strong": False}}, "doubts_remain", "Doubts remain: 1 claim in doubt"),
-        ({"cup": {"verdict": "refuted", "strong": True}}, "doubts_remain", "Doubts remain: 1 claim refuted"),
-        ({"cup": "unreadable"}, "not_checked", "Could not be checked"),
+        ({"cup": "supported", "hat": "supported"}, "Both claims are supported", "good"),
+        ({"cup": "supported", "hat": "unsure"}, "1 of 2 claims is not confirmed", "plain"),
+        ({"cup": {"verdict": "refuted", "strong": False}}, "The claim is in doubt", "doubt"),
+        ({"cup": {"verdict": "refuted", "strong": True}}, "The claim is hallucinated", "bad"),
     ],
 )
-def test_the_headline_tells_dentists_outcomes_apart(objects, outcome, line):
-    assert headline(seen(objects, outcome=outcome)) == line
+def test_the_headline_counts_the_claims_about_an_image(objects, line, news):
+    record = seen(objects)
+    assert (headline(record), tone(record)) == (line, news)
 
 
-def test_an_edit_beside_a_standing_doubt_is_a_part_correction():
-    record = seen({"cup": "refuted", "hat": {"verdict": "refuted", "strong": False}}, outcome="partly_corrected")
-    edits = [Edit(start=0, end=len("There is a cup. "), text="")]
-    record["rounds"][0] |= {"edits": edits, "same": False}
-    assert headline(record | {"edits": edits}) == "Partly corrected: 1 claim removed, 1 in doubt"
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (sound_row("a", {"dog barking": "hallucinated", "rain falling": "cannot_tell", "cat": "supported"}), (1, 1, 1)),
+        (
+            image_row("a", {"cup": "supported", "hat": "unsure", "dog": {"verdict": "refuted", "strong": False}}),
+            (0, 2, 1),
+        ),
+        (corrected({"dog": "refuted", "cup": "supported"}, Edit(start=0, end=16, text="")), (1, 0, 1)),
+        (four_options(), (1, 0, 0)),
+    ],
+)
+def test_the_page_the_terminal_and_the_report_give_the_same_counts(row, expected, tmp_path):
+    assert counts_everywhere(results_file(tmp_path / "results.jsonl", [row])) == [expected] * 3
+
+
+@pytest.mark.parametrize("name", ["hear.json", "dentist.json", "reasoning.json"])
+def test_they_count_a_released_record_alike_too(name, tmp_path):
+    page, terminal, report = counts_everywhere(results_file(tmp_path / "results.jsonl", [released(name)]))
+    assert page == terminal == report != (0, 0, 0)
 
 
 def test_an_edit_that_follows_from_reasoning_is_marked_too():
-    record = seen({}, original="It is sunny.", final="It is raining.")
-    record["edits"] = differences(record["original"], record["final"])
-    assert [(mark.state, mark.wording) for mark in marks_of(record)] == [("replaced", "sunny")]
+    edit = Edit(start=6, end=11, text="raining")
+    record = seen({}, original="It is sunny.", final="It is raining.", edits=[edit], outcome="corrected")
+    assert ">sunny</span> <ins>raining</ins>" in marked_answer(record)
+
+
+def test_an_item_that_leaves_a_list_is_shown_as_removed_however_the_edit_mends_the_joints():
+    row = corrected({"keyboard, a banana and a mouse": "supported"}, Edit(start=19, end=34, text=" and "))
+    assert row["final"] == "There is a keyboard and a mouse. "
+    assert "Removed “a banana”." in result_html(from_json(row, "row"))
+
+
+def test_an_answer_of_which_nothing_is_left_says_so():
+    record = from_json(corrected({"dog": "refuted"}, Edit(start=0, end=16, text="")), "row")
+    assert "Nothing of the answer is left." in result_html(record)
+    assert "  (Nothing of the answer is left.)" in lines(record)
+
+
+def test_a_verdict_stands_beside_its_claim_and_never_beside_a_yes():
+    said = {"verdict": "refuted", "answer": "Yes.", "reason": 'Asked openly, the model says "red".'}
+    record = seen({"white saucer": said})
+    for shown in (words_of(result_html(record)), " ".join(" ".join(lines(record)).split())):
+        assert "hallucinated white saucer" in shown.lower()
+        assert said["reason"] in shown
+        assert "Yes." not in shown
+
+
+def test_a_swapped_soundtrack_is_named_beside_the_verdict():
+    record = heard({"dog barking": "supported"}, soundtrack={"name": "drums.wav", "sha256": "0"})
+    assert "drums.wav" in result_html(record).partition("</header>")[0]
+    assert "drums.wav" in list(lines(record))[1]
 
 
 def test_our_opening_a_fragment_and_an_unread_sentence_are_each_shown_as_such():
@@ -199,12 +273,14 @@ def test_our_opening_a_fragment_and_an_unread_sentence_are_each_shown_as_such():
     assert '<span class="ours">I hear</span>' in html
     assert '<span class="fragment"> And the</span>' in html
     assert marked_words(html, "unchecked") == ["Odd noises."]
+    assert headline(record).endswith("; 1 sentence was not checked (no claim could be read)")
+    assert tone(record) == "plain"
 
 
 def test_a_claim_with_no_place_in_the_text_is_listed_after_it():
     record = heard({"dog barking": "hallucinated"})
     record["sentences"][0]["claims"][0]["claim"].pop("span")
-    assert marked_words(marked_answer(record).partition('class="unplaced"')[2], "struck") == ["dog barking"]
+    assert marked_words(marked_answer(record).partition('class="unplaced"')[2], "hallucinated") == ["dog barking"]
 
 
 def test_a_round_that_repeats_the_last_is_left_out_and_steps_may_be_not_compared():
@@ -215,13 +291,13 @@ def test_a_round_that_repeats_the_last_is_left_out_and_steps_may_be_not_compared
         "comparison": "not_compared",
     }
     html = result_html(record | {"rounds": [first, first]})
-    assert (html.count("It rains."), html.count("<h4>Round"), html.count("Not compared")) == (1, 1, 1)
+    assert (html.count("It rains."), html.count("<h4>Round"), html.count("was not compared")) == (1, 1, 1)
 
 
 def test_the_papers_verdict_is_in_plain_view_only_for_clap():
     record = released("hear.json")
     assert "The paper’s verdict" not in result_html(record)
-    record["listeners"] = {"ms-clap": record["listeners"]["whisper"]}
+    record["listeners"] = {"ms-clap": record["listeners"]["whisper"] | {"is_cosine": True}}
     assert "The paper’s verdict" in result_html(record).partition("<details")[0]
 
 
