@@ -10,8 +10,7 @@ from core.errors import InputError
 from core.evaluation import pope
 from core.evaluation import sentences as labelled
 from core.hearing import calibration as hearing_calibration
-from core.hearing.training import sentence_builder
-from core.hearing.training.labels import label_of, rows_for_fitting, to_label_file
+from core.hearing.training.labels import CLIP_COLUMNS, build, describe, label_of, rows_for_fitting, to_label_file
 from core.media.limits import require_file
 from core.models import registry
 from core.models.adapters import LISTENER
@@ -36,10 +35,12 @@ def train(arguments: Namespace) -> Figures:
 
 
 def sentences(arguments: Namespace) -> Figures:
-    rows = read_rows(arguments.rows, *sentence_builder.COLUMNS)
+    rows = read_rows(arguments.rows, *CLIP_COLUMNS)
     out = destination(arguments)
-    described = sentence_builder.describe(rows, registry.encoder())
-    labels = list(sentence_builder.build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
+    from core.hearing.tagger.network import Tagger  # imports torch
+
+    described = describe(rows, Tagger(registry.encoder()))
+    labels = list(build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
     if not labels:
         raise InputError(f"No sound could be read from the labels or captions in {arguments.rows.name}.")
     records.write(out, to_label_file(labels))

@@ -21,8 +21,8 @@ def sounds_named(texts):
 
 def real_profile(spec):
     from core.models.clap import LaionClap, MsClap
-    from core.models.whisper.listener import Whisper
-    from core.models.yamnet.listener import Yamnet
+    from core.models.whisper import Whisper
+    from core.models.yamnet import Yamnet
 
     return {"ms-clap": MsClap, "laion-clap": LaionClap, "whisper": Whisper, "yamnet": Yamnet}[spec].profile
 

@@ -9,8 +9,7 @@ import torch
 from core import SoundSettings, check_sound
 from core.media.clip import open_clip
 from core.models import registry
-from core.models.whisper import network
-from core.models.whisper.listener import START, Whisper
+from core.models.whisper import START, Whisper, network
 from tests.support.files import RATE, silence, wav
 from tests.support.needs import EXAMPLES, RELEASED
 

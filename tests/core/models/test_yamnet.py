@@ -10,7 +10,7 @@ import pytest
 
 from core import ModelError, SoundSettings, check_sound
 from core.media.clip import open_clip
-from core.models.yamnet import file as model_file
+from core.models import yamnet
 from tests.support.files import RATE, wav
 from tests.support.needs import EXAMPLES
 
@@ -23,9 +23,9 @@ def served(tmp_path, monkeypatch):
     (tmp_path / "served").write_bytes(CONTENT)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         Thread(target=partial(server.serve_forever, poll_interval=0.01), daemon=True).start()
-        monkeypatch.setattr(model_file, "ADDRESS", "http://{}:{}/served".format(*server.server_address))
-        monkeypatch.setattr(model_file, "SHA256", hashlib.sha256(CONTENT).hexdigest())
-        monkeypatch.setattr(model_file.constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(yamnet, "ADDRESS", "http://{}:{}/served".format(*server.server_address))
+        monkeypatch.setattr(yamnet, "SHA256", hashlib.sha256(CONTENT).hexdigest())
+        monkeypatch.setattr(yamnet.constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("SECOND_OPINION_YAMNET", str(tmp_path / "cache" / "yamnet.tflite"))
         yield tmp_path / "served"
@@ -33,22 +33,22 @@ def served(tmp_path, monkeypatch):
 
 
 def test_it_is_downloaded_once(served):
-    assert model_file.read() == CONTENT
+    assert yamnet.read() == CONTENT
     served.unlink()
-    assert model_file.read() == CONTENT
+    assert yamnet.read() == CONTENT
 
 
 def test_a_download_with_the_wrong_checksum_is_refused_and_not_kept(served):
     served.write_bytes(b"something else")
     with pytest.raises(ModelError, match="checksum"):
-        model_file.read()
-    assert not model_file.default_file().exists()
+        yamnet.read()
+    assert not yamnet.default_file().exists()
 
 
 def test_a_failed_download_says_how_to_go_on(served):
     served.unlink()
     with pytest.raises(ConnectionError, match="where to put the file"):
-        model_file.read()
+        yamnet.read()
 
 
 def hear(media, answer, *listeners):
