@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from core.english.words import TOKEN
 from core.hearing.tagger import ROLES, STANCES, TOPICS, Role, Stance, Topic
-from core.hearing.tagger.network import BEGIN, INSIDE, MEMBERS, OUTSIDE, WEIGHTS, Member, Scores, features
+from core.hearing.tagger.network import BEGIN, INSIDE, MEMBERS, OUTSIDE, WEIGHTS, Member, Tags, features
 from core.models import registry
 
 FILE = Path(__file__).with_name("sentences.txt")
@@ -29,7 +29,7 @@ BATCH = 32
 LEARNING_RATE = 3e-3
 IGNORED = -100  # a label that cross-entropy passes over
 
-Labelled = tuple[Tensor, Scores]
+Labelled = tuple[Tensor, Tags]
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def with_copies(examples: Sequence[LabelledSentence], dice: random.Random) -> It
             yield LabelledSentence(example.topic, (*stretches, last))
 
 
-def labels_of(example: LabelledSentence) -> Scores:
+def labels_of(example: LabelledSentence) -> Tags:
     places: list[int] = []
     stances: list[int] = []
     roles: list[int] = []
@@ -127,7 +127,7 @@ def labels_of(example: LabelledSentence) -> Scores:
             places += [OUTSIDE] * length
             stances += [IGNORED] * length
         roles += map(ROLES.index, stretch.roles)
-    return Scores(*map(torch.tensor, (places, stances, roles, TOPICS.index(example.topic))))
+    return Tags(*map(torch.tensor, (places, stances, roles, TOPICS.index(example.topic))))
 
 
 def batches(labelled: Sequence[Labelled], dice: random.Random) -> list[list[Labelled]]:

@@ -23,7 +23,7 @@ WORDS_PER_PASS = 120  # what the encoder can read at once, at two pieces a word
 LEAST_CONFIDENCE = 0.7  # that a span's object and action lie in a claim; see docs/audio-figures.md
 
 
-class Scores(NamedTuple):
+class Tags(NamedTuple):
     """Logits or chances. The first three have a row for each word, and `topic` one for the sentence."""
 
     place: Tensor
@@ -55,10 +55,10 @@ class Member(nn.Module):
         self.role = nn.Linear(2 * WIDTH, len(ROLES))
         self.topic = nn.Linear(2 * WIDTH, len(TOPICS))
 
-    def forward(self, features: Tensor) -> Scores:
+    def forward(self, features: Tensor) -> Tags:
         narrowed = nn.functional.gelu(self.narrow(self.drop(features)))
         states = self.drop(self.context(self.drop(narrowed))[0])
-        return Scores(self.place(states), self.stance(states), self.role(states), self.topic(states.amax(dim=1)))
+        return Tags(self.place(states), self.stance(states), self.role(states), self.topic(states.amax(dim=1)))
 
 
 def features(encoder: Encoder, words: Sequence[str]) -> Tensor:
@@ -80,7 +80,7 @@ class Tagger:
     def tag(self, words: Sequence[str]) -> tuple[Topic, list[Tagged]]:
         batch = features(self.encoder, words)[None]
         votes = [member(batch) for member in self.members]
-        chances = Scores(*(torch.cat(logits).softmax(-1).mean(0) for logits in zip(*votes, strict=True)))
+        chances = Tags(*(torch.cat(logits).softmax(-1).mean(0) for logits in zip(*votes, strict=True)))
         claims = [_tagged(chances, first, stop) for first, stop in _spans(chances.place.argmax(-1).tolist())]
         return TOPICS[int(chances.topic.argmax())], [claim for claim in claims if claim]
 
@@ -95,7 +95,7 @@ def _spans(places: Sequence[int]) -> list[list[int]]:
     return spans
 
 
-def _tagged(chances: Scores, first: int, stop: int) -> Tagged | None:
+def _tagged(chances: Tags, first: int, stop: int) -> Tagged | None:
     """A span with neither an object nor an action names no sound."""
     roles = chances.role[first:stop].argmax(-1)
     naming = roles != ROLES.index("none")

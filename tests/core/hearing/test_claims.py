@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from core.hearing.claims import MOST_CLAIMS, phrase_of, read_answer
 from core.hearing.tagger.fitting import read_examples
 from core.hearing.tagger.network import WEIGHTS, Tagger
-from core.hearing.targets import SPEECH, targets_for
-from core.hearing.vocabulary import VOCABULARY
+from core.hearing.vocabulary import SPEECH, VOCABULARY, targets_for
 from core.models import registry
 
 pytestmark = pytest.mark.slow

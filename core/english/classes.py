@@ -1,3 +1,0 @@
-from core.english.words import read_classes
-
-__all__ = ["read_classes"]

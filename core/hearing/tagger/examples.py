@@ -1,3 +1,0 @@
-from core.hearing.tagger import Topic
-
-__all__ = ["Topic"]
