@@ -7,7 +7,8 @@ from pathlib import Path
 from core import records
 from core.errors import InputError
 from core.records import FailedRow, Figures
-from core.records.saved import Record, read_saved
+from core.records.outcome import Record
+from core.records.saved import read_saved
 from core.render.report import pages, tables
 from core.render.report.answers import Answer, answers_in, worst_first
 from core.render.report.groups import cautions, column_named, columns_in, grouped

@@ -10,8 +10,8 @@ from typing import Literal
 from core import claims
 from core.claims import PRECEDENCE, Finding, Verdict
 from core.records import TYPED, FailedRow, Fingerprint
-from core.records.outcome import answer_of
-from core.records.saved import Record, is_record
+from core.records.outcome import Record, answer_of
+from core.records.saved import is_record
 from core.render.wording import short_name
 
 UNNAMED = "unnamed author"

@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.intervals import Estimate, proportion
 from core.models import defaults
 from core.options import ImageSettings, SoundSettings, options_of
-from core.records.saved import Record
+from core.records.outcome import Record
 from core.render.report.answers import Answer, checked, records_of, subject_of
 from core.rows import column_name
 

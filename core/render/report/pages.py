@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from core import __version__
-from core.records.saved import Record
+from core.records.outcome import Record
 from core.render.html import SCRIPT, STYLE, marked_answer, result_html
 from core.render.marks import marks_of
 from core.render.report.answers import Answer, records_of, worst_first

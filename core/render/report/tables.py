@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from core.claims import Finding
 from core.records import Figures
-from core.render.marks import wording_of
 from core.render.report.answers import Answer, chance_true, exported, subject_of
 from core.render.report.groups import Group, Share
-from core.render.wording import counted
+from core.render.wording import counted, wording_of
 from core.rows import to_csv
 
 MOST_LINES = 12
