@@ -90,8 +90,8 @@ def counts_everywhere(file):
     (record,) = read_saved(file)
     page = Counter(re.findall(r'class="why (\w+)"', result_html(record)))
     words = {word.lower(): state for state, word in WORDS.items()}
-    listed = "\n".join(lines(record)).split("\n\n  ")[-1].partition("\n\n")[0]
-    terminal = Counter(words[word] for word in re.findall(rf"^ ? ?({'|'.join(words)})  ", listed, re.MULTILINE))
+    listed = "\n".join(lines(record)).partition("\nRound 1")[0]
+    terminal = Counter(words[word] for word in re.findall(rf"^  ({'|'.join(words)})  ", listed, re.MULTILINE))
     (group,) = write_report([file], file.with_suffix(".html")).figures["groups"]
     false, undecided = (group["claims"][verdict]["count"] for verdict in ("hallucinated", "undecided"))
     drawn = [(n["hallucinated"], n["cannot_tell"] + n["unconfirmed"], n["supported"]) for n in (page, terminal)]
