@@ -18,7 +18,7 @@ from core.hearing import record as hearing_record
 from core.media.limits import require_file
 from core.options import ImageSettings, SoundSettings
 from core.records import Figures
-from core.render.terminal import image_lines, sound_lines
+from core.render.terminal import lines
 from core.rows import Row, read_rows
 from core.steps import Loading, unfolding
 
@@ -30,14 +30,14 @@ def hear(arguments: Namespace) -> Output:
     settings = settings_of(SoundSettings, arguments)
     steps = hearing_check.check(arguments.media, arguments.answer, settings, arguments.question, arguments.soundtrack)
     record = _follow(steps, hearing_record.fold)
-    return Output(record, sound_lines(record), record.get("error", ""))
+    return Output(record, lines(record), record.get("error", ""))
 
 
 def dentist(arguments: Namespace) -> Output:
     settings = settings_of(ImageSettings, arguments)
     steps = dentist_check.check(arguments.image, arguments.question, arguments.answer, settings)
     record = _follow(steps, dentist_record.fold)
-    return Output(record, image_lines(record), record.get("error") or shortfall(record))
+    return Output(record, lines(record), record.get("error") or shortfall(record))
 
 
 def batch_hear(arguments: Namespace) -> Figures:

@@ -74,7 +74,7 @@ def test_a_pil_image_is_checked_and_left_as_it_was(models):
     record = check_image(image, "Is there a dog in the image?", "Yes.", settings)
     assert record["final"] == "No."
     assert (image.mode, image.size) == ("RGBA", (3000, 20))
-    assert "Corrected" in record._repr_html_()
+    assert "hallucinated" in record._repr_html_()
     assert from_json(json.loads(json.dumps(record)), "the record") == record
 
 
