@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import get_args
+from typing import cast, get_args
 
 from PIL.Image import Image
 
@@ -59,7 +59,7 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     if not question:
         raise InputError("Type a question about the image.")
     calibration = None if settings.paper else calibration_for(settings.model, settings.calibration)
-    yield Started(_fingerprint(source, image), question, options_of(settings))
+    yield Started(_fingerprint(source, image), question, _recorded(settings))
 
     model = yield from registry.fetch(MODEL, settings.model)
     detector = yield from _second_witness(settings.detector)
@@ -71,11 +71,11 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
         chat = yield from registry.fetch(REVIEWER, str(settings.reviewer))
 
     start = perf_counter()
-    yield Answering(Reply(answer), "user" if answer else settings.model, 0.0)
+    yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
     decoding = Decoding(settings.max_new_tokens, settings.seed)
     witness = Witness(model, image, decoding, calibration, detector, face_value=settings.paper)
     if answer:
-        yield Answering(Reply(answer), "user", perf_counter() - start)
+        yield Answering(Reply(answer), records.TYPED, perf_counter() - start)
     else:
         answer = yield from _answer(witness, question, settings, start)
 
@@ -87,21 +87,9 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     yield from _timed(Case(question, answer, reviewer, witness, settings.mark_only), settings)
 
 
-def options_of(settings: ImageSettings) -> Options:
-    """Settled settings, as a record holds them."""
-    return Options(
-        model=settings.model,
-        reviewer=str(settings.reviewer),
-        detector=settings.detector,
-        calibration=Path(settings.calibration).name if settings.calibration else None,
-        paper=settings.paper,
-        rounds=settings.rounds,
-        branch=settings.branch,
-        max_new_tokens=settings.max_new_tokens,
-        seed=settings.seed,
-        mark_only=settings.mark_only,
-        prompts=[STEP_BY_STEP, YES_OR_NO],
-    )
+def _recorded(settings: ImageSettings) -> Options:
+    calibration = Path(settings.calibration).name if settings.calibration else None
+    return cast(Options, vars(settings) | {"calibration": calibration, "prompts": [STEP_BY_STEP, YES_OR_NO]})
 
 
 def _detector(settings: ImageSettings) -> str | None:

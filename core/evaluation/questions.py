@@ -24,7 +24,7 @@ COLUMNS = ("question", "text", "instruction", "type", "category")
 IS_REASONING = {"perception": False, "reasoning": True, "conv": False, "detail": False, "complex": True}
 
 
-class Classified(TypedDict):
+class ClassifiedQuestion(TypedDict):
     """One question's class, beside its label."""
 
     kind: str
@@ -36,7 +36,7 @@ class Classified(TypedDict):
 
 
 def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
-    def work(row: Row) -> Classified:
+    def work(row: Row) -> ClassifiedQuestion:
         label = row.keyword("type" if row.get("type") else "category")
         if label not in IS_REASONING:
             raise row.error(f"its type is {label!r}, which is neither perception nor reasoning")
@@ -45,7 +45,7 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
         except UnreadableError:
             found = None
         source = row.get("source") or "all"
-        return Classified(kind="question", classified=found, truth=IS_REASONING[label], source=source)
+        return ClassifiedQuestion(kind="question", classified=found, truth=IS_REASONING[label], source=source)
 
     rows = data.rows("question|text|instruction", "type|category")
     done = successes(image_job(work, COLUMNS, settings).run(rows, data.out))
@@ -60,7 +60,7 @@ def _classifier(reviewer: str) -> Callable[[str], Category]:
     return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify
 
 
-def _scores(done: Sequence[Classified]) -> Figures:
+def _scores(done: Sequence[ClassifiedQuestion]) -> Figures:
     counts = [confusion(IS_REASONING.get(record["classified"] or ""), record["truth"]) for record in done]
     return {
         "rows": len(done),

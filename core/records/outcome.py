@@ -114,7 +114,9 @@ def _findings(record: ImageRecord, spans: Sequence[Span]) -> list[Finding]:
     first = record["rounds"][0]
     found = [_checked(check, record) for check in _claims(first) if check["verdict"] != "stated"]
     if "comparison" in first and (first["comparison"] == "differs" or not found):
-        found.append(_concluded(first, record, spans))
+        conclusion = _concluded(first, record, spans)
+        found = [finding for finding in found if _places(finding["claim"]) != _places(conclusion["claim"])]
+        found.append(conclusion)
     if all(finding.get("edit", "kept") == "kept" for finding in found):
         found += [_revised(edit, record) for edit in record["edits"]]
     return [*found, *_reviewed(record, spans, found)]
