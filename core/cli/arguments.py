@@ -81,13 +81,17 @@ def _checks(commands: Commands) -> None:
 
 
 def _batches(commands: Commands) -> None:
-    hear = commands.add("hear", "batches:hear", "rows of media, and optionally answer, model, question and soundtrack")
+    hear = commands.add(
+        "hear", "checks:batch_hear", "rows of media, and optionally answer, model, question and soundtrack"
+    )
     _rows_and_out(hear, "ROWS", "RESULTS.jsonl")
     hear.add_argument("--captions", type=Path, metavar="ROWS", help="also check people's captions of the same clips")
     _asking(hear)
     add_settings(hear, SoundSettings)
 
-    dentist = commands.add("dentist", "batches:dentist", "rows of image and question, and optionally answer and model")
+    dentist = commands.add(
+        "dentist", "checks:batch_dentist", "rows of image and question, and optionally answer and model"
+    )
     _rows_and_out(dentist, "ROWS", "RESULTS.jsonl")
     add_settings(dentist, ImageSettings)
 

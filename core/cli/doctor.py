@@ -15,10 +15,9 @@ from core.cli.terminal import Output
 from core.errors import InputError, ModelError
 from core.evaluation import trials
 from core.evaluation.trials import Choice
-from core.models import connection, defaults
+from core.models import connection, defaults, yamnet
 from core.models.device import device, dtype
 from core.models.downloads import OWN_FILES, is_cached
-from core.models.yamnet import file as yamnet_file
 from core.records import Figures
 
 TIMEOUT_SECONDS = 5
@@ -104,10 +103,10 @@ def _state(spec: str) -> str:
 
 
 def _yamnet_advice() -> str:
-    file = yamnet_file.default_file()
+    file = yamnet.default_file()
     if file.is_file():
         return str(file)
-    return f"It is downloaded on first use. If that fails, save {yamnet_file.ADDRESS} as {file}"
+    return f"It is downloaded on first use. If that fails, save {yamnet.ADDRESS} as {file}"
 
 
 def _endpoint() -> str:

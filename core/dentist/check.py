@@ -13,7 +13,7 @@ from core import records
 from core.dentist.calibration import calibration_for
 from core.dentist.loop import Case, treat
 from core.dentist.prompted import PromptedReviewer
-from core.dentist.quick.reviewer import QuickReviewer
+from core.dentist.quick import QuickReviewer
 from core.dentist.record import Answering, Finished, Ready, Started, Step
 from core.dentist.reviewer import Reviewer
 from core.dentist.witness import STEP_BY_STEP, YES_OR_NO, Witness

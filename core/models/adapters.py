@@ -98,13 +98,13 @@ def _laion_clap(file: str, _: Supply) -> Listener:
 
 
 def _yamnet(file: str, supply: Supply) -> Listener:
-    from core.models.yamnet.listener import Yamnet
+    from core.models.yamnet import Yamnet
 
     return Yamnet(file, _default_encoder(supply))
 
 
 def _whisper(name: str, supply: Supply) -> Listener:
-    from core.models.whisper.listener import Whisper
+    from core.models.whisper import Whisper
 
     return Whisper(name, _default_encoder(supply))
 

@@ -8,7 +8,7 @@ from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError
 
 from core.models import defaults
-from core.models.yamnet.file import default_file
+from core.models.yamnet import default_file
 
 WHOLE_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 PROCESSOR_FILES = ("preprocessor_config.json", "tokenizer_config.json")

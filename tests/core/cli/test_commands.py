@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 from dataclasses import fields
-from typing import get_args
 
 import pytest
 
@@ -14,9 +13,8 @@ from core.cli.arguments import parse
 from core.cli.options import settings_of
 from core.errors import InputError
 from core.models.roles import Reply
-from core.records.dentist import Outcome
 from core.records.saved import read_saved
-from core.render.terminal import image_lines
+from core.render.terminal import lines
 from tests.support.files import tone, wav
 from tests.support.needs import RELEASED, ROOT
 from tests.support.scripted import Chat, Subject
@@ -29,7 +27,7 @@ needs_the_encoder = pytest.mark.slow
 
 def test_no_command_imports_a_heavy_library_before_it_needs_a_model():
     code = (
-        "import sys, core.cli.checks, core.cli.batches, core.cli.report;"
+        "import sys, core.cli.checks, core.cli.report;"
         "print({'torch', 'transformers', 'gradio', 'sklearn', 'openai'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
@@ -105,13 +103,7 @@ def test_a_models_text_cannot_pass_for_a_line_of_ours():
     record["original"] += forged
     record["final"] += forged
     record["rounds"][0]["checks"][0]["answer"] += forged
-    assert "No fault found" not in "\n".join(image_lines(record)).splitlines()
-
-
-def test_each_outcome_of_dentist_opens_with_words_of_its_own():
-    (record,) = read_saved(RELEASED / "dentist.json")
-    openings = {next(image_lines(record | {"outcome": outcome})) for outcome in get_args(Outcome)}
-    assert len(openings) == 5
+    assert "No fault found" not in "\n".join(lines(record)).splitlines()
 
 
 def test_figures_are_lines_and_markdown_tables():

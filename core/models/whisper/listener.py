@@ -1,5 +1,0 @@
-"""Moved."""
-
-from core.models.whisper import Whisper
-
-__all__ = ["Whisper"]

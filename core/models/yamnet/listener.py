@@ -1,5 +1,0 @@
-"""Moved."""
-
-from core.models.yamnet import Yamnet
-
-__all__ = ["Yamnet"]
