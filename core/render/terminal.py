@@ -89,6 +89,3 @@ def _ruling(ruling: Ruling) -> Iterator[str]:
     yield f"{INDENT}{ruling.word.lower():<{VERDICT_WIDTH}}{one_line(ruling.text)}"
     if ruling.detail:
         yield f"{INDENT}{'':<{VERDICT_WIDTH}}{one_line(ruling.detail)}"
-
-
-sound_lines = image_lines = lines
