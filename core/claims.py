@@ -40,6 +40,12 @@ class Claim(TypedDict):
     """Whether it is one of several that are joined by "or"."""
     group: NotRequired[int | None]
     """A number that it shares with its alternatives."""
+    during: NotRequired[list[float] | None]
+    """The seconds that the answer gives for it."""
+    part: NotRequired[Literal["start", "middle", "end"] | None]
+    """The part of the clip that the answer puts it in."""
+    after: NotRequired[list[int] | None]
+    """The span of the claim that it is said to follow."""
 
 
 class SoundEvidence(TypedDict, total=False):

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core.models import defaults
-from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, VQA, Role
 from core.models.roles import Decoding
 from core.records.dentist import Branch
 
 MAX_ROUNDS = 10
-DEFAULT_DETECTOR = "default"  # stands for a detector that was not named, since None means none
+DEFAULT_DETECTOR = "default"  # stands for a witness that was not named, since None means none
 
 Control = Literal["model", "models", "file", "switch", "number", "choice", "thresholds", "cuts"]
 Stage = Literal["answer", "evidence", "review", "verdict"]
@@ -95,6 +95,14 @@ class ImageSettings:
 
     detector: str | None = Option(
         "model", "evidence", "Object detector", "A second witness for objects.", DETECTOR
+    ).field(default=DEFAULT_DETECTOR)
+
+    vqa: str | None = Option(
+        "model",
+        "evidence",
+        "Second model",
+        "Answers the same sub-questions, as a witness that did not write them.",
+        VQA,
     ).field(default=DEFAULT_DETECTOR)
 
     mark_only: bool = Option(

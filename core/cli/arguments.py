@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from core import __version__
-from core.cli.options import add_models, add_settings, whole_number
+from core.cli.options import add_models, add_settings, number, whole_number
 from core.errors import InputError
 from core.options import SEED, ImageSettings, SoundSettings
 from core.rows import column_name
@@ -50,6 +50,8 @@ def parser() -> Parser:
     commands = Commands(top)
     _checks(commands)
     _batches(commands.group("batch", "method", "check many rows"))
+    _probes(commands.group("probe", "method", "ask a model yes-or-no questions whose answers are known"))
+    _audit(commands)
     _report(commands)
     _heads(commands)
     _calibrations(commands.group("calibrate", "method", "fit to your labels"))
@@ -81,19 +83,36 @@ def _checks(commands: Commands) -> None:
 
 
 def _batches(commands: Commands) -> None:
-    hear = commands.add(
-        "hear", "checks:batch_hear", "rows of media, and optionally answer, model, question and soundtrack"
-    )
-    _rows_and_out(hear, "ROWS", "RESULTS.jsonl")
-    hear.add_argument("--captions", type=Path, metavar="ROWS", help="also check people's captions of the same clips")
+    hear = commands.add("hear", "checks:batch_hear", "rows of media, and optionally answer, question and soundtrack")
+    dentist = commands.add("dentist", "checks:batch_dentist", "rows of image and question, and optionally answer")
+    for command in (hear, dentist):
+        _rows_and_out(command, "ROWS", "RESULTS.jsonl")
+        add = command.add_argument
+        add("--answer-column", default="", metavar="NAME", help="the column to check, where that is not clear")
+        add("--media-dir", type=Path, metavar="FOLDER", help="where the files are, if not beside the rows")
+        add("--questions", type=Path, metavar="FILE", help="rows to join to the answers by id, as LLaVA's scripts need")
+        add("--captions", type=Path, metavar="ROWS", help="also check people's captions of the same files")
     _asking(hear)
     add_settings(hear, SoundSettings)
-
-    dentist = commands.add(
-        "dentist", "checks:batch_dentist", "rows of image and question, and optionally answer and model"
-    )
-    _rows_and_out(dentist, "ROWS", "RESULTS.jsonl")
     add_settings(dentist, ImageSettings)
+
+
+def _probes(commands: Commands) -> None:
+    hear = commands.add("hear", "probe:run", "whether a describer follows the sound or the picture")
+    dentist = commands.add("dentist", "probe:run", "whether a model says yes to objects that are not there")
+    for command in (hear, dentist):
+        command.add_argument("source", type=Path, metavar="FOLDER_OR_ROWS")
+        command.add_argument("--out", type=Path, required=True, metavar="RESULTS.jsonl")
+    add_settings(hear, SoundSettings, ["answer", "evidence"], without=["control"])
+    add_settings(dentist, ImageSettings, ["answer", "evidence"])
+
+
+def _audit(commands: Commands) -> None:
+    add = commands.add("audit", "report:audit", "draw a random sample of answers for a person to label").add_argument
+    add("saved", type=Path, nargs="+", metavar="RESULTS")
+    add("--out", type=Path, required=True, metavar="SAMPLE.csv")
+    add("--size", type=positive, default=100, metavar="N", help="answers of each model (100)")
+    add("--seed", type=seed, default=0, metavar="N", help="for the draw (0)")
 
 
 def _report(commands: Commands) -> None:
@@ -101,6 +120,10 @@ def _report(commands: Commands) -> None:
     add("saved", type=Path, nargs="+", metavar="RECORD_OR_RESULTS")
     add("--out", type=Path, metavar="REPORT.html", help="by default, it is named after its input")
     add("--by", metavar="COLUMN", help="compare the groups of this column (model)")
+    add("--audit", type=Path, metavar="SAMPLE.csv", help="a labelled sample, to correct for the checker's errors")
+    add("--cuts", type=number, nargs=2, metavar=("LOW", "HIGH"), help="judge again at these chances, with no model")
+    add("--paper-dir", type=Path, metavar="FOLDER", help="also write the table, the chart and a paragraph of method")
+    add("--figure", type=positive, nargs="+", default=[], metavar="ROW", help="draw these rows, into --paper-dir")
     add(
         "--embed-mb",
         type=whole_number(0, 2000),
@@ -155,6 +178,7 @@ def _benchmarks(commands: Commands) -> None:
     add = _image_benchmark(commands, "captions", "people's true captions, as a control").add_argument
     add("--plant", choices=("colour", "count"), help="check them with one such word made wrong")
 
+    _image_benchmark(commands, "details", "captions, each beside a twin with one wrong detail")
     _image_benchmark(commands, "facts", "facts that people labelled true or false")
     _image_benchmark(commands, "mmbench", "multiple-choice and short answers, by category")
 

@@ -17,10 +17,14 @@ S = TypeVar("S", SoundSettings, ImageSettings)
 
 
 def add_settings(
-    command: ArgumentParser, settings: type[Settings], stages: Collection[Stage] = get_args(Stage)
+    command: ArgumentParser,
+    settings: type[Settings],
+    stages: Collection[Stage] = get_args(Stage),
+    without: Collection[str] = (),
 ) -> None:
     """The flags of the options that bear on the `stages` that the command runs."""
-    _add(command, {name: option for name, option in options_of(settings).items() if option.stage in stages})
+    options = {name: option for name, option in options_of(settings).items() if option.stage in stages}
+    _add(command, {name: option for name, option in options.items() if name not in without})
 
 
 def add_models(command: ArgumentParser) -> None:

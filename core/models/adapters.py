@@ -121,6 +121,12 @@ def _detector(name: str, _: Supply) -> Detector:
     return load_detector(name)
 
 
+def _vqa(name: str, _: Supply) -> Subject:
+    from core.models.vqa import Blip
+
+    return Blip(name)
+
+
 DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer, "openai": _served})
 LISTENER: Role[Listener] = Role(
     "listener", {"ms-clap": _ms_clap, "laion-clap": _laion_clap, "yamnet": _yamnet, "whisper": _whisper}
@@ -128,4 +134,5 @@ LISTENER: Role[Listener] = Role(
 MODEL: Role[Subject] = Role("model", {"hf": _vision, "openai": _served})
 REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat, "openai": _served}, keywords=(defaults.QUICK,))
 DETECTOR: Role[Detector] = Role("detector", {"hf": _detector}, keywords=(defaults.NO_DETECTOR,))
+VQA: Role[Subject] = Role("vqa", {"hf": _vqa}, keywords=(defaults.NO_DETECTOR,))
 ENCODER: Role[Encoder] = Role("encoder", {"hf": _encoder})

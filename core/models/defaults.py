@@ -10,6 +10,7 @@ LARGE_CHAT = "hf:Qwen/Qwen3-4B-Instruct-2507"
 SMALL_CHAT = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ENCODER = "hf:sentence-transformers/all-MiniLM-L6-v2"
 DETECTOR = "hf:facebook/detr-resnet-50"
+VQA = "hf:Salesforce/blip-vqa-base"
 
 # The repository and the file of each model that is not loaded by transformers.
 MS_CLAP = ("microsoft/msclap", "CLAP_weights_2023.pth")

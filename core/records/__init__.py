@@ -42,7 +42,7 @@ class Seconds(TypedDict):
 
 
 class RowFields(TypedDict, total=False):
-    """What a file of results adds to each record. A lone record has only `method`."""
+    """What a file of results adds to each record. A lone record has only `method` and `present`."""
 
     row: int
     """Counted from 1, without the header and blank rows."""
@@ -58,6 +58,8 @@ class RowFields(TypedDict, total=False):
     """The settings of the whole batch."""
     method: int
     """The version of the checks. Releases before 0.3.0 did not record it."""
+    present: dict[str, bool]
+    """Each sound or object that is clearly there, and whether the answer names it."""
     right: dict[str, bool]
     """Whether the "original" and the "final" answer agree with the row's truth, if that is a short answer."""
 

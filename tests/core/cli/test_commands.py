@@ -57,7 +57,7 @@ def test_every_setting_of_sound_has_an_option(command):
 
 @pytest.mark.parametrize("command", [["dentist", "photo"], ["batch", "dentist", "--out", "out"], ["eval", "facts"]])
 def test_every_setting_of_dentist_has_an_option(command):
-    models = "--model hf:m --reviewer hf:r --detector none --calibration c"
+    models = "--model hf:m --reviewer hf:r --detector none --vqa none --calibration c"
     others = "--paper --rounds 1 --branch none --max-new-tokens 5 --seed 0 --mark-only"
     settings = settings_of(ImageSettings, parse([*command, "file", *models.split(), *others.split()]))
     assert changed(settings) == {field.name for field in fields(ImageSettings)}
