@@ -101,7 +101,7 @@ def _probes(commands: Commands) -> None:
     hear = commands.add("hear", "probe:run", "whether a describer follows the sound or the picture")
     dentist = commands.add("dentist", "probe:run", "whether a model says yes to objects that are not there")
     for command in (hear, dentist):
-        command.add_argument("source", type=Path, metavar="FOLDER_OR_ROWS")
+        command.add_argument("rows", type=Path, metavar="FOLDER_OR_ROWS")
         command.add_argument("--out", type=Path, required=True, metavar="RESULTS.jsonl")
     add_settings(hear, SoundSettings, ["answer", "evidence"], without=["control"])
     add_settings(dentist, ImageSettings, ["answer", "evidence"])
@@ -181,6 +181,10 @@ def _benchmarks(commands: Commands) -> None:
     _image_benchmark(commands, "details", "captions, each beside a twin with one wrong detail")
     _image_benchmark(commands, "facts", "facts that people labelled true or false")
     _image_benchmark(commands, "mmbench", "multiple-choice and short answers, by category")
+
+    ablation = _benchmark(commands, "ablation", "the Dentist paper's ablation of branches and rounds")
+    add_settings(ablation, ImageSettings, without=["branch", "mark_only"])
+    _selection(ablation)
 
     questions = _benchmark(commands, "questions", "the question classifier")
     add_settings(questions, ImageSettings, ["review"])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 from core.errors import InputError
 from core.models import defaults
 from core.models.listeners import Listener
-from core.models.roles import Chat, Describer, Detector, Encoder, Subject
+from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Subject
 
 if TYPE_CHECKING:
     from core.models.served import ServedModel
@@ -127,6 +127,12 @@ def _vqa(name: str, _: Supply) -> Subject:
     return Blip(name)
 
 
+def _entailment(name: str, _: Supply) -> Entailment:
+    from core.models.entailment import CrossEncoder
+
+    return CrossEncoder(name)
+
+
 DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer, "openai": _served})
 LISTENER: Role[Listener] = Role(
     "listener", {"ms-clap": _ms_clap, "laion-clap": _laion_clap, "yamnet": _yamnet, "whisper": _whisper}
@@ -136,3 +142,4 @@ REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat, "openai": _served}, keywor
 DETECTOR: Role[Detector] = Role("detector", {"hf": _detector}, keywords=(defaults.NO_DETECTOR,))
 VQA: Role[Subject] = Role("vqa", {"hf": _vqa}, keywords=(defaults.NO_DETECTOR,))
 ENCODER: Role[Encoder] = Role("encoder", {"hf": _encoder})
+ENTAILMENT: Role[Entailment] = Role("entailment", {"hf": _entailment})

@@ -11,6 +11,7 @@ SMALL_CHAT = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ENCODER = "hf:sentence-transformers/all-MiniLM-L6-v2"
 DETECTOR = "hf:facebook/detr-resnet-50"
 VQA = "hf:Salesforce/blip-vqa-base"
+ENTAILMENT = "hf:cross-encoder/nli-deberta-v3-small"
 
 # The repository and the file of each model that is not loaded by transformers.
 MS_CLAP = ("microsoft/msclap", "CLAP_weights_2023.pth")

@@ -137,6 +137,13 @@ class Encoder(Model, Protocol):
         """Each word's state in its context, shaped (layer, word, width)."""
 
 
+class Entailment(Model, Protocol):
+    """Compares two texts."""
+
+    def judge(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """For each premise and hypothesis, the chances of entailment and of contradiction, shaped (pair, 2)."""
+
+
 class Box(TypedDict):
     """A detected object."""
 
