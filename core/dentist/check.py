@@ -22,7 +22,7 @@ from core.errors import InputError, ModelError
 from core.media.image import read_image
 from core.media.limits import require_short
 from core.models import defaults, registry
-from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER
+from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER, VQA, Role
 from core.models.roles import Decoding, Detector, Reply
 from core.options import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
 from core.records.dentist import Branch, Options
@@ -30,24 +30,23 @@ from core.steps import Noted
 
 
 def settled(settings: ImageSettings) -> ImageSettings:
-    """The settings with their reviewer and detector named, once they are known to go together."""
+    """The settings with their reviewer and witnesses named, once they are known to go together."""
     reviewer = settings.reviewer or defaults.reviewer(settings.paper)
-    detector = _detector(settings)
+    detector = _witness(DETECTOR, settings.detector, None if settings.paper else defaults.DETECTOR)
+    vqa = _witness(VQA, settings.vqa, None if settings.paper else defaults.VQA)
     MODEL.parse(settings.model)
     if reviewer != defaults.QUICK:
         REVIEWER.parse(reviewer)
-    if detector:
-        DETECTOR.parse(detector)
-    if settings.paper and (reviewer == defaults.QUICK or detector or settings.calibration):
+    if settings.paper and (reviewer == defaults.QUICK or detector or vqa or settings.calibration):
         raise InputError(
-            "The published method needs a language model as reviewer, and takes no detector or calibration."
+            "The published method needs a language model as reviewer, and takes no detector, VQA model or calibration."
         )
     if settings.paper and settings.mark_only:
         raise InputError("The published method finds faults only by revising, so it cannot just mark them.")
     if not 1 <= settings.rounds <= MAX_ROUNDS or settings.branch not in get_args(Branch):
         raise InputError(f"Rounds go from 1 to {MAX_ROUNDS}, and the branches are {', '.join(get_args(Branch))}.")
     calibration_for(settings.model, settings.calibration)
-    return replace(settings, reviewer=reviewer, detector=detector)
+    return replace(settings, reviewer=reviewer, detector=detector, vqa=vqa)
 
 
 def check(source: str | Path | Image | None, question: str, answer: str, settings: ImageSettings) -> Iterator[Step]:
@@ -92,12 +91,13 @@ def _recorded(settings: ImageSettings) -> Options:
     return cast(Options, vars(settings) | {"calibration": calibration, "prompts": [STEP_BY_STEP, YES_OR_NO]})
 
 
-def _detector(settings: ImageSettings) -> str | None:
-    if settings.detector == DEFAULT_DETECTOR:
-        return None if settings.paper else defaults.DETECTOR
-    if not settings.detector or settings.detector == defaults.NO_DETECTOR:
+def _witness(role: Role[object], spec: str | None, usual: str | None) -> str | None:
+    if spec == DEFAULT_DETECTOR:
+        return usual
+    if not spec or spec == defaults.NO_DETECTOR:
         return None
-    return settings.detector
+    role.parse(spec)
+    return spec
 
 
 def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fingerprint:
