@@ -14,8 +14,8 @@ from core.errors import InputError
 from core.options import options_of
 from core.records.saved import Record, from_json
 from core.render.html import marked_answer
-from core.render.marks import Mark, State, marks_of, wording_of
-from core.render.wording import byline, headline, short_name, tone
+from core.render.marks import Mark, marks_of
+from core.render.wording import State, byline, headline, short_name, tone, wording_of
 from demo.desk import Task, soundtrack_of
 from demo.forms import SETTINGS, Kind, refusal
 from demo.markup import asset, render
@@ -117,7 +117,7 @@ def _in_words(value: object) -> str:
 
 
 def _verdicts(record: Record) -> dict[str, tuple[State, str]]:
-    return {_name(mark): (mark.state, mark.word) for mark in marks_of(record)}
+    return {_name(mark): (mark.state, ", ".join([mark.word, *mark.remarks])) for mark in marks_of(record)}
 
 
 def _name(mark: Mark) -> str:

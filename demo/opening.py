@@ -7,8 +7,8 @@ import gradio as gr
 
 from core.errors import InputError
 from core.records import TYPED
+from core.records.outcome import answer_of
 from core.records.saved import Record, is_failed_row, is_record, read_saved
-from core.render.marks import answer_of
 from core.render.report import columns_of, comparison_page
 from demo import forms, history
 from demo.desk import Desk, Task, soundtrack_of

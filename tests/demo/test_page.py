@@ -104,7 +104,7 @@ def test_a_chosen_sound_shows_its_evidence_and_plays_where_it_is_heard(hear):
     hear.evidence.locator(".timeline").click(position={"x": 1, "y": 5})
     assert hear.preview.evaluate("player => player.currentTime") < 5
 
-    for words in ("The paper’s verdict", "assumed, not fitted", "What the listeners do hear"):
+    for words in ("The paper’s verdict", "What the listeners do hear"):
         expect(hear.result.get_by_text(words)).to_be_visible()
     expect(hear.result.locator(".note", has_text="Whisper did not listen")).to_have_count(1)
 
@@ -206,26 +206,26 @@ def test_the_last_ten_runs_survive_a_reload_in_this_browser_alone(dentist, brows
 
 def test_a_pinned_run_shows_the_settings_and_verdicts_that_differ(dentist):
     answer = "There is a cup and a laptop."
-    assert dentist.check(answer) == "Corrected: 1 claim removed"
+    assert dentist.check(answer) == "1 of 2 claims is hallucinated"
     dentist.press("Pin")
     tab = reloaded(dentist)
     tab.upload(EXAMPLES / "coffee.jpg")
     tab.press("Settings")
     tab.page.get_by_label("Mark only").check()
-    assert tab.check(answer) == "Doubts remain: 1 claim refuted"
+    assert tab.check(answer) == "1 of 2 claims is hallucinated"
 
     rows = tab.part("comparison").locator("tbody tr")
-    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*Removed.*Refuted")])
+    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*removed.*kept")])
     tab.press("Unpin")
     expect(rows).to_have_count(0)
 
 
 def test_markdown_is_drawn_with_its_claims_and_a_chosen_object_lights_its_box(dentist):
     dentist.field("question").press("Enter")
-    assert dentist.headline() == "Corrected: 1 claim removed"
+    assert dentist.headline() == "1 of 5 claims is hallucinated"
     answer = dentist.result.locator(".answer")
     expect(answer.locator("strong")).to_have_text("Objects:")
-    expect(answer.locator("li .struck")).to_have_text("laptop")
+    expect(answer.locator("li .hallucinated")).to_have_text("laptop")
     expect(answer.locator(".fragment").first).to_contain_text("The")
 
     expect(dentist.result.locator(".box:visible")).to_have_count(0)
@@ -246,7 +246,7 @@ def test_an_image_can_be_pasted_or_taken_with_the_camera(dentist, photo):
     dentist.page.wait_for_function("[...document.querySelectorAll('video')].some((video) => video.videoWidth)")
     dentist.press("capture photo")
     expect(dentist.preview).not_to_have_js_property("naturalWidth", 64)
-    assert dentist.check().startswith("No fault found")
+    assert dentist.check() == "The claim is supported"
 
 
 def test_a_double_click_runs_once_and_stop_frees_the_server(dentist, served):
@@ -275,7 +275,7 @@ def test_a_double_click_runs_once_and_stop_frees_the_server(dentist, served):
     dentist.press("Check")
     expect(dentist.banner).to_contain_text("Starting")
     stopped.set()
-    expect(dentist.banner).to_contain_text("Corrected", timeout=PATIENCE)
+    expect(dentist.banner).to_contain_text("was corrected", timeout=PATIENCE)
     assert len(served.requests) == 2
     expect(dentist.recent).to_have_count(1)
 
@@ -338,7 +338,7 @@ def test_a_record_of_the_first_release_opens_whole(page, kind, name, words):
     expect(tab.result).to_contain_text(saved["question"])
     expect(tab.preview).to_have_count(1)  # its file is among the examples
     if words:
-        expect(tab.result.locator(".struck.mark").first).to_contain_text(words)
+        expect(tab.result.locator(".hallucinated.mark").first).to_contain_text(words)
     else:
         expect(tab.result.locator(".steps").first).to_be_visible()
     assert tab.record().keys() >= saved.keys()

@@ -34,7 +34,7 @@ def test_the_first_example_claims_a_meow_unprompted_and_is_caught(page):
     tab = Tab(page, "hear")
     assert tab.run(SOUNDS[0].label).endswith("not in the soundtrack")
     expect(tab.field("answer")).to_have_value("")
-    expect(tab.result.locator(".mark.struck").first).to_contain_text("meow")
+    expect(tab.result.locator(".mark.hallucinated").first).to_contain_text("meow")
     expect(tab.result).to_contain_text("cannot hear")
     expect(tab.result.locator(".answer .ours").first).to_be_visible()
 
@@ -45,7 +45,7 @@ def test_the_first_example_claims_a_meow_unprompted_and_is_caught(page):
 def test_the_mistake_that_was_written_into_an_example_is_caught(page, example):
     tab = Tab(page, "hear" if example in SOUNDS else "dentist")
     tab.run(example.label)
-    expect(tab.result.locator(".mark.struck, .mark.replaced").first).to_be_visible()
+    expect(tab.result.locator(".mark.hallucinated").first).to_be_visible()
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_phones_files_are_shown_and_checked(page, data, kind, name, answer):
     tab = Tab(page, kind)
     tab.upload(data / "formats" / name)
     tab.check(answer)
-    expect(tab.result.locator(".mark.struck")).to_have_count(1)
+    expect(tab.result.locator(".mark.hallucinated")).to_have_count(1)
     expect(tab.preview).to_have_count(1)
 
 
