@@ -54,22 +54,22 @@ def yes_or_no(reply: str, question: str = "") -> bool | None:
     if word := yes_or_no_word(reply):
         return word.text.lower() == "yes"
     first = next((span.text for span in sentences(reply)), "")
-    asked = _stems(_asked(question))
+    asked = stems(asking(question))
     if not asked or DOUBT.search(first):
         return None
     for side in CONTRAST.split(first):
-        if asked <= _stems(side):
+        if asked <= stems(side):
             return _affirms(side, asked)
     return None
 
 
 def opens_with_auxiliary(question: str) -> bool:
-    return bool(AUXILIARY.match(_asked(question)))
+    return bool(AUXILIARY.match(asking(question)))
 
 
 def is_yes_or_no_question(question: str) -> bool:
     """Not "Is it red or blue?", nor the polite "Can you describe it?"."""
-    asked = _asked(question)
+    asked = asking(question)
     polite = re.match(r"(?:can|could|would|will) you (?!see\b|hear\b)", asked, re.IGNORECASE)
     either = re.search(r"\bor (?!not?\b)", asked)
     return opens_with_auxiliary(question) and not (polite or either or options(question))
@@ -89,14 +89,22 @@ def stem(question: str) -> str:
 
 def chosen(reply: str, choices: dict[str, str]) -> str | None:
     """The letter that a reply gives, or the one option whose words it repeats."""
+    choice = choice_in(reply, choices)
+    return choice.text if choice else None
+
+
+def choice_in(reply: str, choices: dict[str, str]) -> Span | None:
+    """The chosen letter, placed where the reply gives it or, failing that, on the sentence with its option's words."""
     for pattern in LETTER:
         if found := list(pattern.finditer(reply)):
-            letter = "".join(found[-1].groups("")).upper()
-            return letter if letter in choices else None
+            letter = Span("".join(found[-1].groups("")).upper(), *found[-1].span(found[-1].lastindex or 0))
+            return letter if letter.text in choices else None
     named = [letter for letter, text in choices.items() if contains(reply, text)]
-    if named:
-        return named[0] if len(named) == 1 else None
-    return _only_letter(reply, choices)
+    if len(named) == 1:
+        naming = (span for span in sentences(reply) if contains(span.text, choices[named[0]]))
+        span = next(naming, Span(reply, 0, len(reply)))
+        return Span(named[0], span.start, span.end)
+    return None if named else _only_letter(reply, choices)
 
 
 def plain_words(text: str) -> list[str]:
@@ -111,35 +119,35 @@ def contains(text: str, phrase: str) -> bool:
     return f" {' '.join(plain_words(phrase))} " in f" {' '.join(plain_words(text))} "
 
 
+def stems(text: str) -> set[str]:
+    """The words that carry its sense, in the singular."""
+    words = set(plain_words(text)) - FRAME
+    return {word.removesuffix("s") for word in words if not AUXILIARY.fullmatch(word)}
+
+
 def _affirms(statement: str, asked: set[str]) -> bool | None:
     """None where a negation may belong to other words, as in "no dog, cat or bird" and "a cat with no collar"."""
     for clause in CLAUSE_BREAK.split(statement):
         negation = NEGATION.search(clause)
-        if asked <= _stems(clause):
+        if asked <= stems(clause):
             if not negation:
                 return True
-            denied = _stems(clause[negation.end() :])
+            denied = stems(clause[negation.end() :])
             return False if denied & asked or not denied else None
         if negation:
             return None
     return None
 
 
-def _only_letter(reply: str, choices: dict[str, str]) -> str | None:
+def _only_letter(reply: str, choices: dict[str, str]) -> Span | None:
     """The letter of "I think it is B.", in a reply that names no other and denies nothing."""
-    letters = set(CAPITAL.findall(reply))
-    if len(letters) != 1 or NEGATION.search(reply) or not re.search(CAPITAL.pattern + ALONE, reply):
+    found = re.search(CAPITAL.pattern + ALONE, reply)
+    if not found or found[0] not in choices or len(set(CAPITAL.findall(reply))) > 1 or NEGATION.search(reply):
         return None
-    letter: str = letters.pop()
-    return letter if letter in choices else None
+    return Span(found[0], *found.span())
 
 
-def _asked(question: str) -> str:
+def asking(question: str) -> str:
     """The sentence that asks, without any instruction before or after it."""
     spans = sentences(question.partition("?")[0])
     return spans[-1].text if spans else ""
-
-
-def _stems(text: str) -> set[str]:
-    words = set(plain_words(text)) - FRAME
-    return {word.removesuffix("s") for word in words if not AUXILIARY.fullmatch(word)}

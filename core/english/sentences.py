@@ -71,7 +71,8 @@ def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
     while start < end:
         stop = end
         if end - start > LONGEST:
-            stop = max(text.rfind(" ", start, start + LONGEST), start + LONGEST // 2)
+            window = (start + LONGEST // 2, start + LONGEST)
+            stop = text.rfind(", ", *window) + 1 or max(text.rfind(" ", *window), window[0])  # between items, if any
         piece = text[start:stop]
         if sentence := piece.strip():
             first = start + len(piece) - len(piece.lstrip())

@@ -196,6 +196,11 @@ def can_be(word: str, part: str) -> bool:
     return part in _lemmas(word)
 
 
+def is_known(word: str) -> bool:
+    """Whether a lower-case word is English. TextBlob's lexicon has foreign nouns too, so it vouches for no noun."""
+    return bool(_lemmas(word)) or tag(word)[0].is_("DT", "IN", "CC", "PRP", "TO", "W", "EX", "CD")
+
+
 def lemma(word: str, part: str) -> str:
     """The dictionary form of a lower-case word, as a "NOUN" or a "VERB"."""
     return _lemmas(word).get(part, (word,))[0]

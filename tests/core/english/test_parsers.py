@@ -10,8 +10,8 @@ from core.english import sentences as splitter
 from core.english.answers import chosen, is_yes_or_no_question, options, stem, yes_or_no
 from core.english.edits import WORD, differences, edited, sentence_removals, without_items
 from core.english.sentences import LONGEST, end_of_whole_sentences, sentences
+from core.english.turns import reply_in
 from core.media.limits import MAX_TEXT_CHARACTERS
-from core.models.thoughts import without_thoughts
 
 WORDS = "I hear no not a the dog dogs barking and or , . of sound with is are maybe \" ' while music 2 \n - said"
 PROSE = st.lists(st.sampled_from(WORDS.split(" ")), max_size=20).map(" ".join) | st.text(max_size=60)
@@ -102,7 +102,7 @@ def test_an_answer_is_still_read_after_any_amount_of_clutter(shape):
     clutter = to_the_limit(shape)
     assert chosen(f"{clutter}\nThe answer is D.", SEASONS) == "D"
     assert yes_or_no(f"Well{clutter}\nThe answer is yes.", CAT) is True
-    assert without_thoughts(f"{clutter}</think>A dog.") == "A dog."
+    assert reply_in(f"{clutter}</think>A dog.") == "A dog."
 
 
 @pytest.mark.parametrize(
@@ -286,4 +286,4 @@ def test_an_option_is_found_however_its_accents_are_encoded():
     ],
 )
 def test_thoughts_are_no_part_of_a_reply(reply, answer):
-    assert without_thoughts(reply) == answer
+    assert reply_in(reply) == answer
