@@ -1,0 +1,29 @@
+"""Read the text in an image, with RapidOCR. Its weights come with its package, and load on first use."""
+
+from functools import cache
+from typing import Any
+
+from PIL.Image import Image
+
+from core.models.device import inference
+from core.models.roles import Box
+
+
+@inference
+def read_text(image: Image) -> list[Box]:
+    """Each line of text, from the top down, with its words as the `label`."""
+    found = _engine()(image)
+    if not found.txts:
+        return []
+    lines = []
+    for words, score, corners in zip(found.txts, found.scores, found.boxes / image.size, strict=True):
+        edges = [round(float(edge), 4) for edge in (*corners.min(axis=0), *corners.max(axis=0))]
+        lines.append(Box(label=words, score=round(float(score), 4), edges=edges))
+    return lines
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "error"})
