@@ -6,16 +6,19 @@ from typing_extensions import NotRequired, TypedDict
 
 from core import claims
 from core.english.edits import Edit
+from core.english.turns import Aside
 from core.models.roles import Box, ModelInfo
 from core.records import Fingerprint, RowFields, Seconds
 
 Category = Literal["perception", "reasoning"]
 Branch = Literal["auto", "none", "perception", "reasoning"]
 """The paper's ablations: classify the question, do without a class, or force one."""
-Verdict = Literal["supported", "refuted", "unsure", "unreadable", "stated"]
+Verdict = Literal["supported", "refuted", "unsure", "unreadable", "stated", "unchecked"]
+Topic = Literal["object", "detected_object", "clause"]
+"""What a sub-question is about, as far as that changes how much each witness is worth."""
 Comparison = Literal["agrees", "differs", "not_compared"]
 Stop = Literal["converged", "limit", "unreadable", "cancelled", "failed"]
-Outcome = Literal["corrected", "partly_corrected", "doubts_remain", "no_fault_found", "not_checked"]
+Outcome = Literal["corrected", "partly_corrected", "doubts_remain", "no_fault_found", "partly_checked", "not_checked"]
 
 
 class Check(TypedDict):
@@ -28,7 +31,10 @@ class Check(TypedDict):
     confidence: float | None
     """The chance that `answer` is right, where that is known."""
     verdict: Verdict
-    """On the claim. "stated" is a reply that is taken at face value, and "unreadable" an empty one."""
+    """On the claim. "stated" is a reply that is taken at face value, and "unreadable" an empty one.
+
+    An "unchecked" one was put to no witness, and its `reason` is a short phrase, such as "a guess".
+    """
     kind: str
     """What sort of claim it checks, such as "object" or "colour"."""
     about: str
@@ -39,8 +45,12 @@ class Check(TypedDict):
     """Where the detector found the object."""
     spans: NotRequired[list[list[int]]]
     """The start and end of each place that makes the claim, in the text that went into the round."""
+    wording: NotRequired[str]
+    """The claim in the answer's words, without markup."""
     chance: NotRequired[float | None]
     """That the claim is true; None where the verdict rests on a reply's words."""
+    negated: NotRequired[bool]
+    """Whether the claim denies what the question asks."""
     strong: NotRequired[bool]
     """Whether it is refuted firmly enough for an edit."""
     open_question: NotRequired[str]
@@ -72,6 +82,10 @@ class Round(TypedDict):
     """How the answer stands to that."""
     edits: NotRequired[list[Edit]]
     """What turns the text that went in into `revised`."""
+    premises: NotRequired[list[Check]]
+    """The checks of what the steps say is in the image. Their spans count in the steps."""
+    spans: NotRequired[list[list[int]]]
+    """Where the text that went in gives its own conclusion."""
 
 
 class Joint(TypedDict):
@@ -85,6 +99,28 @@ class Joint(TypedDict):
     """Of the log-odds of the detector's best box, less those of its cut."""
     intercept: float
     """Added to both."""
+
+
+class Fusion(TypedDict):
+    """How all the witnesses' logits add up, on one topic."""
+
+    model_weight: float
+    """Of the logit that the calibration gives a claim."""
+    vqa_weight: float
+    """Of the second model's."""
+    detector_weight: float
+    """Of the detector's, as in `Joint`."""
+    intercept: float
+    """Added to them."""
+
+
+class Fusions(TypedDict):
+    """How a second model joins the other witnesses."""
+
+    vqa: str
+    """The spec that they were fitted for."""
+    topics: dict[Topic, Fusion]
+    """Those that had enough labelled questions."""
 
 
 class Calibration(TypedDict):
@@ -106,6 +142,8 @@ class Calibration(TypedDict):
     """How many labelled questions it was fitted on."""
     joint: NotRequired[Joint]
     """Present if a detector ran while it was fitted."""
+    fusions: NotRequired[Fusions]
+    """Present if a second model did."""
 
 
 class Options(TypedDict):
@@ -122,6 +160,7 @@ class Options(TypedDict):
     seed: int | None
     prompts: list[str]
     mark_only: NotRequired[bool]
+    vqa: NotRequired[str | None]
 
 
 class UnreadableReply(TypedDict):
@@ -158,6 +197,8 @@ class ImageRecord(RowFields):
     """The answer after treatment."""
     edits: NotRequired[list[Edit]]
     """What turns `original` into `final`."""
+    asides: NotRequired[list[Aside]]
+    """The stretches of `original` that are not the answer."""
     sentences: NotRequired[list[claims.Sentence]]
     """Those of `original`, with their claims."""
     verdict: NotRequired[claims.Verdict]
