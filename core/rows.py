@@ -1,19 +1,24 @@
-"""Row files: CSV, JSON Lines or a JSON array, as people and spreadsheets save them."""
+"""Row files: CSV, Excel, JSON Lines or a JSON array, as people and spreadsheets save them."""
 
+import ast
 import csv
 import io
 import json
+import math
+import mimetypes
 import os
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from zipfile import ZipFile
 
-from core.errors import InputError
+from core.errors import InputError, gist
 from core.media.limits import MAX_FILE_MB, require_file
 from core.records import require_format
 
@@ -23,9 +28,61 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 JSON_START = re.compile(r"\s*(\[\s*)?\{")
 FENCE = "```"
 JSON_SUFFIXES = (".json", ".jsonl")
+SUFFIXES = (".csv", ".tsv", ".xlsx", *JSON_SUFFIXES)
+MAX_SHEET_MB = 256  # unpacked
 ESCAPES = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\t\n\r"}
 TRUE = ("true", "yes", "y", "t", "1", "1.0")
 FALSE = ("false", "no", "n", "f", "0", "0.0")
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Where the files are that rows name."""
+
+    start: Path
+    is_chosen: bool = False
+    """Whether the user says that the files are here, wherever they were when the rows were written."""
+    within: Path | None = None
+    """No path may leave this folder. A file is looked for at any depth in it."""
+
+    def find(self, written: str) -> list[Path]:
+        """The file that a cell names. There may be none, or several that it could be."""
+        return self._as_written(written) or self.moved(written)
+
+    def moved(self, written: str) -> list[Path]:
+        """What a cell may mean if no file is at its path: it may lack the suffix, or name other folders."""
+        path = PurePosixPath(unicodedata.normalize("NFC", written.replace("\\", "/")))
+        if self._as_written(written) or (len(path.parts) > 1 and not self.is_chosen):
+            return []
+        for depth in range(1, len(path.parts) - 1):
+            if found := self._as_written("/".join(path.parts[depth:])):
+                return found
+        return list(filter(self.allows, self._by_name.get(path.name, [])))
+
+    def allows(self, path: Path) -> bool:
+        with suppress(ValueError):  # of a null character
+            return self.within is None or Path(os.path.realpath(path)).is_relative_to(self.within.resolve())
+        return False
+
+    def _as_written(self, written: str) -> list[Path]:
+        # Windows writes backslashes, and macOS composes accents its own way.
+        portable = written.replace("\\", "/")
+        for spelling in (written, unicodedata.normalize("NFC", portable), unicodedata.normalize("NFD", portable)):
+            path = self.start / spelling
+            if self.allows(path) and os.path.isfile(path):  # unlike Path.is_file, it takes a name of any length
+                return [path]
+        return []
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        """Each file by its name, and by its stem unless it is a document, such as the labels beside an image."""
+        files = defaultdict(list)
+        for file in filter(os.path.isfile, sorted(self.within.rglob("*") if self.within else self.start.glob("*"))):
+            kind, _ = mimetypes.guess_type(file.name)
+            is_document = file.suffix in SUFFIXES or (kind or "").startswith(("text/", "application/"))
+            for name in {file.name} if is_document else {file.name, file.stem}:
+                files[unicodedata.normalize("NFC", name)].append(file)
+        return files
 
 
 @dataclass(frozen=True)
@@ -39,7 +96,11 @@ class Row:
     file: Path
     """The file that holds it."""
     fault: str = ""
-    """Why it could not be split. That is raised when a cell is read, so that this row alone fails."""
+    """Why it cannot be used. That is raised when a cell is read, so that this row alone fails."""
+    folder: Folder | None = None
+    """Where its files are, if not simply beside the rows."""
+    lists: frozenset[str] = frozenset()
+    """The columns whose cells were lists, and not text that looks like one."""
 
     def get(self, column: str) -> str:
         """A cell that may be empty or absent."""
@@ -65,55 +126,70 @@ class Row:
         return self.keyword(column) in TRUE
 
     def items(self, column: str) -> list[str]:
-        """A cell that holds a JSON list, the keys of a JSON object, or texts between bars."""
+        """A cell that holds a list, the keys of a JSON object, or texts between bars."""
         cell = self.get(column)
-        with suppress(ValueError, RecursionError):
-            parsed = json.loads(cell)
-            if isinstance(parsed, list | dict):
-                return list(map(str, parsed))
+        if (found := listed(cell)) is not None:
+            return found
         return [item.strip() for item in cell.split("|") if item.strip()]
 
-    def path(self, column: str, folder: Path | None = None) -> Path:
-        """A cell that names a file, from `folder` or else from the folder of the rows."""
-        folder = folder or self.file.parent
+    def path(self, column: str, start: Path | None = None) -> Path:
+        """A cell that names a file, from `start`, or else from the row's folder."""
+        folder = self.folder if self.folder and not start else Folder(start or self.file.parent)
         written = self.text(column)
-        # Windows writes backslashes, and macOS composes accents its own way.
-        portable = written.replace("\\", "/")
-        for spelling in (written, unicodedata.normalize("NFC", portable), unicodedata.normalize("NFD", portable)):
-            if os.path.exists(folder / spelling):  # unlike Path.exists, it is false for a name that is too long
-                return folder / spelling
-        return folder / written
+        found = folder.find(written)
+        if len(found) > 1:
+            names = (os.path.relpath(file, folder.start) for file in found[:2])
+            raise self.error(f"its {column} could be {' or '.join(names)}")
+        if not found and not folder.allows(folder.start / written):
+            raise self.error(f"its {column} is not among the files that came with it")
+        return found[0] if found else folder.start / written
 
     def error(self, problem: str) -> InputError:
         return InputError(f"Row {self.number} of {self.file.name} cannot be used: {problem}.")
 
 
-def read_text(file: Path) -> str:
+def read_text(file: Path, lossy: bool = False) -> str:
+    if lossy:
+        with file.open("rb") as stream:
+            return file.read_text(json.detect_encoding(stream.read(4)), errors="replace")
     try:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f'{file.name} is not UTF-8 text. Save it as "CSV UTF-8" or as JSON Lines.') from error
 
 
-def read_rows(path: str | Path, *required: str) -> list[Row]:
-    """The rows that are not empty. `required` columns must exist; "a|b" asks for either."""
+def read_rows(path: str | Path, *required: str, lossy: bool = False) -> list[Row]:
+    """The rows that are not empty. `required` columns must exist; "a|b" asks for either.
+
+    `lossy` takes a file in any encoding, for a caller that reads only its ASCII cells.
+    """
     file = require_file(path, "a file of rows")
-    text = _unfenced(read_text(file))
+    if file.suffix.lower() == ".xlsx":
+        return _checked(_sheet(file, required), required, file)
+    text = _unfenced(read_text(file, lossy))
     if JSON_START.match(text) or file.suffix.lower() in JSON_SUFFIXES:
-        rows = [_json_row(number, value, file) for number, value in enumerate(_json_values(text, file), 1)]
-    else:
-        rows = _table(text, required, file)
-    if not rows:
-        raise InputError(f"{file.name} has no rows.")
-    columns = {column for row in rows for column in row.cells}
-    if not columns:
-        raise InputError(f"{file.name} is neither one JSON object on each line nor a JSON array of objects.")
-    if missing := _missing(required, columns):
-        raise InputError(f"{file.name} has no {missing[0]} column.")
-    for row in rows:
-        if version := row.cells.get("label_format"):
-            require_format(version, Path(f"Row {row.number} of {file.name}"))
-    return rows
+        return rows_from(_json_values(text, file), file, *required)
+    return _checked(_table(text, required, file), required, file)
+
+
+def rows_from(values: Iterable[object], file: Path, *required: str) -> list[Row]:
+    """Dictionaries as rows, as if `file` held them."""
+    return _checked([_json_row(number, value, file) for number, value in enumerate(values, 1)], required, file)
+
+
+def listed(cell: str) -> list[str] | None:
+    """The items of a list, or the keys of an object, as JSON or Python writes it. None for any other cell."""
+    for parse in (json.loads, ast.literal_eval) if cell.startswith(("[", "{")) else ():
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            if isinstance(parsed := parse(cell), list | dict):
+                return list(map(_as_text, parsed))
+    return None
+
+
+def json_cells(cell: str) -> dict[str, str]:
+    """The fields of a cell that holds a JSON object, as cells. Any other cell has none."""
+    value = _json_or_none(cell)
+    return _cells(value) if isinstance(value, dict) else {}
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -134,6 +210,20 @@ def printable(text: str) -> str:
 def column_name(written: str) -> str:
     """The name by which a column is known: "Model name" is "model_name"."""
     return re.sub(r"[\s-]+", "_", written.strip().lower())
+
+
+def _checked(rows: list[Row], required: Sequence[str], file: Path) -> list[Row]:
+    if not rows:
+        raise InputError(f"{file.name} has no rows.")
+    columns = {column for row in rows for column in row.cells}
+    if not columns:
+        raise InputError(f"{file.name} is neither one JSON object on each line nor a JSON array of objects.")
+    if missing := _missing(required, columns):
+        raise InputError(f"{file.name} has no {missing[0]} column.")
+    for row in rows:
+        if version := row.cells.get("label_format"):
+            require_format(version, Path(f"Row {row.number} of {file.name}"))
+    return rows
 
 
 def _unfenced(text: str) -> str:
@@ -157,7 +247,7 @@ def _unguarded(cell: str) -> str:
 
 def _missing(required: Sequence[str], columns: Iterable[str]) -> list[str]:
     present = set(columns)
-    return [wanted.replace("|", " or ") for wanted in required if present.isdisjoint(wanted.split("|"))]
+    return [" or ".join(wanted.split("|")[:3]) for wanted in required if present.isdisjoint(wanted.split("|"))]
 
 
 def _repeated(columns: Iterable[str]) -> list[str]:
@@ -184,30 +274,79 @@ def _json_or_none(line: str) -> object:
 
 
 def _json_row(number: int, value: object, file: Path) -> Row:
-    if not isinstance(value, dict):
+    if not isinstance(value, Mapping):
         return Row(number, {}, file, "it is not a JSON object")
-    cells = {column_name(name): _as_text(field) for name, field in value.items()}
-    if repeated := _repeated(map(column_name, value)):
-        return Row(number, cells, file, f"it has more than one field called {repeated[0]}")
-    return Row(number, cells, file)
+    names = [column_name(str(name)) for name in value]
+    if repeated := _repeated(names):
+        return Row(number, _cells(value), file, f"it has more than one field called {repeated[0]}")
+    lists = (name for name, field in zip(names, value.values(), strict=True) if isinstance(field, list))
+    return Row(number, _cells(value), file, lists=frozenset(lists))
+
+
+def _cells(fields: Mapping[object, object]) -> dict[str, str]:
+    return {column_name(str(name)): _as_text(field) for name, field in fields.items()}
 
 
 def _as_text(field: object) -> str:
+    """pandas gives NaN for an empty cell, and then turns the column's whole numbers into floats."""
     match field:
-        case str():
-            return field.strip()
         case None:
             return ""
+        case float() if math.isnan(field):
+            return ""
+        case float() if field.is_integer():
+            return str(int(field))
+        case bool() | list() | tuple() | dict():
+            return json.dumps(field, ensure_ascii=False, default=str)
         case _:
-            return json.dumps(field, ensure_ascii=False)
+            return str(field).strip()
+
+
+def _sheet(file: Path, required: Sequence[str]) -> list[Row]:
+    """The rows of the one sheet that has the required columns."""
+    tables = {}
+    for title, lines in _sheets(file).items():
+        for number, line in enumerate(lines[:HEADER_LINES]):
+            if not _missing(required, map(column_name, line)):
+                tables[title] = lines[number:]
+                break
+    if len(tables) > 1:
+        raise InputError(f"{file.name} has rows on more than one sheet: {', '.join(tables)}. Save each on its own.")
+    if not tables:
+        raise _no_header(file, required)
+    [(header, *lines)] = tables.values()
+    return _table_rows(header, lines, file)
+
+
+def _sheets(file: Path) -> dict[str, list[list[str]]]:
+    """The lines of each sheet, by its title."""
+    from openpyxl import load_workbook  # slow to import
+    from openpyxl.utils.escape import unescape
+
+    try:
+        with ZipFile(file) as packed:
+            if sum(part.file_size for part in packed.infolist()) > MAX_SHEET_MB * 2**20:
+                raise ValueError(f"it unpacks to more than {MAX_SHEET_MB} MB")
+        sheets: dict[str, list[list[str]]] = {}
+        with closing(load_workbook(file, read_only=True, data_only=True)) as book:
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly, which would lose rows
+                sheets[sheet.title] = [[unescape(_as_text(cell)) for cell in line] for line in sheet.values]
+    except Exception as error:  # openpyxl has no error of its own for a damaged file
+        raise InputError(f"{file.name} cannot be read as an Excel workbook: {gist(error)}.") from error
+    return sheets
 
 
 def _table(text: str, required: Sequence[str], file: Path) -> list[Row]:
     try:
         with _long_cells():
-            first, *lines = _from_header(text, required, file)
+            header, *lines = _from_header(text, required, file)
     except csv.Error as error:
         raise InputError(f"{file.name} has a quote that is never closed, or text after a closing quote.") from error
+    return _table_rows(header, lines, file)
+
+
+def _table_rows(first: list[str], lines: Sequence[list[str]], file: Path) -> list[Row]:
     header = [column_name(_unguarded(name)) for name in first]
     if repeated := _repeated(header):
         raise InputError(f"{file.name} has more than one column called {repeated[0]}.")
@@ -234,7 +373,11 @@ def _from_header(text: str, required: Sequence[str], file: Path) -> Iterator[lis
             if not _missing(required, header):
                 rest = io.StringIO("\n".join(lines[number:]))
                 return csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-    raise InputError(f"{file.name} needs a header row with these columns: {', '.join(_missing(required, ()))}.")
+    raise _no_header(file, required)
+
+
+def _no_header(file: Path, required: Sequence[str]) -> InputError:
+    return InputError(f"{file.name} needs a header row with these columns: {', '.join(_missing(required, ()))}.")
 
 
 @contextmanager

@@ -1,33 +1,42 @@
 """Either method over rows: the jobs that benchmarks build on, and the batch that checks answers."""
 
+import base64
+import hashlib
 import json
 from collections import deque
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
 from typing import cast
 
+from PIL.Image import Image
+
 from core import records
+from core.batch import layouts
 from core.batch.jobs import Job, R, every_row_failed, progress_bar
 from core.batch.summary import Summary
+from core.batch.truth import is_right
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.errors import InputError
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
+from core.media.image import read_image
 from core.models import defaults
 from core.options import ImageSettings, Settings, SoundSettings, options_of
-from core.records import Figures
+from core.records import Figures, RowFields
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
-from core.records.saved import KINDS, from_json, json_values
-from core.rows import Row, read_rows
+from core.records.outcome import answer_of, corrected_of
+from core.records.saved import KINDS, Record, from_json, json_values
+from core.rows import Folder, Row, read_rows, rows_from
 from core.steps import folded
 
 ROWS_AT_ONCE = 8  # with an endpoint; a local model runs one at a time
 SOUND_FILES = ("media", "soundtrack")
-QUESTIONS = ("question", "query", "text")  # AMBER's name for the column, and POPE's, after our own
+CAPTIONED = {"media": "", "image": "Describe this image."}  # the question that a caption answers
 PEOPLE = "people"  # the author of a caption
 
 
@@ -46,16 +55,78 @@ class Batch:
 
     rows: Sequence[Row]
     settings: Settings
+    note: str = ""
+    """Which columns of the file were taken."""
 
     @classmethod
-    def read(cls, file: Path, settings: Settings) -> "Batch":
-        required = ("media",) if isinstance(settings, SoundSettings) else ("image", "|".join(QUESTIONS))
-        return cls(read_rows(file, *required), settings)
+    def read(
+        cls,
+        source: Path | Iterable[Mapping[str, object]],
+        settings: Settings | None,
+        *,
+        answer_column: str = "",
+        media_dir: Path | None = None,
+        questions: Path | None = None,
+        within: Path | None = None,
+    ) -> "Batch":
+        """The batch of a file of answers, in any layout that is known, or of rows that are given as dictionaries.
+
+        Args:
+            source: The file, or the rows.
+            settings: How each row is checked. With none, the defaults of the method whose files the rows name.
+            answer_column: The column to check, in place of the one that the layout shows.
+            media_dir: Where the files are, if not beside the rows.
+            questions: A file of questions, which is joined to the rows by id.
+            within: A folder that no path of a row may leave.
+        """
+        media = _media_column(settings) if settings else ""
+        required = layouts.required(media, answer_column, bool(questions))
+        if isinstance(source, Path):
+            rows = read_rows(source, *required)
+        else:
+            rows = rows_from(map(_with_inline_image, source), Path.cwd() / "the list", *required)
+        media = media or layouts.media_of(rows)
+        settings = settings or (SoundSettings() if media == "media" else ImageSettings())
+        if media_dir and not media_dir.is_dir():
+            raise InputError(f"There is no folder called {media_dir.name}.")
+        start = media_dir or (questions or rows[0].file).parent
+        folder = Folder(start.absolute(), bool(media_dir or within), within)
+        rows, note = layouts.standardised(rows, media, folder, answer_column, questions)
+        return cls(rows, settings, note)
+
+    def filled(self, column: str, value: str) -> "Batch":
+        """The batch with `value` in each row that leaves this cell empty."""
+        rows = [replace(row, cells=row.cells | {column: row.cells.get(column) or value}) for row in self.rows]
+        return replace(self, rows=rows)
+
+    def with_captions(self, file: Path) -> "Batch":
+        """The batch with one more row for each of people's captions of its files, as a control."""
+        media = _media_column(self.settings)
+        ours = {}
+        for row in self.rows:
+            with suppress(InputError):  # the row will fail in its turn
+                ours[row.path(media).resolve()] = row
+        rows = list(self.rows)
+        for source in read_rows(file, media, "captions"):
+            places = (source.path(media), replace(source, folder=self.rows[0].folder).path(media))
+            if match := ours.get(places[0].resolve()) or ours.get(places[1].resolve()):
+                for caption in dict.fromkeys(source.items("captions")):
+                    cells = {
+                        media: match.cells[media],
+                        "question": CAPTIONED[media],
+                        "answer": caption,
+                        "model": PEOPLE,
+                    }
+                    rows.append(replace(match, number=len(rows) + 1, cells=cells))
+        if len(rows) == len(self.rows):
+            what = "clip" if media == "media" else media
+            raise InputError(f"{file.name} has no caption of any {what} in {rows[0].file.name}.")
+        return replace(self, rows=rows)
 
     def run(self, out: Path) -> Generator[Progress, None, None]:
         """Check the rows that `out` lacks. Closing the generator stops the batch, and keeps the finished rows."""
         failed = 0
-        with closing(self.job().lines(self.rows, out)) as lines:
+        with closing(self._lines(out)) as lines:
             yield Progress(0, 0, len(self.rows))
             for done, line in enumerate(lines, 1):
                 failed += "error" in line
@@ -63,7 +134,7 @@ class Batch:
 
     def finish(self, out: Path) -> None:
         """Run to the end, with a bar that shows the progress."""
-        with closing(self.job().lines(self.rows, out)) as lines:
+        with closing(self._lines(out)) as lines:
             deque(progress_bar(lines, len(self.rows)), maxlen=0)
 
     def summary(self, out: Path) -> Figures:
@@ -82,14 +153,16 @@ class Batch:
             raise every_row_failed(failures[0])
         return {"rows": len(summary.files) + len(failures), "failed": len(failures), **summary.figures()}
 
-    def job(self) -> Job[SoundRecord] | Job[ImageRecord]:
+    def _lines(self, out: Path) -> Generator[Mapping[str, object], None, None]:
         settings = self.settings
         if isinstance(settings, SoundSettings):
-            columns = ("media", "answer", "question", "soundtrack")
-            return sound_job(lambda row: _heard(row, settings), columns, settings)
-        named = {column for row in self.rows for column in row.cells}
-        question = next((column for column in QUESTIONS if column in named), "question")
-        return image_job(lambda row: _seen(row, question, settings), ("image", question, "answer"), settings)
+            heard = sound_job(
+                lambda row: _heard(row, settings), ("media", "answer", "question", "soundtrack"), settings
+            )
+            return replace(heard, complete=_scored).lines(self.rows, out)
+        seen = image_job(lambda row: _seen(row, settings), ("image", "question", "answer"), settings)
+        rows = [_unpacked(row, out.with_name(f"{out.stem}-images")) for row in self.rows]
+        return replace(seen, complete=_scored).lines(rows, out)
 
 
 def sound_job(work: Callable[[Row], R], columns: Sequence[str], settings: SoundSettings, **options: object) -> Job[R]:
@@ -142,23 +215,52 @@ def shortfall(record: ImageRecord) -> str:
     return ""
 
 
-def with_captions(rows: Sequence[Row], captioned: Sequence[Row]) -> list[Row]:
-    """The rows, and after them one for each of people's captions of their clips, as a control."""
-    clips = {row.path("media").resolve(): row for row in rows if row.cells.get("media") and not row.fault}
-    together = list(rows)
-    for source in captioned:
-        if row := clips.get(source.path("media").resolve()):
-            for caption in dict.fromkeys(source.items("captions")):
-                cells = {"media": row.cells["media"], "answer": caption, "model": PEOPLE}
-                together.append(Row(len(together) + 1, cells, row.file))
-    if len(together) == len(rows):
-        raise InputError(f"{captioned[0].file.name} has no caption of any clip in {rows[0].file.name}.")
-    return together
-
-
 def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
     """Rows that failed are in no figure, so every summary says how many there were."""
     return {"rows": len(rows), "failed": len(rows) - len(done)}
+
+
+def _media_column(settings: Settings) -> str:
+    return "media" if isinstance(settings, SoundSettings) else "image"
+
+
+def _with_inline_image(cells: Mapping[str, object]) -> Mapping[str, object]:
+    image = cells.get("image") if isinstance(cells, Mapping) else None
+    if not isinstance(image, Image):
+        return cells
+    buffer = BytesIO()
+    read_image(image).save(buffer, "PNG")
+    return {**cells, "image": f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"}
+
+
+def _unpacked(row: Row, folder: Path) -> Row:
+    """A row that holds its image gets a file for it, which a report can then show."""
+    cell = row.cells.get("image", "")
+    if not layouts.is_inline(cell):
+        return row
+    try:
+        content = base64.b64decode(cell.rpartition(",")[2])
+    except ValueError:
+        return replace(row, cells=row.cells | {"image": ""}, fault="its image is neither a file's name nor base64")
+    suffix = ".png" if content.startswith(b"\x89PNG") else ".jpg"
+    file = folder.absolute() / f"{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
+    if not file.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        records.write(file, content)
+    return replace(row, cells=row.cells | {"image": file.name}, folder=Folder(file.parent))
+
+
+def _scored(line: RowFields) -> RowFields:
+    """The line with whether its answer is right, before and after. Its truth may have been edited since."""
+    line.pop("right", None)
+    truth = line["columns"].get("truth")
+    if truth and "error" not in line:
+        record = cast(Record, line)
+        before = is_right(answer_of(record), truth, record["question"])
+        if before is not None:
+            after = is_right(corrected_of(record) or "", truth, record["question"])
+            line["right"] = {"original": before, "final": bool(after)}
+    return line
 
 
 def _heard(row: Row, settings: SoundSettings) -> SoundRecord:
@@ -167,8 +269,8 @@ def _heard(row: Row, settings: SoundSettings) -> SoundRecord:
     return folded(steps, hearing_record.fold)
 
 
-def _seen(row: Row, question: str, settings: ImageSettings) -> ImageRecord:
-    steps = dentist.check(row.path("image"), row.text(question), row.get("answer"), settings)
+def _seen(row: Row, settings: ImageSettings) -> ImageRecord:
+    steps = dentist.check(row.path("image"), row.text("question"), row.get("answer"), settings)
     return folded(steps, dentist_record.fold)
 
 

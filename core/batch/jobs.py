@@ -45,6 +45,8 @@ class Job(Generic[R]):
     """Validates a saved record and brings it up to date, given the name of its file."""
     shortfall: Callable[[R], str] = lambda _: ""
     """Why a record that was made counts as a failure all the same, if it does."""
+    complete: Callable[[RowFields], RowFields] = lambda line: line
+    """Adds to a line what follows from its record and the row's other cells."""
     workers: int = 1
 
     def run(self, rows: Sequence[Row], out: Path | None) -> list[R | FailedRow]:
@@ -68,7 +70,7 @@ class Job(Generic[R]):
             try:
                 for row in rows:
                     if row.number in journal.places:
-                        yield cast(R, self.reopen(journal.line(row.number), f"Row {row.number} of {out.name}"))
+                        yield cast(R, journal.line(row.number))
                 for line in self._attempts(waiting, folder):
                     journal.add(line)
                     yield cast("R | FailedRow", line)
@@ -96,7 +98,7 @@ class Job(Generic[R]):
         line["columns"] = others
         if line.get("answered_by") == TYPED and others.get("model"):
             line["answered_by"] = others["model"]
-        return cast(RowFields, line)
+        return self.complete(cast(RowFields, line))
 
     def _inputs(self, row: Row) -> dict[str, str]:
         return {column: row.cells[column][:LONGEST_INPUT] for column in self.columns if row.cells.get(column)}
@@ -107,7 +109,7 @@ class Job(Generic[R]):
             for column, file in self.files(row).items():
                 if os.path.isfile(file):
                     fields["digests"][column] = digest(file)
-                    fields["files"][column] = _relative(file, folder)
+                    fields["files"][column] = relative(file, folder)
         return fields
 
     def _standing(self, earlier: Iterable[RowFields], rows: Sequence[Row], out: Path) -> Iterator[RowFields]:
@@ -127,8 +129,9 @@ class Job(Generic[R]):
                 continue
             files = self._file_fields(row, out.parent)
             if all(saved.get("digests", {}).get(column) == now for column, now in files["digests"].items()):
+                record = cast(RowFields, self.reopen(saved, f"Row {row.number} of {out.name}"))
                 # A file that has gone since keeps its record, and the path that it had.
-                yield self._line(row, _without_author(saved), files if files["files"] else RowFields())
+                yield self._line(row, _without_author(record), files if files["files"] else RowFields())
 
     def _require_ours(self, saved: RowFields, row: Row | None, name: str) -> None:
         if saved.get("method") != METHOD:
@@ -217,7 +220,7 @@ def _without_author(saved: RowFields) -> dict[str, object]:
     return record
 
 
-def _relative(file: Path, folder: Path) -> str:
+def relative(file: Path, folder: Path) -> str:
     place = file.parent.resolve() / file.name  # a link keeps its own name
     try:
         return Path(os.path.relpath(place, folder)).as_posix()

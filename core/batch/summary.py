@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from core import claims
-from core.intervals import Estimate, proportion
+from core.intervals import ACCURACY, Estimate, changes, compare, proportion
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
 from core.records.saved import Record
@@ -19,6 +19,8 @@ class Summary:
         self.flags: defaultdict[str, list[bool]] = defaultdict(list)
         """For each rate, whether each record counts towards it."""
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.scored: list[tuple[str, bool, bool]] = []
+        """Of each record with a ground truth: its file, and whether it was right before and after."""
         self.rounds: list[int] = []
         self.declined = 0
         self.listener_errors: set[str] = set()
@@ -30,13 +32,17 @@ class Summary:
         self._count("answers", [verdict])
         self._count("sentences", (sentence["verdict"] for sentence in record["sentences"]))
         self._count("claims", claims.counts(record["sentences"]).elements())
+        if right := record.get("right"):
+            self.scored.append((self.files[-1], right["original"], right["final"]))
         if record["kind"] == "hear":
             self._add_sound(record)
         else:
             self._add_image(record)
 
     def figures(self) -> dict[str, object]:
-        rates = {name: self._rate(flags) for name, flags in self.flags.items()}
+        rates: dict[str, object] = {name: self._rate(flags) for name, flags in self.flags.items()}
+        if self.scored:
+            rates["accuracy"] = self._accuracy()
         if self.rounds:
             return {**rates, **self.counts, "mean_rounds": round(sum(self.rounds) / len(self.rounds), 2)}
         return {**rates, **self.counts, "declined": self.declined, "listener_errors": sorted(self.listener_errors)}
@@ -58,6 +64,12 @@ class Summary:
 
     def _count(self, name: str, values: Iterable[str | None]) -> None:
         self.counts[name].update(filter(None, values))
+
+    def _accuracy(self) -> dict[str, object]:
+        files, before, after = zip(*self.scored, strict=True)
+        was, now = ([{"right": right, "rows": 1} for right in side] for side in (before, after))
+        accuracy = compare({"accuracy": ACCURACY}, was, now, files)["accuracy"]
+        return {"rows": len(files), **accuracy, **changes(before, after)}
 
     def _rate(self, flags: list[bool]) -> Estimate:
         """Answers about one file are right or wrong together, which widens the interval, as in a report."""

@@ -3,11 +3,10 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import TypeVar
 
 from core import records
-from core.batch.checks import Batch, shortfall, with_captions
+from core.batch.checks import Batch, shortfall
 from core.cli import terminal
 from core.cli.options import destination, settings_of
 from core.cli.terminal import Output
@@ -16,10 +15,9 @@ from core.dentist import record as dentist_record
 from core.hearing import check as hearing_check
 from core.hearing import record as hearing_record
 from core.media.limits import require_file
-from core.options import ImageSettings, SoundSettings
+from core.options import ImageSettings, Settings, SoundSettings
 from core.records import Figures
 from core.render.terminal import lines
-from core.rows import Row, read_rows
 from core.steps import Loading, unfolding
 
 Step = TypeVar("Step")
@@ -41,19 +39,16 @@ def dentist(arguments: Namespace) -> Output:
 
 
 def batch_hear(arguments: Namespace) -> Figures:
-    batch = Batch.read(arguments.rows, settings_of(SoundSettings, arguments))
-    rows = list(batch.rows)
+    batch = _read(arguments, settings_of(SoundSettings, arguments))
     if arguments.question:
-        rows = _filled(rows, "question", arguments.question)
+        batch = batch.filled("question", arguments.question)
     if arguments.soundtrack:
-        rows = _filled(rows, "soundtrack", str(require_file(arguments.soundtrack, "a soundtrack")))
-    if arguments.captions:
-        rows = with_captions(rows, read_rows(arguments.captions, "media", "captions"))
-    return _finish(replace(batch, rows=rows), arguments)
+        batch = batch.filled("soundtrack", str(require_file(arguments.soundtrack, "a soundtrack")))
+    return _finish(batch, arguments)
 
 
 def batch_dentist(arguments: Namespace) -> Figures:
-    return _finish(Batch.read(arguments.rows, settings_of(ImageSettings, arguments)), arguments)
+    return _finish(_read(arguments, settings_of(ImageSettings, arguments)), arguments)
 
 
 def _follow(steps: Iterator[Step], fold: Callable[[Record | None, Step], Record]) -> Record:
@@ -64,13 +59,22 @@ def _follow(steps: Iterator[Step], fold: Callable[[Record | None, Step], Record]
     return record
 
 
-def _filled(rows: list[Row], column: str, value: str) -> list[Row]:
-    """An option stands for the cell of each row that leaves it empty."""
-    return [replace(row, cells=row.cells | {column: row.cells.get(column) or value}) for row in rows]
+def _read(arguments: Namespace, settings: Settings) -> Batch:
+    return Batch.read(
+        arguments.rows,
+        settings,
+        answer_column=arguments.answer_column,
+        media_dir=arguments.media_dir,
+        questions=arguments.questions,
+    )
 
 
 def _finish(batch: Batch, arguments: Namespace) -> Figures:
     out = destination(arguments)
+    if arguments.captions:
+        batch = batch.with_captions(arguments.captions)
+    terminal.say(batch.note)
+    sys.stdout.flush()  # before the progress bar, where both go to one log
     try:
         batch.finish(out)
     except KeyboardInterrupt:

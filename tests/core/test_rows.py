@@ -5,6 +5,7 @@ import csv
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from core import InputError
 from core.rows import read_rows, to_csv
@@ -61,6 +62,44 @@ def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, text):
 def test_an_ambiguous_file_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_a_lossy_reading_keeps_the_ascii_cells_of_any_encoding(tmp_path, encoding):
+    (tmp_path / "rows.csv").write_bytes("id,answer\r\n7,Café\r\n".encode(encoding))
+    assert [row.get("id") for row in read_rows(tmp_path / "rows.csv", "id", lossy=True)] == ["7"]
+
+
+def workbook(file, **sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, lines in sheets.items():
+        sheet = book.create_sheet(title)
+        for line in lines:
+            sheet.append(line)
+    book.save(file)
+    return file
+
+
+def test_a_workbook_reads_as_a_clean_table(tmp_path):
+    lines = [["My clips"], [], ["Media", "Answer", "take"], ["a.wav", "Rain._x000D_\nWind.", 2.0], [], ["b.wav", None]]
+    rows = read_rows(workbook(tmp_path / "rows.XLSX", notes=[["Run on Monday"]], clips=lines), "media")
+    assert [(row.number, row.cells) for row in rows] == [
+        (1, {"media": "a.wav", "answer": "Rain.\r\nWind.", "take": "2"}),
+        (2, {"media": "b.wav", "answer": "", "take": ""}),
+    ]
+
+
+def test_a_workbook_that_is_ambiguous_damaged_or_huge_is_refused(tmp_path, monkeypatch):
+    lines = [["media", "answer"], ["a.wav", "Rain"]]
+    file = workbook(tmp_path / "rows.xlsx", monday=lines, tuesday=lines)
+    with pytest.raises(InputError, match="more than one sheet: monday, tuesday"):
+        read_rows(file, "media")
+    with pytest.raises(InputError, match=r"cut\.xlsx cannot be read as an Excel workbook"):
+        read(tmp_path, file.read_bytes()[:900], "cut.xlsx")
+    monkeypatch.setattr("core.rows.MAX_SHEET_MB", 0)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_rows(file, "media")
 
 
 def test_a_bad_row_fails_alone_and_loses_no_text(tmp_path):

@@ -90,6 +90,28 @@ def test_two_commands_compare_a_model_with_peoples_captions(cli, barking, rain, 
     assert "people" in printed
 
 
+def test_peoples_captions_are_a_control_for_images_too(cli, photo, models, tmp_path, out):
+    models["hf:scripted"] = Subject()
+    rows = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "question": "Is there a cat?", "answer": "Yes."})
+    captions = json_lines(tmp_path / "captions.jsonl", {"image": photo.name, "captions": ["A cat on a bed."]})
+    cli("batch", "dentist", rows, "--captions", captions, *OUT, *SCRIPTED)
+    assert (results(out)[1]["answered_by"], results(out)[1]["original"]) == ("people", "A cat on a bed.")
+
+
+def test_an_edited_truth_is_scored_again_without_another_check(cli, photo, models, tmp_path, out):
+    models["hf:scripted"] = subject = Subject({"dog": -9})
+
+    def accuracy(truth):
+        row = {"image": photo.name, "question": "Is there a dog?", "answer": "Yes.", "truth": truth}
+        summary = cli("batch", "dentist", json_lines(tmp_path / "rows.jsonl", row), *OUT, *SCRIPTED).record
+        return summary.get("accuracy")
+
+    assert accuracy("no").items() >= {"before": 0, "after": 1, "fixed": 1, "broken": 0}.items()
+    looks = subject.looks
+    assert accuracy("yes").items() >= {"before": 1, "after": 0, "fixed": 0, "broken": 1}.items()
+    assert (accuracy(""), subject.looks) == (None, looks)
+
+
 def test_captions_of_other_clips_are_refused(cli, barking, tmp_path):
     rows = json_lines(tmp_path / "rows.jsonl", {"media": barking.name})
     captions = json_lines(tmp_path / "captions.jsonl", {"media": "other.wav", "captions": ["Rain"]})
