@@ -6,7 +6,6 @@ Only this part of the renderer asks which method made a record. The page and the
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from core.english.edits import differences
 from core.english.sentences import listed
 from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round, Stop
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
@@ -231,8 +230,8 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
         if round_["reasoning"] != last_steps:
             parts += _steps(round_)
         if round_["same"] is False:
-            parts += _changes(text, round_["revised"] or "")
             text = round_["revised"] or ""
+            parts += ["The answer was revised."] if text == record["final"] else ["It was revised to:", Quoted(text)]
         if parts or round_["same"] is None:
             yield Section(f"Round {number}", parts)
         last_steps = round_["reasoning"]
@@ -258,17 +257,6 @@ def _steps(round_: Round) -> Iterator[Quoted | str]:
         yield "The steps were cut off at the limit of their length."
     if conclusion := round_.get("conclusion"):
         yield f"The steps come to: {conclusion}"
-
-
-def _changes(before: str, after: str) -> Iterator[str]:
-    """By whole words, since an edit may rewrite the joints of a list around the item that it removes."""
-    for edit in differences(before, after):
-        old = before[edit["start"] : edit["end"]].strip(" \n,.;")
-        new = edit["text"].strip(" \n,.;")
-        if old and new:
-            yield f"Replaced “{old}” with “{new}”."
-        elif old or new:
-            yield f"Removed “{old}”." if old else f"Added “{new}”."
 
 
 def _image_notes(record: ImageRecord) -> Iterator[str]:

@@ -6,10 +6,10 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
+from core.english.turns import body_of
 from core.records.outcome import Record, answer_of, corrected_of
 from core.render import wording
 from core.render.account import account_of
-from core.render.markdown import Document
 from core.render.marks import Prose, fragment_of, marks_of
 
 STYLE = Markup(files(__package__).joinpath("result.css").read_text("utf-8"))
@@ -35,7 +35,7 @@ def marked_answer(record: Record) -> Markup:
 @cache
 def environment() -> Environment:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters |= {"short": wording.short_name, "markdown": lambda text: Document(text).html(), "clock": _clock}
+    templates.filters |= {"short": wording.short_name, "markdown": _drawn, "clock": _clock}
     templates.globals |= {
         "WORDS": wording.WORDS,
         "headline": wording.headline,
@@ -49,11 +49,15 @@ def environment() -> Environment:
 
 def _render(template: str, record: Record, **values: object) -> Markup:
     answer = answer_of(record)
-    fragment = fragment_of(record)
-    greyed = {range(len(str(record.get("opening", "")))): "ours", fragment: "fragment"}
-    prose = Prose(answer, marks_of(record), greyed)
-    values |= {"answer": answer, "corrected": corrected_of(record), "prose": prose, "fragment": fragment}
+    opening = len(str(record.get("opening", "")))
+    prose = Prose(answer, marks_of(record), record.get("asides", []), opening, fragment_of(record))
+    values |= {"answer": answer, "corrected": corrected_of(record), "prose": prose}
     return Markup(environment().get_template(template).render(record=record, **values))
+
+
+def _drawn(text: str, question: str = "") -> Markup:
+    """A model's text that has no marks."""
+    return Prose(text, asides=body_of(text, question).asides).html()
 
 
 def _percent(value: float, whole: float = 1) -> float:

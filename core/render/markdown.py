@@ -1,11 +1,13 @@
-"""A model's Markdown as safe HTML, in which each letter still knows its place in the source.
+"""A model's Markdown or JSON as safe HTML, in which each letter still knows its place in the source.
 
 There are no links, images or raw HTML: all of those stay text. LaTeX is shown as plain text, where it is
 simple; pylatexenc would do more, but needs memory that doubles with each nested accent.
 """
 
+import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from html.entities import html5
@@ -39,6 +41,7 @@ RULES = ("list", "heading", "hr", "fence", "table", "emphasis", "backticks", "es
 MOST_CELLS = 50_000  # that a text's bars and lines could make; short rows are filled up with empty ones
 TIMES = re.compile(r"(?<=\d)\*\d")
 TEXTS = ("text", "text_special", "code_inline", "fence", "formula")
+FOLD = Markup('<details class="set-aside"><summary>{}</summary><p>{}</p></details>')
 NOWHERE = -1  # the place of a letter that the parser changed
 
 
@@ -51,16 +54,25 @@ class Piece:
 
 
 class Document:
-    """A parsed text. Its `pieces` are what a reader sees, in order."""
+    """A parsed text. Its `pieces` are what a reader sees, in order. Each of `folds` is put away under its title."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, folds: Mapping[range, str] | None = None) -> None:
         self._source = source
         self._cursor = 0
-        self._parts = [part for token in _tokens(source) for part in self._parts_of(token)]
+        self._parts: list[Piece | Markup] = []
+        for fold, title in (folds or {}).items():
+            self._parse(source[self._cursor : fold.start])
+            self._parts.append(FOLD.format(title, source[fold.start : fold.stop].strip()))
+            self._cursor = fold.stop
+        self._parse(source[self._cursor :])
         self.pieces = [part for part in self._parts if isinstance(part, Piece)]
 
     def html(self, draw: Callable[[Piece], Markup] = lambda piece: escape(piece.text)) -> Markup:
         return Markup().join(draw(part) if isinstance(part, Piece) else part for part in self._parts)
+
+    def _parse(self, text: str) -> None:
+        for token in _tokens(text):
+            self._parts += self._parts_of(token)
 
     def _parts_of(self, token: Token) -> Iterator[Piece | Markup]:
         if token.type == "inline":
@@ -116,12 +128,20 @@ def _parser(*rules: str) -> MarkdownIt:
 
 def _tokens(source: str) -> list[Token]:
     """Markdown drops a row's spare cells and lists that nest too deep. A text that would lose words stays plain."""
+    if _is_json(source):
+        return [Token("fence", "code", 0, content=source.strip())]
     is_huge_table = source.count("|") * source.count("\n") > MOST_CELLS
     if not is_huge_table:
         tokens = _parser(*RULES).parse(source)
         if _letters(source) == sum(_letters(token.content + token.info) for token in tokens):
             return tokens
     return _parser().parse(source)
+
+
+def _is_json(text: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(text), dict | list)
+    return False
 
 
 def _letters(text: str) -> int:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,11 +10,13 @@ from markupsafe import Markup, escape
 
 from core.claims import Finding, findings
 from core.english.sentences import capitalised, end_of_whole_sentences, is_whole
+from core.english.turns import Aside
 from core.records.hear import Result
 from core.records.outcome import Record, answer_of
 from core.render.markdown import NOWHERE, Document, Piece
 from core.render.wording import NOT_READ, WORDS, State, state_of, wording_of
 
+FOLDED = {"thinking": "Thinking", "prompt": "The prompt, repeated", "turn": "A later turn that the model made up"}
 CLAIM = Markup('<span class="mark {classes}" data-marks="{numbers}"{button}>{text}</span>')
 BUTTON = Markup(' role="button" tabindex="0" title="{0}" aria-description="{0}"')
 
@@ -73,6 +75,11 @@ def fragment_of(record: Record) -> range:
     return range(0)
 
 
+def folds_of(asides: Iterable[Aside]) -> dict[range, str]:
+    """The stretches that are put out of the way, each with its title. Tags and boxes are only greyed."""
+    return {range(*aside["span"]): f"{FOLDED[aside['kind']]} (set aside)" for aside in asides if aside["kind"] in FOLDED}
+
+
 def _mark(finding: Finding) -> Mark:
     claim = finding["claim"]
     spans = [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
@@ -88,13 +95,22 @@ def _as_sentence(reason: str) -> str:
 class Prose:
     """A text with its marks, ready to draw. A mark's number is its place in `marks`.
 
-    `greyed` gives a class to stretches that are not the model's finished text, such as the words that were ours.
+    Its `asides` are folded or greyed. So are the first `opening` letters, which were ours, and a last `fragment`.
     """
 
-    def __init__(self, text: str, marks: Sequence[Mark], greyed: Mapping[range, str] | None = None) -> None:
+    def __init__(
+        self,
+        text: str,
+        marks: Sequence[Mark] = (),
+        asides: Sequence[Aside] = (),
+        opening: int = 0,
+        fragment: range = range(0),
+    ) -> None:
         self.marks = marks
-        self._document = Document(text)
-        self._greyed = {place: name for stretch, name in (greyed or {}).items() for place in stretch}
+        self.fragment = fragment
+        self._document = Document(text, folds_of(asides))
+        self._greyed = dict.fromkeys(range(opening), "ours") | dict.fromkeys(fragment, "fragment")
+        self._greyed |= {place: "markup" for aside in asides for place in range(*aside["span"])}
         self._places = sorted({place for piece in self._document.pieces for place in piece.places} - {NOWHERE})
         self._covers: defaultdict[int, list[int]] = defaultdict(list)
         """The numbers of the marks on each letter. The first is the one that shows."""

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from core.english.sentences import capitalised
+from core.english.turns import Aside, body_of
 from core.records.hear import TYPES
 from core.records.outcome import Record, answer_of, corrected_of
 from core.render.account import Account, Quoted, Ruling, Section, account_of
-from core.render.marks import Mark, fragment_of, marks_of
+from core.render.marks import Mark, folds_of, fragment_of, marks_of
 from core.render.wording import byline, headline
 
 INDENT = "  "
@@ -42,10 +43,17 @@ def one_line(text: str) -> str:
 def _answer(record: Record, account: Account) -> Iterator[str]:
     yield f"Question: {one_line(record['question'])}"
     yield f"{capitalised(one_line(byline(record)))}:"
-    yield indented(answer_of(record))
+    yield _folded(answer_of(record), record.get("asides", []))
     if fragment_of(record):
         yield "The answer is cut off, as it reached --max-new-tokens."
     yield from map(one_line, account.caveats)
+
+
+def _folded(text: str, asides: Sequence[Aside]) -> str:
+    """Only the title of what was set aside. --json has all of it."""
+    for fold, title in reversed(folds_of(asides).items()):
+        text = f"{text[: fold.start].rstrip()}\n[{title}]\n{text[fold.stop :].lstrip()}"
+    return indented(text.strip())
 
 
 def _claim(mark: Mark) -> Iterator[str]:
@@ -64,7 +72,7 @@ def _correction(record: Record, account: Account) -> Iterator[str]:
     corrected = corrected_of(record)
     if corrected is not None and corrected != answer_of(record):
         yield "Corrected answer:"
-        yield indented(corrected or "(Nothing of the answer is left.)")
+        yield _folded(corrected or "(Nothing of the answer is left.)", body_of(corrected, record["question"]).asides)
     if account.heard:
         yield f"What is heard: {'; '.join(sound['wording'] for sound in account.heard)}."
 

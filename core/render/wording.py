@@ -43,7 +43,9 @@ def headline(record: Record) -> str:
     if record.get("declined"):
         return "The model declined to say what it hears"
     parts = (_found(record["sentences"]), _left_unchecked(record["sentences"]))
-    return capitalised("; ".join(filter(None, parts))) or "No claim was found to check"
+    if any(parts):
+        return capitalised("; ".join(filter(None, parts)))
+    return "Could not be checked" if record["stop"] == "unreadable" else "No claim was found to check"
 
 
 def tone(record: Record) -> Tone:
@@ -83,6 +85,8 @@ def short_name(spec: str) -> str:
     if spec in NAMES:
         return NAMES[spec]
     kind, _, source = spec.partition(":")
+    if kind == "function" and source:
+        return source
     last_part = re.split(r"[/\\]", source.rstrip("/\\"))[-1]
     if kind in NAMES:
         return f"{NAMES[kind]} ({last_part})"

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.english.edits import Edit
+from core.english.turns import body_of
 from core.media.clip import open_clip
 from core.media.playable import playable
 from core.records.saved import from_json, read_saved
@@ -237,9 +238,12 @@ def test_an_edit_that_follows_from_reasoning_is_marked_too():
 
 
 def test_an_item_that_leaves_a_list_is_shown_as_removed_however_the_edit_mends_the_joints():
-    row = corrected({"keyboard, a banana and a mouse": "supported"}, Edit(start=19, end=34, text=" and "))
+    banana = {"verdict": "refuted", "spans": [[23, 29]]}
+    row = corrected({"keyboard, a banana and a mouse": banana}, Edit(start=19, end=34, text=" and "))
     assert row["final"] == "There is a keyboard and a mouse. "
-    assert "Removed “a banana”." in result_html(from_json(row, "row"))
+    html = result_html(from_json(row, "row"))
+    assert (marked_words(html, "hallucinated"), "replaced" in html, "<ins>" in html) == (["banana"], False, False)
+    assert "<p>There is a keyboard and a mouse.</p>" in html
 
 
 def test_an_answer_of_which_nothing_is_left_says_so():
@@ -277,6 +281,45 @@ def test_our_opening_a_fragment_and_an_unread_sentence_are_each_shown_as_such():
     assert tone(record) == "plain"
 
 
+def test_thinking_and_an_invented_turn_are_folded_away_and_a_mark_finds_its_words_between_them():
+    answer = "<think>A dog? <b>Yes.</think>\nI hear a dog.\nHuman: And a dog?"
+    record = heard({"a dog": "supported"}, answer=answer, corrected=answer, asides=body_of(answer).asides)
+    record["sentences"][0]["claims"][0]["claim"]["span"] = [answer.index("a dog."), answer.index(".\nHuman")]
+    html = marked_answer(record)
+    before, between, _ = re.split(r"<details.*?</details>", html)
+    assert (marked_words(before, "supported"), marked_words(between, "supported")) == ([], ["a dog"])
+    assert "<summary>Thinking (set aside)</summary><p>&lt;think&gt;A dog? &lt;b&gt;Yes." in html
+    assert "  [Thinking (set aside)]\n  I hear a dog.\n  [A later turn that the model made up (set aside)]" in lines(record)
+
+
+def test_tags_and_boxes_are_greyed_around_their_marked_words():
+    text = "<ref>a dog</ref><box>(0,0),(8,9)</box> sits"
+    html = Prose(text, [mark_on(text, "a dog")], body_of(text).asides).html()
+    assert marked_words(html, "hallucinated") == ["a dog"]
+    assert [unescape(grey) for grey in re.findall(r'"markup">(.*?)</span>', html)] == [text[:5], text[10:-5]]
+
+
+def test_json_keeps_its_layout_and_its_marks():
+    text = '{\n    "objects": ["*cat*", "a \\"dog\\""]\n}'
+    html = Prose(text, [mark_on(text, "dog")]).html()
+    assert marked_words(html, "hallucinated") == ["dog"]
+    assert unescape(re.sub(r"</?span[^>]*>", "", html)) == f"<pre>{text}\n</pre>"
+
+
+def test_the_first_line_says_how_much_was_not_checked_and_why_and_is_not_good_news():
+    record = heard({"dog barking": "supported", "a mood": "cannot_tell"})
+    record["sentences"][1]["claims"][0] |= {"unchecked": True, "reason": "a guess"}
+    foreign = {"text": "还有警笛。", "verdict": "cannot_tell", "claims": [], "unchecked": True, "reason": "not in English"}
+    record["sentences"].append(foreign)
+    left = "1 sentence and 1 claim were not checked (not in English; a guess)"
+    assert (headline(record), tone(record)) == (f"1 of 2 sounds is in the soundtrack; {left}", "plain")
+    assert headline(record | {"sentences": [foreign]}) == "1 sentence was not checked (not in English)"
+
+
+def test_an_unreadable_reviewer_is_not_taken_for_an_answer_without_claims():
+    assert headline(seen({}, stop="unreadable")) == "Could not be checked"
+
+
 def test_a_claim_with_no_place_in_the_text_is_listed_after_it():
     record = heard({"dog barking": "hallucinated"})
     record["sentences"][0]["claims"][0]["claim"].pop("span")
@@ -306,6 +349,7 @@ def test_the_papers_verdict_is_in_plain_view_only_for_clap():
     [
         ("hf:llava-hf/llava-1.5-7b-hf", "llava-1.5-7b"),
         ("openai:gpt-5", "gpt-5"),
+        ("function:my_model", "my_model"),
         ("yamnet:C:\\models\\mine.tflite", "YAMNet (mine.tflite)"),
         ("CoNeTTE", "CoNeTTE"),
     ],
