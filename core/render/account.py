@@ -11,10 +11,15 @@ from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round,
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
 from core.records.outcome import Record
 from core.render.marks import Mark, marks_of
-from core.render.wording import WORDS, State, short_name
+from core.render.wording import WORDS, State, explanation, short_name, with_side
 
 VERDICTS = {"no_claim": "No claim"} | {str(state): word for state, word in WORDS.items()}
-CHECKS: dict[str, State] = {"supported": "supported", "refuted": "hallucinated", "unsure": "unconfirmed"}
+CHECKS: dict[str, State] = {
+    "supported": "supported",
+    "refuted": "hallucinated",
+    "unsure": "unconfirmed",
+    "unchecked": "unchecked",
+}
 CLASSES = {
     "perception": "A perception question, so the answer is checked with sub-questions.",
     "reasoning": "A reasoning question, so the model is asked again, step by step.",
@@ -246,15 +251,22 @@ def _ruling(check: Check, text: str) -> Ruling:
         return Ruling("unchecked", word, f"{check['question']} {check['answer'] or 'There was no reply.'}")
     if state == "hallucinated" and not check.get("strong", True):
         state = "cannot_tell"
-    start, end = spans[0]
-    return Ruling(state, WORDS[state], text[start:end], f"{check['question']} {check.get('reason', '')}")
+    words = check.get("wording") or text[spans[0][0] : spans[0][1]]
+    negated = check.get("negated", False)
+    if words.lower().rstrip(".") in ("yes", "no"):
+        words, negated = check["question"], words.lower().startswith("no")
+    reason = explanation(check.get("reason", check["answer"]), check["question"])
+    return Ruling(state, WORDS[state], with_side(words, negated), reason)
 
 
-def _steps(round_: Round) -> Iterator[Quoted | str]:
+def _steps(round_: Round) -> Iterator[Ruling | Quoted | str]:
     if round_["reasoning"]:
         yield Quoted(round_["reasoning"])
     if round_.get("cut_off"):
         yield "The steps were cut off at the limit of their length."
+    if premises := round_.get("premises"):
+        yield "What the steps say is in the image:"
+        yield from (_ruling(premise, round_["reasoning"] or "") for premise in premises)
     if conclusion := round_.get("conclusion"):
         yield f"The steps come to: {conclusion}"
 

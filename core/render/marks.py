@@ -9,12 +9,12 @@ from itertools import groupby
 from markupsafe import Markup, escape
 
 from core.claims import Finding, findings
-from core.english.sentences import capitalised, end_of_whole_sentences, is_whole
+from core.english.sentences import end_of_whole_sentences, is_whole
 from core.english.turns import Aside
 from core.records.hear import Result
 from core.records.outcome import Record, answer_of
 from core.render.markdown import NOWHERE, Document, Piece
-from core.render.wording import NOT_READ, WORDS, State, state_of, wording_of
+from core.render.wording import NOT_READ, WORDS, State, explanation, state_of, wording_of
 
 FOLDED = {"thinking": "Thinking", "prompt": "The prompt, repeated", "turn": "A later turn that the model made up"}
 CLAIM = Markup('<span class="mark {classes}" data-marks="{numbers}"{button}>{text}</span>')
@@ -63,7 +63,7 @@ def marks_of(record: Record | Result) -> list[Mark]:
         marks += map(_mark, findings([sentence]))
         if sentence.get("unchecked"):
             spans = [sentence["span"]] if "span" in sentence else []
-            marks.append(Mark("unchecked", sentence["text"], _as_sentence(sentence.get("reason", NOT_READ)), spans))
+            marks.append(Mark("unchecked", sentence["text"], explanation(sentence.get("reason", NOT_READ)), spans))
     return marks
 
 
@@ -77,19 +77,16 @@ def fragment_of(record: Record) -> range:
 
 def folds_of(asides: Iterable[Aside]) -> dict[range, str]:
     """The stretches that are put out of the way, each with its title. Tags and boxes are only greyed."""
-    return {range(*aside["span"]): f"{FOLDED[aside['kind']]} (set aside)" for aside in asides if aside["kind"] in FOLDED}
+    return {
+        range(*aside["span"]): f"{FOLDED[aside['kind']]} (set aside)" for aside in asides if aside["kind"] in FOLDED
+    }
 
 
 def _mark(finding: Finding) -> Mark:
     claim = finding["claim"]
     spans = [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
-    reason = f"{finding.get('question', '')} {_as_sentence(finding['reason'])}".strip()
+    reason = explanation(finding["reason"], finding.get("question", ""))
     return Mark(state_of(finding), wording_of(claim), reason, spans, finding)
-
-
-def _as_sentence(reason: str) -> str:
-    """Why something was not checked is only a phrase."""
-    return reason if is_whole(reason) else f"{capitalised(reason)}."
 
 
 class Prose:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from core.claims import Claim, Finding, Sentence, counts, findings
-from core.english.sentences import capitalised
+from core.english.sentences import capitalised, is_whole
 from core.models import defaults
 from core.records import TYPED
 from core.records.outcome import Record
@@ -73,11 +73,20 @@ def wording_of(claim: Claim) -> str:
     """A claim's words, as they read away from their sentence."""
     if claim["kind"] == "speech":
         return f"“{claim['wording']}”"
-    if claim["wording"].endswith("?"):  # a bare yes or no has only its question's words
-        return f"a {'no' if claim['negated'] else 'yes'} to “{claim['wording']}”"
-    if claim["negated"] and claim["kind"] != "silence":
-        return f"{claim['wording']} (denied)"
-    return claim["wording"]
+    return with_side(claim["wording"], claim["negated"] and claim["kind"] != "silence")
+
+
+def with_side(wording: str, negated: bool) -> str:
+    """Words, and whether the answer affirms or denies them. A bare yes or no has only those of its question."""
+    if wording.endswith("?"):
+        return f"a {'no' if negated else 'yes'} to “{wording}”"
+    return f"{wording} (denied)" if negated else wording
+
+
+def explanation(reason: str, question: str = "") -> str:
+    """What was asked, and what came of it. Why something was not checked is only a phrase."""
+    sentence = reason if is_whole(reason) else f"{capitalised(reason)}."
+    return f"{question} {sentence}".strip()
 
 
 def short_name(spec: str) -> str:

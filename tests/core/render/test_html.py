@@ -289,7 +289,9 @@ def test_thinking_and_an_invented_turn_are_folded_away_and_a_mark_finds_its_word
     before, between, _ = re.split(r"<details.*?</details>", html)
     assert (marked_words(before, "supported"), marked_words(between, "supported")) == ([], ["a dog"])
     assert "<summary>Thinking (set aside)</summary><p>&lt;think&gt;A dog? &lt;b&gt;Yes." in html
-    assert "  [Thinking (set aside)]\n  I hear a dog.\n  [A later turn that the model made up (set aside)]" in lines(record)
+    assert "  [Thinking (set aside)]\n  I hear a dog.\n  [A later turn that the model made up (set aside)]" in lines(
+        record
+    )
 
 
 def test_tags_and_boxes_are_greyed_around_their_marked_words():
@@ -309,7 +311,13 @@ def test_json_keeps_its_layout_and_its_marks():
 def test_the_first_line_says_how_much_was_not_checked_and_why_and_is_not_good_news():
     record = heard({"dog barking": "supported", "a mood": "cannot_tell"})
     record["sentences"][1]["claims"][0] |= {"unchecked": True, "reason": "a guess"}
-    foreign = {"text": "还有警笛。", "verdict": "cannot_tell", "claims": [], "unchecked": True, "reason": "not in English"}
+    foreign = {
+        "text": "还有警笛。",
+        "verdict": "cannot_tell",
+        "claims": [],
+        "unchecked": True,
+        "reason": "not in English",
+    }
     record["sentences"].append(foreign)
     left = "1 sentence and 1 claim were not checked (not in English; a guess)"
     assert (headline(record), tone(record)) == (f"1 of 2 sounds is in the soundtrack; {left}", "plain")
