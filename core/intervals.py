@@ -31,6 +31,9 @@ class Estimate(TypedDict):
     high: float | None
 
 
+UNKNOWN = Estimate(value=None, low=None, high=None)
+
+
 class Comparison(TypedDict):
     """A figure before and after a treatment of the same rows."""
 
@@ -100,13 +103,25 @@ def proportion(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Has
     """
     total = sum(wholes)
     if not total:
-        return Estimate(value=None, low=None, high=None)
+        return UNKNOWN.copy()
     value = sum(parts) / total
-    trials = total / _design_effect(parts, wholes, groups)
+    return rounded(value, *wilson(value, total / _design_effect(parts, wholes, groups)))
+
+
+def wilson(value: float, trials: float) -> tuple[float, float]:
     pull = NORMAL_QUANTILE**2 / trials
     middle = (value + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-    return Estimate(value=_number(value), low=_number(max(0.0, middle - reach)), high=_number(middle + reach))
+    return max(0.0, middle - reach), min(1.0, middle + reach)
+
+
+def rounded(value: float, low: float, high: float) -> Estimate:
+    return Estimate(value=_number(value), low=_number(low), high=_number(high))
+
+
+def numbers(estimate: Estimate) -> tuple[float, float, float]:
+    """The value, low and high of an estimate that is known."""
+    return estimate["value"] or 0.0, estimate["low"] or 0.0, estimate["high"] or 0.0
 
 
 def _design_effect(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Hashable]) -> float:
@@ -146,7 +161,7 @@ def _interval(values: Values) -> Estimate:
     if not len(defined):
         return Estimate(value=_number(values[0]), low=None, high=None)
     low, high = np.percentile(defined, PERCENTILES)
-    return Estimate(value=_number(values[0]), low=_number(low), high=_number(high))
+    return rounded(values[0], low, high)
 
 
 def _number(value: float) -> float | None:
