@@ -1,11 +1,45 @@
-"""Rows of results with chosen verdicts, made without a model."""
+"""Rows of results with chosen verdicts, made without a model, and their report."""
 
+import base64
+import csv
 import hashlib
+import html
+import io
 import json
+import re
+from xml.etree import ElementTree
 
+from core.render.report import write_report
 from tests.support.needs import RELEASED
 
 BEST_LAST = ("hallucinated", "cannot_tell", "supported", "no_claim")
+
+
+class Written:
+    """The report of some rows, with all that it wrote."""
+
+    def __init__(self, folder, rows, **options):
+        self.source = results_file(folder / "results.jsonl", rows)
+        summary = write_report([self.source], folder / "out" / "report.html", **options)
+        self.text = summary.text
+        self.figures = summary.figures
+        self.cautions = summary.figures["cautions"]
+        self.groups = {group["name"]: group for group in summary.figures["groups"]}
+        self.page = (folder / "out" / "report.html").read_text("utf-8")
+        self.sheet = (folder / "out" / "report-claims.csv").read_bytes()
+        self.claims = list(csv.DictReader(io.StringIO(self.sheet.decode("utf-8-sig"), newline="")))
+        self.previews = json.loads(re.search(r'id="previews".*?>(.*?)</script>', self.page)[1])
+
+    def download(self, name):
+        return decoded(html.unescape(re.search(f'download="{name}" href="(.*?)"', self.page)[1]))
+
+    @property
+    def chart(self):
+        return ElementTree.fromstring(self.download("report-chart.svg"))
+
+
+def decoded(address):
+    return base64.b64decode(address.partition(",")[2])
 
 
 def sound_row(model, sounds, media="clip.wav", **fields):
@@ -36,6 +70,14 @@ def image_row(model, objects, image="photo.png", **fields):
     record |= {"original": answer, "final": answer, "edits": []}
     record["outcome"] = "no_fault_found" if is_clean else "doubts_remain"
     return record | {"row": 1, "answered_by": model, "files": {"image": str(image)}} | fields
+
+
+def flagged_rows(model, flags, first=0, **fields):
+    """An answer for each of `flags`, about a clip of its own, which is numbered from `first`."""
+    return [
+        sound_row(model, {"dog barking": "hallucinated" if flag else "supported"}, f"{number}.wav", **fields)
+        for number, flag in enumerate(flags, first)
+    ]
 
 
 def results_file(file, rows):

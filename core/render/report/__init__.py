@@ -1,96 +1,181 @@
 """Reports of saved records: one run with its picture or sound, or groups of answers side by side. No model runs."""
 
-from collections.abc import Sequence
+import html
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from core import records
 from core.errors import InputError
 from core.records import FailedRow, Figures
 from core.records.outcome import Record
-from core.records.saved import read_saved
-from core.render.report import pages, tables
-from core.render.report.answers import Answer, answers_in, worst_first
-from core.render.report.groups import cautions, column_named, columns_in, grouped
+from core.records.saved import from_json, is_failed_row, is_record, iter_saved
+from core.render.report import groups, pages, tables
+from core.render.report.answers import Answer, answers_in, at_cuts, checked, trimmed, worst_first
+from core.render.report.audit import Labels, read_sample, with_labels
+from core.render.report.groups import Study, column_named
 from core.render.report.media import EMBED_MB, files_of, gallery_of
 from core.render.report.pages import report_name, single_page
+from core.render.report.paper import paper_files
+from core.render.report.references import with_disputes
 from core.render.wording import headline
 
-__all__ = ["EMBED_MB", "Report", "columns_of", "comparison_page", "report_name", "single_page", "write_report"]
+__all__ = [
+    "EMBED_MB",
+    "Answer",
+    "Report",
+    "columns_of",
+    "comparison_page",
+    "files_of",
+    "read_answers",
+    "report_name",
+    "single_page",
+    "write_report",
+]
+
+Saved = str | Path | Record | Iterable[str | Path | Record | FailedRow]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
-    """What a report found, and where it was written."""
+    """What a report found, and where it was written. In a notebook it shows its page."""
 
     text: str
     """A few lines for a terminal."""
     figures: Figures
     """The same for a program, with every group."""
+    path: Path
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        page = html.escape(self.path.read_text("utf-8"))
+        return f'<iframe srcdoc="{page}" title="Report" style="width: 100%; height: 720px; border: 0"></iframe>'
 
 
 def write_report(
-    paths: Sequence[str | Path], out: Path | None = None, by: str | None = None, embed_mb: float = EMBED_MB
+    saved: Saved,
+    out: str | Path | None = None,
+    by: str | None = None,
+    embed_mb: float = EMBED_MB,
+    *,
+    audit: str | Path | None = None,
+    cuts: Sequence[float] | None = None,
+    paper_dir: str | Path | None = None,
+    figure: Collection[int] = (),
 ) -> Report:
     """Write one self-contained page, and beside it a CSV of the claims.
 
     Args:
-        paths: Saved records and files of results. One record alone gives the report of that run.
+        saved: InputFiles of results, or records, in files or in memory. One record alone gives the report of that run.
         out: The page. By default it is named after the run's input, or else after the first file.
         by: The column whose cells make the groups. The default is "model", the author of each answer.
         embed_mb: The size past which media are linked, and not embedded.
+        audit: A sample from `second-opinion audit` that a person has labelled, to correct the rates.
+        cuts: Two chances at which to judge the claims again.
+        paper_dir: A folder for the tables as CSV and LaTeX, the chart, the figure and a paragraph of method.
+        figure: The numbers of the rows to draw in that figure.
     """
-    files = list({Path(path).resolve(): Path(path) for path in paths}.values())  # one named twice counts once
-    answers = answers_in((entry, file) for file in files for entry in read_saved(file))
-    column = column_named(by, answers)
-    groups = grouped(answers, column)
-    run = _lone_run(answers)
+    if figure and not paper_dir:
+        raise InputError("--figure needs --paper-dir, the folder in which to draw it.")
+    answers = read_answers(saved, cuts, whole=figure)
+    study = _study(answers, by, read_sample(audit, answers)[1] if audit else None, cuts)
+    first = answers[0]
+    run = first.record if len(answers) == 1 and "row" not in first.entry else None
+    for_paper = paper_files(study, _chosen(study.answers, figure)) if paper_dir else {}
 
-    out = Path(out or (report_name(run) if run else f"{files[0].stem}-report.html"))
-    sheet = _sheet_beside(out, files)
+    stem = f"{first.source.stem}-report" if first.source else "report"
+    out = Path(out or (report_name(run) if run else f"{stem}.html"))
+    sheet = out.with_name(f"{out.stem}-claims.csv")
+    extras = {Path(paper_dir or "") / name: content for name, content in for_paper.items()}
+    _require_writable(out, [sheet, *extras], [audit, *{answer.source for answer in answers}])
     if run:
-        page = pages.single(run, files_of(run, files[0]), out.parent, embed_mb)
+        page = pages.single(run, files_of(first), out.parent, embed_mb)
         lines = [headline(run)]
     else:
-        gallery = gallery_of(worst_first(answers), out.parent, embed_mb)
-        page = pages.comparison(answers, groups, column, gallery, out.stem)
-        lines = [*tables.lines(groups), *cautions(groups), *pages.media_notes(gallery)]
-    records.write(out, page)
-    records.write(sheet, tables.claims_csv(groups))
+        gallery = gallery_of(worst_first(study.answers), out.parent, embed_mb)
+        page = pages.comparison(study, gallery, out.stem)
+        lines = [*tables.lines(study), *study.cautions, *pages.media_notes(gallery)]
+    for file, content in {out: page, sheet: tables.claims_csv(study), **extras}.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        records.write(file, content)
 
-    text = "\n".join([*lines, f"Wrote {out} and {sheet}."])
-    figures = {"report": str(out), "claims": str(sheet), "by": column, "groups": list(map(tables.figures, groups))}
-    return Report(text, records.summary(**figures, cautions=cautions(groups)))
-
-
-def comparison_page(entries: Sequence[Record | FailedRow], by: str | None = None) -> str:
-    """The comparison of entries that a visitor sent. It opens no file, whatever paths they name."""
-    answers = _unplaced(entries)
-    column = column_named(by, answers)
-    return pages.comparison(answers, grouped(answers, column), column, None, "report")
+    lines.append(f"Wrote {out} and {sheet}.")
+    written: dict[str, object] = {"report": str(out), "claims": str(sheet)}
+    if extras:
+        lines.append(f"Wrote {', '.join(for_paper)} in {paper_dir}.")
+        written["paper"] = list(map(str, extras))
+    return Report("\n".join(lines), records.summary(**written, **tables.figures(study)), out)
 
 
-def columns_of(entries: Sequence[Record | FailedRow]) -> list[str]:
-    """What `by` may be for these entries, with the default first."""
-    return columns_in(_unplaced(entries))
+def comparison_page(
+    answers: Sequence[Any], by: str | None = None, labels: Labels | None = None, within: Path | None = None
+) -> str:
+    """The comparison of answers that a visitor sent. Whatever paths they name, it opens no file outside `within`."""
+    study = _study(_as_answers(answers), by, labels or None)
+    gallery = gallery_of(worst_first(study.answers), None, EMBED_MB, within) if within else None
+    return pages.comparison(study, gallery, "report")
 
 
-def _unplaced(entries: Sequence[Record | FailedRow]) -> list[Answer]:
-    return answers_in((entry, None) for entry in entries)
+def columns_of(answers: Sequence[Any]) -> list[str]:
+    return groups.columns_of(_as_answers(answers))
 
 
-def _lone_run(answers: Sequence[Answer]) -> Record | None:
-    """The record, if there is just one and it is no row of a batch."""
-    if len(answers) == 1 and "row" not in answers[0].entry:
-        return answers[0].record
-    return None
+def _as_answers(items: Sequence[Any]) -> Sequence[Answer]:
+    return items if isinstance(items[0], Answer) else read_answers(items)
 
 
-def _sheet_beside(out: Path, inputs: Sequence[Path]) -> Path:
-    """The CSV's path, once `out` is known to be safe to write."""
-    if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
+def read_answers(saved: Saved, cuts: Sequence[float] | None = None, whole: Collection[int] = ()) -> list[Answer]:
+    """Read one record at a time, and keep only what a report shows, unless it is no row or its number is in `whole`."""
+
+    def prepared(entry: Record | FailedRow) -> Record | FailedRow:
+        if not is_record(entry):
+            return entry
+        record = at_cuts(entry, cuts) if cuts else entry
+        return record if "row" not in record or record["row"] in whole else trimmed(record)
+
+    answers = answers_in((prepared(entry), source) for entry, source in _entries(saved))
+    if not answers:
+        raise InputError("There is no record to report on.")
+    return answers
+
+
+def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
+    """Each with the file that holds it. A file that is named twice counts once."""
+    seen = set()
+    items: Iterable[Any] = [saved] if isinstance(saved, str | Path | dict) else saved
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, str | Path):
+            yield item if is_failed_row(item) else from_json(item, f"Record {number}"), None
+        elif (file := Path(item)).resolve() not in seen:
+            seen.add(file.resolve())
+            yield from ((entry, file) for entry in iter_saved(file))
+
+
+def _study(
+    answers: Sequence[Answer], by: str | None, labels: Labels | None, cuts: Sequence[float] | None = None
+) -> Study:
+    labelled = with_labels(with_disputes(answers), labels or {})
+    return Study(labelled, column_named(by, answers), is_audited=labels is not None, cuts=cuts)
+
+
+def _chosen(answers: Sequence[Answer], rows: Iterable[int]) -> list[Answer]:
+    """In the order given. Several files of results may each have a row of one number; a lone record is row 1."""
+    chosen = []
+    for row in dict.fromkeys(rows):
+        matches = [answer for answer in checked(answers) if answer.entry.get("row", 1) == row]
+        if not matches:
+            raise InputError(f"--figure asks for row {row}, and these results have no such row that was checked.")
+        chosen += matches
+    return chosen
+
+
+def _require_writable(page: Path, others: Sequence[Path], inputs: Iterable[str | Path | None]) -> None:
+    if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         raise InputError("--out must name a file that ends in .html.")
-    if out.resolve() in {file.resolve() for file in inputs}:
-        raise InputError(f"--out must name a file of its own, and {out.name} is an input.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    return out.with_name(f"{out.stem}-claims.csv")
+    kept = {Path(file).resolve() for file in inputs if file}
+    for file in (page, *others):
+        if file.resolve() in kept:
+            raise InputError(f"The report would write over {file.name}, which is an input. Give it another name.")

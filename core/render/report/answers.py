@@ -1,20 +1,26 @@
 """The rows of a report: each saved answer, with what it can be grouped, sorted and filtered by."""
 
+import hashlib
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import Literal
+from typing import Literal, cast
 
 from core import claims
-from core.claims import PRECEDENCE, Finding, Verdict
+from core.claims import PRECEDENCE, Finding, Verdict, combined
+from core.hearing.calibration import require_cuts
+from core.hearing.judge import recut
 from core.records import TYPED, FailedRow, Fingerprint
 from core.records.outcome import Record, answer_of
 from core.records.saved import is_record
-from core.render.wording import short_name
+from core.render.wording import UNFINISHED, short_name
 
 UNNAMED = "unnamed author"
+PEOPLE = "people"  # the author of the captions that a batch adds
+ID_LENGTH = 12  # hexadecimal digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +29,16 @@ class Answer:
 
     entry: Record | FailedRow
     source: Path | None
-    """The file that it was read from. Its media are looked for only if this is known."""
+    """The file that it was read from, if any."""
     author: str
+    id: str
+    """Made from who said what about which file, so that a label outlasts a new check and another order of rows."""
+    disputes: Mapping[int, str] = field(default_factory=dict)
+    """The reference that supports a flagged claim, by that claim's place in `findings`."""
+    label: bool | None = None
+    """Whether a person found it hallucinated, if it was audited."""
+    weight: float = 0.0
+    """How many answers each label of its model stands for; 0 if there are none."""
 
     @property
     def record(self) -> Record | None:
@@ -36,6 +50,16 @@ class Answer:
         if self.record is None or "error" in self.record or self.record["stop"] == "cancelled":
             return "failed"
         return self.record["verdict"] or "no_claim"
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.verdict == "hallucinated"
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether its row's own truth supports all that was flagged in it."""
+        is_right = self.entry.get("right", {}).get("original", False)
+        return self.is_flagged and (is_right or bool(self.disputes)) and not self.hallucinations
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -78,13 +102,20 @@ class Answer:
         ours = {"question": self.question, "media": self.media, "verdict": exported(self.verdict)}
         if self.source:
             ours["file"] = self.source.name
+        if category := self.entry.get("category"):
+            ours["category"] = str(category)
         return ours | self.columns | {"model": self.author}
 
     @property
+    def hallucinations(self) -> list[Finding]:
+        """Its flagged claims that no reference disputes."""
+        undisputed = (finding for place, finding in enumerate(self.findings) if place not in self.disputes)
+        return [finding for finding in undisputed if finding["verdict"] == "hallucinated"]
+
+    @property
     def invented(self) -> list[str]:
-        """The subjects of its hallucinated claims, each once."""
-        false = [finding for finding in self.findings if finding["verdict"] == "hallucinated"]
-        return list(dict.fromkeys(map(subject_of, false)))
+        """Their subjects, each once."""
+        return list(dict.fromkeys(map(subject_of, self.hallucinations)))
 
     @property
     def _sentences(self) -> list[claims.Sentence]:
@@ -96,9 +127,46 @@ class Answer:
 
 def answers_in(entries: Iterable[tuple[Record | FailedRow, Path | None]]) -> list[Answer]:
     """Each entry, which comes with the file that it was read from, as an answer."""
-    entries = list(entries)
-    names = _short_names({_author(entry) for entry, _ in entries})
-    return [Answer(entry, source, names[_author(entry)]) for entry, source in entries]
+    answers = [Answer(entry, source, _author(entry), id="") for entry, source in entries]
+    names = _short_names({answer.author for answer in answers})
+    repeats: Counter[str] = Counter()
+    named = []
+    for answer in answers:
+        content = ascii([answer.author, answer.stimulus, answer.question, answer.text])
+        repeats[content] += 1
+        digest = hashlib.sha256(f"{content} {repeats[content]}".encode()).hexdigest()
+        # The letter keeps a spreadsheet from taking it for a number.
+        named.append(replace(answer, author=names[answer.author], id=f"x{digest[:ID_LENGTH]}"))
+    return named
+
+
+def at_cuts(record: Record, cuts: Sequence[float]) -> Record:
+    """The record as it is judged at other cuts. A claim about an image then goes by its chance alone, if it has one."""
+    require_cuts(cuts)
+    if record["stop"] in UNFINISHED:
+        return record
+    if record["kind"] == "hear":
+        return recut(record, cuts)
+    sentences = []
+    for sentence in record["sentences"]:
+        moved = [_at_cuts(finding, cuts) for finding in sentence["claims"]]
+        if moved != sentence["claims"]:
+            unread: list[Verdict] = ["cannot_tell"] if sentence.get("unchecked") else []
+            sentence = {**sentence, "claims": moved, "verdict": combined([*unread, *(one["verdict"] for one in moved)])}
+        sentences.append(sentence)
+    if sentences == record["sentences"]:
+        return record
+    return {**record, "sentences": sentences, "verdict": combined(sentence["verdict"] for sentence in sentences)}
+
+
+def trimmed(record: Record) -> Record:
+    """The record without the evidence that no row of a report shows, which is most of its size."""
+    sentences = [
+        {**sentence, "claims": [_without(finding, "support", "timeline") for finding in sentence["claims"]]}
+        for sentence in record["sentences"]
+    ]
+    lighter = _without(record, "listeners", "targets", "heard", "rounds", "options")
+    return cast(Record, lighter | {"input": _without(record["input"], "waveform"), "sentences": sentences})
 
 
 def checked(answers: Iterable[Answer]) -> list[Answer]:
@@ -116,7 +184,7 @@ def worst_first(answers: Iterable[Answer]) -> list[Answer]:
     def place(answer: Answer) -> tuple[int, int, float, int]:
         rank = (*PRECEDENCE, "failed").index(answer.verdict)
         chances = [chance for chance in map(chance_true, answer.findings) if chance is not None]
-        return rank, -answer.counts["hallucinated"], min(chances, default=1.0), -answer.counts["cannot_tell"]
+        return rank, -len(answer.hallucinations), min(chances, default=1.0), -answer.counts["cannot_tell"]
 
     return sorted(answers, key=place)
 
@@ -150,12 +218,29 @@ def exported(verdict: str) -> str:
     return "undecided" if verdict == "cannot_tell" else verdict
 
 
+def _at_cuts(finding: Finding, cuts: Sequence[float]) -> Finding:
+    chance = chance_true(finding)
+    if chance is None:
+        return finding
+    verdict = PRECEDENCE[bisect_right(cuts, chance)]
+    if verdict == finding["verdict"]:
+        return finding
+    reason = f"{finding['reason']} At these cuts, its chance of {chance:.0%} decides."
+    return cast(Finding, _without(finding, "edit", "correction", "stands") | {"verdict": verdict, "reason": reason})
+
+
+def _without(fields: Mapping[str, object], *names: str) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
 def _author(entry: Record | FailedRow) -> str:
     """A row that failed does not say who answered, or would have, so its cells and options must."""
     if is_record(entry):
         return entry.get("answered_by", TYPED)
+    if named := entry.get("columns", {}).get("model"):
+        return named
     if "answer" in entry.get("inputs", {}):
-        return entry.get("columns", {}).get("model") or TYPED
+        return TYPED
     options = entry.get("options", {})
     return str(options.get("describer") or options.get("model") or TYPED)
 

@@ -1,12 +1,11 @@
-"""The geometry of the chart: for each group, two bars with their intervals."""
+"""The geometry of the chart: panels in which each group has a bar or two, with their intervals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from core.claims import Verdict
-from core.render.report.groups import Group, Share
+from core.intervals import Estimate, numbers
+from core.render.report.groups import Group, Study
 
-MOST_GROUPS = 12  # more would not be legible on a slide
 LONGEST_NAME = 32  # characters
 AXES = {5: 1, 10: 2, 20: 5, 30: 10, 40: 10, 50: 10, 60: 20, 80: 20, 100: 25}
 """Where the axis may end, and the step between its ticks, in percent."""
@@ -14,9 +13,9 @@ AXES = {5: 1, 10: 2, 20: 5, 30: 10, 40: 10, 50: 10, 60: 20, 80: 20, 100: 25}
 
 @dataclass(frozen=True)
 class Bar:
-    """The lengths of a bar and of its interval's ends, as parts of the axis."""
+    """A share, and the lengths of its bar and of its interval's ends, as parts of the axis."""
 
-    verdict: str
+    series: str
     share: float
     length: float
     low: float
@@ -25,7 +24,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Band:
-    """A group's place in a panel. It has no bars if there was nothing to count."""
+    """A group's place in a panel."""
 
     name: str
     size: int
@@ -34,47 +33,59 @@ class Band:
 
 @dataclass(frozen=True)
 class Plot:
-    """The shares of claims, or of answers."""
+    """One panel of the chart."""
 
-    unit: str
+    title: str
     ticks: Sequence[int]
     """In percent, from 0 to the end of the axis."""
     bands: Sequence[Band]
 
 
-def panels_of(groups: Sequence[Group]) -> list[Plot]:
-    """The first groups' claims, and their answers."""
-    shown = groups[:MOST_GROUPS]
-    return [
-        _panel("claims", {group.name: group.claims for group in shown}),
-        _panel("answers", {group.name: group.answers for group in shown}),
-    ]
+def plots_of(study: Study) -> list[Plot]:
+    """Those that have something to show. A small group is in none."""
+    corrected, claims, answers, coverage = {}, {}, {}, {}
+    for group in study.rated:
+        if group.corrected:
+            corrected[group] = (group.agreement.total(), {"corrected": group.corrected.estimate})
+        if size := group.claims["hallucinated"].whole:
+            claims[group] = (size, {str(verdict): share.estimate for verdict, share in group.claims.items()})
+        answers[group] = (len(group.checked), {str(verdict): one.estimate for verdict, one in group.answers.items()})
+        if group.coverage.whole:
+            coverage[group] = (group.coverage.whole, {"coverage": group.coverage.estimate})
+    titled = {
+        "Claims flagged by the checker": claims,
+        "Answers flagged by the checker": answers,
+        "Answers hallucinated, corrected by labels": corrected,
+        "Coverage of what is clearly there": coverage,
+    }
+    return [_plot(title, groups) for title, groups in titled.items() if groups]
 
 
-def _panel(unit: str, groups: Mapping[str, Mapping[Verdict, Share]]) -> Plot:
-    shares = [share for both in groups.values() for share in both.values()]
-    highest = max(share.estimate["high"] or 0 for share in shares)
-    end = min(end for end in AXES if end >= 100 * highest)
-    bands = []
-    for name, both in groups.items():
-        size = both["hallucinated"].whole
-        bars = [_bar(verdict, share, end) for verdict, share in both.items() if size]
-        bands.append(Band(_label(name), size, bars))
-    return Plot(unit, range(0, end + 1, AXES[end]), bands)
+def printable(text: str) -> str:
+    """On one line, without the control characters that XML forbids. Each character keeps its place."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _bar(verdict: str, share: Share, end: int) -> Bar:
-    scale = 100 / end
-    value = share.part / share.whole
-    low = share.estimate["low"] or 0
-    high = share.estimate["high"] or 0
-    return Bar(verdict, value, value * scale, low * scale, high * scale)
-
-
-def _label(name: str) -> str:
-    """One short line, without the control characters that XML forbids. Both ends stay, as names often differ last."""
-    line = " ".join("".join(character if character.isprintable() else " " for character in name).split())
+def label(name: str) -> str:
+    """One short line. Both ends stay, as names often differ last."""
+    line = " ".join(printable(name).split())
     if len(line) <= LONGEST_NAME:
         return line
     half = LONGEST_NAME // 2
     return f"{line[:half]}…{line[1 - half :]}"
+
+
+def _plot(title: str, groups: Mapping[Group, tuple[int, Mapping[str, Estimate]]]) -> Plot:
+    """`groups` has each one's sample size, and its estimates by series."""
+    highest = max(estimate["high"] or 0 for _, estimates in groups.values() for estimate in estimates.values())
+    end = min(end for end in AXES if end >= 100 * highest)
+    bands = []
+    for group, (size, estimates) in groups.items():
+        bars = [_bar(series, estimate, 100 / end) for series, estimate in estimates.items()]
+        bands.append(Band(label(group.name), size, bars))
+    return Plot(title, range(0, end + 1, AXES[end]), bands)
+
+
+def _bar(series: str, estimate: Estimate, scale: float) -> Bar:
+    value, low, high = numbers(estimate)
+    return Bar(series, value, value * scale, low * scale, high * scale)

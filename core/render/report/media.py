@@ -18,7 +18,7 @@ from core.media.image import read_image, to_jpeg
 from core.media.playable import playable
 from core.media.sound import Sound
 from core.media.tracks import contents_of
-from core.records import Fingerprint, fingerprint
+from core.records import fingerprint
 from core.records.outcome import Record
 from core.render.report.answers import Answer, inputs_of
 
@@ -57,32 +57,36 @@ class Gallery:
     limit_mb: float = EMBED_MB
     missing: int = 0
     """How many files were looked for in vain."""
+    left_out: int = 0
+    """How many were past the limit, with no folder to link them from."""
 
     @property
     def linked(self) -> int:
         return sum(preview.is_linked for preview in self.previews.values())
 
 
-def gallery_of(answers: Iterable[Answer], folder: Path, limit_mb: float) -> Gallery:
-    """Embed the answers' media in order until the limit is reached, and link the rest from `folder`."""
+def gallery_of(answers: Iterable[Answer], folder: Path | None, limit_mb: float, within: Path | None = None) -> Gallery:
+    """Embed the answers' media in order until the limit is reached, and link the rest from `folder`, if given."""
     previews: dict[str, Preview] = {}
-    wanted = set()
+    seen = set()
+    missing = 0
     room = limit_mb * 2**20
     for answer in tqdm(answers, "Embedding media", unit="row", delay=2, leave=False, disable=None):
-        if answer.record is None or answer.source is None or answer.stimulus in previews:
+        if answer.record is None or answer.stimulus in seen:
             continue
-        wanted.add(answer.stimulus)
-        files = files_of(answer.record, answer.source)
+        seen.add(answer.stimulus)
+        files = files_of(answer, within)
         if files.media is None:
+            missing += 1
             continue
-        preview = _linked(answer.record, files.media, files.soundtrack, folder)
-        if room > 0:
-            embedded = _embedded(answer.record, files.media, files.soundtrack) or preview
+        if room > 0 and (embedded := _embedded(answer.record, files.media, files.soundtrack)):
             room -= len(embedded.picture) + len(embedded.sound)
             if room >= 0:
-                preview = embedded
-        previews[answer.stimulus] = preview
-    return Gallery(previews, limit_mb, missing=len(wanted) - len(previews))
+                previews[answer.stimulus] = embedded
+                continue
+        if folder:
+            previews[answer.stimulus] = _linked(answer.record, files.media, files.soundtrack, folder)
+    return Gallery(previews, limit_mb, missing, left_out=len(seen) - missing - len(previews))
 
 
 def showpiece(record: Record, files: InputFiles, folder: Path | None, limit_mb: float) -> tuple[str | None, str]:
@@ -102,33 +106,43 @@ def showpiece(record: Record, files: InputFiles, folder: Path | None, limit_mb: 
     return link_to(files.soundtrack or files.media, folder), f"{too_large}, so it shows only while it stays in place."
 
 
-def files_of(record: Record, source: Path) -> InputFiles:
-    """The inputs of a record that was read from `source`. A clip is no use without the sound that was put over it."""
-    found = [_found(wanted, column, record, source) for column, wanted in inputs_of(record).items()]
-    return InputFiles(*found) if all(found) else InputFiles()
+def files_of(answer: Answer, within: Path | None = None) -> InputFiles:
+    """An answer's inputs. A clip is no use without the sound that was put over it."""
+    files = [found(answer, column, within) for column in inputs_of(answer.record)] if answer.record else []
+    return InputFiles(*files) if all(files) else InputFiles()
+
+
+def found(answer: Answer, column: str, within: Path | None = None) -> Path | None:
+    """The very file that was checked, whatever else has its name. With `within`, no file outside that is opened."""
+    assert answer.record
+    wanted = inputs_of(answer.record)[column]
+    written = [answer.entry.get("files", {}).get(column), answer.entry.get("inputs", {}).get(column), wanted["name"]]
+    names = [name.replace("\\", "/") for name in written if name]
+    if within:
+        bases = {Path(name).name for name in names}
+        files: Iterable[Path] = (file for file in within.rglob("*") if file.name in bases)
+    else:
+        folders = [answer.source.parent, Path.cwd()] if answer.source else [Path.cwd()]
+        files = (folder / name for folder in folders for name in names)
+    readable = (file for file in files if os.path.isfile(file) and os.access(file, os.R_OK))
+    return next((file for file in readable if fingerprint(file)["sha256"] == wanted["sha256"]), None)
 
 
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def link_to(file: Path, folder: Path) -> str:
+def path_from(folder: Path, file: Path) -> str:
     file = file.resolve()
     folder = folder.resolve()
     if file.anchor != folder.anchor:  # no relative path leads to another drive
-        return file.as_uri()
-    return quote(os.fsencode(Path(os.path.relpath(file, folder)).as_posix()))
+        return file.as_posix()
+    return Path(os.path.relpath(file, folder)).as_posix()
 
 
-def _found(wanted: Fingerprint, column: str, record: Record, source: Path) -> Path | None:
-    """Only the very file that was checked will do, whatever else has its name or is named by the record."""
-    names = [record.get("files", {}).get(column), record.get("inputs", {}).get(column), wanted["name"]]
-    for folder in (source.parent, Path.cwd()):
-        for name in filter(None, names):
-            file = folder / name.replace("\\", "/")
-            if os.path.isfile(file) and os.access(file, os.R_OK) and fingerprint(file)["sha256"] == wanted["sha256"]:
-                return file
-    return None
+def link_to(file: Path, folder: Path) -> str:
+    path = path_from(folder, file)
+    return Path(path).as_uri() if Path(path).is_absolute() else quote(os.fsencode(path))
 
 
 def _linked(record: Record, media: Path, soundtrack: Path | None, folder: Path) -> Preview:

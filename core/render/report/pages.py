@@ -10,47 +10,49 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from core import __version__
+from core.records.hear import TYPES
 from core.records.outcome import Record
 from core.render.html import SCRIPT, STYLE, marked_answer, result_html
 from core.render.marks import marks_of
-from core.render.report.answers import Answer, records_of, worst_first
-from core.render.report.chart import panels_of
-from core.render.report.groups import Group, cautions, judges_of
+from core.render.report import tables
+from core.render.report.answers import records_of, worst_first
+from core.render.report.chart import label, plots_of, printable
+from core.render.report.groups import FEWEST, MOST_GROUPS, Study
 from core.render.report.media import EMBED_MB, Gallery, InputFiles, data_url, showpiece
-from core.render.report.tables import claims_csv, percent
 from core.render.wording import WORDS, counted, headline, short_name
 
 FOLDER = Path(__file__).with_name("templates")
 LONGEST_STEM = 60  # characters; a file's name may have 255 bytes
 
 
-def comparison(
-    answers: Sequence[Answer], groups: Sequence[Group], column: str, gallery: Gallery | None, stem: str
-) -> str:
+def comparison(study: Study, gallery: Gallery | None, stem: str) -> str:
     """The page that compares groups. Without a `gallery`, it says that it has no media. `stem` names its downloads."""
-    numbers = {answer: number for number, group in enumerate(groups) for answer in group.members}
-    checked = records_of(answers)
-    judges = [spec for record in checked for spec in judges_of(record)]
-    questions = {record["question"] for record in checked}
+    numbers = {answer: number for number, group in enumerate(study.groups) for answer in group.members}
+    records = records_of(study.answers)
+    questions = {record["question"] for record in records}
     previews = gallery.previews if gallery else {}
-    return _document(
+    plots = plots_of(study)
+    return document(
         "comparison.html",
         script=SCRIPT + _asset("rows.js"),
-        column=column,
+        study=study,
         stem=stem,
         shared_question=questions.pop() if len(questions) == 1 else "",
-        groups=groups,
-        panels=panels_of(groups),
-        judges=[short_name(spec) for spec in dict.fromkeys(judges)],
-        cautions=cautions(groups),
-        sheet=claims_csv(groups),
-        rows=[(answer, numbers[answer]) for answer in worst_first(answers)],
-        key=_key(checked),
+        plots=plots,
+        slide=drawing("slide.svg", plots=plots) if plots else "",
+        sheet=tables.claims_csv(study),
+        rows=[(answer, numbers[answer]) for answer in worst_first(study.answers)],
+        key=_key(records),
         media_notes=media_notes(gallery),
         previews=previews,
         slots={stimulus: slot for slot, stimulus in enumerate(previews)},
         addresses=[{"picture": preview.picture, "sound": preview.sound} for preview in previews.values()],
     )
+
+
+def drawing(template: str, **fields: object) -> str:
+    """A file of SVG."""
+    return TEMPLATES.get_template(template).render(**fields).strip() + "\n"
 
 
 def single_page(record: Record, media: Path | None = None, soundtrack: Path | None = None) -> str:
@@ -61,7 +63,7 @@ def single_page(record: Record, media: Path | None = None, soundtrack: Path | No
 def single(record: Record, files: InputFiles, folder: Path | None, limit_mb: float) -> str:
     """One run's report. Media past the limit are linked from `folder`, or left out if that is not known."""
     address, note = showpiece(record, files, folder, limit_mb)
-    return _document("single.html", script=SCRIPT, record=record, result=result_html(record, address), note=note)
+    return document("single.html", script=SCRIPT, record=record, result=result_html(record, address), note=note)
 
 
 def report_name(record: Record) -> str:
@@ -86,6 +88,8 @@ def media_notes(gallery: Gallery | None) -> list[str]:
             f"Media are embedded up to {gallery.limit_mb:g} MB, worst rows first. The report links to "
             f"{counted(gallery.linked, 'other file')}, and shows those only while both stay where they are."
         )
+    if gallery.left_out:
+        notes.append(f"Not shown: {counted(gallery.left_out, 'file')} past the limit of {gallery.limit_mb:g} MB.")
     if gallery.missing:
         notes.append(
             f"Not shown: {counted(gallery.missing, 'file')} that moved or changed after the check. "
@@ -100,7 +104,7 @@ def _key(records: Sequence[Record]) -> Mapping[str, str]:
     return dict(sorted(states.items(), key=lambda item: list(WORDS).index(item[1])))
 
 
-def _document(template: str, script: Markup, **fields: object) -> str:
+def document(template: str, script: Markup, **fields: object) -> str:
     """The page's policy lets only this very script run, and nothing be fetched from a network."""
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return TEMPLATES.get_template(template).render(
@@ -123,5 +127,8 @@ def _download(text: str, media_type: str) -> str:
 TEMPLATES = Environment(
     loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-TEMPLATES.filters.update(counted=counted, percent=percent, thousands="{:,}".format, download=_download)
-TEMPLATES.globals.update(marked_answer=marked_answer)
+TEMPLATES.filters.update(counted=counted, percent=tables.percent, thousands="{:,}".format, download=_download)
+TEMPLATES.filters.update(short=short_name, label=label, printable=printable)
+TEMPLATES.globals.update(
+    marked_answer=marked_answer, tables=tables, TYPES=TYPES, FEWEST=FEWEST, MOST_GROUPS=MOST_GROUPS
+)

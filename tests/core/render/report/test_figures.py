@@ -1,13 +1,11 @@
 """The report's figures, media and files. What it does in a browser is in test_report_page.py."""
 
-import base64
-import csv
 import html
 import io
 import json
 import re
 import shutil
-from xml.etree import ElementTree
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -17,38 +15,12 @@ from scipy import stats
 
 from core import InputError
 from core.records.saved import read_saved
-from core.render.report import columns_of, comparison_page, report_name, write_report
+from core.render.report import columns_of, comparison_page, read_answers, report_name, write_report
 from tests.support import files
 from tests.support.needs import EXAMPLES, RELEASED
-from tests.support.saved import image_row, results_file, sound_row
+from tests.support.saved import Written, decoded, flagged_rows, image_row, results_file, sound_row
 
 FALSE, UNSURE, TRUE = "hallucinated", "cannot_tell", "supported"
-
-
-class Report:
-    """The report of some rows, with all that it wrote."""
-
-    def __init__(self, folder, rows, **options):
-        self.source = results_file(folder / "results.jsonl", rows)
-        summary = write_report([self.source], folder / "out" / "report.html", **options)
-        self.text = summary.text
-        self.cautions = summary.figures["cautions"]
-        self.groups = {group["name"]: group for group in summary.figures["groups"]}
-        self.page = (folder / "out" / "report.html").read_text("utf-8")
-        self.sheet = (folder / "out" / "report-claims.csv").read_bytes()
-        self.claims = list(csv.DictReader(io.StringIO(self.sheet.decode("utf-8-sig"), newline="")))
-        self.previews = json.loads(re.search(r'id="previews".*?>(.*?)</script>', self.page)[1])
-
-    def download(self, name):
-        return decoded(html.unescape(re.search(f'download="{name}" href="(.*?)"', self.page)[1]))
-
-    @property
-    def chart(self):
-        return ElementTree.fromstring(self.download("report-chart.svg"))
-
-
-def decoded(address):
-    return base64.b64decode(address.partition(",")[2])
 
 
 def counts(shares):
@@ -74,22 +46,83 @@ def two_models():
 
 
 def test_each_model_gets_its_shares_of_claims_and_of_answers_worst_first(tmp_path, two_models):
-    report = Report(tmp_path, two_models)
+    report = Written(tmp_path, two_models)
     wild, careful = report.groups.values()
     assert (wild["name"], counts(wild["claims"]), counts(wild["answers"])) == ("wild", (3, 1, 6), (2, 0, 3))
     assert (counts(careful["claims"]), counts(careful["answers"])) == ((0, 1, 2), (0, 1, 3))
     assert list(wild["invented"].items()) == [("dog barking", 2), ("cat meowing", 1)]
     assert report.cautions == []
-    assert "wild: 50% of 6 claims" in report.text
+
+
+def test_a_few_rows_get_counts_and_no_statistics(tmp_path, two_models):
+    report = Written(tmp_path, two_models)
+    assert "wild: 3 of 6 claims, 2 of 3 answers" in report.text
+    assert "%" not in report.text + report.page.partition("<main>")[2].partition('id="rows"')[0]
+    assert "<svg" not in report.page
+    assert report.figures["differences"] == []
+
+
+def test_without_an_audit_a_rate_is_only_what_the_checker_flags(tmp_path, two_models):
+    report = Written(tmp_path, two_models * 4)
+    assert report.text.startswith("Flagged by the checker, with 95% intervals:\n  wild: 50% of 24 claims")
+    assert "<h2>Flagged by the checker</h2>" in report.page
+    assert "corrected" not in report.groups["wild"]["answers"]
+
+
+def test_models_are_compared_on_the_files_that_they_share(tmp_path):
+    rows = flagged_rows("a", [1] * 10 + [0] * 20) + flagged_rows("b", [1] * 4 + [0] * 16, first=10)
+    (gap,) = Written(tmp_path, rows).figures["differences"]
+    assert (gap["groups"], gap["shared_files"], gap["flagged"]["value"]) == (["a", "b"], 20, -0.2)
+
+
+def test_models_that_share_no_file_are_compared_on_all_and_it_is_said(tmp_path):
+    report = Written(tmp_path, flagged_rows("a", [1, 0] * 5) + flagged_rows("b", [0] * 10, first=10))
+    assert "a minus b, on different files: flagged +50.0" in report.text
+
+
+def test_each_model_stands_beside_peoples_captions_of_its_own_files(tmp_path):
+    rows = flagged_rows("a", [0] * 10) + flagged_rows("b", [0] * 10, first=10)
+    groups = Written(tmp_path, rows + flagged_rows("people", [1] * 5 + [0] * 15)).groups
+    assert [groups[name]["people"]["value"] for name in "ab"] == [0.5, 0]
+    assert "people" not in groups["people"]
+
+
+def test_other_cuts_move_the_verdicts_about_an_image(tmp_path):
+    objects = {"cat": {"verdict": "refuted", "chance": 0.1}, "cup": {"verdict": "supported", "chance": 0.7}}
+    rows = [image_row("a", objects | {"fork": "supported"})]
+    lenient = Written(tmp_path, rows, cuts=(0.05, 0.6)).groups["a"]
+    strict = Written(tmp_path, rows, cuts=(0.8, 0.9)).groups["a"]
+    assert (counts(lenient["claims"]), counts(lenient["answers"])) == ((0, 1, 3), (0, 1, 1))
+    assert (counts(strict["claims"]), counts(strict["answers"])) == ((2, 0, 3), (1, 0, 1))
+
+
+def test_records_are_not_all_held_whole(tmp_path):
+    evidence = json.loads((RELEASED / "hear.json").read_text())["listeners"]
+    source = results_file(tmp_path / "results.jsonl", flagged_rows("a", [1] * 60, listeners=evidence))
+    read_answers([source])  # imports and caches are no part of it
+    peaks = []
+    for read in (read_saved, read_answers):
+        tracemalloc.start()
+        assert len(read(source)) == 60
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < peaks[0] / 3
+
+
+def test_records_in_memory_give_a_report_that_a_notebook_shows(tmp_path, monkeypatch, two_models):
+    monkeypatch.chdir(tmp_path)
+    report = write_report(iter(two_models))
+    assert [group["name"] for group in report.figures["groups"]] == ["wild", "careful"]
+    assert html.escape((tmp_path / "report.html").read_text("utf-8")) in report._repr_html_()
 
 
 def test_a_model_with_no_fault_in_three_answers_is_not_called_faultless(tmp_path, two_models):
-    interval = Report(tmp_path, two_models).groups["careful"]["answers"]["hallucinated"]
+    interval = Written(tmp_path, two_models).groups["careful"]["answers"]["hallucinated"]
     assert interval["high"] == pytest.approx(stats.binomtest(0, 3).proportion_ci(method="wilson").high, abs=1e-4)
 
 
 def test_the_charts_bars_are_as_long_as_their_shares(tmp_path, two_models):
-    bars = Report(tmp_path, two_models).chart.iterfind(".//{*}rect[@class='hallucinated']")
+    bars = Written(tmp_path, two_models * 4).chart.iterfind(".//{*}rect[@class='hallucinated']")
     wild_claims, careful_claims, wild_answers, *_ = (float(bar.get("width")) for bar in bars)
     assert careful_claims == 0
     assert wild_claims / wild_answers == pytest.approx((3 / 6) / (2 / 3), abs=0.01)
@@ -98,7 +131,7 @@ def test_the_charts_bars_are_as_long_as_their_shares(tmp_path, two_models):
 def test_rows_come_worst_first_and_failed_ones_last_and_in_no_figure(tmp_path, two_models):
     failed = {"format": 1, "kind": "hear", "error": "No such clip.", "bad_input": True}
     failed |= {"inputs": {"answer": "A dog."}, "columns": {"model": "wild"}}
-    report = Report(tmp_path, [failed, *two_models])
+    report = Written(tmp_path, [failed, *two_models])
     assert re.findall(r">row (\d)<", report.page) == ["6", "5", "3", "2", "7", "4", "1"]
     assert (report.groups["wild"]["failed"], report.groups["wild"]["answers"]["total"]) == (1, 3)
     assert "No such clip." in report.page
@@ -106,32 +139,32 @@ def test_rows_come_worst_first_and_failed_ones_last_and_in_no_figure(tmp_path, t
 
 
 def test_any_column_makes_groups_however_its_name_is_typed(tmp_path, two_models):
-    report = Report(tmp_path, two_models, by="Room size")
+    report = Written(tmp_path, two_models, by="Room size")
     assert {name: group["rows"] for name, group in report.groups.items()} == {"small": 2, "large": 1, "(blank)": 3}
     assert "did not all answer about the same files" in report.cautions[0]
 
 
 def test_an_unknown_column_is_refused_with_the_choices(tmp_path, two_models):
     with pytest.raises(InputError, match=r"no column called size\..*model.*room_size"):
-        Report(tmp_path, two_models, by="size")
+        Written(tmp_path, two_models, by="size")
     assert not (tmp_path / "out").exists()
 
 
 def test_answers_that_different_listeners_judged_carry_a_caution(tmp_path):
     rows = [sound_row("a", {"dog barking": TRUE}), sound_row("b", {"dog barking": TRUE}, listener="ms-clap")]
-    assert "not all checked alike" in Report(tmp_path, rows).cautions[0]
+    assert "not all checked alike" in Written(tmp_path, rows).cautions[0]
 
 
 def test_models_with_one_short_name_stay_apart(tmp_path):
     authors = ["hf:lab/llava", "hf:other/llava", "hf:lab/qwen"]
-    assert list(Report(tmp_path, [sound_row(name, {}) for name in authors]).groups) == [*authors[:2], "qwen"]
+    assert list(Written(tmp_path, [sound_row(name, {}) for name in authors]).groups) == [*authors[:2], "qwen"]
 
 
 def test_images_are_counted_as_they_are_marked_and_apart_from_sounds(tmp_path):
     objects = {"cat": "refuted", "cup": "supported", "fork": "unsure", "dog": {"verdict": "refuted", "strong": False}}
     picture = image_row("omni", objects)
     picture["rounds"].append(image_row("omni", {"ghost": "refuted"})["rounds"][0])  # of a revision
-    groups = Report(tmp_path, [picture, sound_row("omni", {"dog barking": TRUE})]).groups
+    groups = Written(tmp_path, [picture, sound_row("omni", {"dog barking": TRUE})]).groups
     assert counts(groups["omni (images)"]["claims"]) == (1, 2, 4)
     assert counts(groups["omni (images)"]["answers"]) == (1, 0, 1)
     assert groups["omni (images)"]["invented"] == {"cat": 1}
@@ -139,13 +172,13 @@ def test_images_are_counted_as_they_are_marked_and_apart_from_sounds(tmp_path):
 
 
 def test_an_answer_that_reasoning_could_not_settle_is_undecided():
-    page = comparison_page(read_saved(RELEASED / "reasoning.json"))
+    page = comparison_page(read_answers(RELEASED / "reasoning.json"))
     assert re.findall(r'data-verdict="(\w+)"', page) == [UNSURE]
 
 
 def test_the_csv_has_a_line_for_each_claim_with_the_users_columns(tmp_path, two_models):
     two_models[3]["columns"]["verdict"] = "mine"
-    report = Report(tmp_path, two_models)
+    report = Written(tmp_path, two_models)
     assert len(report.claims) == 8
     expected = {"model": "wild", "row": "4", "media": "a.wav", "claim": "dog barking", "verdict": "hallucinated"}
     expected |= {"reason": "The reason for dog barking.", "room_size": "small", "row.verdict": "mine"}
@@ -158,28 +191,31 @@ def test_a_denial_has_the_chance_that_the_denial_is_true(tmp_path):
     finding = row["sentences"][0]["claims"][0]
     finding["claim"]["negated"] = True
     finding["chance"] = 0.9
-    (line,) = Report(tmp_path, [row]).claims
+    (line,) = Written(tmp_path, [row]).claims
     assert (line["subject"], line["chance_true"]) == ("dog barking (denied)", "0.1")
 
 
 def test_text_is_no_formula_in_the_csv_and_no_markup_in_the_chart(tmp_path):
     name = "=1+1</text><b>&\x07"
-    report = Report(tmp_path, [sound_row(name, {"@dog barking": FALSE}, columns={"+sum": "-2+3", "odd": "\ud83d"})])
-    (line,) = report.claims
+    report = Written(
+        tmp_path, [sound_row(name, {"@dog barking": FALSE}, columns={"+sum": "-2+3", "odd": "\ud83d"})] * 10
+    )
+    line = report.claims[0]
+    assert b"\x07" not in report.sheet
     assert (line["model"], line["claim"], line["'+sum"]) == (r"'=1+1</text><b>&\x07", "'@dog barking", "'-2+3")
-    assert "=1+1</text><b>& n = 1" in ["".join(text.itertext()) for text in report.chart.iterfind(".//{*}text")]
+    assert "=1+1</text><b>& n = 10" in ["".join(text.itertext()) for text in report.chart.iterfind(".//{*}text")]
 
 
 def test_a_clip_is_embedded_once_however_many_rows_name_it(tmp_path):
     clip = files.wav(tmp_path / "dog.wav", files.tone("dog barking", 3))
-    (preview,) = Report(tmp_path, [sound_row(name, {}, clip) for name in "abc"]).previews
+    (preview,) = Written(tmp_path, [sound_row(name, {}, clip) for name in "abc"]).previews
     assert loudest_pitch(preview["sound"]) == files.PITCHES["dog barking"]
 
 
 def test_a_swapped_soundtrack_is_what_plays_beside_the_videos_still(tmp_path, barking):
     violin = files.wav(tmp_path / "violin.wav", files.tone("violin playing", 3))
     swapped = sound_row("a", {}, barking, soundtrack=image_row("a", {}, violin)["input"])
-    first, second = Report(tmp_path, [swapped, sound_row("a", {}, barking)]).previews
+    first, second = Written(tmp_path, [swapped, sound_row("a", {}, barking)]).previews
     assert loudest_pitch(first["sound"]) == files.PITCHES["violin playing"]
     assert loudest_pitch(second["sound"]) == files.PITCHES["dog barking"]
     assert Image.open(io.BytesIO(decoded(first["picture"]))).size == (96, 64)
@@ -189,7 +225,7 @@ def test_past_the_limit_the_better_rows_media_are_linked(tmp_path):
     good = files.wav(tmp_path / "take #1.wav", files.tone("dog barking", 10))
     bad = files.wav(tmp_path / "take #2.wav", files.tone("rain falling", 10))
     rows = [sound_row("a", {"dog barking": TRUE}, good), sound_row("a", {"dog barking": FALSE}, bad)]
-    report = Report(tmp_path, rows, embed_mb=0.1)
+    report = Written(tmp_path, rows, embed_mb=0.1)
     embedded, linked = report.previews
     assert loudest_pitch(embedded["sound"]) == files.PITCHES["rain falling"]
     assert linked["sound"] == "../take%20%231.wav"
@@ -200,17 +236,26 @@ def test_past_the_limit_the_better_rows_media_are_linked(tmp_path):
 def test_a_file_that_changed_since_the_check_is_left_out_with_a_note(tmp_path, photo):
     row = image_row("a", {}, photo)
     Image.new("RGB", (9, 9)).save(photo)
-    report = Report(tmp_path, [row])
+    report = Written(tmp_path, [row])
     assert report.previews == []
     assert "1 file that moved or changed" in report.page
 
 
 def test_the_view_of_an_upload_embeds_no_file_of_the_servers(tmp_path, photo):
-    entries = read_saved(results_file(tmp_path / "upload.jsonl", [image_row("a", {}, photo, columns={"set": "x"})]))
+    entries = read_answers(results_file(tmp_path / "upload.jsonl", [image_row("a", {}, photo, columns={"set": "x"})]))
     page = comparison_page(entries, "set")
     assert "image/jpeg" not in page
     assert "Photos and clips are not shown here" in page
-    assert columns_of(entries) == ["model", "question", "media", "verdict", "set"]
+    assert columns_of(entries) == ["model", "question", "media", "verdict", "file", "category", "set"]
+
+
+def test_the_view_of_an_upload_embeds_only_files_that_came_with_it(tmp_path, photo):
+    answers = read_answers(results_file(tmp_path / "upload.jsonl", [image_row("a", {}, photo)]))
+    upload = tmp_path / "upload"
+    (upload / "photos").mkdir(parents=True)
+    assert "image/jpeg" not in comparison_page(answers, within=upload)
+    shutil.copy(photo, upload / "photos")
+    assert "image/jpeg" in comparison_page(answers, within=upload)
 
 
 def test_the_first_releases_results_get_their_media_and_keep_their_failed_row(tmp_path):

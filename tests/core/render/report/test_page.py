@@ -55,7 +55,7 @@ def test_the_filters_combine_and_clear(show):
     expect(page.locator(".key span")).to_have_text(["Hallucinated", "Supported"])
     page.locator("#filter-group").select_option(label="wild")
     expect(shown(page)).to_have_count(3)
-    page.get_by_label("Verdict").select_option(label="Hallucinated")
+    page.get_by_label("Verdict").select_option(label="Flagged")
     expect(shown(page)).to_have_count(2)
     page.get_by_label("Search").fill("lisbon DOG")
     expect(shown(page)).to_contain_text("yard.wav")
@@ -118,7 +118,7 @@ def test_text_stays_text_everywhere_in_the_page(show):
 
 def test_nothing_spills_off_a_phone_and_the_chart_follows_the_theme(show, photo):
     name = "a_very_long_name_of_a_model_" * 4
-    page = show([image_row(name, {"cat": "refuted"}, photo, columns={"source": "x" * 300})])
+    page = show([image_row(name, {"cat": "refuted"}, photo, columns={"source": "x" * 300})] * 10)
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     for theme, ink in {"light": "rgb(15, 23, 42)", "dark": "rgb(241, 245, 249)"}.items():
@@ -127,7 +127,7 @@ def test_nothing_spills_off_a_phone_and_the_chart_follows_the_theme(show, photo)
 
 
 def test_the_chart_and_the_claims_download(show):
-    page = show([sound_row("wild", {"dog barking": FALSE})])
+    page = show([sound_row("wild", {"dog barking": FALSE})] * 10)
     for link, name in {"Download the chart": "report-chart.svg", "Download the claims": "report-claims.csv"}.items():
         with page.expect_download() as started:
             page.get_by_role("link", name=link).click()

@@ -1,0 +1,98 @@
+"""What the report makes of a row's own truth, of coverage, and of the types of hallucination."""
+
+import re
+
+import pytest
+
+from tests.support.saved import Written, image_row, sound_row
+
+FALSE, TRUE = "hallucinated", "supported"
+
+
+def typed(model, phrase, letter, **fields):
+    row = sound_row(model, {phrase: FALSE})
+    row["sentences"][0]["claims"][0] |= {"type": letter, **fields}
+    return row
+
+
+def graded(verdict, original, final, **fields):
+    right = {"original": original, "final": final}
+    return image_row("a", {"cat": verdict}, right=right, columns={"truth": "yes"}, **fields)
+
+
+def test_each_type_has_its_share_and_its_commonest_nouns_and_verbs(tmp_path):
+    rows = [typed("a", "violin playing", "C", instead="cello")] * 2
+    rows += [typed("a", "flute playing", "C"), typed("a", "dog growling", "B", instead="bark"), typed("a", "x", None)]
+    report = Written(tmp_path, rows)
+    types = report.groups["a"]["types"]
+    assert {letter: found["value"] for letter, found in types.items()} == {"A": 0, "B": 0.25, "C": 0.75}
+    assert (list(types["C"]["nouns"].items()), types["C"]["verbs"]) == ([("violin", 2), ("flute", 1)], {"playing": 3})
+    assert report.groups["a"]["confusions"][0] == {"said": "violin playing", "heard": "cello", "count": 2}
+    assert "Said violin playing, heard cello in 2 answers" in re.sub("<.*?>", "", report.page)
+    assert (report.claims[0]["type"], report.claims[0]["heard_instead"]) == ("C", "cello")
+
+
+def test_gold_answers_give_accuracy_before_and_after(tmp_path):
+    rows = [graded("refuted", False, True)] * 2 + [graded("refuted", True, False), graded(TRUE, True, True)]
+    report = Written(tmp_path, [*rows, image_row("a", {"cat": TRUE})])
+    accuracy = report.groups["a"]["accuracy"]
+    assert (accuracy["before"]["value"], accuracy["after"]["value"], accuracy["after"]["total"]) == (0.5, 0.75, 4)
+    assert "2 mended and 1 broken" in report.text
+
+
+def test_a_right_answer_that_was_broken_is_disputed_and_no_invention(tmp_path):
+    report = Written(tmp_path, [graded("refuted", True, False)])
+    assert (report.groups["a"]["answers"]["disputed"], report.groups["a"]["invented"]) == (1, {})
+    assert re.findall(r'data-verdict="(\w+)"', report.page) == ["disputed"]
+
+
+def test_accuracy_splits_by_the_questions_class(tmp_path):
+    rows = [graded(TRUE, True, True, category="perception"), graded(TRUE, False, False, category="reasoning")]
+    groups = Written(tmp_path, rows, by="category").groups
+    assert [groups[name]["accuracy"]["after"]["value"] for name in ("perception", "reasoning")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "caption", "is_disputed"),
+    [
+        ("bell ringing", "A train passes while bells ring.", True),
+        ("dog growling", "A dog barks and growls", True),
+        ("man laughing", "A man speaks and a woman laughs.", False),
+        ("dog barking", "A dog whimpers.", False),
+        ("dog barking", "There is no dog barking.", False),
+    ],
+)
+def test_a_flagged_sound_that_a_caption_names_is_disputed(tmp_path, claim, caption, is_disputed):
+    report = Written(tmp_path, [sound_row("a", {claim: FALSE}, columns={"captions": f"Wind blows | {caption}"})])
+    assert report.claims[0]["disputed_by"] == (caption if is_disputed else "")
+    assert (claim in report.groups["a"]["invented"]) != is_disputed
+    assert report.groups["a"]["claims"]["hallucinated"]["count"] == 1
+
+
+def test_peoples_rows_dispute_claims_about_their_own_clip_but_not_their_own_claims(tmp_path):
+    rows = [sound_row("a", {"bell ringing": FALSE, "dog barking": FALSE}, clip) for clip in ("one.wav", "two.wav")]
+    groups = Written(tmp_path, [*rows, sound_row("people", {"bell ringing": FALSE}, "one.wav")]).groups
+    assert groups["a"]["invented"] == {"dog barking": 2, "bell ringing": 1}
+    assert (groups["a"]["claims"]["disputed"], groups["a"]["answers"]["disputed"]) == (1, 0)
+    assert groups["people"]["claims"]["disputed"] == 0
+
+
+def test_a_listed_object_disputes_its_refutation(tmp_path):
+    row = image_row("a", {"cat": "refuted", "fork": "refuted"}, columns={"objects": '["cats", "sofa"]'})
+    assert Written(tmp_path, [row]).groups["a"]["invented"] == {"fork": 1}
+
+
+def test_a_model_that_says_nothing_does_not_come_out_best(tmp_path):
+    rows = []
+    for clip in map(str, range(10)):
+        rows.append(sound_row("vague", {"something": TRUE}, clip, present={"dog": False, "rain": False}))
+        rows.append(sound_row("mute", {}, clip))
+        sounds = {"dog barking": TRUE, "cat meowing": FALSE}
+        rows.append(sound_row("frank", sounds, clip, present={"dog": True, "rain": False}))
+    report = Written(tmp_path, rows)
+    assert list(report.groups)[-1] == "frank"
+    assert [report.groups[name]["coverage"]["value"] for name in ("vague", "frank")] == [0, 0.5]
+    assert report.cautions == [
+        "vague names only 0 of 20 things that are clearly there, so a low rate is no sign of a better model.",
+        "mute makes no claim that can be checked, so its rate means nothing.",
+    ]
