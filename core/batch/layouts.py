@@ -223,7 +223,7 @@ def _replies(row: Row, column: str) -> list[str]:
 
 def _files(row: Row, column: str) -> list[str]:
     """lmms-eval may give one image twice: by its name, and whole."""
-    cell = _filled(row, column)
+    cell = _id(row, column) if column in IDS else _filled(row, column)
     files = listed(cell) or [cell]
     inline = list(filter(is_inline, files))
     return inline if 2 * len(inline) >= len(files) else files
@@ -277,12 +277,14 @@ def _joined(rows: Sequence[Row], layout: Layout, file: Path) -> list[Row]:
     renamed = {asked: "question", "answer": "ground_truth"}
     by_id: dict[str, dict[str, str]] = {}
     for question in questions:
+        if question.fault:
+            raise question.error(question.fault)
         cells = {renamed.get(name, name): cell for name, cell in question.cells.items()}
-        if by_id.setdefault(question.text(their_key), cells) != cells:
+        if by_id.setdefault(_id(question, their_key), cells) != cells:
             raise InputError(f"{file.name} has more than one question whose {their_key} is {question.get(their_key)}.")
 
     def join(row: Row) -> Row:
-        found = by_id.get(row.cells.get(key, ""))
+        found = by_id.get(_id(row, key)) if _id(row, key) else None
         if found is None:
             return replace(row, fault=row.fault or f"{file.name} has no question with its {key}")
         prompt = row.cells.get(layout.question)
@@ -324,6 +326,11 @@ def _note(name: str, layout: Layout, columns: Columns, folder: Folder) -> str:
         note += f'. Each file is found by its "{columns.media}"'
         note += "" if folder.is_chosen else ", beside the rows unless you give --media-dir"
     return f"{note}."
+
+
+def _id(row: Row, column: str) -> str:
+    """pandas saves 12 as 12.0 in a column that has a gap."""
+    return _filled(row, column).removesuffix(".0")
 
 
 def _filled(row: Row, column: str) -> str:

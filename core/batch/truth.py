@@ -31,4 +31,5 @@ def _is_short(truth: str) -> bool:
 
 def _plain(text: str) -> str:
     """Its words, with numbers in digits."""
-    return " ".join(word if number_in(word) is None else str(number_in(word)) for word in answers.plain_words(text))
+    words = (word.removesuffix(".0") for word in answers.plain_words(text))
+    return " ".join(word if number_in(word) is None else str(number_in(word)) for word in words)

@@ -221,6 +221,12 @@ def test_older_samples_of_lmms_eval_give_their_document(tmp_path):
     assert row.cells.items() >= (expected | {"category": "animals", "model": "Qwen/Qwen2-Audio"}).items()
 
 
+def test_an_id_that_pandas_saved_with_a_point_is_the_same_id(read, images):
+    (by_index,) = read({"index": "7.0", "question": DOG, "prediction": "Yes"}).rows
+    (joined,) = read(llava(1, DOG, "Yes"), questions=[ASKED | {"question_id": "1.0"}]).rows
+    assert by_index.path("image") == joined.path("image") == images / "7.png"
+
+
 def test_the_truth_follows_options_that_llava_rotated(read):
     question = {"index": 1, "image": "7.png", "question": "Which?", "A": "cat", "B": "dog", "C": "cow", "answer": "A"}
     rotated = llava(1, "Which?\nA. dog\nB. cow\nC. cat", "C", option_char=["B", "C", "A"])

@@ -17,6 +17,7 @@ CHOICE = "Which animal is it?\nA. a cat\nB. a dog"
         ("It is a dog.", "B", CHOICE, True),
         ("The answer is A.", "a dog", CHOICE, False),
         ("There are two cats.", "2", "How many cats?", True),
+        ("2", "2.0", "How many cats?", True),
         ("12", "2", "How many cats?", False),
         ("Crimson.", "['red', 'crimson']", "What colour?", True),
         ("It is red.", "red<AND>round<OR>pink", "What is it like?", False),
