@@ -18,7 +18,8 @@ PROVIDED_BY_A_SPACE = {"spaces"}
 # A part may import those on the lines above its own, and no other.
 LAYERS = (
     ("assets", "core.errors", "core.heap", "core.threads", "core.steps", "core.intervals"),
-    ("core.media", "core.english"),
+    ("core.english",),
+    ("core.media",),
     ("core.models",),
     ("core.claims",),
     ("core.records",),

@@ -14,6 +14,7 @@ from core.media.limits import MAX_MEGAPIXELS, require_file
 
 # Naming the formats keeps Pillow from handing an upload to Ghostscript as EPS. HEIF is read by another package.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "JPEG2000", "PPM")
+DEPTHS = (8, 10, 12, 14, 16)  # bits; cameras and scanners store any of these in 16
 SIGNATURE_BYTES = 16
 MAX_SIDE = 2048  # pixels; no supported model looks closer than this
 BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)  # each decoder has its own
@@ -29,7 +30,7 @@ def read_image(source: str | Path | Image.Image | None) -> Image.Image:
         file = require_file(source, "an image")
         name = file.name
         with file.open("rb") as stream:
-            image = _undecoded(stream)
+            image = _undecoded(stream, name)
             _require_size(image, name)
             image.draft(None, (MAX_SIDE, MAX_SIDE))
             image.load()
@@ -49,19 +50,21 @@ def to_jpeg(image: Image.Image, side: int = MAX_SIDE) -> bytes:
     return buffer.getvalue()
 
 
-def _undecoded(stream: BinaryIO) -> Image.Image:
+def _undecoded(stream: BinaryIO, name: str) -> Image.Image:
     """Read only the header.
 
     `Image.open` refuses a phone's largest photos, and knows no HEIF. Its settings are the whole process's.
     """
     Image.init()
     signature = stream.read(SIGNATURE_BYTES)
-    for name in FORMATS:
-        read, accepts = Image.OPEN[name]
+    for kind in FORMATS:
+        read, accepts = Image.OPEN[kind]
         if accepts and accepts(signature) is True:
             stream.seek(0)
             with suppress(SyntaxError):  # AVIF and HEIF share some signatures
                 return read(stream, "")
+    if signature[4:8] != b"ftyp":
+        raise InputError(f"{name} is not an image in a format that is read. Save it as a JPEG or a PNG.")
     from pillow_heif import HeifImageFile
 
     stream.seek(0)
@@ -89,8 +92,9 @@ def _in_eight_bits(image: Image.Image) -> Image.Image:
     if image.mode != "F" and not image.mode.startswith("I"):
         return image
     levels = np.nan_to_num(np.asarray(image, dtype=np.float32))
-    usual_white = 1.0 if image.mode == "F" else 65535.0
-    white = max(float(levels.max()), usual_white)
+    brightest = float(levels.max())
+    whites = [1.0] if image.mode == "F" else [2**depth - 1 for depth in DEPTHS]
+    white = next((white for white in whites if white >= brightest), brightest)
     return Image.fromarray((levels.clip(0) / white * 255).round().astype(np.uint8))
 
 

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from core.english.turns import reply_in
 from core.errors import InputError
 
 MAX_FILE_MB = 1024
 MAX_MINUTES = 20
 MAX_MEGAPIXELS = 210  # the largest phone cameras write 200
 MAX_TEXT_CHARACTERS = 10_000
+MAX_REPLY_CHARACTERS = 100_000  # with the thinking and the prompt around an answer
 
 
 def require_file(path: str | Path | None, kind: str) -> Path:
@@ -28,6 +30,8 @@ def require_file(path: str | Path | None, kind: str) -> Path:
 def require_short(text: str | None, kind: str) -> str:
     """Return `text` trimmed and with ordinary spaces, once it is known to be of acceptable length."""
     text = (text or "").replace("\N{NO-BREAK SPACE}", " ").strip()
-    if len(text) > MAX_TEXT_CHARACTERS:
+    if len(text) > MAX_REPLY_CHARACTERS and kind == "answer":
+        raise InputError(f"The answer, with its thinking, is over the limit of {MAX_REPLY_CHARACTERS:,} characters.")
+    if len(reply_in(text) if kind == "answer" else text) > MAX_TEXT_CHARACTERS:
         raise InputError(f"The {kind} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters.")
     return text

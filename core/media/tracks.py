@@ -16,6 +16,7 @@ from core.media.ffmpeg import GUARDS
 from core.media.limits import MAX_FILE_MB, MAX_MINUTES
 from core.media.sound import Samples, Sound
 
+PLAYLISTS = (b"#extm3u", b"ffconcat", b"[playlist]", b"<?xml", b"<mpd")  # how HLS, concat, PLS and DASH begin
 UNSTATED = ("aac", "ac3", "eac3", "amr")  # formats whose length FFmpeg only guesses, from the bit rate
 
 
@@ -46,7 +47,15 @@ def opened(file: Path) -> Iterator[InputContainer]:
         with av.open(f"file:{file}", container_options=dict(GUARDS), metadata_errors="replace") as container:
             yield container
     except av.FFmpegError as error:
-        raise InputError(f"{file.name} is not a video or sound file, or it is damaged or cut short.") from error
+        raise InputError(_refusal(file)) from error
+
+
+def _refusal(file: Path) -> str:
+    with file.open("rb") as stream:
+        is_playlist = stream.read(64).lstrip(b"\xef\xbb\xbf").lower().startswith(PLAYLISTS)
+    if is_playlist:
+        return f"{file.name} is a playlist, not a video or sound file. Give the file that it names."
+    return f"{file.name} is not a video or sound file, or it is damaged or cut short."
 
 
 def zero_of(container: InputContainer) -> float:

@@ -183,7 +183,7 @@ def test_a_playlist_opens_no_other_file_or_address(tmp_path, barking, endpoint):
     }
     for name, text in playlists.items():
         (tmp_path / name).write_text(text)
-        with pytest.raises(InputError, match="not a video or sound file"):
+        with pytest.raises(InputError, match="is a playlist, not a video or sound file"):
             open_clip(tmp_path / name)
     assert endpoint.requests == []
 

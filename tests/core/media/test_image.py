@@ -79,6 +79,16 @@ def test_sixteen_bit_levels_are_scaled(tmp_path):
     assert np.array(read_image(tmp_path / "a.png"))[0, :, 0].tolist() == [0, 128, 255]
 
 
+def test_twelve_bits_in_a_sixteen_bit_file_are_not_nearly_black(tmp_path):
+    Image.fromarray(np.array([[0, 2056, 4000]], np.uint16)).save(tmp_path / "a.tiff")
+    assert np.array(read_image(tmp_path / "a.tiff"))[0, :, 0].tolist() == [0, 128, 249]
+
+
+def test_a_format_that_is_not_read_is_not_called_damaged(cat, tmp_path):
+    with pytest.raises(InputError, match=r"^a\.tga is not an image in a format that is read\. Save it as"):
+        read_image(saved(cat, tmp_path / "a.tga"))
+
+
 def test_broken_exif_does_not_spoil_the_picture(tmp_path):
     Image.new("RGB", (4, 3), "red").save(tmp_path / "a.png", exif=b"Exif\0\0not a TIFF header")
     assert read_image(tmp_path / "a.png").getpixel((0, 0)) == (255, 0, 0)
