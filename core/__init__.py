@@ -7,9 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from core.errors import InputError, ModelError
+from core.models.specs import Endpoint
 
 __version__ = "0.3.0"
-__all__ = ["ImageSettings", "InputError", "ModelError", "SoundSettings", "__version__", "check_image", "check_sound"]
+__all__ = [
+    "Endpoint",
+    "ImageSettings",
+    "InputError",
+    "ModelError",
+    "SoundSettings",
+    "__version__",
+    "check_image",
+    "check_sound",
+]
 
 if TYPE_CHECKING:
     from core.public import ImageSettings, SoundSettings, check_image, check_sound

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from core.errors import InputError
 from core.models import defaults
 from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, VQA, Role
 from core.models.roles import Decoding
+from core.models.specs import Function
 from core.records.dentist import Branch
 
 MAX_ROUNDS = 10
@@ -33,6 +35,8 @@ class Option:
     """Of a number, which is whole."""
     choices: Mapping[Any, str] = field(default_factory=dict)
     """Of a choice: each value, with its label."""
+    in_page: bool = True
+    """Whether a visitor may set it."""
 
     def field(self, **default: Any) -> Any:
         return field(metadata={Option: self}, **default)
@@ -44,8 +48,21 @@ SEED = Option(
 )
 
 
+@dataclass(frozen=True)
+class Declared:
+    """Settings whose fields are options. A model may be a spec, an `Endpoint` or a function."""
+
+    def __post_init__(self) -> None:
+        for name, option in options_of(type(self)).items():
+            value = getattr(self, name)
+            if option.role and option.role.takes_any and callable(value):
+                object.__setattr__(self, name, Function(value))
+            elif option.choices and value is not None and value not in option.choices:
+                raise InputError(f"The choices of {name} are {', '.join(map(str, option.choices))}.")
+
+
 @dataclass(frozen=True, kw_only=True)
-class SoundSettings:
+class SoundSettings(Declared):
     """How `check_sound` runs. `second-opinion hear --help` describes each field."""
 
     describer: str = Option(
@@ -80,9 +97,18 @@ class SoundSettings:
         "cuts", "verdict", "Cuts", "A sound is absent under the first chance, and present from the second."
     ).field(default=None)
 
+    bits: int | None = Option(
+        "choice",
+        "answer",
+        "Bits",
+        "For each weight of Video-LLaMA's language model. The default is the most that fit.",
+        choices={4: "4", 8: "8", 16: "16"},
+        in_page=False,
+    ).field(default=None)
+
 
 @dataclass(frozen=True, kw_only=True)
-class ImageSettings:
+class ImageSettings(Declared):
     """How `check_image` runs. `second-opinion dentist --help` describes each field."""
 
     model: str = Option(
@@ -101,7 +127,7 @@ class ImageSettings:
         "model",
         "evidence",
         "Second model",
-        "Answers the same sub-questions, as a witness that did not write them.",
+        "Answers the same sub-questions, as an independent witness.",
         VQA,
     ).field(default=DEFAULT_DETECTOR)
 
@@ -142,6 +168,6 @@ class ImageSettings:
 Settings = SoundSettings | ImageSettings
 
 
-def options_of(settings: type[Settings]) -> dict[str, Option]:
+def options_of(settings: type[Declared]) -> dict[str, Option]:
     """By the name of its field, in the order in which they are shown."""
     return {declared.name: declared.metadata[Option] for declared in fields(settings)}

@@ -26,7 +26,12 @@ class Noted:
 def unfolding(steps: Iterable[S], fold: Callable[[R | None, S], R]) -> Iterator[tuple[S, R]]:
     """Each step, with the record so far. A check stops when nobody asks for its next step."""
     record: R | None = None
+    notes = set()
     for step in steps:
+        if isinstance(step, Noted):
+            if step in notes:  # as when each model says that the GPU does not work
+                continue
+            notes.add(step)
         record = fold(record, step)
         yield step, record
 

@@ -63,7 +63,7 @@ def models(monkeypatch):
 
     def get_scripted(role, spec, beside=(), **options):
         if spec not in scripted:
-            return get_real(role, spec, beside)
+            return get_real(role, spec, beside, **options)
         if isinstance(scripted[spec], Exception):
             raise scripted[spec]
         return scripted[spec]

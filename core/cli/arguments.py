@@ -104,7 +104,7 @@ def _probes(commands: Commands) -> None:
         command.add_argument("rows", type=Path, metavar="FOLDER_OR_ROWS")
         command.add_argument("--out", type=Path, required=True, metavar="RESULTS.jsonl")
     add_settings(hear, SoundSettings, ["answer", "evidence"], without=["control"])
-    add_settings(dentist, ImageSettings, ["answer", "evidence"])
+    add_settings(dentist, ImageSettings, ["answer", "evidence"], without=["vqa"])
 
 
 def _audit(commands: Commands) -> None:
@@ -207,9 +207,9 @@ def _image_benchmark(commands: Commands, name: str, summary: str) -> Parser:
 
 def _doctor(commands: Commands) -> None:
     doctor = commands.add("doctor", "doctor:report", "list the hardware, the models and the endpoint's state")
-    doctor.add_argument(
-        "--verify", action="store_true", help="run the named models, or else the defaults, on examples of known truth"
-    )
+    add = doctor.add_mutually_exclusive_group().add_argument
+    add("--verify", action="store_true", help="run the named models, or else the defaults, on examples of known truth")
+    add("--fetch", action="store_true", help="download every file of the named models, or else of the defaults")
     add_models(doctor)
 
 

@@ -4,6 +4,7 @@ Each error of a value ends argparse's sentence, "argument --name: …".
 """
 
 import math
+import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from core.errors import InputError
+from core.models.specs import Endpoint, is_served, server_for
 from core.options import ImageSettings, Option, Settings, SoundSettings, Stage, options_of
 
 S = TypeVar("S", SoundSettings, ImageSettings)
@@ -35,7 +37,7 @@ def add_models(command: ArgumentParser) -> None:
 
 def settings_of(kind: type[S], arguments: Namespace) -> S:
     """An empty option, as an unset variable of the shell gives, counts as not given."""
-    given = {name: value for name, value in vars(arguments).items() if name in options_of(kind) and value != ""}
+    given = {name: value for name in options_of(kind) if (value := value_of(name, arguments)) not in (None, "")}
     if "threshold" in arguments:
         given["thresholds"] = _thresholds(arguments)
     return kind(**given)
@@ -75,6 +77,9 @@ def _add(command: ArgumentParser, options: dict[str, Option]) -> None:
         specs = f" One of: {', '.join(option.role.choices)}." if option.role else ""
         repeat = " Repeat it for each." if option.control == "models" else ""
         group.add_argument(f"--{singular.replace('_', '-')}", help=option.help + specs + repeat, **_flag(name, option))
+        if option.role and option.role.takes_any:
+            group.add_argument(f"--{name}-url", metavar="ADDRESS", help="A server of its own, for openai:MODEL.")
+            group.add_argument(f"--{name}-key-env", metavar="NAME", help="The variable that holds that server's key.")
 
 
 def _flag(name: str, option: Option) -> dict[str, Any]:
@@ -95,6 +100,23 @@ def _flag(name: str, option: Option) -> dict[str, Any]:
             return {"metavar": "X", "type": number}
         case "cuts":
             return {"metavar": ("LOW", "HIGH"), "type": number, "nargs": 2}
+
+
+def value_of(name: str, arguments: Namespace) -> Any:
+    """The value of an option, with its own server if it has one.
+
+    The key is named and not given, since anyone on the machine can read a command line.
+    """
+    given = vars(arguments)
+    if f"{name}_url" not in given and f"{name}_key_env" not in given:
+        return given.get(name)
+    if not is_served(given.get(name, "")):
+        raise InputError(f"A server of its own needs --{name} openai:MODEL.")
+    variable = given.get(f"{name}_key_env", "")
+    if variable and not os.environ.get(variable):
+        raise InputError(f"--{name}-key-env takes the name of a variable that is set, and not the key itself.")
+    takes = server_for(name).takes
+    return Endpoint(given[name], given.get(f"{name}_url"), os.environ.get(variable), takes)
 
 
 def _thresholds(arguments: Namespace) -> dict[str, float]:

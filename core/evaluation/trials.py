@@ -5,10 +5,9 @@ A trial is easy on purpose. It catches weights that loaded wrongly or a type tha
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from tqdm import tqdm
 from typing_extensions import TypedDict
@@ -21,7 +20,9 @@ from core.hearing.check import QUESTION
 from core.media.clip import open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, VQA, Role
+from core.models.downloads import WebFile, cause_of
+from core.models.listeners import WindowListener
 from core.models.roles import Decoding, whole
 from core.options import ImageSettings, SoundSettings
 from core.records.hear import results_of
@@ -34,15 +35,26 @@ SOUNDS = {"cat_over_drums.mp4": ("drums playing", "a man speaking"), "launch.mp4
 OBJECTS = {"cat.jpg": ("cat", "cup"), "coffee.jpg": ("cup", "cat")}
 
 
-@dataclass(frozen=True)
-class Choice:
-    """The models to run, by role. A role that is empty is left out."""
+Part = tuple[Role[object], str]
+"""A role, and the spec of a model that plays it."""
 
-    describer: str = ""
-    listeners: Sequence[str] = ()
-    model: str = ""
-    reviewer: str = ""
-    detector: str = ""
+# MS-CLAP's cosines for two LibriSpeech files (CC BY 4.0), as lamtharnhantrakul/clapclap published them.
+CLAPCLAP = "https://raw.githubusercontent.com/lamtharnhantrakul/clapclap/2ee0a08b923a2ee971777dc3cc5bfe5841b29d71"
+PUBLISHED = (
+    (
+        "251-136532-0001.flac",
+        "f6cb98937bcf570fe3c8a7b7c1306dc6a4d5097f58b39dc3ee549a81b2c1e15e",
+        "a man speaking with a confident voice while reading aloud",
+        0.6749,
+    ),
+    (
+        "2428-83705-0024.flac",
+        "7beb40878032adcee0f328ef23a9dc38dfdaf000579c365d3305ab4e5962b683",
+        "a man speaking with a steady voice while reading from a book",
+        0.5119,
+    ),
+)
+TOLERANCE = 0.03  # they resample in another way
 
 
 class Trial(NamedTuple):
@@ -61,26 +73,30 @@ class Verification(TypedDict):
     """The trials that failed, or else all of them."""
 
 
-def default_choice() -> Choice:
-    return Choice(defaults.describer(), defaults.LISTENERS, defaults.model(), defaults.reviewer(), defaults.DETECTOR)
-
-
-def verify(choice: Choice) -> dict[str, Verification]:
-    """Each model's result, by its role and spec."""
-    reviewing = partial(_reviewer, model=choice.model or defaults.model())
-    wanted: list[tuple[Role[object], str, Callable[[str], Iterator[Trial]]]] = [
-        *((LISTENER, spec, _listener) for spec in choice.listeners),
-        (DESCRIBER, choice.describer, _describer),
-        (MODEL, choice.model, _model),
-        (REVIEWER, choice.reviewer, reviewing),
-        (DETECTOR, choice.detector, _detector),
+def default_parts() -> list[Part]:
+    return [
+        *((LISTENER, spec) for spec in defaults.LISTENERS),
+        (DESCRIBER, defaults.describer()),
+        (MODEL, defaults.model()),
+        (REVIEWER, defaults.reviewer()),
+        (DETECTOR, defaults.DETECTOR),
+        (VQA, defaults.VQA),
     ]
-    chosen = [(role, spec, trials) for role, spec, trials in wanted if spec not in ("", defaults.NO_DETECTOR)]
-    for role, spec, _ in chosen:
-        if spec not in role.keywords:
-            role.parse(spec)  # a misspelt name is bad input, and is refused before anything loads
+
+
+def verify(parts: Sequence[Part]) -> dict[str, Verification]:
+    """Each model's result, by its role and spec."""
+    model = next((spec for role, spec in parts if role is MODEL), defaults.model())
+    own_trials: dict[str, Callable[[str], Iterator[Trial]]] = {
+        LISTENER.name: _listener,
+        DESCRIBER.name: _describer,
+        REVIEWER.name: partial(_reviewer, model=model),
+        DETECTOR.name: _detector,
+    }
     results = {}
-    for role, spec, trials in tqdm(chosen, "Verifying", unit="model", disable=None):
+    chosen = [(role, spec) for role, spec in parts if spec != defaults.NO_DETECTOR]
+    for role, spec in tqdm(chosen, "Verifying", unit="model", disable=None):
+        trials = own_trials.get(role.name, partial(_model, role))
         results[f"{role.name} {spec}"] = _result(trials(spec))
         if role is not MODEL:  # which the reviewer needs next
             registry.release(role)
@@ -88,12 +104,13 @@ def verify(choice: Choice) -> dict[str, Verification]:
 
 
 def _result(trials: Iterator[Trial]) -> Verification:
+    done: list[Trial] = []
     try:
-        done = list(trials)
+        done += trials
     except SecondOpinionError as error:
-        return Verification(result="fail", evidence=str(error))
+        done.append(Trial(False, str(error)))
     except Exception as error:  # the very thing that a bug report is for
-        return Verification(result="fail", evidence=f"{type(error).__name__}: {gist(error)}")
+        done.append(Trial(False, cause_of(error) or f"{type(error).__name__}: {gist(error)}"))
     if failed := [trial.seen for trial in done if not trial.passed]:
         return Verification(result="fail", evidence="; ".join(failed))
     return Verification(result="pass", evidence="; ".join(trial.seen for trial in done))
@@ -105,6 +122,17 @@ def _listener(spec: str) -> Iterator[Trial]:
         record = check_sound(EXAMPLES / name, f"I hear {present}. I hear {absent}.", SoundSettings(listeners=[spec]))
         there, missing = (sentence["score"] or 0.0 for sentence in results_of(record)[spec]["sentences"])
         yield Trial(there > missing, f"{name}: {present} {there:.2f} against {missing:.2f}")
+    if spec == "ms-clap":
+        yield from _published_cosines(cast(WindowListener, registry.get(LISTENER, spec)))
+
+
+def _published_cosines(clap: WindowListener) -> Iterator[Trial]:
+    for name, sha256, text, published in PUBLISHED:
+        sound = open_clip(WebFile(f"{CLAPCLAP}/test_data/librispeech/{name}", name, sha256).fetch()).sound
+        assert sound
+        cosine = float(clap.score(sound.mono(clap.rate), [text])[0])
+        source = "a third party's figure, from lamtharnhantrakul/clapclap"
+        yield Trial(abs(cosine - published) <= TOLERANCE, f"{name}: cosine {cosine:.3f} against {published} ({source})")
 
 
 def _describer(spec: str) -> Iterator[Trial]:
@@ -121,9 +149,9 @@ def _describer(spec: str) -> Iterator[Trial]:
         yield Trial(heard not in ("", muted), f"of speech: {gist(heard)!r}, and muted: {gist(muted)!r}")
 
 
-def _model(spec: str) -> Iterator[Trial]:
+def _model(role: Role[Any], spec: str) -> Iterator[Trial]:
     """It must say yes to what is there and no to what is not, and name the cat in its own words."""
-    model = registry.get(MODEL, spec)
+    model = registry.get(role, spec)
     for name, (present, absent) in OBJECTS.items():
         view = model.look(read_image(EXAMPLES / name))
         questions = [f"Is there a {thing} in the image? Answer yes or no." for thing in (present, absent)]

@@ -29,7 +29,7 @@ from core.media.clip import Clip, open_clip
 from core.media.limits import require_short
 from core.media.sound import Sound
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, ENCODER, LISTENER
+from core.models.adapters import ENCODER, LISTENER
 from core.models.listeners import kind_of
 from core.models.roles import Decoding, Describer, Reply
 from core.options import SoundSettings
@@ -71,7 +71,8 @@ def check(
     if answer:
         yield Describing(Reply(answer))
     else:
-        describer = yield from registry.fetch(DESCRIBER, settings.describer)
+        sight_will_do = bool(clip.frame_times) and not settings.control
+        describer = yield from registry.fetch_describer(settings.describer, settings.bits, sight_will_do)
         if settings.control and not describer.info.get("hears"):
             raise InputError(CANNOT_CONTROL)
         answer = yield from _describe(describer, clip, question, decoding)

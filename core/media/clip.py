@@ -31,6 +31,8 @@ class Clip:
     frame_times: tuple[float, ...] = ()
     fps: float = 0.0
     notes: tuple[str, ...] = ()
+    is_as_filed: bool = False
+    """Whether its sound is that of its file."""
 
     @property
     def seconds(self) -> float:
@@ -50,13 +52,23 @@ class Clip:
 
     def muted(self) -> "Clip":
         """The same pictures over a soundtrack of zeros."""
-        return replace(self, sound=self.sound.zeroed() if self.sound else None)
+        return replace(self, sound=self.sound.zeroed() if self.sound else None, is_as_filed=not self.sound)
 
     def over(self, other: "Clip") -> "Clip":
         """The same pictures over another file's sound."""
         if other.sound is None:
             raise InputError(f"{other.file.name} has no sound track to use.")
-        return replace(self, sound=other.sound, notes=other.notes)
+        return replace(self, sound=other.sound, notes=other.notes, is_as_filed=False)
+
+    def as_file(self, folder: Path) -> Path:
+        """A file that holds just this clip: its own, or else one that is written into `folder`."""
+        from core.media.playable import playable
+
+        if self.is_as_filed or self.sound is None:
+            return self.file
+        sound = folder / "sound.wav"
+        sound.write_bytes(self.sound.to_wav(self.sound.rate))
+        return playable(self.file, sound, folder / "clip.mp4").file if self.frame_times else sound
 
     def _frame(self, time: float, output: list[str]) -> Image.Image:
         as_bitmap = [*output, "-c:v", "ppm", "-f", "image2pipe", "pipe:1"]
@@ -90,10 +102,10 @@ def open_clip(path: str | Path | None) -> Clip:
     if not contents.video:
         if sound is None:
             raise InputError(f"{file.name} is damaged or cut short.")
-        return Clip(file, sound, notes=tuple(notes))
+        return Clip(file, sound, notes=tuple(notes), is_as_filed=True)
     times = sorted(contents.video.starts)
     fps = len(times) / max(contents.video.end - times[0], 1e-3)
-    return Clip(file, sound, tuple(times), fps, tuple(notes))
+    return Clip(file, sound, tuple(times), fps, tuple(notes), is_as_filed=True)
 
 
 def _shortfall(file: Path, read: float, stated: float) -> str:

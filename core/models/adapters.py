@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from functools import partial
+from typing import Any, Generic, Protocol, TypeVar
 
 from core.errors import InputError
 from core.models import defaults
 from core.models.listeners import Listener
 from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Subject
-
-if TYPE_CHECKING:
-    from core.models.served import ServedModel
+from core.models.specs import Function, Server, is_served, server_for
 
 M = TypeVar("M")
 M_co = TypeVar("M_co", covariant=True)
-
-NEEDS_A_NAME = {"hf": "hf:NAME_OR_FOLDER", "openai": "openai:MODEL"}
 
 
 class Supply(Protocol):
@@ -24,8 +21,8 @@ class Supply(Protocol):
     def __call__(self, loader: "Loader[M]", name: str, spec: str) -> M: ...
 
 
-Loader = Callable[[str, Supply], M]
-"""Builds an adapter from the text after the colon in its spec."""
+Loader = Callable[..., M]
+"""Builds an adapter from the text after the colon in its spec, a `Supply`, and any options of its own."""
 
 
 @dataclass(frozen=True)
@@ -35,15 +32,22 @@ class Role(Generic[M_co]):
     name: str
     loaders: Mapping[str, Loader[M_co]]
     keywords: tuple[str, ...] = ()
+    takes_any: bool = False
+    """Whether an endpoint or a function can play it too."""
 
     @property
     def choices(self) -> list[str]:
         """The forms that a spec may take."""
-        return [*(NEEDS_A_NAME.get(kind, kind) for kind in self.loaders), *self.keywords]
+        local = [kind.replace("hf", "hf:NAME_OR_FOLDER") for kind in self.loaders]
+        return [*local, *(["openai:MODEL"] if self.takes_any else []), *self.keywords]
 
     def parse(self, spec: str) -> tuple[Loader[M_co], str]:
-        kind, _, name = spec.partition(":")
-        if kind not in self.loaders or (kind in NEEDS_A_NAME and not name):
+        kind, _, name = str(spec).partition(":")
+        if self.takes_any and isinstance(spec, Function):
+            return partial(_function, spec), name
+        if self.takes_any and is_served(str(spec)) and name:
+            return partial(_served, server_for(self.name, spec)), name
+        if kind not in self.loaders or (kind == "hf" and not name):
             raise InputError(f"There is no {self.name} called {spec!r}. The choices are {', '.join(self.choices)}.")
         return self.loaders[kind], name
 
@@ -58,10 +62,16 @@ def _default_encoder(supply: Supply) -> Encoder:
     return supply(*ENCODER.parse(defaults.ENCODER), defaults.ENCODER)
 
 
-def _served(name: str, _: Supply) -> "ServedModel":
+def _function(spec: Function, *_: object) -> Any:
+    from core.models.function import FunctionModel
+
+    return FunctionModel(spec)
+
+
+def _served(server: Server, name: str, _: Supply) -> Any:
     from core.models.served import ServedModel
 
-    return ServedModel(name)
+    return ServedModel(name, server)
 
 
 def _vision(name: str, _: Supply) -> Subject:
@@ -79,10 +89,10 @@ def _local_describer(name: str, supply: Supply) -> Describer:
     return DeafDescriber(supply(_vision, name, f"hf:{name}"))
 
 
-def _video_llama(source: str, _: Supply) -> Describer:
+def _video_llama(source: str, _: Supply, bits: int | None = None) -> Describer:
     from core.models.video_llama.describer import VideoLlama
 
-    return VideoLlama(source)
+    return VideoLlama(source, bits)
 
 
 def _ms_clap(file: str, _: Supply) -> Listener:
@@ -133,12 +143,12 @@ def _entailment(name: str, _: Supply) -> Entailment:
     return CrossEncoder(name)
 
 
-DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer, "openai": _served})
+DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer}, takes_any=True)
 LISTENER: Role[Listener] = Role(
     "listener", {"ms-clap": _ms_clap, "laion-clap": _laion_clap, "yamnet": _yamnet, "whisper": _whisper}
 )
-MODEL: Role[Subject] = Role("model", {"hf": _vision, "openai": _served})
-REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat, "openai": _served}, keywords=(defaults.QUICK,))
+MODEL: Role[Subject] = Role("model", {"hf": _vision}, takes_any=True)
+REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat}, takes_any=True, keywords=(defaults.QUICK,))
 DETECTOR: Role[Detector] = Role("detector", {"hf": _detector}, keywords=(defaults.NO_DETECTOR,))
 VQA: Role[Subject] = Role("vqa", {"hf": _vqa}, keywords=(defaults.NO_DETECTOR,))
 ENCODER: Role[Encoder] = Role("encoder", {"hf": _encoder})

@@ -13,8 +13,7 @@ from core.errors import ModelError, gist
 from core.models import pretrained
 from core.models.decoding import written
 from core.models.device import inference
-from core.models.roles import Message, Reply, whole
-from core.models.thoughts import without_thoughts
+from core.models.roles import Message, Reply, answer_only, whole
 
 CACHEABLE = ("llama", "qwen2", "qwen3")  # these keep plain keys and values, which can be copied and cut back
 PROMPTS_KEPT = 6  # one for each of a reviewer's tasks
@@ -39,8 +38,7 @@ class LocalChat:
             options["past_key_values"] = self._cached_prefix(messages, prompt)
             options["prompt_lookup_num_tokens"] = DRAFT_TOKENS
         tokens = self.model.generate(ids, attention_mask=torch.ones_like(ids), **options)[0, len(prompt) :]
-        reply = whole(written(self.model, self.tokenizer, iter(tokens[:max_new_tokens].tolist())))
-        return Reply(without_thoughts(reply.text), reply.cut_off)
+        return answer_only(whole(written(self.model, self.tokenizer, iter(tokens[:max_new_tokens].tolist()))))
 
     def tokens(self, messages: Sequence[Message]) -> list[int]:
         """A template that refuses a system turn gets the instructions in the first request."""

@@ -1,4 +1,4 @@
-"""The client of an OpenAI-compatible server, and its failures in plain words. The environment has the address."""
+"""The client of an OpenAI-compatible server, what is known of certain servers, and their failures in plain words."""
 
 import os
 import re
@@ -10,78 +10,36 @@ import openai
 
 from core.errors import InputError, ModelError, gist
 from core.models.roles import Message
+from core.models.specs import OPENAI, Server
 
 TIMEOUT_SECONDS = 120  # without a byte from the server; the client's own default is ten minutes
 RETRIES = 3  # of rate limits, server errors and lost connections, with the client's back-off
 OVERFLOW = re.compile(r"context[ _](?:length|size|window)|too (?:long|large)|exceed", re.IGNORECASE)
+DROP_SOUND = ("api.anthropic.com", "api.poe.com")  # without an error, as their own docs say
+OLLAMA_FINGERPRINT = "fp_ollama"  # on each of its replies
+NEEDS = {"image_url": "vision", "input_audio": "audio"}  # Ollama's capability for each type of part
 
 
-def connect() -> openai.OpenAI:
+def connect(server: Server) -> openai.OpenAI:
+    if not (server.url or server.key):
+        raise ModelError("No endpoint is set. Set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.")
     try:
         timeout = float(os.environ.get("SECOND_OPINION_TIMEOUT") or TIMEOUT_SECONDS)
     except ValueError as error:
         raise InputError("SECOND_OPINION_TIMEOUT must be a number of seconds.") from error
-    return _client(os.environ.get("OPENAI_BASE_URL") or None, os.environ.get("OPENAI_API_KEY") or None, timeout)
+    return _client(server.url or OPENAI, server.key or "none", timeout)
 
 
-def served_models(timeout: float) -> list[str]:
+def served_models(server: Server, timeout: float) -> list[str]:
     try:
-        return [model.id for model in connect().with_options(timeout=timeout, max_retries=0).models.list()]
+        return [model.id for model in connect(server).with_options(timeout=timeout, max_retries=0).models.list()]
     except (openai.OpenAIError, AttributeError) as error:  # a web page in place of the API raises the second
-        raise ModelError(explain(error, "anything")) from None
+        raise ModelError(explain(error, "anything", server)) from None
 
 
-def objection(error: Exception) -> str:
-    """What a server said against the form of a request, in lower case. Empty if it failed for any other cause."""
-    other_causes = (openai.APIConnectionError, openai.AuthenticationError, openai.RateLimitError)
-    if not isinstance(error, openai.APIError) or isinstance(error, other_causes):
-        return ""
-    said = f"{error} {error.body}".lower()
-    return "" if OVERFLOW.search(said) else said
-
-
-def explain(error: Exception, model: str) -> str:
-    """A server's failure, without its address or the key."""
-    match error:
-        case openai.APITimeoutError() | httpx2.TimeoutException():
-            return "The endpoint did not answer in time. SECOND_OPINION_TIMEOUT sets how many seconds to wait."
-        case openai.APIConnectionError() | httpx2.HTTPError():
-            return "The endpoint could not be reached, or hung up. Check OPENAI_BASE_URL and that the server runs."
-        case openai.AuthenticationError():
-            return "The endpoint refused the key. Check OPENAI_API_KEY."
-        case openai.PermissionDeniedError():
-            return f"The endpoint does not allow this request ({_message(error)}). Check OPENAI_API_KEY's rights."
-        case openai.NotFoundError():
-            return f"The endpoint has no model called {model}. Check the name and OPENAI_BASE_URL."
-        case openai.RateLimitError():
-            return "The endpoint's rate limit or quota was reached, and retrying did not help."
-        case _:
-            return f"The endpoint failed ({_message(error)})."
-
-
-def without_key(text: str) -> str:
-    key = os.environ.get("OPENAI_API_KEY", "")
-    is_secret = len(key) > len("placeholder")  # "none" and "EMPTY" are not
-    return text.replace(key, "[key]") if is_secret else text
-
-
-@lru_cache(maxsize=1)
-def _client(address: str | None, key: str | None, timeout: float) -> openai.OpenAI:
-    if not (address or key):
-        raise ModelError("No endpoint is set. Set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.")
-    return openai.OpenAI(base_url=address, api_key=key or "none", timeout=timeout, max_retries=RETRIES)
-
-
-def _message(error: Exception) -> str:
-    match getattr(error, "body", None):
-        case {"message": message} | [{"error": {"message": message}}, *_]:  # Gemini answers with a list
-            return gist(without_key(str(message)))
-        case _:
-            return gist(without_key(str(error)))
-
-
-OLLAMA_FINGERPRINT = "fp_ollama"  # on each of its replies
-NEEDS = {"image_url": "vision", "input_audio": "audio"}  # the capability for each type of part
+def drops_sound(client: openai.OpenAI, model: str) -> bool:
+    """Claude takes no sound, and the proxies that serve it do not say so either."""
+    return client.base_url.host in DROP_SOUND or "claude" in model.lower()
 
 
 def ollama_capabilities(client: openai.OpenAI, model: str) -> list[str] | None:
@@ -103,3 +61,52 @@ def needs(messages: Sequence[Message]) -> set[str]:
     if isinstance(content, str):
         return set()
     return {NEEDS[part["type"]] for part in content if part["type"] in NEEDS}
+
+
+def objection(error: Exception) -> str:
+    """What a server said against the form of a request, in lower case. Empty if it failed for any other cause."""
+    other_causes = (openai.APIConnectionError, openai.AuthenticationError, openai.RateLimitError)
+    if not isinstance(error, openai.APIError) or isinstance(error, other_causes):
+        return ""
+    said = f"{error} {error.body}".lower()
+    return "" if OVERFLOW.search(said) else said
+
+
+def explain(error: Exception, model: str, server: Server) -> str:
+    """A server's failure, without its address or the key."""
+    message = _message(error, server)
+    match error:
+        case openai.APITimeoutError() | httpx2.TimeoutException():
+            return "The endpoint did not answer in time. SECOND_OPINION_TIMEOUT sets how many seconds to wait."
+        case openai.APIConnectionError() | httpx2.HTTPError():
+            return f"The endpoint could not be reached, or hung up. Check {server.url_name} and that the server runs."
+        case openai.AuthenticationError():
+            return f"The endpoint refused the key. Check {server.key_name}."
+        case openai.PermissionDeniedError():
+            return f"The endpoint does not allow this request ({message}). Check the rights of {server.key_name}."
+        case openai.NotFoundError():
+            return f"The endpoint did not take a request for {model} ({message}). Check the name and {server.url_name}."
+        case openai.RateLimitError():
+            return "The endpoint's rate limit or quota was reached, and retrying did not help."
+        case _:
+            return f"The endpoint failed ({message})."
+
+
+def without_key(text: str, server: Server) -> str:
+    key = server.key or ""
+    is_secret = len(key) > len("placeholder")  # "none" and "EMPTY" are not
+    return text.replace(key, "[key]") if is_secret else text
+
+
+@lru_cache(maxsize=8)
+def _client(address: str, key: str, timeout: float) -> openai.OpenAI:
+    """Both are always given, or the library would take the missing one from the environment."""
+    return openai.OpenAI(base_url=address, api_key=key, timeout=timeout, max_retries=RETRIES)
+
+
+def _message(error: Exception, server: Server) -> str:
+    match getattr(error, "body", None):
+        case {"message": message} | [{"error": {"message": message}}, *_]:  # Gemini answers with a list
+            return gist(without_key(str(message), server))
+        case _:
+            return gist(without_key(str(error), server))

@@ -1,8 +1,10 @@
 """Which models run when the user names none. The choice follows the hardware and the environment."""
 
 import os
-import shutil
-from functools import cache
+
+from core.models import machine
+from core.models.machine import on_zero_gpu as on_zero_gpu
+from core.models.specs import is_served as is_served
 
 SMALL_VISION = "hf:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 LARGE_VISION = "hf:llava-hf/llava-1.5-7b-hf"
@@ -17,40 +19,17 @@ ENTAILMENT = "hf:cross-encoder/nli-deberta-v3-small"
 MS_CLAP = ("microsoft/msclap", "CLAP_weights_2023.pth")
 LAION_CLAP = ("lukewys/laion_clap", "630k-audioset-best.pt")
 WHISPER = ("openai/whisper-small", "model.safetensors")
-VIDEO_LLAMA = ("DAMO-NLP-SG/Video-LLaMA-2-7B-Finetuned", "imagebind_huge.pth")
+VIDEO_LLAMA_REPOSITORY = "DAMO-NLP-SG/Video-LLaMA-2-7B-Finetuned"
+
+VIDEO_LLAMA = "video-llama"
+VIDEO_LLAMA_TERMS = "22 GB to download, for non-commercial use only"
 
 LISTENERS = ("ms-clap", "yamnet", "whisper")
+ALWAYS_NEEDED = (ENCODER, ENTAILMENT)  # whichever models are chosen
 QUICK = "quick"  # the reviewer that needs no language model
 NO_DETECTOR = "none"
 
-ZERO_GPU_GB = 48
-VIDEO_LLAMA_GB = 20
 WHOLE_SET_GB = 44  # Video-LLaMA 16, LLaVA 14, the reviewer 8, the listeners 2, and room to run
-
-
-def on_zero_gpu() -> bool:
-    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
-
-
-@cache
-def gpu_gb() -> float:
-    """Memory on the CUDA device. Without NVIDIA's driver, torch is not even imported."""
-    if on_zero_gpu():
-        return ZERO_GPU_GB
-    device = os.environ.get("SECOND_OPINION_DEVICE", "").strip().lower() or "cuda"
-    if not (device.startswith("cuda") and shutil.which("nvidia-smi")):
-        return 0
-    import torch
-
-    from core.models.device import device as chosen_device
-
-    if not torch.cuda.is_available():
-        return 0
-    return float(torch.cuda.get_device_properties(chosen_device()).total_memory / 1e9)
-
-
-def is_served(spec: str) -> bool:
-    return spec.startswith("openai:")
 
 
 def endpoint() -> str | None:
@@ -60,17 +39,24 @@ def endpoint() -> str | None:
 
 
 def describer() -> str:
-    return "video-llama" if gpu_gb() >= VIDEO_LLAMA_GB else SMALL_VISION
+    return VIDEO_LLAMA if _is_at_hand(VIDEO_LLAMA) else SMALL_VISION
 
 
 def model() -> str:
-    return LARGE_VISION if gpu_gb() >= WHOLE_SET_GB else SMALL_VISION
+    return LARGE_VISION if machine.gpu_gb() >= WHOLE_SET_GB and _is_at_hand(LARGE_VISION) else SMALL_VISION
 
 
 def reviewer(paper: bool = False) -> str:
     """The published method needs a language model, whatever the hardware."""
     if served := endpoint():
         return served
-    if gpu_gb() >= WHOLE_SET_GB:
+    if machine.gpu_gb() >= WHOLE_SET_GB and _is_at_hand(LARGE_CHAT):
         return LARGE_CHAT
     return SMALL_CHAT if paper else QUICK
+
+
+def _is_at_hand(spec: str) -> bool:
+    """No large model is downloaded unasked, except on ZeroGPU, which has no other use."""
+    from core.models.downloads import is_cached  # which lists the files of the models above
+
+    return machine.on_zero_gpu() or is_cached(spec)

@@ -1,8 +1,9 @@
-"""Where local models run, in what type, and one at a time."""
+"""Where local models run, in what type, and each for one thread at a time."""
 
 import inspect
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from threading import RLock
 from typing import Any, ParamSpec, TypeVar, cast
@@ -10,23 +11,22 @@ from typing import Any, ParamSpec, TypeVar, cast
 import torch
 
 from core.errors import InputError, ModelError, gist
+from core.models import machine
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 TYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
-_running = RLock()
-
 
 def device() -> torch.device:
-    """The one that SECOND_OPINION_DEVICE names, or else the best that is there."""
+    """The one that SECOND_OPINION_DEVICE names, or else the best that works."""
     present = ["cpu"]
     if torch.backends.mps.is_available():
         present.insert(0, "mps")
     if torch.cuda.is_available():
         present.insert(0, "cuda")
-    chosen = os.environ.get("SECOND_OPINION_DEVICE", "").strip().lower() or present[0]
+    chosen = machine.chosen_device() or ("cpu" if machine.gpu_fault() else present[0])
     kind, colon, number = chosen.partition(":")
     if kind not in present or (colon and not number.isdigit()):
         raise InputError(f"SECOND_OPINION_DEVICE is {chosen!r}, and this machine has {' and '.join(present)}.")
@@ -61,19 +61,32 @@ def has_native_bfloat16() -> bool:
 
 
 def inference(function: Callable[P, T]) -> Callable[P, T]:
-    """Run without gradients, while no other thread runs a model. A generator lets others run between its items."""
+    """Run without gradients, while no other thread runs this model. A generator lets others run between its items."""
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            with _running, torch.inference_mode():
-                return function(*args, **kwargs)
-        except (RuntimeError, IndexError, ValueError) as error:  # such as too little memory, or too long a prompt
-            raise ModelError(f"The model failed: {gist(error)}.") from error
+        with _running(args[0]):
+            return function(*args, **kwargs)
 
     @wraps(function)
     def stream(*args: P.args, **kwargs: P.kwargs) -> Iterator[Any]:
         items = cast(Iterator[Any], function(*args, **kwargs))
-        yield from iter(inference(lambda: next(items, None)), None)
+        while True:
+            with _running(args[0]):
+                item = next(items, None)
+            if item is None:
+                return
+            yield item
 
     return cast(Callable[P, T], stream) if inspect.isgeneratorfunction(function) else call
+
+
+@contextmanager
+def _running(model: object) -> Iterator[None]:
+    """A view of a model shares the lock of its `owner`."""
+    lock = vars(getattr(model, "owner", model)).setdefault("_lock", RLock())
+    try:
+        with lock, torch.inference_mode():
+            yield
+    except (RuntimeError, IndexError, ValueError) as error:  # such as too little memory, or too long a prompt
+        raise ModelError(f"The model failed: {gist(error)}.") from error

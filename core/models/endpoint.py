@@ -1,7 +1,6 @@
-"""A model behind an OpenAI-compatible server (`openai:MODEL`), and what is learnt of that server's habits."""
+"""Ask a model behind an OpenAI-compatible server (`openai:MODEL`), read its reply, and learn that server's habits."""
 
 import math
-import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -11,92 +10,77 @@ from typing import Any
 
 import httpx2
 import openai
+from openai.types.chat import ChatCompletionChunk
 
-from core.errors import ModelError
-from core.models.connection import (
-    OLLAMA_FINGERPRINT,
-    connect,
-    explain,
-    needs,
-    objection,
-    ollama_capabilities,
-    without_key,
-)
-from core.models.roles import Decoding, Message, ModelInfo, Reply, whole
-from core.models.thoughts import has_thoughts, without_thoughts
+from core.english.answers import contains, plain_words
+from core.english.turns import has_thoughts, reply_in
+from core.errors import ModelError, gist
+from core.models import connection
+from core.models.roles import Decoding, Message, ModelInfo, Reply, answer_only, whole
+from core.models.specs import Server, server_for
 
+CONCURRENCY = 8  # requests in flight, in the whole process
+TOP_LOGPROBS = 5  # the most that every known server allows
 LEAST_CHANCE = 1e-12
+THINKING_TOKENS = 4096  # added to a cap, which also counts what a model thinks before it answers
+# Servers disagree on these. One that a server objects to by name is renamed or dropped, and the record says so.
+NEGOTIABLE = ("max_tokens", "temperature", "seed", "logprobs", "stream_options", "stream")
 
 
 @dataclass
 class Completion:
-    """`content` may hold thoughts. `thought` is whether the server told of any beside it."""
+    """One reply, put together from its chunks. `content` may hold thoughts; `thought` tells of any beside it."""
 
     content: str = ""
+    refusal: str = ""
     finish: str | None = None
     logit: float | None = None
     thought: bool = False
-
-    @property
-    def text(self) -> str:
-        return without_key(without_thoughts(self.content))
+    chunks: int = 0
+    usage: Counter[str] = field(default_factory=Counter)
 
     @property
     def ran_out_thinking(self) -> bool:
         """Whether thoughts took the room of some or all of the answer."""
         is_capped = self.finish == "length"
         if self.thought or has_thoughts(self.content):
-            return is_capped or not self.text
-        return is_capped and not self.text  # all that shows of thoughts which a server hides
-
-    def reply(self, is_over: bool = False) -> Reply:
-        return Reply(self.text, cut_off=is_over and self.finish != "stop", logit=self.logit)
+            return is_capped or not reply_in(self.content)
+        return is_capped and not self.content.strip()  # all that shows of thoughts which a server hides
 
     def add(self, chunk: Any) -> None:
-        details = chunk.usage and chunk.usage.completion_tokens_details
-        self.thought |= bool(details and details.reasoning_tokens)
+        self.chunks += 1
+        if chunk.usage:
+            self._count(chunk.usage)
         for choice in chunk.choices or ():
             self.finish = choice.finish_reason or self.finish
-            if choice.delta:
-                self.thought |= any(getattr(choice.delta, name, None) for name in ("reasoning", "reasoning_content"))
-                self._write(choice.delta.content or "", choice.logprobs and choice.logprobs.content)
+            if delta := choice.delta:
+                self.thought |= any(getattr(delta, name, None) for name in ("reasoning", "reasoning_content"))
+                self.refusal += delta.refusal or ""
+                self._write(self._text_of(delta.content), choice.logprobs and choice.logprobs.content)
+
+    def _count(self, usage: Any) -> None:
+        """Gemini repeats the running count in each chunk, and shows its thoughts only in the total."""
+        self.usage.clear()
+        self.usage.update(prompt=usage.prompt_tokens or 0, completion=usage.completion_tokens or 0)
+        details = usage.completion_tokens_details
+        self.thought |= bool(details and details.reasoning_tokens) or (usage.total_tokens or 0) > self.usage.total()
+
+    def _text_of(self, content: Any) -> str:
+        """Mistral sends a list of parts, of which some are thoughts."""
+        if not isinstance(content, list):
+            return content or ""
+        self.thought |= any(part.get("type") == "thinking" for part in content)
+        return "".join(part["text"] for part in content if part.get("type") == "text")
 
     def _write(self, content: str, tokens: Sequence[Any] | None) -> None:
         """The logit is that of the reply's first word, which may come after thoughts or Markdown."""
         earlier = self.content
         self.content += content
-        if not content:
-            return
         for token in tokens or ():
-            had_begun = _letters(without_thoughts(earlier))
+            if _word(token.token) in ("yes", "no") and not plain_words(reply_in(earlier)):
+                is_first_word = bool(plain_words(reply_in(earlier + token.token)))
+                self.logit = _logit(token.top_logprobs or ()) if is_first_word else self.logit
             earlier += token.token
-            if not had_begun and _letters(without_thoughts(earlier)):
-                self.logit = _logit(token.top_logprobs or ())
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
-
-
-def _logit(candidates: Sequence[Any]) -> float | None:
-    """The log-odds of yes over no. A word that is not listed is at most as likely as the last one that is."""
-    chances: defaultdict[str, float] = defaultdict(float)
-    for candidate in candidates:
-        chances[_letters(candidate.token)] += math.exp(candidate.logprob)
-    if not chances.keys() & {"yes", "no"}:
-        return None
-    unlisted = min(math.exp(candidate.logprob) for candidate in candidates)
-    if len(candidates) == 1:
-        unlisted = 1 - unlisted
-    floor = max(unlisted, LEAST_CHANCE)
-    return math.log((chances["yes"] or floor) / (chances["no"] or floor))
-
-
-CONCURRENCY = 8  # requests in flight, in the whole process
-TOP_LOGPROBS = 5  # the most that every known server allows
-THINKING_TOKENS = 4096  # added to a cap, which also counts what a model thinks before it answers
-# Servers disagree on these. One that a server objects to by name is renamed or dropped, and the record says so.
-NEGOTIABLE = ("max_tokens", "temperature", "seed", "logprobs", "stream_options")
 
 
 @dataclass(frozen=True)
@@ -128,12 +112,13 @@ _in_flight = threading.BoundedSemaphore(CONCURRENCY)
 _habits: defaultdict[tuple[str, str], Habits] = defaultdict(Habits)
 
 
-class Endpoint:
+class ServedChat:
     """One run's use of a served model. It counts that run's tokens."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, server: Server | None = None) -> None:
         self.model = model
-        self.client = connect()
+        self.server = server or server_for()
+        self.client = connection.connect(self.server)
         self.habits = _habits[str(self.client.base_url), model]
         self._served_as: str | None = None
         self._usages: list[Counter[str]] = []
@@ -152,8 +137,9 @@ class Endpoint:
         return self.complete(messages, Decoding(max_new_tokens))
 
     def complete(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Reply:
+        """The whole reply, without its thoughts."""
         with _in_flight:
-            return whole(self.stream(messages, decoding, weigh))
+            return answer_only(whole(self.stream(messages, decoding, weigh)))
 
     def stream(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Iterator[Reply]:
         """Ask until the server takes the request and the model has room to think. Only what worked is remembered."""
@@ -164,39 +150,55 @@ class Endpoint:
             try:
                 completion = yield from self._ask(messages, options)
             except RefusalError as refusal:
-                named = {name for name in NEGOTIABLE if name in options and name in refusal.words}
+                named = next((name for name in NEGOTIABLE if name in options and contains(refusal.words, name)), None)
                 if not named:
                     raise
-                refused |= named
+                refused.add(named)
                 continue
             has_room = thinks or "max_tokens" in refused
             if has_room or not completion.ran_out_thinking:
                 break
             thinks = True
-        if completion.ran_out_thinking and not completion.text:
+        if completion.ran_out_thinking and not reply_in(completion.content):
             raise ModelError(f"{self.model} only thought, and gave no answer, even with {THINKING_TOKENS} more tokens.")
         self.habits.refused |= refused
         self.habits.thinks |= thinks
-        yield completion.reply(is_over=True)
+        yield Reply(self._text(completion), cut_off=completion.finish == "length", logit=completion.logit)
 
     def _ask(self, messages: Sequence[Message], options: dict[str, Any]) -> Generator[Reply, None, Completion]:
-        """Always streamed, because some servers do nothing else."""
+        """Streamed unless that is refused, because some servers do nothing else."""
         completion = Completion()
+        self._usages.append(completion.usage)
         create: Any = self.client.chat.completions.create
+        body = {"stream": False} | options
         try:
-            with create(model=self.model, messages=messages, stream=True, **options) as chunks:
-                for chunk in chunks:
-                    if chunk.system_fingerprint == OLLAMA_FINGERPRINT:
-                        self._require(needs(messages))
-                    self._count(chunk)
+            with create(model=self.model, messages=messages, stream=True, extra_body=body) as stream:
+                for chunk in _chunks(stream):
+                    if chunk.system_fingerprint == connection.OLLAMA_FINGERPRINT:
+                        self._require(connection.needs(messages))
+                    self._served_as = chunk.model or self._served_as
                     completion.add(chunk)
-                    yield completion.reply()
+                    yield Reply(self._text(completion))
         except (openai.OpenAIError, httpx2.HTTPError, ValueError) as error:
             # The library's own error may quote the key, so it is not chained.
-            if words := objection(error):
-                raise RefusalError(explain(error, self.model), words) from None
-            raise ModelError(explain(error, self.model)) from None
+            message = connection.explain(error, self.model, self.server)
+            if words := connection.objection(error):
+                raise RefusalError(message, words) from None
+            raise ModelError(message) from None
+        self._require_answer(completion)
         return completion
+
+    def _text(self, completion: Completion) -> str:
+        return connection.without_key(completion.content.strip(), self.server)
+
+    def _require_answer(self, completion: Completion) -> None:
+        if not completion.chunks:
+            raise ModelError(f"What answered is not a chat API. Check {self.server.url_name}, which may lack its /v1.")
+        if completion.refusal or completion.finish == "content_filter":
+            reason = gist(connection.without_key(completion.refusal, self.server) or "its content filter stopped it")
+            raise ModelError(f"{self.model} refused to answer: {reason}.")
+        if not completion.finish:
+            raise ModelError("The endpoint hung up before its reply was finished.")
 
     def _require(self, needed: set[str]) -> None:
         """Refuse on Ollama's behalf."""
@@ -207,17 +209,24 @@ class Endpoint:
 
     @cached_property
     def _capabilities(self) -> list[str] | None:
-        return ollama_capabilities(self.client, self.model)
+        return connection.ollama_capabilities(self.client, self.model)
 
-    def _count(self, chunk: Any) -> None:
-        self._served_as = chunk.model or self._served_as
-        if usage := chunk.usage:
-            self._usages.append(Counter(prompt=usage.prompt_tokens or 0, completion=usage.completion_tokens or 0))
+
+def _chunks(stream: Any) -> Iterator[Any]:
+    """A reply that is not streamed is one chunk."""
+    response = stream.response
+    if "event-stream" in response.headers.get("Content-Type", "") or not response.read().lstrip().startswith(b"{"):
+        yield from stream
+    elif choices := response.json().get("choices"):
+        as_deltas = [{"finish_reason": "stop", **choice, "delta": choice.get("message")} for choice in choices]
+        yield ChatCompletionChunk.construct(**response.json() | {"choices": as_deltas})
 
 
 def _options(decoding: Decoding, weigh: bool, refused: set[str], thinks: bool) -> dict[str, Any]:
     """`max_tokens` is tried first, because Ollama would silently ignore `max_completion_tokens`."""
-    options: dict[str, Any] = {"stream_options": {"include_usage": True}, "temperature": 0}
+    options: dict[str, Any] = {"temperature": 0}
+    if "stream" not in refused:
+        options.update(stream=True, stream_options={"include_usage": True})
     if decoding.seed is not None:
         options.update(temperature=1, seed=decoding.seed)
     if weigh and "logprobs" not in refused:
@@ -229,3 +238,21 @@ def _options(decoding: Decoding, weigh: bool, refused: set[str], thinks: bool) -
     else:
         options["max_tokens"] = decoding.max_new_tokens
     return {name: value for name, value in options.items() if name not in refused}
+
+
+def _word(token: str) -> str:
+    return "".join(plain_words(token))
+
+
+def _logit(candidates: Sequence[Any]) -> float | None:
+    """The log-odds of yes over no. A word that is not listed is at most as likely as the last one that is."""
+    chances: defaultdict[str, float] = defaultdict(float)
+    for candidate in candidates:
+        chances[_word(candidate.token)] += math.exp(candidate.logprob)
+    if not chances.keys() & {"yes", "no"}:
+        return None
+    unlisted = min(math.exp(candidate.logprob) for candidate in candidates)
+    if len(candidates) == 1:
+        unlisted = 1 - unlisted
+    floor = max(unlisted, LEAST_CHANCE)
+    return math.log((chances["yes"] or floor) / (chances["no"] or floor))

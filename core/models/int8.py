@@ -2,26 +2,16 @@
 
 On a CPU, writing a token means reading every weight once, so a quarter of the bytes is most of the speed. Prompts and
 confidences still go through the float model, which is faster for many tokens at once and keeps calibrations exact.
-Only weights are quantised: these small models have outlying activations that do not survive 8 bits.
 """
 
 import os
-import sys
 from typing import Any
 
 import torch
 from torch.nn import functional
 
 from core.models.decoding import TOP_K, Advance
-
-KERNEL_WIDTH = 32  # PyTorch's kernel reads rows in blocks of this many weights
-VECTORISED = ("AVX2", "AVX512")  # elsewhere the kernel is scalar, and 3.6 times slower than float32
-
-
-def has_fast_kernel() -> bool:
-    """The kernel is a private call, and Windows builds have only its scalar form."""
-    is_vectorised = torch.backends.cpu.get_cpu_capability() in VECTORISED and sys.platform != "win32"
-    return is_vectorised and hasattr(torch, "_weight_int8pack_mm")
+from core.models.quantised import GROUP, Int8Linear, has_fast_kernels
 
 
 def suits(llama: Any) -> bool:
@@ -29,27 +19,19 @@ def suits(llama: Any) -> bool:
     config = llama.config
     return (
         os.environ.get("SECOND_OPINION_INT8") != "0"
-        and has_fast_kernel()
+        and has_fast_kernels()
         and llama.device.type == "cpu"
         and llama.dtype == torch.float32
         and config.model_type == "llama"
         and config.hidden_act == "silu"
         and not (config.attention_bias or config.mlp_bias)
-        and all(width % KERNEL_WIDTH == 0 for width in (config.hidden_size, config.intermediate_size))
+        and all(width % GROUP == 0 for width in (config.hidden_size, config.intermediate_size))
     )
 
 
-class Int8Linear:
-    """Linear layers with a shared input, stacked, with one scale for each output."""
-
-    def __init__(self, *layers: torch.nn.Linear) -> None:
-        weight = torch.cat([layer.weight for layer in layers])
-        largest = torch.linalg.vector_norm(weight, torch.inf, dim=1)  # unlike `abs`, it makes no copy
-        self.scales = (largest / 127).clamp(min=1e-12).bfloat16()
-        self.weight = weight.div_(self.scales[:, None]).round_().clamp_(-127, 127).to(torch.int8)
-
-    def __call__(self, row: torch.Tensor) -> torch.Tensor:
-        return torch._weight_int8pack_mm(row.bfloat16(), self.weight, self.scales)
+def _stacked(*layers: Any) -> Int8Linear:
+    """Layers with a shared input, as one."""
+    return Int8Linear(torch.cat([layer.weight for layer in layers]))
 
 
 class Block:
@@ -60,10 +42,10 @@ class Block:
         self.norms = (layer.input_layernorm.weight, layer.post_attention_layernorm.weight)
         self.eps = layer.input_layernorm.variance_epsilon
         self.head_width = attention.head_dim
-        self.qkv = Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj)
-        self.out = Int8Linear(attention.o_proj)
-        self.gate_up = Int8Linear(layer.mlp.gate_proj, layer.mlp.up_proj)
-        self.down = Int8Linear(layer.mlp.down_proj)
+        self.qkv = _stacked(attention.q_proj, attention.k_proj, attention.v_proj)
+        self.out = _stacked(attention.o_proj)
+        self.gate_up = _stacked(layer.mlp.gate_proj, layer.mlp.up_proj)
+        self.down = _stacked(layer.mlp.down_proj)
 
     def __call__(self, state: torch.Tensor, rotation: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
         """`memory` is (key or value, head, position, width); its last position is this token's to fill."""
@@ -74,13 +56,13 @@ class Block:
         memory[1, :, -1] = heads[-groups:]
         queries = turned[:-groups].view(1, groups, -1, self.head_width)
         attended = functional.scaled_dot_product_attention(queries, memory[:1], memory[1:])
-        state = state + self.out(attended.reshape(1, -1))
+        state = state + self.out(attended.reshape(1, -1).bfloat16())
         gate, up = self.gate_up(self._norm(state, 1)).chunk(2, dim=1)
         return torch.add(state, self.down(functional.silu(gate) * up))
 
     def _norm(self, state: torch.Tensor, which: int) -> torch.Tensor:
         scale: torch.Tensor = self.norms[which] * (float(state[0] @ state[0]) / state.shape[1] + self.eps) ** -0.5
-        return state * scale
+        return (state * scale).bfloat16()
 
 
 class Decoder:
@@ -89,7 +71,7 @@ class Decoder:
     def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
         self.llama = llama
         self.blocks = [Block(layer) for layer in llama.layers]
-        self.head = Int8Linear(head)
+        self.head = _stacked(head)
         self.exact_head = head.weight
 
     def continue_from(self, cache: Any, room: int) -> Advance:
@@ -115,7 +97,7 @@ class Decoder:
 
     def _logits(self, state: torch.Tensor) -> torch.Tensor:
         """Shortlist in 8 bits, then score the shortlist exactly: 16-bit logits often tie."""
-        logits = self.head(state)[0].float()
+        logits: torch.Tensor = self.head(state)[0].float()
         shortlist = logits.topk(min(TOP_K, len(logits))).indices
         logits[shortlist] = self.exact_head[shortlist] @ state[0]
         return logits

@@ -1,7 +1,6 @@
 """A local model that hears (`hf:NAME`), such as Qwen2.5-Omni, Qwen2-Audio or Gemma 3n, as a describer."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import transformers
@@ -13,7 +12,6 @@ from core.models import pretrained
 from core.models.decoding import generate, written
 from core.models.device import inference
 from core.models.roles import Decoding, Reply
-from core.models.thoughts import without_thoughts
 
 FRAMES = 4
 EARS = ("feature_extractor", "audio_processor")  # the names of the part of a processor that takes sound
@@ -45,8 +43,7 @@ class OmniModel:
     @inference
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         tokens = generate(self.model, self.inputs(clip, question), decoding)
-        for reply in written(self.model, self.processor.tokenizer, tokens):
-            yield replace(reply, text=without_thoughts(reply.text))
+        yield from written(self.model, self.processor.tokenizer, tokens)
 
     def inputs(self, clip: Clip, question: str) -> dict[str, Any]:
         tokenizer = self.processor.tokenizer

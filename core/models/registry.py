@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar, cast
@@ -14,50 +15,78 @@ from weakref import WeakValueDictionary
 from cachetools import TTLCache
 
 from core import heap
-from core.errors import ModelError, SecondOpinionError, gist
-from core.models import defaults
-from core.models.adapters import ENCODER, Loader, Role
-from core.models.roles import Encoder
-from core.steps import Loading
+from core.errors import InputError, ModelError, SecondOpinionError, gist
+from core.models import defaults, machine
+from core.models.adapters import DESCRIBER, ENCODER, Loader, Role
+from core.models.roles import Describer, Encoder
+from core.models.specs import has_weights
+from core.steps import Loading, Noted
 
 M = TypeVar("M")
 
 RETRY_SECONDS = 600  # before a failed download is tried again; every check would wait for it
 
-_loaded: WeakValueDictionary[tuple[object, str], Any] = WeakValueDictionary()
+Key = tuple[object, ...]
+"""A loader, a name, and the loader's options."""
+
+_loaded: WeakValueDictionary[Key, Any] = WeakValueDictionary()
 _held: defaultdict[str, dict[str, object]] = defaultdict(dict)
-_refusals: TTLCache[tuple[object, str], str] = TTLCache(64, RETRY_SECONDS)
-_lock = RLock()
+_refusals: TTLCache[Key, str] = TTLCache(64, RETRY_SECONDS)
+_holding = RLock()
+_loading = RLock()  # one load at a time, since imports race; a model that is loaded does not wait for it
 
 
-def fetch(role: Role[M], spec: str, beside: Collection[str] = ()) -> Generator[Loading, None, M]:
+def fetch(
+    role: Role[M], spec: str, beside: Collection[str] = (), **options: object
+) -> Generator[Loading | Noted, None, M]:
     """`get`, announced first if it will take a while."""
-    key = role.parse(spec)
-    is_ready = defaults.is_served(spec) or key in _refusals or key in _loaded
-    if not is_ready:
+    key = (*role.parse(spec), *options.values())
+    if has_weights(spec) and key not in _refusals and key not in _loaded:
         yield Loading(spec)
-    return get(role, spec, beside)
+    model = get(role, spec, beside, **options)
+    if key in _loaded and "torch" in sys.modules and (fault := machine.gpu_fault()):
+        yield Noted(fault)
+    return model
 
 
-def get(role: Role[M], spec: str, beside: Collection[str] = ()) -> M:
+def fetch_describer(spec: str, bits: int | None, may_fall_back: bool) -> Generator[Loading | Noted, None, Describer]:
+    """If the official Video-LLaMA does not load, and a describer that only sees will do, that one answers."""
+    options = {"bits": bits} if bits else {}
+    if bits and not spec.startswith(defaults.VIDEO_LLAMA):
+        raise InputError("Only Video-LLaMA comes in a choice of bits. Name it as the describer.")
+    try:
+        return (yield from fetch(DESCRIBER, spec, (), **options))
+    except ModelError as error:
+        if spec != defaults.VIDEO_LLAMA or not may_fall_back:
+            raise
+        _refusals.setdefault((*DESCRIBER.parse(spec), *options.values()), str(error))
+        yield Noted(f"{error} SmolVLM2 answered in its place.")
+    return (yield from fetch(DESCRIBER, defaults.SMALL_VISION))
+
+
+def get(role: Role[M], spec: str, beside: Collection[str] = (), **options: object) -> M:
     """The model for `spec`. The role's other models are freed first, except those named in `beside`."""
     loader, name = role.parse(spec)
-    with _lock:
-        release(role, keep=[spec, *beside])
-        if defaults.is_served(spec):  # an endpoint holds no weights, and counts one run's tokens
-            return loader(name, shared)
-        model = shared(loader, name, spec)
+    key = (loader, name, *options.values())
+    if key in _refusals:
+        raise ModelError(_refusals[key])
+    release(role, keep=[*beside, spec] if key in _loaded else beside)
+    if not has_weights(spec):  # each run has its own, which counts that run's tokens
+        return loader(name, shared)
+    model = shared(loader, name, spec, **options)
+    with _holding:
         _held[role.name][spec] = model
-        return model
-
-
-def shared(loader: Loader[M], name: str, spec: str) -> M:
-    """The one copy of a model, which lasts for as long as a role or another model holds it."""
-    if (loader, name) in _loaded:
-        return cast(M, _loaded[loader, name])
-    model = _load(loader, name, spec)
-    _loaded[loader, name] = model
     return model
+
+
+def shared(loader: Loader[M], name: str, spec: str, **options: object) -> M:
+    """The one copy of a model, which lasts for as long as a role or another model holds it."""
+    key = (loader, name, *options.values())
+    model = _loaded.get(key)
+    if model is None:
+        with _loading:
+            model = _loaded[key] = _loaded.get(key) or _load(partial(loader, name, shared, **options), key, name, spec)
+    return cast(M, model)
 
 
 def encoder() -> Encoder:
@@ -73,14 +102,14 @@ def warm(role: Role[M], spec: str) -> None:
     """Load a model ahead of its first use, if that needs no download. It frees no other, and reports no failure."""
     from core.models.downloads import is_cached
 
-    with _lock, suppress(SecondOpinionError):
+    with suppress(SecondOpinionError):
         if is_cached(spec):
             get(role, spec, beside=list(_held[role.name]))
 
 
 def release(role: Role[M], keep: Collection[str] = ()) -> None:
     """Let go of the role's models, except those in `keep`."""
-    with _lock:
+    with _holding:
         if _held[role.name].keys() - set(keep):
             _held[role.name] = {spec: model for spec, model in _held[role.name].items() if spec in keep}
             gc.collect()
@@ -89,12 +118,12 @@ def release(role: Role[M], keep: Collection[str] = ()) -> None:
                 torch.cuda.empty_cache()
 
 
-def _load(loader: Loader[M], name: str, spec: str) -> M:
-    if (loader, name) in _refusals:
-        raise ModelError(_refusals[loader, name])
+def _load(load: Callable[[], M], key: Key, name: str, spec: str) -> M:
+    if key in _refusals:
+        raise ModelError(_refusals[key])
     try:
         with heap.collection_paused():
-            return loader(name, shared)
+            return load()
     except SecondOpinionError as error:
         raise type(error)(_without_folder(str(error), name)) from error
     except Exception as error:  # loading runs several libraries' code on files that may hold anything
@@ -103,7 +132,7 @@ def _load(loader: Loader[M], name: str, spec: str) -> M:
         reason = "there is no such file or folder" if is_missing else _reason(error, name)
         message = f"Could not load {_without_folder(spec, name)}: {reason}."
         if not is_local:  # a file may be mended at once, and costs no wait
-            _refusals[loader, name] = message
+            _refusals[key] = message
         raise ModelError(message) from error
     finally:
         heap.trim()
@@ -117,14 +146,10 @@ def _without_folder(message: str, name: str) -> str:
 
 
 def _reason(error: BaseException, name: str) -> str:
-    causes = [error]
-    while cause := causes[-1].__cause__:
-        causes.append(cause)
-    for cause in causes:
-        if status := getattr(getattr(cause, "response", None), "status_code", None):
-            return f"the download was refused (HTTP {status})"
-    if any(type(cause).__name__ in ("LocalEntryNotFoundError", "OfflineModeIsEnabled") for cause in causes):
-        return "it is not in the cache, and the Hugging Face Hub cannot be reached"
+    from core.models.downloads import cause_of
+
+    if cause := cause_of(error):
+        return cause
     if "trust_remote_code" in str(error):
         return "it needs code from its repository, which is never run here. Serve it and use openai:MODEL"
     return gist(_without_folder(str(error), name) or error)

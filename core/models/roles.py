@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 from typing_extensions import Required, TypedDict
 
+from core.english.turns import reply_in
 from core.media.clip import Clip
 
 Matrix = NDArray[np.float32]
@@ -33,7 +34,9 @@ class ModelInfo(TypedDict, total=False):
     model: str
     """The repository, where the spec does not name it."""
     precision: str
-    """The type of its weights."""
+    """The type that it computes in."""
+    bits: int
+    """Of each weight of Video-LLaMA's language model."""
     decoding_precision: str
     """The type in which it writes text, where that differs."""
     image_precision: str
@@ -88,6 +91,11 @@ def whole(stream: Iterable[Reply]) -> Reply:
     return last[0] if last else Reply("")
 
 
+def answer_only(reply: Reply) -> Reply:
+    """Without its thoughts, tags or later turns. Only an answer that is to be checked keeps those."""
+    return replace(reply, text=reply_in(reply.text))
+
+
 class Model(Protocol):
     """Anything that a record names."""
 
@@ -109,7 +117,7 @@ class View(Protocol):
 
     def answer_each(self, questions: Sequence[str], decoding: Decoding) -> Iterator[Reply]:
         """One whole reply for each question, in order."""
-        return (whole(self.answer(question, decoding)) for question in questions)
+        return (answer_only(whole(self.answer(question, decoding))) for question in questions)
 
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         """Answer yes-or-no questions, each with its `logit` where the model has one."""

@@ -15,9 +15,11 @@ from core.errors import InputError
 from core.media.clip import Clip
 from core.media.image import to_jpeg
 from core.media.sound import Sound
+from core.models.connection import drops_sound
 from core.models.deaf import opening_for
-from core.models.endpoint import CONCURRENCY, Endpoint, RefusalError, Senses
+from core.models.endpoint import CONCURRENCY, RefusalError, Senses, ServedChat
 from core.models.roles import Decoding, Message, ModelInfo, Reply, View
+from core.models.specs import Server
 from core.threads import in_background
 
 FRAMES = 4
@@ -31,18 +33,18 @@ BOTH = Senses(hears=True, sees=True)
 Part = dict[str, Any]
 
 
-class ServedModel(Endpoint):
+class ServedModel(ServedChat):
     """An endpoint that is given pictures, sound or both."""
 
-    def __init__(self, model: str) -> None:
-        super().__init__(model)
+    def __init__(self, model: str, server: Server | None = None) -> None:
+        super().__init__(model, server)
         self._given: list[str] = []
 
     @property
     def info(self) -> ModelInfo:
-        """A model is taken to hear and to see until its server refuses."""
+        """A model is taken to hear and to see until more is known."""
         info = super().info
-        senses = self.habits.senses or BOTH
+        senses = self._senses or BOTH
         info["hears"] = senses.hears
         info["sees"] = senses.sees
         if self._given:
@@ -64,9 +66,16 @@ class ServedModel(Endpoint):
     def look(self, image: Image) -> View:
         return ServedView(self, _image_part(image))
 
+    @property
+    def _senses(self) -> Senses | None:
+        """As the user says, or as is known of the server, or as was learnt from its refusals."""
+        if takes := self.server.takes:
+            return Senses(hears="sound" in takes, sees="frames" in takes)
+        return Senses(hears=False, sees=True) if drops_sound(self.client, self.model) else self.habits.senses
+
     def _offers(self, clip: Clip) -> list[Senses]:
-        if self.habits.senses:
-            return [self.habits.senses]
+        if self._senses:
+            return [self._senses]
         if clip.sound and clip.frame_times:
             return [BOTH, Senses(hears=True, sees=False), Senses(hears=False, sees=True)]
         return [BOTH]
@@ -85,7 +94,7 @@ class ServedModel(Endpoint):
             raise InputError(f"{clip.file.name} has no {lacks}. Type an answer.")
         opening = "" if senses.hears else opening_for(question)
         for reply in _begun(self, parts, question, decoding, opening):
-            if clip.sound and clip.frame_times:  # only then was there a choice to learn from
+            if len(self._offers(clip)) > 1:  # only then was there a choice to learn from
                 self.habits.senses = senses
             yield reply
 
@@ -93,7 +102,7 @@ class ServedModel(Endpoint):
 class ServedView(View):
     """One image, sent again with every question."""
 
-    def __init__(self, endpoint: Endpoint, image: Part) -> None:
+    def __init__(self, endpoint: ServedChat, image: Part) -> None:
         self.endpoint = endpoint
         self.image = image
 
@@ -115,7 +124,7 @@ class ServedView(View):
         return list(self.answer_each(questions, YES_OR_NO, weigh=True))
 
 
-def _begun(endpoint: Endpoint, parts: list[Part], question: str, decoding: Decoding, opening: str) -> Iterator[Reply]:
+def _begun(endpoint: ServedChat, parts: list[Part], question: str, decoding: Decoding, opening: str) -> Iterator[Reply]:
     text = BEGIN.format(question=question, opening=opening) if opening else question
     for reply in endpoint.stream(_turn(parts, text), decoding):
         yield replace(reply, opening=opening) if reply.text.startswith(opening) else reply

@@ -17,7 +17,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCach
 from core.models import int8, pretrained
 from core.models.decoding import Advance, advance_with, decode, generate, written
 from core.models.device import chosen_dtype, has_native_bfloat16, inference
-from core.models.downloads import cached_file, has_processor
+from core.models.downloads import HubFile, has_processor
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
 from core.models.weights import converted
@@ -143,7 +143,7 @@ class VisionModel:
 
     def _encode_in_bfloat16(self, name: str) -> None:
         """The image encoder is most of the cost of a new image. What follows it stays in float32."""
-        if file := cached_file(name, "model.safetensors"):  # saves the 0.35 GB that converting in place would hold
+        if file := HubFile(name, "model.safetensors").cached():  # saves the 0.35 GB that converting in place would hold
             keys = self.image_encoder.state_dict()
             weights = {key: converted(file, f"model.vision_model.{key}", torch.bfloat16) for key in keys}
             self.image_encoder.load_state_dict(weights, assign=True)
@@ -168,6 +168,7 @@ class CachedView(View):
         self.owner = owner
         self.encoding = encoding
 
+    @inference
     def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
         logits, cache = self._ask([self.owner.after_image(question, opening)])
         advance = self.owner.advance_from(cache, decoding.max_new_tokens)

@@ -4,15 +4,51 @@ Importing transformers takes longer than a whole check of a short clip, so these
 The tests hold both to its output.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
+from core.errors import ModelError
 from core.models.device import device
+
+REMAP_BYTES = 200 * 2**20
+
+
+class Checkpoint:
+    """A file of tensors, read one at a time.
+
+    A file's pages stay resident until the last tensor of its mapping is freed, so it is mapped anew every so often.
+    """
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._map()
+        self.names = list(self._tensors)
+
+    def read(self, name: str, shape: Sequence[int] | None = None, precision: torch.dtype | None = None) -> Tensor:
+        """A copy, once it is known to have `shape`."""
+        if name not in self._tensors:
+            raise ModelError(f"{self.file.name} lacks the weight {name}.")
+        tensor = self._tensors[name]
+        if shape is not None and list(tensor.shape) != list(shape):
+            raise ModelError(f"{name} in {self.file.name} has shape {list(tensor.shape)}, not {list(shape)}.")
+        self._bytes_read += tensor.nbytes
+        if self._bytes_read > REMAP_BYTES:
+            self._map()
+        return tensor.to(precision or tensor.dtype, copy=True)
+
+    def _map(self) -> None:
+        self._bytes_read = 0
+        if self.file.suffix == ".safetensors":
+            self._tensors: dict[str, Tensor] = load_file(self.file)
+        else:
+            saved = torch.load(self.file, "cpu", weights_only=True, mmap=True)
+            self._tensors = saved.get("model", saved)
 
 
 class Weights:

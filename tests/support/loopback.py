@@ -65,6 +65,18 @@ class Refuses:
         return [error] if self.listed else error
 
 
+@dataclass
+class Sends:
+    """A body, as it is."""
+
+    body: str
+    media_type: str = "text/event-stream"
+
+    @classmethod
+    def events(cls, *chunks):
+        return cls("".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks))
+
+
 def parts_of(request):
     """The type of each part of the last message."""
     return [part["type"] for part in request["messages"][-1]["content"]]
@@ -78,9 +90,9 @@ def text_of(request):
 class Loopback:
     """Replies from `queue` while it lasts, and then from `respond`."""
 
-    key = "sk-test-0123456789abcdef"
-
-    def __init__(self):
+    def __init__(self, key="sk-test-0123456789abcdef"):
+        self.key = key
+        self.keys_seen = set()
         self.requests = []
         self.queue = []
         self.respond = lambda request: "Yes."
@@ -106,9 +118,12 @@ class Handler(BaseHTTPRequestHandler):
         script = self.server.script
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         script.requests.append(request)
+        script.keys_seen.add(self.headers["Authorization"].removeprefix("Bearer "))
         reply = script.queue.pop(0) if script.queue else script.respond(request)
         if isinstance(reply, Refuses):
             self.send(reply.status, "application/json", json.dumps(reply.body()))
+        elif isinstance(reply, Sends):
+            self.send(200, reply.media_type, reply.body)
         else:
             chunks = (Says(reply) if isinstance(reply, str) else reply).chunks(request)
             events = (f"data: {json.dumps(chunk | {'model': 'served-1'})}\n\n" for chunk in chunks)

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import torch
 from sentencepiece import SentencePieceProcessor
-from transformers import LlamaForCausalLM
+from tqdm import tqdm
 
 from core.media.clip import Clip
-from core.models import pretrained
+from core.models import defaults
 from core.models.decoding import advance_with, decode, spell
-from core.models.device import inference
-from core.models.roles import Decoding, Reply
+from core.models.device import device, dtype, inference
+from core.models.roles import Decoding, ModelInfo, Reply
 from core.models.video_llama import inputs, weights
-from core.models.video_llama.files import REPOSITORY, locate
+from core.models.video_llama.files import locate
+from core.models.video_llama.llama import load_llama
 from core.models.video_llama.network import Branches
 
 # The checkpoints' own wording, with the runs of spaces that the original's indentation put in it.
@@ -32,18 +33,22 @@ TEMPLATES = {
 class VideoLlama:
     """The `video-llama` describer. `source` is a folder or a repository, or empty for the official one."""
 
-    def __init__(self, source: str = "") -> None:
-        files = locate(source or REPOSITORY)
+    def __init__(self, source: str = "", bits: int | None = None) -> None:
+        source = source or defaults.VIDEO_LLAMA_REPOSITORY
+        files = locate(source, bits)
         self.tokenizer = SentencePieceProcessor(model_file=str(files.llama / "tokenizer.model"))
-        self.llama = pretrained.load(LlamaForCausalLM, str(files.llama), weights_only=True)
+        self.llama = load_llama(files.llama, files.bits)
         with torch.device("meta"):
             self.branches = Branches(files.sizes, self.llama.config.hidden_size).eval()
-        on_cpu = self.llama.device.type == "cpu"
-        weights.fill(self.branches, files.checkpoints, self.llama.device, torch.float32 if on_cpu else torch.float16)
-        is_vicuna = "vicuna" in (files.llama.name + files.checkpoints["video"].name).lower()
+        weights.fill(
+            self.branches, files.branches, device(), torch.float32 if device().type == "cpu" else torch.float16
+        )
+        is_vicuna = "vicuna" in (files.llama.name + files.branches["video"].name).lower()
         self.template = "vicuna" if is_vicuna else "llama_v2"
-        self.info = pretrained.info(f"video-llama:{source or REPOSITORY}", self.llama)
-        self.info.update({"revision": files.revision, "template": self.template, "hears": True, "sees": True})
+        self.info = ModelInfo(spec=f"video-llama:{source}", revision=files.revision, hears=True, sees=True)
+        self.info.update(
+            {"precision": str(dtype()).removeprefix("torch."), "bits": files.bits, "template": self.template}
+        )
 
     def prompt(self, clip: Clip, question: str) -> str:
         if clip.sound:
@@ -61,17 +66,19 @@ class VideoLlama:
             media.append(self.branches.hear(inputs.spectrograms(clip.sound)))
         if clip.frame_times:
             media.append(self.branches.see(inputs.pixels(clip)))
-        table = self.llama.get_input_embeddings().weight
         first, *rest = self.prompt(clip, question).split(SLOT)
-        parts = [table[self.tokenizer.encode(first, add_bos=True)]]
+        parts = [self._embedded(first, add_bos=True)]
         for tokens, text in zip(media, rest, strict=True):
-            parts += [tokens.to(table), table[self.tokenizer.encode(text)]]
+            parts += [tokens.to(parts[0]), self._embedded(text)]
         return torch.cat(parts)
 
     @inference
     def tokens(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[int]:
-        start = self.llama(inputs_embeds=self.embed(clip, question)[None], use_cache=True, logits_to_keep=1)
-        yield from decode(start.logits[0, -1], advance_with(self.llama, start.past_key_values), decoding)
+        with tqdm(desc="Video-LLaMA is watching, then writing", unit=" tokens", leave=False, disable=None) as progress:
+            start = self.llama(inputs_embeds=self.embed(clip, question)[None], use_cache=True, logits_to_keep=1)
+            for token in decode(start.logits[0, -1], advance_with(self.llama, start.past_key_values), decoding):
+                progress.update()
+                yield token
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         _, end, role = TEMPLATES[self.template]
@@ -80,6 +87,11 @@ class VideoLlama:
             yield replace(reply, text=text.rpartition(role)[2].strip())
             if ended:
                 return
+
+    def _embedded(self, text: str, add_bos: bool = False) -> torch.Tensor:
+        tokens = torch.tensor(self.tokenizer.encode(text, add_bos=add_bos), device=self.llama.device)
+        embeddings: torch.Tensor = self.llama.get_input_embeddings()(tokens)
+        return embeddings
 
     def _to_text(self, tokens: list[int]) -> str:
         """Vicuna's vocabulary has a padding token that SentencePiece does not know."""

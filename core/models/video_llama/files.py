@@ -1,4 +1,4 @@
-"""Find Video-LLaMA's files in a folder, or download them."""
+"""Find Video-LLaMA's files in a folder, or download them, once it is known that the model will fit."""
 
 import json
 import math
@@ -6,55 +6,72 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import torch
-from huggingface_hub import cached_assets_path, constants, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants
 
 from core.errors import ModelError
-from core.models import defaults
-from core.models.device import device, dtype
+from core.models import machine
+from core.models.device import device
+from core.models.downloads import FROM_LAVIS, video_llama_files
 from core.models.video_llama.network import OFFICIAL, Sizes
 
-REPOSITORY, LAST_FILE = defaults.VIDEO_LLAMA
 PATTERNS = {
     "video": ("VL_*.pth", "*vicuna*-v2.pth"),
     "audio": ("AL_*.pth", "*audiobranch.pth"),
     "imagebind": ("imagebind_huge.pth",),
 }
-# The official repository lacks these two; the original code also takes them from LAVIS.
-LAVIS = "https://storage.googleapis.com/sfr-vision-language-research/LAVIS/models/BLIP2/"
-FROM_LAVIS = {"vit": "eva_vit_g.pth", "blip2": "blip2_pretrained_flant5xxl.pth"}
-LLAMA_INDEX = "pytorch_model.bin.index.json"
 # Weights, in billions.
 SMALL_LLAMA = 6.74
 LARGE_LLAMA = 13.02
-BRANCHES = 1.22
 SMALL_LLAMA_WIDTH = 4096
+BYTES_PER_WEIGHT = {16: 2.0, 8: 1.04, 4: 0.68}  # with the scales, and the embeddings that keep 16 bits
+BESIDE_GB = 4.5  # both branches, the listeners, and room to run
 OTHER_FILES_GB = 8.5  # the checkpoints hold much that is not used
-WORKING_GB = 2
 
 
 @dataclass(frozen=True)
-class Files:
+class Checkpoints:
     """Everything that loading needs."""
 
     llama: Path
-    checkpoints: dict[str, Path]
+    branches: dict[str, Path]
     sizes: Sizes
+    bits: int
     revision: str | None
 
 
-def locate(source: str) -> Files:
+def locate(source: str, bits: int | None = None) -> Checkpoints:
     """`source` is a folder, or a repository with the layout of the official one."""
-    local = Path(source).is_dir()
-    folder = Path(source) if local else _download(source)
+    is_local = Path(source).is_dir()
+    if not is_local:
+        billions = LARGE_LLAMA if "13B" in source else SMALL_LLAMA
+        bits = bits_that_fit(billions, bits)
+    folder = Path(source) if is_local else _download(source, billions)
     llama = _one(folder, ("tokenizer.model",)).parent
-    checkpoints = {kind: _one(folder, patterns) for kind, patterns in PATTERNS.items()}
+    branches = {kind: _one(folder, patterns) for kind, patterns in PATTERNS.items()}
     sizes = _sizes(folder / "config.json", llama)
-    if local and sizes is OFFICIAL:
-        _require_memory(SMALL_LLAMA if _width(llama) <= SMALL_LLAMA_WIDTH else LARGE_LLAMA)
-    checkpoints |= {kind: next(folder.rglob(name), None) or _from_lavis(name) for kind, name in FROM_LAVIS.items()}
-    return Files(llama, checkpoints, sizes, None if local else folder.name)
+    if is_local and sizes is OFFICIAL:
+        bits = bits_that_fit(SMALL_LLAMA if _width(llama) <= SMALL_LLAMA_WIDTH else LARGE_LLAMA, bits)
+    for kind, file in FROM_LAVIS.items():
+        branches[kind] = next(folder.rglob(file.place.name), None) or file.fetch()
+    return Checkpoints(llama, branches, sizes, bits or 16, None if is_local else folder.name)
+
+
+def bits_that_fit(billions: float, chosen: int | None = None) -> int:
+    """The most that fit. The user's choice stands if its language model alone does, since swap may hold the rest."""
+    is_gpu = device().type == "cuda"
+    free = _free_gpu_gb() if is_gpu else machine.free_memory_gb()
+    for bits in [chosen] if chosen else BYTES_PER_WEIGHT:
+        llama = billions * BYTES_PER_WEIGHT[bits]
+        if llama + (0 if chosen else BESIDE_GB) <= free:
+            return bits
+    needed = f"{math.ceil(llama + BESIDE_GB)} GB of {'GPU memory' if is_gpu else 'memory'}"
+    raise ModelError(f"Video-LLaMA needs {needed} in {bits} bits, and {math.floor(free)} GB is free.")
+
+
+def _free_gpu_gb() -> float:
+    """ZeroGPU has no GPU to ask while the models load."""
+    return machine.gpu_gb() if machine.on_zero_gpu() else torch.cuda.mem_get_info(device())[0] / 1e9
 
 
 def _one(folder: Path, patterns: tuple[str, ...]) -> Path:
@@ -76,45 +93,18 @@ def _width(llama: Path) -> int:
     return int(json.loads((llama / "config.json").read_bytes())["hidden_size"])
 
 
-def _download(repository: str) -> Path:
-    stem = repository.rpartition("/")[2].replace("Video-", "").replace("-", "_")  # LLaMA_2_7B_Finetuned
-    llama = "llama-2-13b-chat-hf" if "13B" in stem else "llama-2-7b-chat-hf"
-    billions = LARGE_LLAMA if "13B" in stem else SMALL_LLAMA
-    _require_memory(billions)
-    if not isinstance(try_to_load_from_cache(repository, LAST_FILE), str):
-        _require_disk(2 * billions + OTHER_FILES_GB)
-    index = Path(hf_hub_download(repository, f"{llama}/{LLAMA_INDEX}"))
-    shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
-    llama_files = [f"{llama}/{name}" for name in ("config.json", "tokenizer.model", *shards)]
-    for name in (*llama_files, f"VL_{stem}.pth", f"AL_{stem}.pth", LAST_FILE):
-        hf_hub_download(repository, name)
-    return index.parents[1]
+def _download(repository: str, billions: float) -> Path:
+    files = video_llama_files(repository)
+    here = sum(found.stat().st_size for file in files if (found := file.cached())) / 1e9
+    if not all(file.cached() for file in files):
+        _require_disk(2 * billions + OTHER_FILES_GB - here)
+    config, *_ = [file.cached() or file.fetch() for file in files]
+    return config.parents[1]
 
 
-def _from_lavis(name: str) -> Path:
-    file = Path(cached_assets_path("second-opinion", "lavis"), name)
-    if not file.is_file():
-        torch.hub.download_url_to_file(LAVIS + name, str(file))
-    return file
-
-
-def _require_memory(llama_billions: float) -> None:
-    """The LLaMA is read into the host's memory even when it is bound for a GPU."""
-    host_free = psutil.virtual_memory().available / 1e9
-    whole = (llama_billions + BRANCHES) * dtype().itemsize + WORKING_GB
-    if device().type == "cuda":
-        _require("GPU memory", whole, torch.cuda.mem_get_info(device())[0] / 1e9)
-        _require("main memory while it loads", llama_billions * dtype().itemsize, host_free)
-    else:
-        _require("memory", whole, host_free)
-
-
-def _require_disk(gigabytes: float) -> None:
+def _require_disk(needed: float) -> None:
     cache = Path(constants.HF_HUB_CACHE)
     cache.mkdir(parents=True, exist_ok=True)
-    _require("disk for the model cache", gigabytes, shutil.disk_usage(cache).free / 1e9)
-
-
-def _require(what: str, needed: float, free: float) -> None:
+    free = shutil.disk_usage(cache).free / 1e9
     if free < needed:
-        raise ModelError(f"This Video-LLaMA needs {math.ceil(needed)} GB of {what}, and {free:.0f} GB is free.")
+        raise ModelError(f"Video-LLaMA needs {math.ceil(needed)} GB of disk, and {math.floor(free)} GB is free.")

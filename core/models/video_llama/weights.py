@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 import torch
+from torch import nn
+from tqdm import tqdm
 
-from core.errors import ModelError
+from core.models.quantised import StoredLinear
 from core.models.video_llama.network import Branches
+from core.models.weights import Checkpoint
 
 _STEM = "modality_preprocessors.audio."
 _QFORMER = {"bert.layernorm": "bert.embeddings.LayerNorm", "attention.attention": "attention.self"}
@@ -50,22 +54,22 @@ def source_of(name: str) -> tuple[str, str]:
 
 
 def fill(branches: Branches, files: Mapping[str, Path], device: torch.device, dtype: torch.dtype) -> None:
-    """Copy only the weights that are used out of the memory-mapped `files`, straight to `device` and `dtype`."""
-    loaded = {kind: torch.load(file, "cpu", weights_only=True, mmap=True) for kind, file in files.items()}
+    """Copy only the weights that are used out of `files`. The ViT's linear layers, most of them, stay in 16 bits."""
+    checkpoints = {kind: Checkpoint(file) for kind, file in files.items()}
+    layers = {name for name, layer in branches.vit.named_modules(prefix="vit") if isinstance(layer, nn.Linear)}
 
-    def read(checkpoint: str, key: str) -> torch.Tensor:
+    def read(name: str, shape: torch.Size) -> torch.Tensor:
+        kind, key = source_of(name)
         if key.endswith("attn.qkv.bias"):  # EVA has no bias for keys
-            query, value = (read(checkpoint, key.replace("qkv.bias", part)) for part in ("q_bias", "v_bias"))
-            return torch.cat([query, torch.zeros_like(query), value])
-        tensors: dict[str, torch.Tensor] = loaded[checkpoint].get("model", loaded[checkpoint])
-        if key not in tensors:
-            raise ModelError(f"{files[checkpoint].name} lacks the weight {key}.")
-        return tensors[key].to(device, dtype, copy=True)
+            parts = (key.replace("qkv.bias", part) for part in ("q_bias", "v_bias"))
+            query, value = (checkpoints[kind].read(part, [shape[0] // 3]) for part in parts)
+            return torch.cat([query, torch.zeros_like(query), value]).to(device, dtype)
+        tensor = checkpoints[kind].read(key, shape)
+        is_kept = name.removesuffix(".weight") in layers and tensor.dtype.itemsize < dtype.itemsize
+        return tensor.to(device, tensor.dtype if is_kept else dtype)
 
-    weights = {}
-    for name, wanted in branches.state_dict().items():
-        checkpoint, key = source_of(name)
-        weights[name] = read(checkpoint, key)
-        if (shape := weights[name].shape) != wanted.shape:
-            raise ModelError(f"{key} in {files[checkpoint].name} has shape {list(shape)}, not {list(wanted.shape)}.")
-    branches.load_state_dict(weights, assign=True)
+    wanted = tqdm(branches.state_dict().items(), "Loading the encoders", leave=False, disable=None)
+    branches.requires_grad_(False).load_state_dict({name: read(name, like.shape) for name, like in wanted}, assign=True)
+    for name in layers:
+        layer = cast(nn.Linear, branches.get_submodule(name))
+        branches.set_submodule(name, StoredLinear(layer.weight, layer.bias))

@@ -48,7 +48,7 @@ def test_a_flag_that_would_do_nothing_for_its_command_is_refused(words):
 
 @pytest.mark.parametrize("command", [["hear"], ["batch", "hear", "--out", "out"]])
 def test_every_setting_of_sound_has_an_option(command):
-    words = "--describer hf:d --listener whisper --head h --control --max-new-tokens 5 --seed 0 --cuts 0.1 0.9"
+    words = "--describer hf:d --listener whisper --head h --control --max-new-tokens 5 --seed 0 --bits 4 --cuts 0.1 0.9"
     by_threshold = settings_of(SoundSettings, parse([*command, "file", *words.split(), "--threshold", "-2"]))
     by_calibration = settings_of(SoundSettings, parse([*command, "file", "--calibration", "c"]))
     assert changed(by_threshold) | changed(by_calibration) == {field.name for field in fields(SoundSettings)}

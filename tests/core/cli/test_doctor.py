@@ -1,11 +1,14 @@
 """`doctor`, and its proof that each model works."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from core import ModelError
+from core.evaluation import trials
 from core.models import defaults
+from core.models.downloads import HubFile, WebFile
 from core.models.roles import Box
 from tests.support.needs import YAMNET, need
 from tests.support.scripted import Chat, Subject
@@ -38,9 +41,29 @@ def test_it_lists_the_device_the_models_and_the_endpoint_and_says_where_yamnet_g
     printed = cli("doctor").out
     assert "type cpu, precision torch.bfloat16" in printed
     assert "| video-llama " in printed
+    assert "missing  https://storage.googleapis.com/sfr-vision-language-research/LAVIS/" in printed
     assert "It answers, and lists served." in printed
     assert f" as {tmp_path / 'yamnet.tflite'}\n" in printed
     assert endpoint.key not in printed
+
+
+def test_it_lists_every_file_and_fetches_them_for_use_offline(cli, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(HubFile, "cached", lambda _: None)
+    monkeypatch.setattr(HubFile, "fetch", lambda file: fetched.append(str(file)))
+    assert cli("doctor", "--fetch", "--listener", "ms-clap").status == 0
+    assert {"microsoft/msclap/CLAP_weights_2023.pth", "gpt2/model.safetensors", "gpt2/merges.txt"} <= set(fetched)
+    assert any("MiniLM" in name for name in fetched)
+
+
+@pytest.mark.parametrize(("off_by", "passes"), [(0.02, True), (0.05, False)])
+def test_ms_clap_is_held_to_a_third_partys_cosines(barking, monkeypatch, off_by, passes):
+    published = {text: cosine for *_, text, cosine in trials.PUBLISHED}
+    clap = SimpleNamespace(rate=44_100, score=lambda _, texts: [published[texts[0]] - off_by])
+    monkeypatch.setattr(WebFile, "fetch", lambda _: barking)
+    done = list(trials._published_cosines(clap))
+    assert [trial.passed for trial in done] == [passes] * 2
+    assert "a third party's figure" in done[0].seen
 
 
 def test_the_models_that_can_run_here_pass(cli):
@@ -63,7 +86,8 @@ def test_the_models_that_can_run_here_pass(cli):
         ("detector", "hf:broken", object()),  # which raises an error that is none of ours
     ],
 )
-def test_a_model_that_loads_and_does_not_work_fails(cli, models, role, spec, broken):
+def test_a_model_that_loads_and_does_not_work_fails(cli, models, barking, monkeypatch, role, spec, broken):
+    monkeypatch.setattr(WebFile, "fetch", lambda _: barking)
     models[spec] = broken
     status, results = verify(cli, f"--{role}", spec)
     assert status == 1

@@ -14,13 +14,16 @@ from PIL import Image
 
 from core.errors import InputError, ModelError
 from core.media.clip import open_clip
+from core.models import registry
+from core.models.adapters import DESCRIBER
 from core.models.connection import RETRIES
 from core.models.deaf import OPENING
 from core.models.endpoint import CONCURRENCY, THINKING_TOKENS
 from core.models.roles import Decoding, whole
 from core.models.served import ServedModel
+from core.models.specs import Server
 from tests.support.files import tone, video
-from tests.support.loopback import Refuses, Says, Thinks, parts_of, text_of
+from tests.support.loopback import Refuses, Says, Sends, Thinks, parts_of, text_of
 
 FRAMES = ["image_url"] * 4
 UNSURE = Says("No", logprobs={"No": math.log(0.8), "Yes": math.log(0.2)})
@@ -121,10 +124,9 @@ def test_a_thinking_model_is_given_room_and_only_its_answer_is_read(endpoint, mo
     assert model.info["thinks"] is True
 
 
-def test_thoughts_are_not_shown_even_while_they_stream(endpoint, model, clip):
-    endpoint.queue = [Thinks(Says("I hear a dog."), "content", tokens=20)]
-    texts = {reply.text for reply in model.describe(clip, "What do you hear?", Decoding())}
-    assert texts == {"", "I hear a dog."}
+def test_an_answer_keeps_its_thoughts_for_the_reader(endpoint, model, clip):
+    endpoint.queue = [Thinks(Says("I hear a dog."), "content", tokens=20, thoughts="Rain?")]
+    assert describe(model, clip).text == "<think>Rain?</think>\nI hear a dog."
 
 
 @pytest.mark.parametrize("shown", ["reasoning", "content", None])
@@ -175,7 +177,7 @@ def test_an_overflow_that_names_the_cap_is_not_taken_for_a_refusal_of_it(endpoin
     [
         (Refuses(401), "refused the key", 1),
         (Refuses(403), r"does not allow this request \(Bad: \[key\]\)", 1),
-        (Refuses(404), "no model called some-model", 1),
+        (Refuses(404), r"for some-model \(Bad: \[key\]\). Check the name", 1),
         (Refuses(429), "rate limit", RETRIES + 1),
         (Refuses(500), r"failed \(Bad: \[key\]\)", RETRIES + 1),
         (Refuses(400, listed=True), r"failed \(Bad: \[key\]\)", 1),
@@ -214,10 +216,74 @@ def test_no_endpoint_names_the_variables_to_set():
         ServedModel("some-model")
 
 
-@pytest.mark.parametrize(("finish", "cut_off"), [("length", True), (None, True), ("stop", False)])
+@pytest.mark.parametrize(("finish", "cut_off"), [("length", True), ("stop", False)])
 def test_a_reply_that_ends_early_is_marked_as_cut_off(endpoint, model, finish, cut_off):
     endpoint.queue = [Says("I hear a dog barking and a", finish)]
     assert ask(model).cut_off is cut_off
+
+
+def chunk(content, finish=None, **usage):
+    return {"choices": [{"index": 0, "delta": {"content": content}, "finish_reason": finish}], "usage": usage or None}
+
+
+def test_thoughts_that_show_only_in_the_total_get_room(endpoint, model):
+    stub = chunk("I can hear the", "length", prompt_tokens=10, completion_tokens=4, total_tokens=310)
+    endpoint.queue = [Sends.events(stub), "I can hear the rain."]
+    assert ask(model).text == "I can hear the rain."
+    assert endpoint.requests[-1]["max_tokens"] == 16 + THINKING_TOKENS
+
+
+def test_of_a_running_count_of_tokens_the_last_stands(endpoint, model):
+    counts = [chunk("a ", prompt_tokens=1000, completion_tokens=count) for count in range(1, 10)]
+    endpoint.queue = [Sends.events(*counts, chunk("b", "stop", prompt_tokens=1000, completion_tokens=10))]
+    ask(model)
+    assert model.info["tokens"] == {"prompt": 1000, "completion": 10}
+
+
+@pytest.mark.parametrize(("name", "takes"), [("claude-sonnet", ""), ("some-model", "Frames")])
+def test_a_model_that_would_drop_the_sound_is_given_none_and_called_deaf(endpoint, clip, monkeypatch, name, takes):
+    monkeypatch.setenv("SECOND_OPINION_DESCRIBER_TAKES", takes)
+    deaf = registry.get(DESCRIBER, f"openai:{name}")
+    assert deaf.info["hears"] is False
+    describe(deaf, clip)
+    assert (parts_of(endpoint.requests[0]), deaf.info["given"]) == ([*FRAMES, "text"], ["frames"])
+
+
+@pytest.mark.parametrize("address", ["https://api.anthropic.com/v1", "https://api.poe.com/v1"])
+def test_a_server_that_is_known_to_drop_sound_is_deaf_before_anything_is_sent(address):
+    assert ServedModel("some-model", Server(address, "key")).info["hears"] is False
+
+
+def test_a_server_that_refuses_to_stream_is_asked_without(endpoint, model):
+    refusal = Refuses(400, "Your organization must be verified to stream this model.")
+    body = {"choices": [{"message": {"content": "Fine."}, "finish_reason": "stop"}]}
+    endpoint.respond = lambda request: refusal if request["stream"] else Sends(json.dumps(body), "application/json")
+    assert ask(model).text == "Fine."
+    assert "stream_options" not in endpoint.requests[-1]
+    assert model.info["refused_parameters"] == ["stream"]
+
+
+def test_a_reply_in_parts_is_read(endpoint, model):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Yes?"}]}
+    endpoint.queue = [Sends.events(chunk([thought]), chunk([{"type": "text", "text": "No."}], "stop"))]
+    assert ask(model).text == "No."
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (Says("There is a dog and a", None), "hung up"),
+        (Sends("<!doctype html><title>Welcome</title>", "text/html"), "not a chat API. Check OPENAI_BASE_URL"),
+        (Sends('{"status": "ok"}', "application/json"), "not a chat API"),
+        (Refuses(404, "No endpoints found that support image input"), "No endpoints found that support image input"),
+        (Says("", "content_filter"), "refused to answer: its content filter"),
+        (Sends.events({"choices": [{"delta": {"refusal": "I can't."}, "finish_reason": "stop"}]}), "refused.*I can't"),
+    ],
+)
+def test_a_reply_that_is_no_answer_fails_with_its_cause(endpoint, model, reply, message):
+    endpoint.queue = [reply]
+    with pytest.raises(ModelError, match=message):
+        ask(model)
 
 
 def test_sub_questions_go_out_together_and_come_back_in_order(endpoint, model):
@@ -236,7 +302,8 @@ def test_sub_questions_go_out_together_and_come_back_in_order(endpoint, model):
 def test_a_thinking_describers_rejected_guesses_are_not_claims(cli, endpoint, barking, listener):
     endpoint.respond = lambda _: Thinks(Says("I hear a dog barking."), "content", thoughts="I hear a violin playing.")
     record = cli("hear", barking, "--describer", "openai:thinker", "--listener", "ms-clap", "--json").record
-    assert (record["answer"], record["verdict"]) == ("I hear a dog barking.", "supported")
+    assert (record["sentences"][0]["text"], record["verdict"]) == ("I hear a dog barking.", "supported")
+    assert [aside["kind"] for aside in record["asides"]] == ["thinking"]
     assert record["models"]["describer"]["given"] == ["frames", "sound"]
 
 

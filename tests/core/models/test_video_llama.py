@@ -3,7 +3,6 @@
 import json
 import shutil
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +12,8 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 from core.errors import ModelError
 from core.media.clip import open_clip
+from core.models.defaults import VIDEO_LLAMA_REPOSITORY
+from core.models.downloads import HubFile
 from core.models.roles import Decoding, whole
 from core.models.video_llama import files, inputs, weights
 from core.models.video_llama.describer import VideoLlama
@@ -143,35 +144,28 @@ def test_a_missing_weight_fails_by_name(folder, tmp_path):
         VideoLlama(str(copy))
 
 
-def test_only_the_needed_files_are_downloaded(folder, monkeypatch):
-    asked = []
-    monkeypatch.setattr(
-        files, "hf_hub_download", lambda repo, name: asked.append(name) or folder / repo.split("/")[1] / name
-    )
-    monkeypatch.setattr(files, "_from_lavis", lambda name: folder / name)
-    monkeypatch.setattr(files, "_require", lambda *_: None)
-    found = files.locate(files.REPOSITORY)
-    assert all(file.is_file() for file in found.checkpoints.values()) and len(found.checkpoints) == 5
-    assert len(asked) == 8 and all((found.llama.parent / name).is_file() for name in asked)
+@pytest.mark.parametrize(("bits", "least_cosine"), [(8, 0.999), (4, 0.95)])
+def test_fewer_bits_give_nearly_the_originals_logits(folder, expected, bits, least_cosine):
+    llama = VideoLlama(str(folder), bits).llama
+    logits = llama(inputs_embeds=expected["clip.llama_v2.inputs_embeds"][None]).logits[0, -1]
+    assert least_cosine < torch.cosine_similarity(logits, expected["clip.llama_v2.first_logits"], dim=0) < 1 - 1e-6
 
 
 @pytest.mark.parametrize(
-    ("size", "device", "precision", "gpu_gb", "host_gb", "message"),
+    ("size", "bits", "device", "free_gb", "message"),
     [
-        ("7B", "cpu", torch.float32, 0, 8, "34 GB of memory, and 8 GB"),
-        ("7B", "cuda", torch.float16, 16, 64, "18 GB of GPU memory, and 16 GB"),
-        ("7B", "cuda", torch.float16, 24, 12, "14 GB of main memory while it loads, and 12 GB"),
-        ("13B", "cuda", torch.float16, 24, 64, "31 GB of GPU memory, and 24 GB"),
+        ("7B", None, "cpu", 8, "10 GB of memory in 4 bits, and 8 GB"),
+        ("7B", 16, "cuda", 12, "18 GB of GPU memory in 16 bits, and 12 GB"),
+        ("13B", None, "cuda", 12, "14 GB of GPU memory in 4 bits, and 12 GB"),
     ],
 )
-def test_too_little_memory_is_said_before_any_download(monkeypatch, size, device, precision, gpu_gb, host_gb, message):
+def test_too_little_memory_is_said_before_any_download(monkeypatch, size, bits, device, free_gb, message):
     monkeypatch.setattr(files, "device", lambda: torch.device(device))
-    monkeypatch.setattr(files, "dtype", lambda: precision)
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gpu_gb * 1e9, gpu_gb * 1e9))
-    monkeypatch.setattr(files.psutil, "virtual_memory", lambda: SimpleNamespace(available=host_gb * 1e9))
-    monkeypatch.setattr(files, "hf_hub_download", pytest.fail)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free_gb * 1e9, free_gb * 1e9))
+    monkeypatch.setattr(files.machine, "free_memory_gb", lambda: free_gb)
+    monkeypatch.setattr(HubFile, "fetch", pytest.fail)
     with pytest.raises(ModelError, match=message):
-        VideoLlama(files.REPOSITORY.replace("7B", size))
+        VideoLlama(VIDEO_LLAMA_REPOSITORY.replace("7B", size), bits)
 
 
 def test_the_full_size_model_has_the_official_names_shapes_and_size():

@@ -5,7 +5,7 @@ import torch
 
 from core.media.clip import open_clip
 from core.media.image import read_image
-from core.models import defaults, int8, pretrained, registry
+from core.models import defaults, pretrained, registry
 from core.models.adapters import DESCRIBER, DETECTOR, MODEL
 from core.models.deaf import OPENING
 from core.models.decoding import advance_with
@@ -83,13 +83,6 @@ def test_eight_bit_decoding_gives_nearly_the_float_chances_at_every_token(defaul
         total_variation = (chances - rounded(token).softmax(0)).abs().sum() / 2
         assert total_variation < 0.08
         token = int(chances.argmax())
-
-
-@pytest.mark.parametrize(("system", "capability"), [("win32", "AVX2"), ("linux", "DEFAULT"), ("darwin", "NO AVX")])
-def test_eight_bits_are_not_used_where_their_kernel_is_scalar(monkeypatch, system, capability):
-    monkeypatch.setattr(int8.sys, "platform", system)
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
-    assert not int8.has_fast_kernel()
 
 
 def test_a_describer_that_cannot_hear_names_the_sound_of_what_it_sees(default):
