@@ -1,25 +1,37 @@
-"""Each method as one call that returns its record. Programs and notebooks import these from `core`."""
+"""A check, a batch and a report, each as one call. Programs and notebooks import these from `core`."""
 
+import atexit
 import os
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
-from typing import TypeVar, cast
+from tempfile import mkdtemp
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from core.batch.checks import Batch
+from core.batch.jobs import relative
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.errors import InputError
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
 from core.media.sound import Sound, from_array
-from core.options import ImageSettings, SoundSettings
+from core.options import ImageSettings, Settings, SoundSettings
+from core.records import FailedRow
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
+from core.records.saved import Record, is_record, iter_saved
 from core.steps import folded
 
-__all__ = ["ImageSettings", "SoundSettings", "check_image", "check_sound"]
+if TYPE_CHECKING:
+    from core.render.report import Report
+
+__all__ = ["ImageSettings", "SoundSettings", "check_image", "check_many", "check_sound", "make_report"]
 
 Audio = str | Path | ArrayLike | tuple[ArrayLike, float]
 """A file, an array of samples, or an array with its rate."""
@@ -90,6 +102,83 @@ def check_image(
         raise InputError("The image must be a path or a PIL image. `PIL.Image.fromarray` makes one from an array.")
     steps = dentist.check(image, question, answer, settings or ImageSettings())
     return _drawn(folded(steps, dentist_record.fold))
+
+
+def check_many(
+    rows: str | Path | Iterable[Mapping[str, object]],
+    settings: Settings | None = None,
+    out: str | Path | None = None,
+    *,
+    answer_column: str = "",
+    media_dir: str | Path | None = None,
+    questions: str | Path | None = None,
+) -> list[Record | FailedRow]:
+    """Check each row, as `second-opinion batch` does, with a bar that shows the progress.
+
+    Args:
+        rows: A file that `batch` reads, or dictionaries with its columns. An `image` is a path or a PIL image.
+        settings: `SoundSettings` or `ImageSettings`. With none, the rows' columns choose the method.
+        out: The file of results. The same call goes on from the rows that it holds. With none, nothing is kept.
+        answer_column: The column to check, in place of the one that the layout shows.
+        media_dir: Where the files are. By default they are beside a file of rows, or else in the current folder.
+        questions: A file of questions, which is joined to the rows by id.
+
+    Returns:
+        One record for each row, in order, for `make_report`. A row that failed has only its `error` and its cells.
+
+    Raises:
+        InputError: The rows or an option cannot be used, or `out` holds other results.
+        ModelError: A model failed on every row.
+    """
+    batch = Batch.read(
+        Path(rows) if isinstance(rows, str | os.PathLike) else rows,
+        settings,
+        answer_column=answer_column,
+        media_dir=Path(media_dir) if media_dir else None,
+        questions=Path(questions) if questions else None,
+    )
+    file = Path(out) if out else _passing_folder() / "results.jsonl"
+    print(batch.note, file=sys.stderr)
+    batch.finish(file)
+    if failed := batch.summary(file)["failed"]:
+        print(f"{failed} of {len(batch.rows)} rows failed. Each has its `error`.", file=sys.stderr)
+    entries = [entry for entry in iter_saved(file) if entry["row"] <= len(batch.rows)]
+    for entry in entries:  # which no longer lie beside their file
+        paths = entry.get("files", {}).items()
+        entry["files"] = {column: relative(file.resolve().parent / path, Path.cwd()) for column, path in paths}
+    return [cast(Record, DrawnRecord(entry)) if is_record(entry) else entry for entry in entries]
+
+
+def make_report(
+    saved: str | Path | Iterable[str | Path | Record | FailedRow],
+    out: str | Path | None = None,
+    by: str | None = None,
+    **options: Any,
+) -> "Report":
+    """Write one page that shows and compares results, as `second-opinion report` does. No model runs.
+
+    Args:
+        saved: Records, or the files that hold them.
+        out: The page. By default it is named after its input.
+        by: The column whose cells make the groups. The default is "model", the author of each answer.
+        options: The command's other options, such as `audit` and `embed_mb`.
+
+    Returns:
+        The report, with its `path`, its `text` and its `figures`. A notebook shows the page.
+
+    Raises:
+        InputError: A file or an option cannot be used.
+    """
+    from core.render.report import write_report  # slow to import
+
+    return write_report(saved, out, by, **options)
+
+
+def _passing_folder() -> Path:
+    """It lasts as long as the program, since a report may yet show the images that were saved in it."""
+    folder = mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def _drawn(record: R) -> R:

@@ -2,13 +2,16 @@
 
 import base64
 import hashlib
+import inspect
 import json
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BytesIO
 from pathlib import Path
+from types import CodeType
 from typing import cast
 
 from PIL.Image import Image
@@ -24,7 +27,7 @@ from core.errors import InputError
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
 from core.media.image import read_image
-from core.models import defaults
+from core.models.specs import Function, is_served
 from core.options import ImageSettings, Settings, SoundSettings, options_of
 from core.records import Figures, RowFields
 from core.records.dentist import ImageRecord
@@ -37,7 +40,6 @@ from core.steps import folded
 ROWS_AT_ONCE = 8  # with an endpoint; a local model runs one at a time
 SOUND_FILES = ("media", "soundtrack")
 CAPTIONED = {"media": "", "image": "Describe this image."}  # the question that a caption answers
-PEOPLE = "people"  # the author of a caption
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class Batch:
 
     def with_captions(self, file: Path) -> "Batch":
         """The batch with one more row for each of people's captions of its files, as a control."""
+        from core.render.report.answers import PEOPLE  # slow to import
+
         media = _media_column(self.settings)
         ours = {}
         for row in self.rows:
@@ -275,12 +279,34 @@ def _seen(row: Row, settings: ImageSettings) -> ImageRecord:
 
 
 def _as_saved(settings: Settings, others: Mapping[str, object]) -> dict[str, object]:
-    """Each option as JSON gives it back. A file goes by its content, which may change."""
-    saved = {}
+    """Each option as JSON gives it back. A file or a function goes by its content too, which may change."""
+    saved = dict(others)
     for name, option in options_of(type(settings)).items():
         value = getattr(settings, name)
         saved[name] = records.fingerprint(Path(value)) if value and option.control == "file" else value
-    return dict(json.loads(json.dumps(saved | dict(others))))
+        if isinstance(value, Function):
+            saved[f"{name}_code"] = hashlib.sha256(_definition(value.function).encode()).hexdigest()[:16]
+    return dict(json.loads(json.dumps(saved)))
+
+
+def _definition(part: object) -> str:
+    """What tells a function from another of its name: its code, and the plain arguments that are bound to it."""
+    match part:
+        case partial():
+            return _definition((part.func, part.args, *sorted(part.keywords.items())))
+        case CodeType():
+            return part.co_code.hex() + _definition(part.co_consts + part.co_names)
+        case tuple():
+            return repr(list(map(_definition, part)))
+        case frozenset():
+            return repr(sorted(map(_definition, part)))
+        case str() | int() | float():
+            return repr(part)
+        case _ if callable(part):
+            function = inspect.unwrap(part if inspect.isroutine(part) else type(part).__call__)
+            return _definition((getattr(function, "__code__", None), getattr(function, "__defaults__", None)))
+        case _:
+            return ""
 
 
 def _untouched(settings: Settings, others: Mapping[str, object]) -> list[str]:
@@ -296,5 +322,8 @@ def _reopened(saved: Mapping[str, object], name: str) -> object:
     return saved
 
 
-def _workers(*specs: str) -> int:
-    return ROWS_AT_ONCE if any(map(defaults.is_served, specs)) else 1
+def _workers(*models: str) -> int:
+    """A user's function may not be safe to call from several threads."""
+    if any(isinstance(model, Function) for model in models):
+        return 1
+    return ROWS_AT_ONCE if any(map(is_served, models)) else 1

@@ -1,17 +1,19 @@
-"""`check_sound` and `check_image` as a notebook uses them."""
+"""The public names, as a notebook uses them."""
 
 import copy
 import json
 import pickle
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from core import ImageSettings, InputError, SoundSettings, check_image, check_sound
-from core.public import DrawnRecord
+from core import ImageSettings, InputError, ModelError, SoundSettings, check_image, check_sound
+from core.public import DrawnRecord, check_many, make_report
 from core.records.saved import from_json
 from tests.support import files
 from tests.support.needs import ROOT
@@ -103,3 +105,108 @@ print(sorted({"torch", "transformers", "gradio", "jinja2"} & set(sys.modules)))
 """
     run = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert (run.stdout, run.stderr) == ("[]\n", "")
+
+
+def alone(model, **options):
+    """Settings in which the model is the only witness."""
+    return ImageSettings(model=model, detector=None, vqa=None, **options)
+
+
+def sees_only_cats(image, prompt):
+    return ("Yes.", 0.999) if "cat" in prompt else ("No.", 0.001)
+
+
+@pytest.fixture
+def rows(photo):
+    return [
+        {"image": photo, "question": f"Is there a {name} in the image?", "answer": "Yes.", "truth": truth}
+        for name, truth in [("cat", "yes"), ("dog", "no"), ("bus", "no")]
+    ]
+
+
+@pytest.mark.slow
+class TestFunctions:
+    def test_one_is_the_model_under_test_and_is_named_in_the_record(self, photo):
+        record = check_image(photo, "Is there a dog in the image?", "Yes.", alone(sees_only_cats))
+        assert (record["final"], record["models"]["model"]["spec"]) == ("No.", "function:sees_only_cats")
+        assert from_json(json.loads(json.dumps(record)), "the record") == record
+
+    def test_one_describes_a_file_or_an_array(self, listener, barking):
+        def describer(path, prompt):
+            given.append((Path(path).stat().st_size > 0, prompt))
+            return ANSWER
+
+        given = []
+        for media in (barking, (BARK, RATE)):
+            record = check_sound(media, settings=SoundSettings(describer=describer, listeners=["ms-clap"]))
+            assert (verdicts(record), record["answered_by"]) == (["supported", "hallucinated"], "function:describer")
+        assert given == [(True, "What do you hear?")] * 2
+
+    def test_one_reviews(self, photo):
+        def reviewer(prompt):
+            prompts.append(prompt)
+            return "I would rather not."
+
+        prompts = []
+        record = check_image(photo, "What is here?", "A dog.", alone(sees_only_cats, reviewer=reviewer))
+        assert "What is here?" in prompts[0]
+        assert (record["stop"], record["unreadable"]["reply"]) == ("unreadable", "I would rather not.")
+
+    def test_its_exception_is_the_cause_of_a_model_error(self, photo):
+        with pytest.raises(ModelError, match="raised ZeroDivisionError") as raised:
+            check_image(photo, "What is here?", settings=alone(lambda image, prompt: 1 / 0))
+        assert isinstance(raised.value.__cause__, ZeroDivisionError)
+
+    def test_a_batch_that_was_interrupted_resumes_with_the_same_one(self, rows, tmp_path):
+        def model(image, prompt):
+            if "bus" in prompt and interruptions:
+                raise interruptions.pop()
+            asked.append(prompt)
+            return sees_only_cats(image, prompt)
+
+        asked = []
+        interruptions = [KeyboardInterrupt()]
+        with pytest.raises(KeyboardInterrupt):
+            check_many(rows, alone(model), tmp_path / "out.jsonl")
+        asked.clear()
+        records = check_many(rows, alone(model), tmp_path / "out.jsonl")
+        assert [record["final"] for record in records] == ["Yes.", "No.", "No."]
+        assert {"bus" in prompt for prompt in asked} == {True}
+
+    @pytest.mark.parametrize(
+        ("first", "second"),
+        [
+            (lambda image, prompt: "Yes.", lambda image, prompt: "No."),
+            (partial(lambda reply, *_: reply, "Yes."), partial(lambda reply, *_: reply, "No.")),
+        ],
+    )
+    def test_another_of_the_same_name_does_not_take_over_its_rows(self, rows, tmp_path, first, second):
+        check_many(rows[:1], alone(first), tmp_path / "out.jsonl")
+        with pytest.raises(InputError, match="its model_code was"):
+            check_many(rows, alone(second), tmp_path / "out.jsonl")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("out", [None, "runs/monday/out.jsonl"])
+def test_a_list_of_rows_becomes_a_report_with_its_pictures(rows, tmp_path, monkeypatch, capsys, out):
+    monkeypatch.chdir(tmp_path)
+    rows[1]["image"] = Image.new("RGB", (40, 40), "red")
+    rows[2]["image"] = "gone.png"
+    records = check_many(rows, alone(sees_only_cats), out)
+    assert [record.get("final") for record in records] == ["Yes.", "No.", None]
+    assert "1 of 3 rows failed" in capsys.readouterr().err
+    assert "hallucinated" in records[1]._repr_html_()
+
+    report = make_report(records, "report.html")
+    (group,) = report.figures["groups"]
+    assert (group["rows"], group["failed"], group["answers"]["hallucinated"]["count"]) == (3, 1, 1)
+    assert report.path.read_text().count("data:image/jpeg") == 2
+
+
+@pytest.mark.slow
+def test_the_columns_choose_the_method_where_there_are_no_settings(models, listener, barking):
+    models.update(yamnet=ModelError("Not here."), whisper=ModelError("Not here."))
+    (record,) = check_many([{"media": barking, "answer": ANSWER}])
+    assert verdicts(record) == ["supported", "hallucinated"]
+    with pytest.raises(InputError, match="whether to check sounds or images"):
+        check_many([{"index": 1, "prediction": "Yes."}])
