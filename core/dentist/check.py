@@ -10,14 +10,16 @@ from typing import cast, get_args
 from PIL.Image import Image
 
 from core import records
+from core.claims import Sentence
 from core.dentist.calibration import calibration_for
 from core.dentist.loop import Case, treat
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick import QuickReviewer
-from core.dentist.record import Answering, Finished, Ready, Started, Step
+from core.dentist.record import Answering, Finished, Ready, Split, Started, Step
 from core.dentist.reviewer import Reviewer
 from core.dentist.witness import STEP_BY_STEP, YES_OR_NO, Witness
-from core.english.sentences import end_of_whole_sentences
+from core.english.reader import PlainAnswer, read
+from core.english.sentences import end_of_whole_sentences, sentences
 from core.errors import InputError, ModelError
 from core.media.image import read_image
 from core.media.limits import require_short
@@ -78,11 +80,14 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
     else:
         answer = yield from _answer(witness, question, settings, start)
 
+    plain = read(answer, question)
+    yield Split(_sentences(plain), list(plain.asides))
+
     reviewer: Reviewer
     if chat:
         reviewer = PromptedReviewer(chat, settings.paper)
     else:
-        reviewer = QuickReviewer(registry.encoder(), witness.briefly).ready_for(question, answer)
+        reviewer = QuickReviewer(registry.encoder(), witness.briefly).ready_for(question, plain.text)
     yield from _timed(Case(question, answer, reviewer, witness, settings.mark_only), settings)
 
 
@@ -129,6 +134,17 @@ def _answer(witness: Witness, question: str, settings: ImageSettings, start: flo
         reply = replace(reply, text=reply.text[:end])
         yield Answering(reply, settings.model, perf_counter() - start)
     return reply.text
+
+
+def _sentences(answer: PlainAnswer) -> list[Sentence]:
+    found = [
+        Sentence(text=span.text, span=answer.span(span.start, span.end), verdict="no_claim", claims=[])
+        for span in sentences(answer.text)
+    ]
+    for part in answer.unread:
+        unread = Sentence(text=part.span.text, span=[part.span.start, part.span.end], verdict="cannot_tell", claims=[])
+        found.append({**unread, "unchecked": True, "reason": part.reason})
+    return sorted(found, key=lambda sentence: sentence["span"])
 
 
 def _timed(case: Case, settings: ImageSettings) -> Iterator[Step]:

@@ -3,20 +3,14 @@
 from dataclasses import dataclass
 
 from core import records
+from core.claims import Sentence
 from core.english.edits import Edit
+from core.english.turns import Aside
 from core.models.roles import ModelInfo, Reply
 from core.records import Fingerprint, Seconds
 from core.records.dentist import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
 from core.records.outcome import with_outcome
 from core.steps import Loading, Noted
-
-STOPS: dict[Stop, str] = {
-    "converged": "The last round changed no claim, so the loop stopped.",
-    "limit": "The answer was still changing at the last round, so the first round's result stands.",
-    "unreadable": "The reviewer's reply could not be read, twice, so the last answer stands.",
-    "cancelled": "The run was stopped before it finished.",
-    "failed": "A model or server failed, so the last answer stands.",
-}
 
 
 @dataclass(frozen=True)
@@ -47,6 +41,14 @@ class Answering:
     @property
     def doing(self) -> str:
         return "Reading the answer" if self.by == records.TYPED else "The model is writing"
+
+
+@dataclass(frozen=True)
+class Split:
+    """The answer's sentences, as yet without claims, and the stretches of the reply that are not the answer."""
+
+    sentences: list[Sentence]
+    asides: list[Aside]
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,9 @@ class Reasoned:
 
     conclusion: str
     comparison: Comparison
+    spans: list[list[int]]
+    premises: list[Check] | None
+    """None if they were not checked."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,8 @@ class Finished:
 
 
 RoundStep = Asking | Checked | Reasoning | Reasoned | Revised | Compared
-Step = Started | Loading | Noted | Ready | Answering | Classified | RoundStarted | RoundStep | Unreadable | Finished
+OpeningStep = Started | Loading | Noted | Ready | Answering | Split | Classified
+Step = OpeningStep | RoundStarted | RoundStep | Unreadable | Finished
 
 
 def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
@@ -137,15 +143,18 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
     record = record.copy()
     match step:
         case Noted(note):
-            record["notes"] = [*record["notes"], note]
+            record["notes"] = list(dict.fromkeys([*record["notes"], note]))
         case Ready(models, calibration):
-            record["models"] = models
+            record["models"] = record["models"] | models
             record["calibration"] = calibration
         case Answering(reply, by, seconds):
             record["original"] = record["final"] = reply.text
             record["cut_off"] = reply.cut_off
             record["answered_by"] = by
             record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
+        case Split(sentences, asides):
+            record["sentences"] = sentences
+            record["asides"] = asides
         case Classified(category):
             record["category"] = category
         case RoundStarted():
@@ -174,6 +183,7 @@ def _empty(started: Started) -> ImageRecord:
         question=started.question,
         original="",
         category=None,
+        sentences=[],
         rounds=[],
         stop="cancelled",
         final="",
@@ -189,16 +199,28 @@ def _in_round(current: Round, step: RoundStep) -> Round:
     current = current.copy()
     match step:
         case Checked(check):
-            current["checks"] = [*current["checks"], check]
+            current["checks"] = _with_check(current["checks"], check)
         case Reasoning(reply):
             current["reasoning"] = reply.text
             current["cut_off"] = reply.cut_off
-        case Reasoned(conclusion, comparison):
+        case Reasoned(conclusion, comparison, spans, premises):
             current["conclusion"] = conclusion
             current["comparison"] = comparison
+            if spans:
+                current["spans"] = spans
+            if premises is not None:
+                current["premises"] = premises
         case Revised(text, edits):
             current["revised"] = text
             current["edits"] = edits
         case Compared(same):
             current["same"] = same
     return current
+
+
+def _with_check(checks: list[Check], new: Check) -> list[Check]:
+    """A claim that is made again only gains a place."""
+    for number, old in enumerate(checks):
+        if old["question"] and (old["question"], old["verdict"]) == (new["question"], new["verdict"]):
+            return [*checks[:number], {**old, "spans": old["spans"] + new["spans"]}, *checks[number + 1 :]]
+    return [*checks, new]

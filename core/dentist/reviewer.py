@@ -18,6 +18,8 @@ class Concluded:
     comparison: Comparison
     conclusion: str = ""
     edits: tuple[Edit, ...] = ()
+    said: Span | None = None
+    """The sentence in which the answer gives its own conclusion; None for the whole answer."""
 
 
 class UnreadableError(Exception):

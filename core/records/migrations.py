@@ -7,6 +7,7 @@ from copy import deepcopy
 from core.claims import Claim, Sentence
 from core.english.answers import chosen, options, yes_or_no_word
 from core.english.edits import differences
+from core.english.sentences import sentences
 from core.records.dentist import Check, ImageRecord, Round
 from core.records.hear import SoundRecord, results_of
 from core.records.outcome import with_outcome
@@ -39,9 +40,14 @@ def migrated_image(record: ImageRecord) -> ImageRecord:
     """It gains its sentences and its verdict. One of the first release also gains its spans, edits and outcome."""
     if "sentences" in record:
         return record
+    record = record.copy()
+    record["sentences"] = [
+        Sentence(text=span.text, span=[span.start, span.end], verdict="no_claim", claims=[])
+        for span in sentences(record["original"])
+    ]
     if "outcome" not in record:
-        record = {**record, "rounds": list(_rounds(record))}
-    return with_outcome(record)
+        record["rounds"] = list(_rounds(record))
+    return with_outcome(record, record.get("outcome"))
 
 
 def _subject(claim: Claim, record: SoundRecord) -> str:
@@ -52,10 +58,10 @@ def _subject(claim: Claim, record: SoundRecord) -> str:
     return {"speech": "quoted words", "silence": "silence"}.get(claim["kind"], phrase.lower())
 
 
-def _place(answer: str, sentences: Sequence[Sentence]) -> None:
+def _place(answer: str, judged: Sequence[Sentence]) -> None:
     """A claim whose wording is not the answer's own is placed on its object, or else on its whole sentence."""
     cursor = 0
-    for sentence in sentences:
+    for sentence in judged:
         start, cursor = sentence["span"] = _found(answer, [sentence["text"]], cursor, len(answer)) or [cursor, cursor]
         for finding in sentence["claims"]:
             claim = finding["claim"]

@@ -1,26 +1,26 @@
 """What the rounds of a treatment come to: the claims of the original answer, the edits, and a verdict on the whole."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from core.claims import Claim, Finding, Sentence, Verdict, combined, counts
+from core.claims import Claim, Finding, Sentence, Verdict, combined, findings
 from core.english.answers import yes_or_no_word
 from core.english.edits import Edit, differences
-from core.english.sentences import Span, sentences
-from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round
+from core.english.reader import read
+from core.records.dentist import Check, ImageRecord, Outcome, Round
 from core.records.hear import SoundRecord
 
 Record = SoundRecord | ImageRecord
 Places = Sequence[Sequence[int]]
+Footing = Literal["firm", "untested", "fallen"]
 
-BY_COMPARISON: dict[Comparison, Verdict] = {
-    "agrees": "supported",
-    "differs": "hallucinated",
-    "not_compared": "cannot_tell",
-}
 # How the same claim is named across answers. A kind that is not here is named like "cup (colour)".
 SUBJECTS = {"object": "{about}", "answer": "{about} (yes or no)", "option": "{question}"}
 REVISED = "The reviewer made this change. The rounds show what it went by."
 REVIEWED = "The reviewer read the model's replies to its sub-questions, and changed nothing here."
+NOT_ASKED = "no sub-question was asked about it"
+NOT_COMPARED = "not compared with the model's steps"
+NOT_THE_CONCLUSION = "only the conclusion was checked"
 
 
 def answer_of(record: Record) -> str:
@@ -33,14 +33,25 @@ def corrected_of(record: Record) -> str | None:
     return record["corrected"] if record["kind"] == "hear" else record["final"]
 
 
-def with_outcome(record: ImageRecord) -> ImageRecord:
-    """The record with every field that follows from its rounds."""
+def with_outcome(record: ImageRecord, stored: Outcome | None = None) -> ImageRecord:
+    """The record with every field that follows from its sentences and its rounds. A `stored` outcome is kept."""
     record = record.copy()
     record["edits"] = _final_edits(record)
-    record["outcome"] = _outcome(record)
-    record["sentences"] = _sentences(record)
+    if record["rounds"]:
+        record["sentences"] = list(_sentences(record))
+    record["outcome"] = stored or _outcome(record)
     record["verdict"] = _verdict(record)
     return record
+
+
+def footing(premises: Sequence[Check] | None, cut_off: bool) -> Footing:
+    """How far steps can be trusted. They are firm if the image bears them out, or if they are taken on trust."""
+    if premises is None:
+        return "firm"
+    verdicts = {check["verdict"] for check in premises}
+    if cut_off or "refuted" in verdicts:
+        return "fallen"
+    return "firm" if "supported" in verdicts else "untested"
 
 
 def doubts(record: ImageRecord) -> list[Check]:
@@ -70,63 +81,86 @@ def _final_edits(record: ImageRecord) -> list[Edit]:
 
 def _outcome(record: ImageRecord) -> Outcome:
     is_finished = record["stop"] == "converged"
-    still_differs = any(current.get("comparison") == "differs" and current["same"] for current in record["rounds"])
+    still_differs = any(_comparison(current) == "differs" and current["same"] for current in record["rounds"])
     is_doubted = still_differs or bool(doubts(record))
     if record["final"] != record["original"]:
         return "corrected" if is_finished and not is_doubted else "partly_corrected"
     if is_doubted:
         return "doubts_remain"
-    if is_finished and any(map(_reached_a_verdict, record["rounds"])):
-        return "no_fault_found"
-    return "not_checked"
+    verdicts = [finding["verdict"] for finding in findings(record["sentences"])]
+    if not is_finished or "supported" not in verdicts:
+        return "not_checked"
+    is_whole = set(verdicts) == {"supported"} and not any(one.get("unchecked") for one in record["sentences"])
+    return "no_fault_found" if is_whole else "partly_checked"
 
 
 def _verdict(record: ImageRecord) -> Verdict:
-    found = counts(record["sentences"])
-    if found["hallucinated"]:
-        return "hallucinated"
     if record["outcome"] == "no_fault_found":
         return "supported"
-    return "no_claim" if record["outcome"] == "not_checked" and not found else "cannot_tell"
+    worst = combined(sentence["verdict"] for sentence in record["sentences"])
+    if worst == "hallucinated" or (worst, record["outcome"]) == ("no_claim", "not_checked"):
+        return worst
+    return "cannot_tell"
 
 
-def _sentences(record: ImageRecord) -> list[Sentence]:
+def _sentences(record: ImageRecord) -> Iterator[Sentence]:
     """A claim belongs to the sentence in which it is first made, or to the first if it has no place."""
-    spans = sentences(record["original"])
-    found = _findings(record, spans) if record["rounds"] else []
-    found.sort(key=_start)
-    by_sentence = []
-    for span in spans:
-        own = [finding for finding in found if _start(finding) < span.end or span is spans[-1]]
-        found = found[len(own) :]
-        by_sentence.append(_sentence(span, own))
-    return by_sentence
+    waiting = sorted(_findings(record), key=_start)
+    has_claims = bool(waiting)
+    for old in record["sentences"]:
+        own = [finding for finding in waiting if _start(finding) < old["span"][1] or old is record["sentences"][-1]]
+        waiting = waiting[len(own) :]
+        deciding = [finding for finding in own if not finding.get("stands") and not finding.get("unchecked")] or own
+        sentence: Sentence = {**old, "claims": own, "verdict": combined(finding["verdict"] for finding in deciding)}
+        if reason := old.get("reason") or _why_unchecked(old, record["rounds"][0], has_claims):
+            sentence["unchecked"] = True
+            sentence["reason"] = reason
+            sentence["verdict"] = combined([sentence["verdict"], "cannot_tell"])
+        yield sentence
 
 
-def _sentence(span: Span, found: list[Finding]) -> Sentence:
-    deciding = [finding for finding in found if not finding.get("stands")] or found
-    verdict = combined(finding["verdict"] for finding in deciding)
-    return Sentence(text=span.text, span=[span.start, span.end], verdict=verdict, claims=found)
+def _why_unchecked(sentence: Sentence, first: Round, has_claims: bool) -> str:
+    """Empty for a sentence that was checked, or that the first round may yet come to."""
+    for check in first["checks"]:
+        if check["verdict"] == "unchecked" and _is_whole(check, sentence):
+            return check["reason"]
+    if first["same"] is None or not has_claims:
+        return ""
+    if first["checks"]:
+        places = [place for check in first["checks"] for place in check.get("spans", [sentence["span"]])]
+        return "" if _is_under(sentence, places) else NOT_ASKED
+    return "" if _is_under(sentence, first.get("spans", [sentence["span"]])) else NOT_THE_CONCLUSION
 
 
-def _findings(record: ImageRecord, spans: Sequence[Span]) -> list[Finding]:
+def _findings(record: ImageRecord) -> list[Finding]:
     """Only the first round speaks of the original. Later ones check revisions, which are not the model's work."""
     first = record["rounds"][0]
-    found = [_checked(check, record) for check in _claims(first) if check["verdict"] != "stated"]
-    if "comparison" in first and (first["comparison"] == "differs" or not found):
-        conclusion = _concluded(first, record, spans)
+    found = [_checked(check, record) for check in _claims(first) if _is_a_finding(check, record)]
+    if "comparison" in first and (_comparison(first) == "differs" or not found):
+        conclusion = _concluded(first, record)
         found = [finding for finding in found if _places(finding["claim"]) != _places(conclusion["claim"])]
         found.append(conclusion)
     if all(finding.get("edit", "kept") == "kept" for finding in found):
         found += [_revised(edit, record) for edit in record["edits"]]
-    return [*found, *_reviewed(record, spans, found)]
+    return [*found, *_reviewed(record, found)]
+
+
+def _is_a_finding(check: Check, record: ImageRecord) -> bool:
+    """A reply at face value judges nothing, and a sentence that is wholly unchecked is marked as a sentence."""
+    if check["verdict"] == "unchecked":
+        return not any(_is_whole(check, sentence) for sentence in record["sentences"])
+    return check["verdict"] != "stated"
 
 
 def _checked(check: Check, record: ImageRecord) -> Finding:
     places = check.get("spans", [])
+    words = check.get("wording") or (record["original"][slice(*places[0])] if places else check["question"])
+    claim = _claim(check["kind"], words, places, record["question"])
+    claim["object"] = check["about"]
+    claim["negated"] = claim["negated"] or check.get("negated", False)
     subject = SUBJECTS.get(check["kind"], "{about} ({kind})") if check["about"] else "{question}"
     finding = Finding(
-        claim=_claim(check["kind"], check["about"], check["question"], places, record),
+        claim=claim,
         verdict="supported" if check["verdict"] == "supported" else "cannot_tell",
         reason=check.get("reason", check["answer"]),
         chance=check.get("chance"),
@@ -135,40 +169,64 @@ def _checked(check: Check, record: ImageRecord) -> Finding:
         answer=check["answer"],
         boxes=check["boxes"],
     )
-    if finding["claim"]["negated"] and finding["chance"] is not None:
+    if claim["negated"] and finding["chance"] is not None:
         finding["chance"] = round(1 - finding["chance"], 3)
     if check["verdict"] == "unsure":
         finding["stands"] = True
+    if check["verdict"] == "unchecked":
+        finding["unchecked"] = True
     if check["verdict"] == "refuted" and check.get("strong", True):
         edits = [] if check in doubts(record) else _edits_of(places, record)
         return _hallucinated(finding, edits, record["original"])
     return finding
 
 
-def _concluded(first: Round, record: ImageRecord, spans: Sequence[Span]) -> Finding:
-    """An answer that was checked by reasoning is one claim."""
-    reason = "The model's steps reached no conclusion."
-    if conclusion := first.get("conclusion"):
-        reason = f"Step by step, the model concludes: {conclusion}"
-    places = [[span.start, span.end] for span in spans]
-    claim = _claim("conclusion", "", record["question"], places, record)
-    finding = Finding(claim=claim, verdict=BY_COMPARISON[first["comparison"]], reason=reason, subject="a conclusion")
-    if finding["verdict"] == "hallucinated":
-        rewritten = Edit(start=0, end=len(record["original"]), text=record["final"])
-        return _hallucinated(finding, [rewritten] if record["edits"] else [], record["original"])
-    return finding
+def _concluded(first: Round, record: ImageRecord) -> Finding:
+    """An answer that was checked by reasoning is one claim: its conclusion, or else all that was read of it."""
+    spans = [] if first["checks"] else first.get("spans", [])  # after sub-questions, they count in a revision
+    said = [one for one in record["sentences"] if (_is_under(one, spans) if spans else "reason" not in one)]
+    said = said or record["sentences"]
+    claim = _claim("conclusion", said[0]["text"], [one["span"] for one in said], record["question"])
+    finding = Finding(claim=claim, verdict="cannot_tell", reason=NOT_COMPARED, subject="a conclusion")
+    if first["comparison"] == "not_compared":
+        return {**finding, "unchecked": True}
+    finding["reason"] = _account(first)
+    if _footing(first) == "fallen":
+        return {**finding, "stands": True}
+    if first["comparison"] == "agrees":
+        return {**finding, "verdict": "supported"}
+    if _footing(first) == "untested":
+        return finding
+    if not record["edits"]:
+        return {**finding, "verdict": "hallucinated", "edit": "kept"}
+    correction = read(record["final"], record["question"]).text
+    return {**finding, "verdict": "hallucinated", "edit": "replaced", "correction": correction}
+
+
+def _account(first: Round) -> str:
+    """What the steps come to, and what keeps them from settling it."""
+    if not first.get("conclusion"):
+        return "The reviewer revised it from the model's steps."
+    concludes = f"Step by step, the model concludes “{first['conclusion'].rstrip('.')}”"
+    refuted = [check["wording"] for check in first.get("premises", []) if check["verdict"] == "refuted"]
+    if _footing(first) == "fallen":
+        flaw = f"rest on “{refuted[0]}”, which the witnesses dispute" if refuted else "were cut off"
+        return f"{concludes}, but its steps {flaw}."
+    if (first["comparison"], _footing(first)) == ("differs", "untested"):
+        return f"{concludes}, but nothing in its steps could be confirmed in the image."
+    return f"{concludes}."
 
 
 def _revised(edit: Edit, record: ImageRecord) -> Finding:
     """An edit that no verdict accounts for, as every edit of the published method."""
-    old = record["original"][edit["start"] : edit["end"]]
-    place = [edit["end"] - len(old.lstrip()), edit["end"]]
-    claim = _claim("revision", "", edit["text"].strip(), [place], record)
+    old = record["original"][edit["start"] : edit["end"]].lstrip()
+    place = [edit["end"] - len(old), edit["end"]]
+    claim = _claim("revision", old.strip() or edit["text"].strip(), [place], record["question"])
     finding = Finding(claim=claim, verdict="hallucinated", reason=REVISED, subject="a revision")
     return _hallucinated(finding, [edit], record["original"])
 
 
-def _reviewed(record: ImageRecord, spans: Sequence[Span], found: Sequence[Finding]) -> Iterator[Finding]:
+def _reviewed(record: ImageRecord, found: Sequence[Finding]) -> Iterator[Finding]:
     """Where replies are taken at face value, a sentence that the reviewer let stand is one supported claim."""
     first = record["rounds"][0]
     if first["same"] is None:
@@ -177,22 +235,19 @@ def _reviewed(record: ImageRecord, spans: Sequence[Span], found: Sequence[Findin
     asked = [place for check in stated for place in check.get("spans", [[0, len(record["original"])]])]
     taken = [place for finding in found for place in _places(finding["claim"])]
     taken += [[edit["start"], edit["end"]] for edit in record["edits"]]
-    for span in spans:
-        place = [span.start, span.end]
-        if any(_overlap(place, one) for one in asked) and not any(_overlap(place, one) for one in taken):
-            claim = _claim("sentence", "", record["question"], [place], record)
+    for sentence in record["sentences"]:
+        if _is_under(sentence, asked) and not _is_under(sentence, taken) and "reason" not in sentence:
+            claim = _claim("sentence", sentence["text"], [sentence["span"]], record["question"])
             yield Finding(claim=claim, verdict="supported", reason=REVIEWED, subject="a sentence")
 
 
-def _claim(kind: str, about: str, question: str, places: Places, record: ImageRecord) -> Claim:
-    """A bare yes or no takes the words of its question, as does a claim that has none in the answer."""
-    words = record["original"][places[0][0] : places[0][1]] if places else ""
-    claim = Claim(kind=kind, wording=words, object=about, action="", negated=False, hedged=False, alternative=False)
+def _claim(kind: str, words: str, places: Places, question: str) -> Claim:
+    """A bare yes or no takes the words of its question."""
+    claim = Claim(kind=kind, wording=words, object="", action="", negated=False, hedged=False, alternative=False)
     reply = yes_or_no_word(words)
     if reply and reply.text == words.rstrip("."):
-        claim["wording"] = record["question"]
+        claim["wording"] = question
         claim["negated"] = reply.text.lower() == "no"
-    claim["wording"] = claim["wording"] or question
     if places:
         claim["span"] = list(places[0])
     if places[1:]:
@@ -224,9 +279,13 @@ def _claims(current: Round) -> list[Check]:
     return [check for check in current["checks"] if check.get("spans") != []]
 
 
-def _reached_a_verdict(current: Round) -> bool:
-    is_checked = any(check["verdict"] in ("supported", "refuted", "stated") for check in _claims(current))
-    return is_checked or current.get("comparison") == "agrees"
+def _footing(current: Round) -> Footing:
+    return footing(current.get("premises"), current.get("cut_off", False))
+
+
+def _comparison(current: Round) -> str | None:
+    """Steps that have fallen say nothing of the answer."""
+    return None if _footing(current) == "fallen" else current.get("comparison")
 
 
 def _is_standing(check: Check, edits_by_round: Sequence[Sequence[Edit]]) -> bool:
@@ -252,6 +311,16 @@ def _places(claim: Claim) -> list[list[int]]:
 
 def _start(finding: Finding) -> int:
     return finding["claim"].get("span", [0])[0]
+
+
+def _is_under(sentence: Sentence, places: Places) -> bool:
+    return any(_overlap(sentence["span"], place) for place in places)
+
+
+def _is_whole(check: Check, sentence: Sentence) -> bool:
+    """Whether the check is of that sentence, with or without its full stop."""
+    start, end = sentence["span"]
+    return any(first <= start and end - 1 <= last for first, last in check["spans"])
 
 
 def _overlap(one: Sequence[int], other: Sequence[int]) -> bool:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.dentist.quick.conclusion import without_instructions
 from core.english import answers
 from core.english.words import read_classes
 from core.models.roles import Encoder, Matrix
@@ -23,7 +24,7 @@ class Classifier:
         self.weights = stored(encoder.info, (examples, INVERSE_PENALTY), lambda: self._fit(examples))
 
     def classify(self, question: str) -> Category:
-        vector = self.encoder.embed([answers.stem(question)])[0]
+        vector = self.encoder.embed([answers.stem(without_instructions(question))])[0]
         log_odds = vector @ self.weights[:-1] + self.weights[-1]
         return "reasoning" if log_odds > 0 else "perception"
 

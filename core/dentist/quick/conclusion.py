@@ -1,38 +1,74 @@
-"""Have the model under test draw a short conclusion from its own steps, and compare the answer with it."""
+"""Have the model under test draw a short conclusion from its own steps, and compare the answer with it.
+
+Letters, numbers, yes and no are compared exactly. Anything else is left to an entailment model.
+"""
 
 import re
 from collections.abc import Callable
 
+import numpy as np
+
 from core.dentist.reviewer import Concluded
 from core.english import answers
 from core.english.edits import Edit
-from core.english.sentences import capitalised
-from core.english.words import number_in
+from core.english.sentences import Span, capitalised, sentences
+from core.english.words import NUMBERS
+from core.models.roles import Entailment
 
 PROMPT = "{question}\nReasoning: {reasoning}\nGiven this reasoning, what is the final answer? {form}"
 SHORT_ANSWER_WORDS = 6
-NUMBER = re.compile(r"(?<![\w.])-?\d+(?:[.,]\d+)*")
-NOT_COMPARED = Concluded("not_compared")
+NUMBER = re.compile(rf"(?<![\w.])-?\d+(?:[.,]\d+)*|\b(?:{'|'.join(NUMBERS)})\b", re.IGNORECASE)
+ENTAILED = 2 / 3  # the chance from which one text is taken to follow from another
+CONTRADICTED = 0.5
 
 
 def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callable[[str], str]) -> Concluded:
-    """Steps that were cut off have concluded nothing."""
+    """A conclusion that comes back "not_compared" is for `by_meaning`."""
 
     def drawn(form: str) -> str:
-        return ask(PROMPT.format(question=question, reasoning=steps, form=form))
+        return ask(PROMPT.format(question=without_instructions(question), reasoning=steps, form=form))
 
-    if cut_off:
-        return NOT_COMPARED
     if choices := answers.options(question):
         letter = answers.chosen(steps, choices) or answers.chosen(drawn("Answer with the letter."), choices)
         return _by_letter(answer, letter, choices)
     if answers.is_yes_or_no_question(question):
-        return _by_yes_or_no(answer, answers.yes_or_no(answer, question), drawn("Answer yes or no."))
+        return _by_yes_or_no(question, answer, answers.yes_or_no(drawn("Answer yes or no.")))
+    if answers.plain_words(answer) == answers.plain_words(steps):
+        last = sentences(answer)[-1]
+        return Concluded("not_compared") if cut_off else Concluded("agrees", last.text, said=last)
     conclusion = drawn("Answer with a single word, number or phrase.")
-    # A conclusion that the steps never reach is just a second guess.
-    if not answers.plain_words(conclusion) or not answers.contains(steps, conclusion):
-        return NOT_COMPARED
-    return _by_words(answer, conclusion)
+    if not _is_reached(conclusion, steps):
+        return Concluded("not_compared")
+    return _by_number(answer, conclusion)
+
+
+def by_meaning(question: str, answer: str, conclusion: str, model: Entailment) -> Concluded:
+    """An answer gives its own conclusion first or last. A short one is replaced, and a long one only marked."""
+    spans = sentences(answer)
+    ends = list(dict.fromkeys([spans[-1], spans[0]]))
+    asked = answers.stem(without_instructions(question))
+    pairs = [
+        (f"{context}{premise}", f"{context}{hypothesis}")
+        for end in ends
+        for context in ("", f"{asked} ")
+        for premise, hypothesis in ((conclusion, end.text), (end.text, conclusion))
+    ]
+    entailment, contradiction = np.moveaxis(model.judge(pairs).reshape(len(ends), -1, 2), -1, 0)
+    # The model takes unrelated fragments for contradictions, but seldom both ways, with the question and without.
+    agreeing = [end for end, chances in zip(ends, entailment, strict=True) if chances.max() >= ENTAILED]
+    differing = [end for end, chances in zip(ends, contradiction, strict=True) if chances.min() >= CONTRADICTED]
+    if agreeing and not differing:
+        return Concluded("agrees", conclusion, said=agreeing[0])
+    if agreeing or not differing:
+        return Concluded("not_compared", conclusion)
+    if _is_short(answer) and _is_short(conclusion) and not answers.options(question):
+        return Concluded("differs", conclusion, (_in_place_of(answer, capitalised(conclusion)),))
+    return Concluded("differs", conclusion, said=differing[0])
+
+
+def without_instructions(question: str) -> str:
+    """A closing "Answer with a single word" would leave no room for steps."""
+    return answers.AFTER_OPTIONS.split(question)[0]
 
 
 def as_choice(letter: str, answer: str, choices: dict[str, str]) -> Edit:
@@ -43,61 +79,64 @@ def as_choice(letter: str, answer: str, choices: dict[str, str]) -> Edit:
 
 def _by_letter(answer: str, letter: str | None, choices: dict[str, str]) -> Concluded:
     if letter is None:
-        return NOT_COMPARED
+        return Concluded("not_compared")
     chosen = answers.chosen(answer, choices)
     if chosen is None:
-        return Concluded("not_compared", letter)
-    if chosen == letter:
-        return Concluded("agrees", letter)
-    return Concluded("differs", letter, (as_choice(letter, answer, choices),))
+        return Concluded("not_compared", choices[letter])
+    if chosen != letter:
+        return Concluded("differs", letter, (as_choice(letter, answer, choices),))
+    said = next((span for span in sentences(answer) if answers.chosen(span.text, choices) == letter), None)
+    return Concluded("agrees", letter, said=said)
 
 
-def _by_yes_or_no(answer: str, says_yes: bool | None, reply: str) -> Concluded:
-    found = answers.yes_or_no(reply)
-    if found is None:
-        return NOT_COMPARED
-    conclusion = "Yes." if found else "No."
-    if says_yes is None:
-        return Concluded("not_compared", conclusion)
-    if says_yes == found:
-        return Concluded("agrees", conclusion)
-    return Concluded("differs", conclusion, (_in_place_of(answer, conclusion),))
+def _by_yes_or_no(question: str, answer: str, is_yes: bool | None) -> Concluded:
+    says_yes = answers.yes_or_no(answer, question)
+    if is_yes is None or says_yes is None:
+        return Concluded("not_compared")
+    conclusion = "Yes." if is_yes else "No."
+    if says_yes != is_yes:
+        return Concluded("differs", conclusion, (_in_place_of(answer, conclusion),))
+    word = answers.yes_or_no_word(answer)
+    return Concluded("agrees", conclusion, said=_sentence_at(word.start if word else 0, answer))
 
 
-def _by_words(answer: str, conclusion: str) -> Concluded:
-    """A short answer is replaced. A long one argues for what it says, so it can only be marked."""
-    if _is_said(conclusion, answer):
-        return Concluded("agrees", conclusion)
+def _by_number(answer: str, conclusion: str) -> Concluded:
+    """An answer opens with its result, or else ends on it."""
+    found = list(NUMBER.finditer(conclusion))
     stated = list(NUMBER.finditer(answer))
-    found = NUMBER.findall(conclusion)
-    is_short = len(answers.plain_words(answer)) <= SHORT_ANSWER_WORDS
-    if stated and len(found) == 1:
-        if _is_said(found[0], answer):
-            return Concluded("agrees", conclusion)
-        if is_short and len(stated) == 1:
-            return Concluded(
-                "differs", conclusion, (Edit(start=stated[0].start(), end=stated[0].end(), text=found[0]),)
-            )
-        return Concluded("differs", conclusion)
-    if is_short and len(answers.plain_words(conclusion)) <= SHORT_ANSWER_WORDS:
-        if _is_said(answer, conclusion):
-            return Concluded("agrees", conclusion)
-        return Concluded("differs", conclusion, (_in_place_of(answer, capitalised(conclusion)),))
-    return Concluded("not_compared", conclusion)  # other words may mean the same
+    is_pronoun = bool(found) and found[0][0] == "one" and found[0].start() > 0  # "the red one"
+    if len(found) != 1 or is_pronoun or not stated:
+        return Concluded("not_compared", conclusion)
+    result = stated[-1] if any(map(str.isalpha, answer[: stated[0].start()])) else stated[0]
+    said = _sentence_at(result.start(), answer)
+    if _value(result[0]) == _value(found[0][0]):
+        return Concluded("agrees", conclusion, said=said)
+    edit = Edit(start=result.start(), end=result.end(), text=found[0][0])
+    return Concluded("differs", conclusion, (edit,) if _is_short(answer) and len(stated) == 1 else (), said)
 
 
-def _is_said(phrase: str, text: str) -> bool:
-    """Whether the text has the phrase's words in a clause that is no more negative than the phrase."""
-    wanted = _words(phrase)
-    if answers.NEGATION.search(phrase):
-        return wanted <= _words(text)
-    clauses = re.split(r"[,;.!?]\s|\n", text)
-    return wanted <= _words(" ".join(clause for clause in clauses if not answers.NEGATION.search(clause)))
+def _is_reached(conclusion: str, steps: str) -> bool:
+    """A conclusion that the steps never reach is just a second guess."""
+    words = set(map(_value, answers.plain_words(conclusion))) - answers.FRAME
+    return bool(words) and words <= set(map(_value, answers.plain_words(steps)))
 
 
-def _words(text: str) -> set[str]:
-    words = {str(number_in(word) or word) for word in answers.plain_words(text)}
-    return words - {"a", "an", "the"} or words
+def _value(word: str) -> str | float:
+    """The same for "six", "6" and "6.0"."""
+    if word.lower() in NUMBERS:
+        return NUMBERS.index(word.lower())
+    try:
+        return float(".".join(answers.plain_words(word)))  # a comma that groups no thousands is a decimal point
+    except ValueError:
+        return word
+
+
+def _is_short(text: str) -> bool:
+    return len(answers.plain_words(text)) <= SHORT_ANSWER_WORDS
+
+
+def _sentence_at(place: int, text: str) -> Span:
+    return next(span for span in sentences(text) if place < span.end)
 
 
 def _in_place_of(answer: str, text: str) -> Edit:

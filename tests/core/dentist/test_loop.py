@@ -64,9 +64,16 @@ def test_at_the_limit_the_first_rounds_result_is_returned(run):
 
 def test_reasoning_asks_again_step_by_step_and_revises_from_that(run):
     subject = Subject(answers={"step by step": "Three times 2 is 6."})
-    record = run(subject, "reasoning", "$6.", "$6.", question="How much are three?", answer="$4.")
+    record = run(subject, "reasoning", "$6.", "no", "$6.", question="How much are three?", answer="$4.", paper=True)
     assert subject.asked == ["Let's think step by step. How much are three?"]
     assert (record["rounds"][0]["reasoning"], record["final"]) == ("Three times 2 is 6.", "$6.")
+
+
+@pytest.mark.parametrize(("logit", "final"), [(5, "$6."), (-5, "$4.")])
+def test_a_language_model_too_revises_only_from_steps_that_stand(run, logit, final):
+    subject = Subject({"pear": logit}, {"step by step": "The pears cost 2 each, so 6."})
+    record = run(subject, "reasoning", "$6.", "Is there a pear?", "$6.", question="How much are three?", answer="$4.")
+    assert (record["final"], record["stop"]) == (final, "converged")
 
 
 @pytest.mark.parametrize("reply", ["", "```json\n{}\n```", "It could be perception or reasoning."])
@@ -135,8 +142,8 @@ def test_as_published_a_sub_answer_is_generated_and_believed(run):
     ("branch", "replies", "asks", "reasons"),
     [
         ("perception", ["Is there a cup?"], True, False),
-        ("reasoning", ["A cup and a fork."], False, True),
-        ("none", ["Is there a cup?", "A cup and a fork."], True, True),
+        ("reasoning", ["A cup and a fork.", "None"], False, True),
+        ("none", ["Is there a cup?", "A cup and a fork.", "None"], True, True),
     ],
 )
 def test_an_ablation_skips_classification(run, branch, replies, asks, reasons):
@@ -257,3 +264,41 @@ def test_an_image_in_memory_is_known_by_its_pixels(models):
         return check_image(Image.new("RGB", (8, 8), colour), "What?", "Hm.", ImageSettings(**ROLES))["input"]["sha256"]
 
     assert digest("red") == digest("red") != digest("blue")
+
+
+def test_a_claim_that_a_later_sentence_repeats_is_checked_in_both(run):
+    record = run(Subject(), "perception", "Is there a cup?", "Is there a cup?", answer="A cup. It is a cup.")
+    assert (record["outcome"], questions(record)) == ("no_fault_found", ["Is there a cup?"])
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_a_language_model_sees_only_the_answer_and_its_edits_keep_the_markup(run, models, paper):
+    raw = "<think>Is that a zebra?</think><answer>A **cup** and a fork.</answer>"
+    second_round = ["no", "None"] if paper else ["None"]
+    record = run(
+        Subject({"fork": -5}), "perception", "Is there a fork?", "A cup.", *second_round, answer=raw, paper=paper
+    )
+    assert record["final"] == "<think>Is that a zebra?</think><answer>A **cup**.</answer>"
+    assert not any("zebra" in request or "<" in request for request in models["hf:chat"].asked)
+    assert "thinking" in [aside["kind"] for aside in record["asides"]]
+
+
+def test_the_models_own_reply_is_kept_whole_and_read_like_any_other(run):
+    reply = "A zebra?\n</think>\n\nA cup."
+    record = run(Subject(answers={"table": reply}), "perception", "Is there a cup?", answer="")
+    assert (record["original"], record["outcome"]) == (reply, "no_fault_found")
+    assert [reply[slice(*sentence["span"])] for sentence in record["sentences"]] == ["A cup."]
+
+
+def test_a_sentence_that_was_not_read_keeps_the_answer_from_being_cleared(run):
+    record = run(Subject(), "perception", "Is there a cup?", answer="There is a cup. 旁边有一只狗。")
+    assert (record["outcome"], record["verdict"]) == ("partly_checked", "cannot_tell")
+    assert [sentence.get("reason") for sentence in record["sentences"]] == [None, "not in English"]
+
+
+@pytest.mark.parametrize("answer", ["旁边有一只狗。", "<think>It could be a zebra, or"])
+def test_nothing_is_asked_about_a_reply_with_nothing_to_read(run, answer):
+    subject = Subject()
+    record = run(subject, answer=answer, branch="none")
+    assert (record["outcome"], record["verdict"], subject.asked) == ("not_checked", "cannot_tell", [])
+    assert (record["final"], record["sentences"][0]["unchecked"]) == (answer, True)

@@ -48,3 +48,12 @@ def test_a_claim_of_sound_gains_its_place_and_its_subject():
         assert finding["claim"]["object"].lower() in old["answer"][start:end].lower()
         assert finding["claim"]["object"].lower() in finding["subject"]
     assert old == released("hear.json")
+
+
+def test_a_stored_outcome_stands_although_less_would_be_cleared_today():
+    old = migrated_image(released("dentist.json"))
+    del old["sentences"], old["verdict"]
+    first = old["rounds"][0] | {"checks": old["rounds"][0]["checks"][:1], "revised": old["original"], "same": True}
+    new = migrated_image(old | {"rounds": [first], "final": old["original"], "edits": [], "outcome": "no_fault_found"})
+    assert (new["outcome"], new["verdict"]) == ("no_fault_found", "supported")
+    assert new["sentences"][-1]["unchecked"]

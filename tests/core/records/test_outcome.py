@@ -4,6 +4,7 @@ import pytest
 
 from core.claims import counts, findings
 from core.english.edits import Edit, differences, edited
+from core.english.sentences import sentences
 from core.records.outcome import with_outcome
 
 
@@ -18,7 +19,8 @@ def treated(text, checks=(), edits=(), question="What is here?", **fields):
     final = edited(text, edits)
     rounds = [{"checks": list(checks), "revised": final, "same": not edits, "edits": list(edits), **fields}]
     record = {"question": question, "original": text, "final": final, "rounds": rounds, "stop": "converged"}
-    return with_outcome(record)
+    split = [{"text": span.text, "span": [span.start, span.end]} for span in sentences(text)]
+    return with_outcome(record | {"sentences": split})
 
 
 def found(record, *fields):
@@ -84,3 +86,32 @@ def test_a_kind_of_claim_needs_no_word_here():
     assert found(treated("It runs.", [check("It runs.", ["runs"], kind="gait")]), "subject") == [
         ("runs", "thing (gait)")
     ]
+
+
+TWO = "A cup stands here. It looks cosy and warm."
+
+
+def test_no_fault_is_found_only_if_every_sentence_was_checked_and_stands():
+    record = treated(TWO, [check(TWO, ["cup"]), check(TWO, ["warm"])])
+    assert (record["outcome"], record["verdict"]) == ("no_fault_found", "supported")
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict", "reason", "claims"),
+    [
+        ([], "supported", "no sub-question was asked about it", 1),
+        (["It looks cosy and warm"], "unchecked", "a mood", 1),
+        (["cosy"], "unchecked", None, 2),
+        (["warm"], "unsure", None, 2),
+    ],
+)
+def test_anything_less_is_partly_checked(words, verdict, reason, claims):
+    record = treated(TWO, [check(TWO, ["cup"]), check(TWO, words, verdict, reason="a mood")])
+    assert (record["outcome"], record["verdict"]) == ("partly_checked", "cannot_tell")
+    assert (record["sentences"][1].get("reason"), len(findings(record["sentences"]))) == (reason, claims)
+
+
+def test_a_conclusion_that_agrees_clears_only_its_own_sentence():
+    record = treated(TWO, comparison="agrees", conclusion="Warm.", spans=[[19, len(TWO)]])
+    assert found(record, "verdict") == [("It looks cosy and warm.", "supported")]
+    assert (record["outcome"], record["sentences"][0]["unchecked"]) == ("partly_checked", True)
