@@ -87,7 +87,7 @@ def body_of(raw: str, question: str = "") -> Body:
         mark("thinking", start, end)
         spoken = spoken[:start] + "\n" * (end - start) + spoken[end:]
     tags = [tag for tag in tags if not kinds[tag.start()]]
-    turn = _answering(list(_turns(spoken, tags)), spoken, question)
+    turn = _answering(list(_turns(spoken, tags, question)), spoken, question)
     mark("prompt" if _has_words(spoken[: turn.label]) else "markup", 0, turn.start)
     mark("turn" if _has_words(spoken[turn.end :]) else "markup", turn.end, len(raw))
 
@@ -152,7 +152,7 @@ def _thoughts(tags: Sequence[re.Match[str]], length: int) -> list[tuple[int, int
     return [*thoughts, (opened.start(), length)] if opened else thoughts
 
 
-def _turns(spoken: str, tags: Sequence[re.Match[str]]) -> Iterator[Turn]:
+def _turns(spoken: str, tags: Sequence[re.Match[str]], question: str) -> Iterator[Turn]:
     """The first has no label, and may be empty."""
     side: Signal = ""
     label = start = 0
@@ -161,6 +161,8 @@ def _turns(spoken: str, tags: Sequence[re.Match[str]]) -> Iterator[Turn]:
         is_noun = found[0] == "model" and _has_words(spoken[: found.start()])
         if (is_noun or "Answer" in found[0] or "Response" in found[0]) and not is_asked:
             continue  # these words label a turn only after a question
+        if found[0].strip("#* ").startswith("Q") and not question:
+            continue  # a reviewer that was asked for questions may label them so
         yield Turn(side, label, start, found.start())
         side = signal
         is_asked = signal == "prompt" or (is_asked and signal == "stop")

@@ -1,103 +1,229 @@
-"""Take the false claims out of an answer, in its own words. A sentence that would not read well without them goes."""
+"""Take the false claims out of an answer. Where they cannot be cut cleanly, the others are restated in their words."""
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
 from core.claims import Claim, Finding, Sentence
-from core.english.edits import Edit, merged, sentence_removals, shifted, without_items
-from core.english.sentences import Span
-from core.english.words import can_be
+from core.english.answers import AUXILIARY, NEGATION, plain_words
+from core.english.edits import Edit, edited, sentence_removals, shifted, without_items
+from core.english.reader import PlainAnswer, read
+from core.english.sentences import ENDINGS, Span, capitalised, listed
+from core.english.statements import denial
+from core.english.traced import written
+from core.english.words import FINITE, tag, with_article
 from core.hearing.claims import phrase_of
 
-JOINT = re.compile(r",? (and|or|while|as) |, ")  # all that may stand between two items of a list
-LAST_JOINT = re.compile(r"(?:,? (?:and|or|but|while|as well as|followed by)|,) ")
-MODAL = re.compile(r" (?:can|could|may|might|will)\b")  # a verb that need not agree with its subject
-AGREEING = re.compile(r"\b(?:is|are|was|were)\b")
-ALSO = re.compile(r"\balso |\A(?:Also|Additionally|In addition), (\w)")
-PAIRED = ("*", '"', "“”", "()", "[]")
+# A list's own joints say nothing of the items. The others relate the two that they stand between, and no third.
+JOINT = re.compile(
+    r"(?P<related>,? (?:(?:and )?then|but|as well as|followed by|along with) )|,? (?:and|or|while|as) |, "
+)
+ALSO = re.compile(r"\balso |\A(?:Also|Additionally|In addition|Then|Next),? (\w)")
+NEEDS_SEVERAL = {
+    "both",
+    "either",
+    "neither",
+    "between",
+    "mix",
+    "combination",
+    "two",
+    "three",
+    "only",
+    "all",
+    "together",
+}
+PAIRED = ('"', "“”", "()", "[]")
 
 
-def corrections(answer: str, sentences: Sequence[Sentence]) -> list[Edit]:
-    """The edits that leave only what was not refuted."""
+@dataclass(frozen=True)
+class Placed:
+    """A claim, where it stands in the plain words of its sentence."""
+
+    claim: Claim
+    start: int
+    end: int
+    is_false: bool
+
+
+def corrections(answer: str, sentences: Sequence[Sentence], question: str = "") -> list[Edit]:
+    """The edits of a raw reply that leave only what was not refuted."""
+    plain = read(answer, question)
     findings = [finding for sentence in sentences for finding in sentence["claims"]]
-    refuted = [finding["claim"] for finding in findings if finding["verdict"] == "hallucinated"]
+    refuted = {phrase_of(finding["claim"]) for finding in findings if finding["verdict"] == "hallucinated"}
     edits = []
     dropped = []
-    for number, sentence in enumerate(sentences):
-        inside = _inside(sentence, [_is_false(finding, refuted) for finding in sentence["claims"]])
-        if inside is None:
-            dropped.append(Span(sentence["text"], *sentence["span"]))
-            continue
-        edits += inside
-        if dropped and len(dropped) == number:
-            edits += _without_also(sentence)
-    return merged([*edits, *sentence_removals(answer, dropped)])
+    for number, (span, own) in enumerate(_whole_sentences(plain, sentences)):
+        claims = _placed(plain, span, own, refuted)
+        if any(claim.is_false for claim in claims) and all(one.is_false or one.claim["hedged"] for one in claims):
+            dropped.append(span)
+        elif any(claim.is_false for claim in claims):
+            edits += shifted(_mended(span.text, claims), span.start)
+        elif not claims and plain.is_under(span, dropped):  # "It is loud.", in the list item of a false sound
+            dropped.append(span)
+        elif dropped and len(dropped) == number:
+            edits += shifted(_without_also(span.text), span.start)
+    return plain.edits([*edits, *sentence_removals(plain.text, dropped)])
 
 
-def _is_false(finding: Finding, refuted: Sequence[Claim]) -> bool:
-    """A guess goes too, if it only repeats a claim that was refuted."""
-    claim = finding["claim"]
-    if claim["hedged"] and finding["verdict"] == "cannot_tell":
-        return any(phrase_of(claim) == phrase_of(other) for other in refuted)
-    return finding["verdict"] == "hallucinated"
+def _whole_sentences(plain: PlainAnswer, sentences: Sequence[Sentence]) -> Iterator[tuple[Span, list[Finding]]]:
+    """Each in the plain text. A very long one was read in pieces, which end at a comma."""
+    first = None
+    findings: list[Finding] = []
+    for sentence in sentences:
+        start, end = plain.in_text(*sentence["span"])
+        first = start if first is None else first
+        findings += sentence["claims"]
+        if not plain.text.startswith(", ", end - 1) or sentence is sentences[-1]:
+            if first < end:
+                yield Span(plain.text[first:end], first, end), findings
+            first, findings = None, []
 
 
-def _inside(sentence: Sentence, is_false: Sequence[bool]) -> list[Edit] | None:
-    """The edits within a sentence, or None if it has to go."""
-    if not any(is_false):
+def _placed(plain: PlainAnswer, span: Span, findings: Sequence[Finding], refuted: set[str]) -> list[Placed]:
+    """Each place of each claim, in order. A guess is false too, if it only repeats a claim that was refuted."""
+    placed = []
+    for finding in findings:
+        claim = finding["claim"]
+        is_echo = claim["hedged"] and finding["verdict"] == "cannot_tell" and phrase_of(claim) in refuted
+        is_false = finding["verdict"] == "hallucinated" or is_echo
+        for place in [claim["span"], *claim.get("repeats", [])]:
+            start, end = plain.in_text(*place)
+            placed.append(Placed(claim, start - span.start, end - span.start, is_false))
+    return sorted(placed, key=lambda claim: (claim.start, claim.end))
+
+
+def _mended(text: str, claims: Sequence[Placed]) -> list[Edit]:
+    """A yes, no or letter that opens the sentence stays only if all that it affirms is true."""
+    word = [claim for claim in claims if _is_reply(text, claim)]
+    others = [claim for claim in claims if claim not in word]
+    if not word:
+        return _cut(text, claims) or [Edit(start=0, end=len(text), text=_restated(text, claims))]
+    start = len(text) - len(text[word[0].end :].lstrip(" ,.:;)-–—"))
+    stands = not any(claim.is_false for claim in word)
+    if all(claim.is_false for claim in others):
+        left = f"{text[: word[0].end]}." if stands else _restated(text, claims)
+    elif others[0].start < start:
+        left = _restated(text, others)
+    else:
+        moved = [replace(claim, start=claim.start - start, end=claim.end - start) for claim in others]
+        rest = edited(text[start:], _mended(text[start:], moved) if any(one.is_false for one in moved) else [])
+        left = text[:start] + rest if stands else capitalised(rest)
+    return [Edit(start=0, end=len(text), text=left)]
+
+
+def _is_reply(text: str, claim: Placed) -> bool:
+    words = text[claim.start : claim.end].lower()
+    return words in ("yes", "no") or len(words) == 1
+
+
+def _cut(text: str, claims: Sequence[Placed]) -> list[Edit]:
+    """The edits that take the false claims out of a list; none if what is left might not read well."""
+    kept = [number for number, claim in enumerate(claims) if not claim.is_false]
+    items = [(claim.start, claim.end) for claim in claims]
+    before = text[: claims[0].start]
+    after = text[claims[-1].end :].rstrip("".join(ENDINGS))
+    if any(one.end > other.start for one, other in pairwise(claims)) or NEEDS_SEVERAL & set(
+        plain_words(before + after)
+    ):
         return []
-    text = sentence["text"]
-    offset = sentence["span"][0]
-    claims = [finding["claim"] for finding in sentence["claims"]]
-    kept = [number for number, false in enumerate(is_false) if not false]
-    items = _items(text, [(claim["span"][0] - offset, claim["span"][1] - offset) for claim in claims], kept)
-    if not items or all(claims[number]["hedged"] for number in kept) or not _comes_apart(text, items, claims, kept):
-        return None
-    edits = without_items(text, items, kept)
-    return shifted(edits, offset) if all(_is_balanced(text[edit["start"] : edit["end"]]) for edit in edits) else None
-
-
-def _items(text: str, spans: list[tuple[int, int]], kept: Sequence[int]) -> list[tuple[int, int]]:
-    """The claims as items of a list, if they are one. At its end, the words after a claim stay or go with it."""
-    after = text[spans[-1][1] :].rstrip(".!")
-    if not kept or any(one[1] > other[0] for one, other in pairwise(spans)):
-        return []
-    if _agrees_with_the_whole_list(text[: spans[0][0]], after):
+    if not _comes_apart(text, claims, kept):
         return []
     last = kept[-1]
-    if last < len(spans) - 1:
-        gap = text[spans[last][1] : spans[last + 1][0]]
-        if not (joint := LAST_JOINT.search(gap) or JOINT.fullmatch(gap)):
+    has_verb = _has_verb(before) or _is_clause(claims[last])
+    if last < len(claims) - 1:  # the words up to the next joint are about the last claim that stays
+        joint = JOINT.search(text, claims[last].end, claims[last + 1].start)
+        if not joint or _is_subordinate(before):
             return []
-        spans[last] = (spans[last][0], spans[last][1] + joint.start())
-        spans[-1] = (spans[-1][0], spans[-1][1] + (0 if MODAL.match(after) else len(after)))
-    return spans
+        items[last] = (claims[last].start, joint.start())
+        has_verb = has_verb or _has_verb(text[claims[last].end : joint.start()])
+        is_shared = not has_verb and not _is_clause(claims[-1]) and _opens_with_modal(after)
+        items[-1] = (claims[-1].start, claims[-1].end + (0 if is_shared else len(after)))
+    if not has_verb and not _opens_with_modal(after) and any(word.is_("VB") for word in tag(f"They{after}")):
+        return []  # a verb such as "are heard" or "fill the air" agrees with the whole list
+    edits = without_items(text, items, kept)
+    return edits if all(_is_balanced(text[edit["start"] : edit["end"]]) for edit in edits) else []
 
 
-def _agrees_with_the_whole_list(before: str, after: str) -> bool:
-    """As "both" and "there are" do before it, and "are heard" and "fill the air" after it."""
-    if before.lower().endswith(("both ", "are ", "were ")):
-        return True
-    words = after.split()
-    if not words or after.startswith(",") or MODAL.match(after):
-        return False
-    return can_be(words[0], "VERB") and not words[0].endswith("ing")
-
-
-def _comes_apart(text: str, items: Sequence[tuple[int, int]], claims: Sequence[Claim], kept: Sequence[int]) -> bool:
-    """Whether a plain joint stands on each side of what goes, and what comes after it can do without it."""
+def _comes_apart(text: str, claims: Sequence[Placed], kept: Sequence[int]) -> bool:
+    """Whether plain joints stand round what goes, and the claim after it can take its place."""
     for left, right in pairwise([-1, *kept]):
-        sides = [text[items[number][1] : items[number + 1][0]] for number in (left, right - 1) if number >= 0]
-        if right > left + 1 and not (all(map(JOINT.fullmatch, sides)) and _stands_alone(claims[right])):
+        if right == left + 1:
+            continue
+        gone, heir = claims[left + 1], claims[right]
+        sides = [JOINT.fullmatch(text, claims[n].end, claims[n + 1].start) for n in (left, right - 1) if n >= 0]
+        if not all(side and (left < 0 or not side["related"]) for side in sides) or not _stands_alone(heir.claim):
             return False
-    verb_comes_last = AGREEING.fullmatch(text[: items[0][0]].rstrip().rpartition(" ")[2])
-    return not verb_comes_last or _has_article(claims[0]) == _has_article(claims[kept[0]])
+        if any(gone.claim[stance] != heir.claim[stance] for stance in ("negated", "hedged")):
+            return False
+        if left < 0 and gone.start and _is_clause(gone) != _is_clause(heir):
+            return False
+    opening = plain_words(text[: claims[0].start])[-1:]
+    if opening in (["is"], ["was"]):
+        return _has_article(claims[0].claim) == _has_article(claims[kept[0]].claim)
+    return opening not in (["are"], ["were"]) or not _has_article(claims[kept[0]].claim)
+
+
+def _restated(text: str, claims: Sequence[Placed]) -> str:
+    """Each clause as a sentence, and the other sounds as one list. Alternatives stay together, and guesses go."""
+    kept = list({id(one.claim): one for one in claims if not one.is_false and not one.claim["hedged"]}.values())
+    said = []
+    heard = []
+    for _, run in groupby(kept, key=lambda one: one.claim.get("group") or id(one)):
+        options = list(run)
+        claim = options[0].claim
+        wording = " or ".join(_wording(option.claim) for option in options)
+        if claim["negated"] and not NEGATION.search(wording):
+            said.append(denial(written(phrase_of(claim) or wording)).text)
+        elif _is_clause(options[0]) and wording.lower().startswith(claim["wording"].lower()):
+            said.append(f"{capitalised(wording)}.")
+        else:
+            heard.append(wording)
+    if heard:
+        said.append(f"{capitalised(listed(heard))}{' can be heard.' if text.endswith(ENDINGS) or said else ''}")
+    return " ".join(dict.fromkeys(said))
+
+
+def _wording(claim: Claim) -> str:
+    """Its words, as they can stand inside another sentence."""
+    wording = claim["wording"]
+    if claim["kind"] == "speech":
+        return f'the words "{wording}"'
+    if claim["action"] == "saying":  # which needs the words that were said
+        return f"{with_article(claim['object']) if _has_article(claim) else claim['object']} speaking".strip()
+    if not _stands_alone(claim):
+        return claim["action"]
+    return wording if wording[1:2].isupper() else wording[0].lower() + wording[1:]
+
+
+def _is_clause(placed: Placed) -> bool:
+    """As "a dog barks" and "a dog is barking" are, and "a dog barking" is not."""
+    claim = placed.claim
+    words = plain_words(claim["wording"])
+    if claim["kind"] != "sound" or any(map(AUXILIARY.fullmatch, words)):
+        return claim["kind"] == "sound"
+    if claim["action"]:
+        return claim["action"] not in words and not {"being", "of", "played"}.intersection(words)
+    return _has_verb(claim["wording"])
+
+
+def _has_verb(words: str) -> bool:
+    return any(word.is_(*FINITE) or word.lower in ("hear", "heard") for word in tag(words))
+
+
+def _opens_with_modal(words: str) -> bool:
+    """A verb such as "can" need not agree with its subject."""
+    return any(word.is_("MD") for word in tag(words)[:1])
+
+
+def _is_subordinate(opening: str) -> bool:
+    """As "While" or "With the sound of" makes the first claim, which then needs the rest of its sentence."""
+    return "," not in opening and not _has_verb(opening) and any(word.is_("IN", "W") for word in tag(opening)[:1])
 
 
 def _stands_alone(claim: Claim) -> bool:
     """Not the "growls" of "a dog barks and growls"."""
-    return bool(claim["object"]) or claim["action"] in claim["wording"] or _has_article(claim)
+    return bool(claim["object"]) or claim["action"] in claim["wording"].lower() or _has_article(claim)
 
 
 def _has_article(claim: Claim) -> bool:
@@ -105,13 +231,10 @@ def _has_article(claim: Claim) -> bool:
 
 
 def _is_balanced(text: str) -> bool:
-    return all(sum(map(text.count, marks)) % 2 == 0 for marks in PAIRED) and text.count("**") % 2 == 0
+    return all(sum(map(text.count, marks)) % 2 == 0 for marks in PAIRED)
 
 
-def _without_also(sentence: Sentence) -> list[Edit]:
-    """A sentence that now comes first has nothing to add to."""
-    also = ALSO.search(sentence["text"])
-    if not also:
-        return []
-    offset = sentence["span"][0]
-    return [Edit(start=offset + also.start(), end=offset + also.end(), text=(also[1] or "").upper())]
+def _without_also(text: str) -> list[Edit]:
+    """A sentence that now comes first has nothing to add to, or to follow."""
+    also = ALSO.search(text)
+    return [Edit(start=also.start(), end=also.end(), text=(also[1] or "").upper())] if also else []

@@ -84,7 +84,7 @@ def _stretch(text: str, stance: Stance | None) -> Stretch:
 def form_of(claim: Stretch) -> str:
     """Claims of one form can stand in for each other: "a dog barks" for "rain falls", but not for "barking"."""
     actions = [word for word, role in zip(claim.words, claim.roles, strict=True) if role == "action"]
-    is_clause = {"is", "are"} & set(claim.words) or any(not action.endswith("ing") for action in actions)
+    is_clause = {"is", "are", "be"} & set(claim.words) or any(not action.endswith("ing") for action in actions)
     if {"not", "No", "Nobody"} & set(claim.words):
         return "denial"
     if is_clause:
@@ -149,7 +149,9 @@ def loss_of(member: Member, batch: Sequence[Labelled]) -> Tensor:
     return torch.stack(losses).sum() / BATCH
 
 
-def train(labelled: Sequence[Labelled], dice: random.Random) -> Member:
+def train(labelled: Sequence[Labelled], seed: int) -> Member:
+    torch.manual_seed(seed)
+    dice = random.Random(seed)
     member = Member()
     steps = [batch for _ in range(EPOCHS) for batch in batches(labelled, dice)]
     optimiser = torch.optim.AdamW(member.parameters(), LEARNING_RATE, weight_decay=0.05)
@@ -164,12 +166,10 @@ def train(labelled: Sequence[Labelled], dice: random.Random) -> Member:
 
 
 def main() -> None:
-    torch.manual_seed(0)
-    dice = random.Random(0)
     encoder = registry.encoder()
-    examples = list(with_copies(read_examples(), dice))
+    examples = list(with_copies(read_examples(), random.Random(0)))
     labelled = [(features(encoder, one.words).half(), labels_of(one)) for one in tqdm(examples, "Reading")]
-    members = nn.ModuleList(train(labelled, dice) for _ in range(MEMBERS))
+    members = nn.ModuleList(train(labelled, seed) for seed in range(MEMBERS))
     save_file(members.half().state_dict(), WEIGHTS)
 
 

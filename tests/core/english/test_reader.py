@@ -116,6 +116,7 @@ def test_a_reply_that_never_answers_is_left_unread(raw):
 def test_a_reply_keeps_its_layout_without_its_thoughts():
     raw = "[THINK]A cat?[/THINK]<answer>1. A **dog**.</answer>"
     assert (reply_in(raw), has_thoughts(raw), has_thoughts("A dog.")) == ("1. A **dog**.", True, False)
+    assert reply_in("Q: Is there a cat?\nQ: Is it red?") == "Q: Is there a cat?\nQ: Is it red?"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.hearing.claims import MOST_CLAIMS, phrase_of, read_answer
+from core.claims import findings
+from core.hearing.claims import counted_once, phrase_of, read_answer
 from core.hearing.tagger.fitting import read_examples
 from core.hearing.tagger.network import WEIGHTS, Tagger
 from core.hearing.vocabulary import SPEECH, VOCABULARY, targets_for
@@ -46,6 +47,10 @@ def phrases(claims):
         ("A woman is walking on the beach.", []),
         ("I can't hear audio.", []),
         ("**Key Details:**", []),
+        ("**Sounds**", []),
+        ("0:15-0:20 rooster crows", ["rooster crowing"]),
+        ("There is a melody played on a flute.", ["flute playing"]),
+        ("A dog can be heard barking, and a siren can be heard in the distance.", ["dog barking", "siren"]),
         ("The thumbnail shows 50% of a cat.", []),
     ],
 )
@@ -99,9 +104,88 @@ def test_all_speech_is_listened_for_alike_but_laughter_is_not(tagger):
     assert [target["phrase"] for target in targets.values()] == [SPEECH, SPEECH, SPEECH, "man laughing"]
 
 
-def test_claims_past_the_limit_are_left_unchecked(tagger):
-    statements = read_answer("I hear a dog barking. " * (MOST_CLAIMS + 1), tagger)
-    assert (len(statements[-2].claims), statements[-1].claims, statements[-1].topic) == (1, (), "sound")
+@pytest.mark.parametrize(
+    ("answer", "wording"),
+    [
+        ("I hear a person blowing their nose.", "a person blowing their nose"),
+        ("I hear a person playing a stringed instrument, possibly a violin.", "a person playing a stringed instrument"),
+    ],
+)
+def test_a_span_ends_where_its_phrase_does(tagger, answer, wording):
+    assert answer[slice(*claims_in(answer, tagger)[0]["span"])] == wording
+
+
+SOUNDS = "\nA. dog barking\nB. siren wailing\nC. None of these"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "expected"),
+    [
+        (f"Which sound is in the clip?{SOUNDS}", "B", ["siren wailing"]),
+        (f"Which sound is in the clip?{SOUNDS}", "The answer is (a).", ["dog barking"]),
+        (f"Which sound is in the clip?{SOUNDS}", "siren wailing", ["siren wailing"]),
+        (f"Which sound is in the clip?{SOUNDS}", "(B) siren wailing", ["siren wailing"]),
+        (f"Which sound is NOT in the clip?{SOUNDS}", "B", ["no siren wailing"]),
+        (f"Which sound is NOT in the clip?{SOUNDS}", "B. siren wailing", ["no siren wailing"]),
+        (f"Which sound is in the clip?{SOUNDS}", "C", []),
+        ("Is there a dog barking?\nA. Yes\nB. No", "B", ["no dog barking"]),
+        ("Listen closely. Is there a dog barking? Answer yes or no.", "Yes", ["dog barking"]),
+    ],
+)
+def test_a_choice_claims_its_option(tagger, question, answer, expected):
+    assert sorted(set(phrases(claims_in(answer, tagger, question)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "times"),
+    [
+        ("0:00-0:04 dog barks\n0:15-0:20 rooster crows", [[0, 4], [15, 20]]),
+        ("0:00-0:04 dog barks 0:15-0:20 rooster crows", [[0, 4], [15, 20]]),
+        ("From 01:10 to 01:25 a dog is barking.", [[70, 85]]),
+        ("A dog barks (0-4 s), and a rooster crows (15.5-20 s).", [[0, 4], [15.5, 20]]),
+        ("A dog barks, and between 3 and 8 seconds a rooster crows.", [None, [3, 8]]),
+        ("A dog barks between 3 and 8 seconds and a rooster crows.", [[3, 8], None]),
+        ("At around three seconds, a dog barks, and later a rooster crows.", [[3, 3], None]),
+        ("A dog barks at 0:02 and 0:15.", [[2, 2], [15, 15]]),
+        ("A dog barks in the first 5 seconds.", [[0, 5]]),
+        ("A dog barks at the start, and a rooster crows towards the end of the clip.", ["start", "end"]),
+        ("The clip opens with a dog barking and ends with a rooster crowing.", ["start", "end"]),
+        ("### 0:10-0:12\n- A dog barks", [[10, 12]]),
+        ('[{"sound": "dog barking", "start": 1.5, "end": 4}]', [[1.5, 4]]),
+        ("A dog barks for 3 seconds, every 2 seconds, 2-3 times, at the end of the street, at 5:30 pm.", [None]),
+    ],
+)
+def test_a_claim_has_the_time_that_is_given_for_it(tagger, answer, times):
+    assert [claim["during"] or claim["part"] for claim in claims_in(answer, tagger)] == times
+
+
+@pytest.mark.parametrize(
+    ("answer", "order"),
+    [
+        ("A dog barks, followed by a rooster crowing.", [("dog", "rooster")]),
+        ("A dog barks. Then a rooster crows.", [("dog", "rooster")]),
+        ("A rooster crows after a dog barks.", [("dog", "rooster")]),
+        ("After a dog barks, a rooster crows.", [("dog", "rooster")]),
+        ("A dog barks while a rooster crows.", []),
+        ("A dog barks next to a rooster crowing.", []),
+    ],
+)
+def test_a_claim_knows_which_other_it_follows(tagger, answer, order):
+    claims = claims_in(answer, tagger)
+    names = {tuple(claim["span"]): claim["object"] for claim in claims}
+    assert [(names[tuple(claim["after"])], claim["object"]) for claim in claims if claim["after"]] == order
+
+
+def test_one_voice_named_three_ways_is_counted_once_but_two_voices_are_two(tagger):
+    def counted(answer):
+        judged = [
+            {"claims": [{"claim": claim, "verdict": "supported", "subject": SPEECH} for claim in statement.claims]}
+            for statement in read_answer(answer, tagger)
+        ]
+        return [len(finding["claim"].get("repeats", [])) for finding in findings(counted_once(judged))]
+
+    assert counted("I hear a man speaking. His voice is calm. The speech is clear.") == [2]
+    assert counted("A man speaks and a woman speaks.") == [0, 0]
 
 
 WORDS = st.sampled_from(["I hear", "a dog", "barking", "no", "or", ",", ".", '"', "**", "(", "\n", "says", "é", "3."])
