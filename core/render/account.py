@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from core.english.sentences import listed
 from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round, Stop
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
-from core.records.outcome import Record
+from core.records.outcome import Record, footing
 from core.render.marks import Mark, marks_of
 from core.render.wording import WORDS, State, explanation, short_name, with_side
 
@@ -25,12 +25,12 @@ CLASSES = {
     "reasoning": "A reasoning question, so the model is asked again, step by step.",
     None: "The question was given no class, so the answer gets both treatments.",
 }
-OUTCOMES: dict[Outcome | None, str] = {
+OUTCOMES: dict[Outcome, str] = {
     "corrected": "The answer was corrected.",
     "partly_corrected": "The answer was partly corrected.",
     "doubts_remain": "Nothing was edited.",
 }
-COMPARISONS: dict[Comparison | None, str] = {
+COMPARISONS: dict[Comparison, str] = {
     "agrees": "Asked to think step by step, the model comes to the same answer.",
     "differs": "Asked to think step by step, the model comes to another answer.",
     "not_compared": "The answer was not compared with the model’s steps.",
@@ -217,7 +217,10 @@ def _image_summary(record: ImageRecord) -> Iterator[str]:
     if record["stop"] == "unreadable":
         yield "The reviewer’s reply could not be read."
     elif first and "comparison" in first:
-        yield COMPARISONS[first["comparison"]]
+        is_fallen = footing(first.get("premises"), first.get("cut_off", False)) == "fallen"
+        yield (
+            "The model’s steps do not stand, so they settle nothing." if is_fallen else COMPARISONS[first["comparison"]]
+        )
     elif record["settings"]["paper"]:
         yield "As published: every sub-answer is believed."
     if record.get("outcome") in OUTCOMES:

@@ -17,6 +17,7 @@ from core.render.markdown import NOWHERE, Document, Piece
 from core.render.wording import NOT_READ, WORDS, State, explanation, state_of, wording_of
 
 FOLDED = {"thinking": "Thinking", "prompt": "The prompt, repeated", "turn": "A later turn that the model made up"}
+LONGEST_CORRECTION = 60  # characters
 CLAIM = Markup('<span class="mark {classes}" data-marks="{numbers}"{button}>{text}</span>')
 BUTTON = Markup(' role="button" tabindex="0" title="{0}" aria-description="{0}"')
 
@@ -43,8 +44,9 @@ class Mark:
 
     @property
     def correction(self) -> str:
-        """The words that were put in its place, if any."""
-        return self.finding.get("correction", "") if self.finding else ""
+        """The words that were put in its place, if they are few. The corrected answer shows any others."""
+        words = self.finding.get("correction", "") if self.finding else ""
+        return words if len(words) <= LONGEST_CORRECTION else ""
 
     @property
     def remarks(self) -> list[str]:
@@ -115,7 +117,9 @@ class Prose:
             for start, end in marks[number].spans:
                 for place in self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]:
                     self._covers[place].append(number)
-        self._last_places = {numbers[0]: place for place, numbers in sorted(self._covers.items())}
+        shown = [(numbers[0], place) for place, numbers in sorted(self._covers.items())]
+        self._first_ends = {number: place for number, place in shown if place < marks[number].spans[0][1]}
+        """The last letter on which each mark shows in its first span. Its correction follows that."""
 
     @property
     def unplaced(self) -> list[int]:
@@ -156,7 +160,7 @@ class Prose:
             button=BUTTON.format(mark.word) if begins else "",
             text=text,
         )
-        if mark.correction and last == self._last_places[numbers[0]]:
+        if mark.correction and last == self._first_ends.get(numbers[0]):
             html += Markup(" <ins>{}</ins>").format(mark.correction)
         return html
 

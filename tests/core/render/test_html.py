@@ -15,7 +15,7 @@ from core.media.playable import playable
 from core.records.saved import from_json, read_saved
 from core.render.html import marked_answer, result_html
 from core.render.markdown import Document
-from core.render.marks import Mark, Prose
+from core.render.marks import LONGEST_CORRECTION, Mark, Prose
 from core.render.report import write_report
 from core.render.terminal import lines
 from core.render.wording import WORDS, byline, headline, short_name, tone
@@ -95,7 +95,15 @@ def counts_everywhere(file):
     terminal = Counter(words[word] for word in re.findall(rf"^  ({'|'.join(words)})  ", listed, re.MULTILINE))
     (group,) = write_report([file], file.with_suffix(".html")).figures["groups"]
     false, undecided = (group["claims"][verdict]["count"] for verdict in ("hallucinated", "undecided"))
-    drawn = [(n["hallucinated"], n["cannot_tell"] + n["unconfirmed"], n["supported"]) for n in (page, terminal)]
+    unread = sum(sentence.get("unchecked", False) for sentence in record["sentences"])  # these are no claims
+    drawn = [
+        (
+            seen["hallucinated"],
+            seen["cannot_tell"] + seen["unconfirmed"] + seen["unchecked"] - unread,
+            seen["supported"],
+        )
+        for seen in (page, terminal)
+    ]
     return [*drawn, (false, undecided, group["claims"]["total"] - false - undecided)]
 
 
@@ -158,7 +166,7 @@ def test_marks_add_no_markup_of_the_texts_own_and_lose_no_word(text, start, leng
     html = Prose(text, [Mark("hallucinated", text, "", marks[0].spans, {"correction": new})]).html()
     assert set(re.findall(r"<(\w+)", html)) <= TAGS
     assert words_of(Document(text).html()).count("dog") == text.count("dog")
-    assert html.count("<ins>") == bool(new and "data-marks" in html)
+    assert html.count("<ins>") == bool(0 < len(new) <= LONGEST_CORRECTION and "data-marks" in html)
 
 
 @pytest.mark.parametrize(
