@@ -18,11 +18,13 @@ __all__ = [
     "SoundSettings",
     "__version__",
     "check_image",
+    "check_many",
     "check_sound",
+    "make_report",
 ]
 
 if TYPE_CHECKING:
-    from core.public import ImageSettings, SoundSettings, check_image, check_sound
+    from core.public import ImageSettings, SoundSettings, check_image, check_many, check_sound, make_report
 else:
 
     def __getattr__(name: str) -> object:

@@ -103,7 +103,7 @@ def _probes(commands: Commands) -> None:
     for command in (hear, dentist):
         command.add_argument("rows", type=Path, metavar="FOLDER_OR_ROWS")
         command.add_argument("--out", type=Path, required=True, metavar="RESULTS.jsonl")
-    add_settings(hear, SoundSettings, ["answer", "evidence"], without=["control"])
+    add_settings(hear, SoundSettings, ["answer"], without=["control"])
     add_settings(dentist, ImageSettings, ["answer", "evidence"], without=["vqa"])
 
 
