@@ -165,10 +165,10 @@ def test_a_row_cannot_leave_an_upload(photos, photo, tmp_path):
 
 
 def test_the_report_has_the_terminals_figures_and_a_reply_stays_text(cli, models, photos, tmp_path):
-    models["hf:scripted"].answers["dog"] = "<script>alert(1)</script>"
+    models["hf:scripted"].answers["dog"] = "<img src=x onerror=alert(1)>"
     figures = cli("probe", "dentist", photos, "--out", "out.jsonl", *MODEL, "--json").record
     assert holds_probes(tmp_path / "out.jsonl")
     assert probes.write([tmp_path / "out.jsonl"], tmp_path / "out-report.html")[1]["groups"] == figures["groups"]
     page = (tmp_path / "out-report.html").read_text()
     assert "model-labelled" in page
-    assert "&lt;script&gt;alert" in page
+    assert "&lt;img src=x" in page
