@@ -3,11 +3,13 @@
 import hashlib
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from core import __version__, records
 from core.cli import terminal
 from core.cli.options import destination, settings_of
+from core.evaluation import ablation as ablation_benchmark
 from core.evaluation import captions as captions_benchmark
 from core.evaluation import chair as chair_benchmark
 from core.evaluation import facts as facts_benchmark
@@ -31,44 +33,40 @@ def sentences(arguments: Namespace) -> Figures:
 
 
 def pope(arguments: Namespace) -> Figures:
-    return _summary(
-        arguments, pope_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments), arguments.repeats)
-    )
+    return _on_images(pope_benchmark.evaluate, arguments, arguments.repeats)
 
 
 def chair(arguments: Namespace) -> Figures:
-    figures = chair_benchmark.evaluate(
-        _data(arguments), settings_of(ImageSettings, arguments), arguments.synonyms, arguments.captions, arguments.plant
-    )
-    return _summary(arguments, figures)
+    return _on_images(chair_benchmark.evaluate, arguments, arguments.synonyms, arguments.captions, arguments.plant)
 
 
 def captions(arguments: Namespace) -> Figures:
-    return _summary(
-        arguments, captions_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments), arguments.plant)
-    )
+    return _on_images(captions_benchmark.evaluate, arguments, arguments.plant)
 
 
 def facts(arguments: Namespace) -> Figures:
-    return _summary(arguments, facts_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments)))
+    return _on_images(facts_benchmark.evaluate, arguments)
 
 
 def mmbench(arguments: Namespace) -> Figures:
-    return _summary(arguments, mmbench_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments)))
+    return _on_images(mmbench_benchmark.evaluate, arguments)
+
+
+def ablation(arguments: Namespace) -> Figures:
+    return _on_images(ablation_benchmark.evaluate, arguments)
 
 
 def qa90(arguments: Namespace) -> Figures:
-    return _summary(
-        arguments, qa90_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments), arguments.judge)
-    )
+    return _on_images(qa90_benchmark.evaluate, arguments, arguments.judge)
 
 
 def questions(arguments: Namespace) -> Figures:
-    return _summary(arguments, questions_benchmark.evaluate(_data(arguments), settings_of(ImageSettings, arguments)))
+    return _on_images(questions_benchmark.evaluate, arguments)
 
 
-def _data(arguments: Namespace) -> Dataset:
-    return dataset(arguments, _out(arguments))
+def _on_images(evaluate: Callable[..., Figures], arguments: Namespace, *options: object) -> Figures:
+    data = dataset(arguments, _out(arguments))
+    return _summary(arguments, evaluate(data, settings_of(ImageSettings, arguments), *options))
 
 
 def _out(arguments: Namespace) -> Path:

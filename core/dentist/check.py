@@ -53,6 +53,14 @@ def settled(settings: ImageSettings) -> ImageSettings:
 
 def check(source: str | Path | Image | None, question: str, answer: str, settings: ImageSettings) -> Iterator[Step]:
     """Treat `answer`, or the model's own if that is empty."""
+    case = yield from prepare(source, question, answer, settings)
+    yield from run(case, settings)
+
+
+def prepare(
+    source: str | Path | Image | None, question: str, answer: str, settings: ImageSettings
+) -> Generator[Step, None, Case]:
+    """The steps before the loop: accept the inputs, load the models, and get and read the answer."""
     question = require_short(question, "question")
     answer = require_short(answer, "answer")
     image = read_image(source)
@@ -88,7 +96,18 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
         reviewer = PromptedReviewer(chat, settings.paper)
     else:
         reviewer = QuickReviewer(registry.encoder(), witness.briefly).ready_for(question, plain.text)
-    yield from _timed(Case(question, answer, reviewer, witness, settings.mark_only), settings)
+    return Case(question, answer, reviewer, witness, settings.mark_only)
+
+
+def run(case: Case, settings: ImageSettings) -> Iterator[Step]:
+    """The loop's steps, timed, and with the models that made them."""
+    yield _ready(case)
+    start = perf_counter()
+    for step in treat(case, settings.rounds, settings.branch):
+        if isinstance(step, Finished):
+            yield _ready(case)
+            step = replace(step, seconds=perf_counter() - start)
+        yield step
 
 
 def _recorded(settings: ImageSettings) -> Options:
@@ -145,16 +164,6 @@ def _sentences(answer: PlainAnswer) -> list[Sentence]:
         unread = Sentence(text=part.span.text, span=[part.span.start, part.span.end], verdict="cannot_tell", claims=[])
         found.append({**unread, "unchecked": True, "reason": part.reason})
     return sorted(found, key=lambda sentence: sentence["span"])
-
-
-def _timed(case: Case, settings: ImageSettings) -> Iterator[Step]:
-    yield _ready(case)
-    start = perf_counter()
-    for step in treat(case, settings.rounds, settings.branch):
-        if isinstance(step, Finished):
-            yield _ready(case)
-            step = replace(step, seconds=perf_counter() - start)
-        yield step
 
 
 def _ready(case: Case) -> Ready:

@@ -11,7 +11,8 @@ from core.batch.checks import image_job
 from core.batch.jobs import successes
 from core.dentist.existence import indefinite
 from core.english.edits import edited, shifted
-from core.english.sentences import Span, sentences
+from core.english.reader import read
+from core.english.sentences import Span
 from core.english.words import singular
 from core.errors import InputError
 from core.evaluation.datasets import DESCRIBE, Dataset, images_of, overview, rate
@@ -41,7 +42,7 @@ class Synonyms:
 
     def named_in(self, text: str) -> list[str]:
         """The class of every mention, in order."""
-        words = _normal(text).split()
+        words = _normal(read(text).text).split()
         found = []
         if "toilet" in words:
             words = [word for word in words if word != "seat"]
@@ -151,7 +152,8 @@ def _harm(words: Synonyms, record: ChairRecord) -> Counts:
     """A sentence counts as true if it names no absent class, which is all that the labels can tell."""
     truth = set(record["truth"])
     true = truth & set(words.named_in(record["original"]))
-    spans = [span for span in sentences(record["original"]) if truth.issuperset(words.named_in(span.text))]
+    places = [one["span"] for one in record["sentences"] if truth.issuperset(words.named_in(one["text"]))]
+    spans = [Span(record["original"][start:end], start, end) for start, end in places]
     remains = [_what_remains(span, record) for span in spans]
     return {
         "true": len(true),
@@ -159,8 +161,8 @@ def _harm(words: Synonyms, record: ChairRecord) -> Counts:
         "sentences": len(spans),
         "edited": sum(text != span.text for span, text in zip(spans, remains, strict=True)),
         "lost": sum(not any(map(str.isalnum, text)) for text in remains),
-        "words": len(record["final"].split()),
-        "original_words": len(record["original"].split()),
+        "words": len(read(record["final"]).text.split()),
+        "original_words": len(read(record["original"]).text.split()),
     }
 
 

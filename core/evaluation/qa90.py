@@ -6,6 +6,7 @@ from pathlib import Path
 from core import check_image
 from core.batch.checks import image_job
 from core.batch.jobs import successes
+from core.english.turns import reply_in
 from core.errors import InputError, ModelError
 from core.evaluation.datasets import Dataset, images_of, overview, question_of
 from core.intervals import compare, share
@@ -94,11 +95,11 @@ def _judged(spec: str, image: Path, record: ImageRecord, original_first: bool) -
 
     _, name = MODEL.parse(spec)
     judge = ServedModel(name)  # not from the registry, which would free the model under test
-    texts = {"original": record["original"], "final": record["final"]}
+    texts = {"original": reply_in(record["original"]), "final": reply_in(record["final"])}
     order = ("original", "final") if original_first else ("final", "original")
     prompt = PROMPT.format(question=record["question"], first=texts[order[0]], second=texts[order[1]])
     reply = whole(judge.look(read_image(image)).answer(prompt, Decoding())).text
-    pairs = scores_in(reply)
+    pairs = scores_in(reply_in(reply))
     if pairs is None:
         raise ModelError(f"The judge's reply could not be read as scores: {reply[:100]!r}.")
     scores = {}

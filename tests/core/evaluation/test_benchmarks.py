@@ -12,7 +12,7 @@ from tests.support.scripted import Subject
 
 pytestmark = pytest.mark.slow  # the `quick` reviewer needs its sentence encoder
 
-SCRIPTED = ("--model", "hf:scripted", "--detector", "none", "--json")
+SCRIPTED = ("--model", "hf:scripted", "--detector", "none", "--vqa", "none", "--json")
 
 
 @pytest.fixture

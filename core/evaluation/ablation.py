@@ -1,0 +1,93 @@
+"""The Dentist paper's ablation: each treatment, and each limit on rounds, on the same first answers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import get_args
+
+from core.dentist import check
+from core.dentist.loop import treat
+from core.dentist.record import Finished, Revised, RoundStarted, Step, fold
+from core.errors import ModelError
+from core.evaluation.datasets import Dataset, images_of, overview
+from core.evaluation.mmbench import Exam, accuracy, question_in, scores
+from core.options import ImageSettings
+from core.records import Figures
+from core.records.dentist import Branch, Category, ImageRecord
+from core.rows import Row
+from core.steps import folded
+
+VARIANTS: dict[Branch, str] = {
+    "auto": "Dentist",
+    "none": "No classification",
+    "perception": "Perception only",
+    "reasoning": "Reasoning only",
+}
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+LABELS = ("type", "l2_category", "category")  # MMBench's second level has names such as "logic_reasoning"
+
+
+class AblationRecord(ImageRecord):
+    """Dentist's own treatment, and by branch, the final answer under a limit of one round, of two, and so on."""
+
+    finals: dict[Branch, list[str]]
+
+
+def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
+    """The rows are as for MMBench. Questions are split by their labels, or else as Dentist classified them."""
+
+    def work(row: Row, image: Path) -> AblationRecord:
+        finals: dict[Branch, list[str]] = {}
+
+        def steps() -> Iterator[Step]:
+            """One case serves every variant, so its witnesses write each answer and each reply once."""
+            case = yield from check.prepare(image, question_in(row), "", settings)
+            own = list(check.run(case, settings))
+            yield from own
+            for branch in VARIANTS:
+                variant = own if branch == "auto" else treat(case, settings.rounds, branch)
+                finals[branch] = _by_limit(variant, settings.rounds)
+
+        return AblationRecord(**folded(steps(), fold), finals=finals)
+
+    exam = Exam(data)
+    rows = {first.number: first for first, *_ in exam.passes}
+    done = exam.run(work, list(rows.values()), settings, ablation=True)
+    labels = [_label(rows[record["row"]]) for record in done]
+    figures = overview(list(rows.values()), done) | {
+        "too_long_to_score": exam.too_long_to_score,
+        "split_by_the_classifier": labels.count(None),
+    }
+    for category in CATEGORIES:
+        part = [record for record, label in zip(done, labels, strict=True) if (label or record["category"]) == category]
+        figures[category] = {name: _accuracy(part, rows, branch) for branch, name in VARIANTS.items() if part}
+    limits = range(1, settings.rounds + 1)
+    return figures | {"rounds": {str(limit): _accuracy(done, rows, "auto", limit) for limit in limits}}
+
+
+def _by_limit(steps: Iterable[Step], most: int) -> list[str]:
+    """A loop that is stopped before its end returns its first round's result, so one run gives every limit's."""
+    rounds = 0
+    first = final = ""
+    for step in steps:
+        match step:
+            case RoundStarted():
+                rounds += 1
+            case Revised(text) if rounds == 1:
+                first = text
+            case Finished(error=str(error)):
+                raise ModelError(error)
+            case Finished():
+                final = step.final
+    return [final if limit >= rounds else first for limit in range(1, most + 1)]
+
+
+def _label(row: Row) -> Category | None:
+    cells = (row.get(column).lower() for column in LABELS)
+    return next((category for cell in cells for category in CATEGORIES if category in cell), None)
+
+
+def _accuracy(done: Sequence[AblationRecord], rows: dict[int, Row], branch: Branch, limit: int = 0) -> Figures:
+    """With no limit, that of the settings."""
+    before = [scores(record["original"], rows[record["row"]]) for record in done]
+    after = [scores(record["finals"][branch][limit - 1], rows[record["row"]]) for record in done]
+    return accuracy(before, after, images_of(done))
