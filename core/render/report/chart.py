@@ -53,9 +53,9 @@ def plots_of(study: Study) -> list[Plot]:
         if group.coverage.whole:
             coverage[group] = (group.coverage.whole, {"coverage": group.coverage.estimate})
     titled = {
-        "Claims flagged by the checker": claims,
-        "Answers flagged by the checker": answers,
         "Answers hallucinated, corrected by labels": corrected,
+        "Answers flagged by the checker": answers,
+        "Claims flagged by the checker": claims,
         "Coverage of what is clearly there": coverage,
     }
     return [_plot(title, groups) for title, groups in titled.items() if groups]

@@ -312,9 +312,9 @@ def judges_of(record: Record) -> list[str]:
 
 
 def _checker(record: Record) -> str:
-    """The judges, with all else that moves their verdicts."""
+    """What moves its verdicts. Not `models`, since some witnesses are loaded only for the answers that need them."""
     options = {name: record["settings"].get(name) for name, option in OPTIONS.items() if option.stage != "answer"}
-    return repr([judges_of(record), options, *map(record.get, ("method", "panel", "calibration"))])
+    return repr([options, *map(record.get, ("method", "listener", "panel", "calibration"))])
 
 
 def _gap(first: Group, second: Group) -> Gap:

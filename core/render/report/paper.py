@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import dropwhile, groupby, islice
 
 from pylatexenc.latexencode import unicode_to_latex
 
@@ -12,7 +12,7 @@ from core import __version__
 from core.errors import InputError
 from core.intervals import UNKNOWN, Estimate, numbers
 from core.media.image import read_image, to_jpeg
-from core.records.outcome import Record
+from core.records.outcome import Record, answer_of
 from core.render.marks import Mark, marks_of
 from core.render.report import pages
 from core.render.report.answers import Answer, checked, inputs_of, records_of
@@ -25,7 +25,7 @@ from core.render.wording import WORDS, counted, short_name
 from core.rows import to_csv
 
 ENDS = ("", "_low", "_high")
-LINE_LENGTH = 72  # characters of an answer, in a figure
+LINE_LENGTH = 68  # characters of an answer, in a figure
 METHODS = {
     "hear": "Each claimed sound was checked against the soundtrack (after Nishimura et al., 2024)",
     "dentist": "Each answer was checked against its image by Dentist (Chang et al., 2024)",
@@ -68,8 +68,8 @@ def method(study: Study) -> str:
     ]
     sentences = [f"We checked {counted(len(answers), 'answer')} with Second Opinion {__version__}: {'; '.join(sizes)}."]
     for kind in MEDIA:
-        if records := [record for record in records_of(answers) if record["kind"] == kind]:
-            sentences.append(f"{METHODS[kind]}, with {' or with '.join(dict.fromkeys(map(_checker, records)))}.")
+        if records := [record for record in records_of(answers) if record["kind"] == kind and judges_of(record)]:
+            sentences.append(f"{METHODS[kind]}, with {_checker(records)}.")
     sentences.append("An answer is flagged if the checker finds any of its claims false.")
     if study.cuts:
         sentences.append("Claims were judged again at cuts of {:g} and {:g}.".format(*study.cuts))
@@ -94,18 +94,22 @@ def method(study: Study) -> str:
     return printable(" ".join(sentences))
 
 
-def _checker(record: Record) -> str:
-    infos = {info["spec"]: info for info in record["models"].values()}
+def _checker(records: Sequence[Record]) -> str:
+    """Each model that gave evidence, by its repository if it has one, and the cuts if a panel had any."""
     judges = []
-    for spec in judges_of(record):
-        info = infos.get(spec, {"spec": spec})
-        name = info.get("model") or spec.removeprefix("hf:")
-        judges.append((name if "/" in name else short_name(spec)) + _revisions([info.get("revision")]))
-    named = " and ".join(filter(None, [", ".join(judges[:-1]), *judges[-1:]]))
-    match record:
-        case {"panel": {"fit": {"cuts": [low, high]}}}:
-            return f"{named}, at cuts of {low:g} and {high:g}"
-    return named
+    cuts = []
+    for record in records:
+        infos = {info["spec"]: info for info in record["models"].values()}
+        for spec in judges_of(record):
+            info = infos.get(spec, {"spec": spec})
+            name = info.get("model") or spec.removeprefix("hf:")
+            judges.append((name if "/" in name else short_name(spec)) + _revisions([info.get("revision")]))
+        match record:
+            case {"panel": {"fit": {"cuts": [low, high]}}}:
+                cuts.append(f"at cuts of {low:g} and {high:g}")
+    *others, last = dict.fromkeys(judges)
+    named = f"{', '.join(others)} and {last}" if others else last
+    return ", ".join([named, " or ".join(dict.fromkeys(cuts))]) if cuts else named
 
 
 def _authors(answers: Sequence[Answer]) -> Iterator[str | None]:
@@ -198,7 +202,7 @@ def _escaped(text: str) -> str:
 def _exhibit(answer: Answer) -> Exhibit:
     assert answer.record
     marks = marks_of(answer.record)
-    lines = list(_wrapped(answer.text, marks))
+    lines = list(_wrapped(answer.record, marks))
     if "image" not in inputs_of(answer.record):
         return Exhibit(answer, lines, marks)
     file = files_of(answer).media
@@ -209,13 +213,15 @@ def _exhibit(answer: Answer) -> Exhibit:
     return Exhibit(answer, lines, marks, address, photo.height / photo.width)
 
 
-def _wrapped(text: str, marks: Sequence[Mark]) -> Iterator[list[tuple[str, str]]]:
-    """Where marks overlap, the worst shows."""
-    states = [""] * len(text)
+def _wrapped(record: Record, marks: Sequence[Mark]) -> Iterator[list[tuple[str, str]]]:
+    """Where marks overlap, the worst shows. What is not the answer, such as thinking, is left out."""
+    text = printable(answer_of(record))
+    states = dict.fromkeys(range(len(text)), "")
     for mark in sorted(marks, key=lambda mark: -mark.rank):
-        for start, end in mark.spans:
-            states[start:end] = [mark.state] * len(states[start:end])
-    characters = zip(printable(text), states, strict=True)
-    for line in textwrap.wrap(printable(text), LINE_LENGTH, drop_whitespace=False):
-        runs = groupby([next(characters) for _ in line], key=lambda pair: pair[1])
-        yield [("".join(character for character, _ in run), state) for state, run in runs]
+        states |= {place: mark.state for span in mark.spans for place in range(*span)}
+    hidden = {place for aside in record.get("asides", []) for place in range(*aside["span"])}
+    shown = [place for place in range(len(text)) if place not in hidden]
+    places = iter(shown)
+    for line in textwrap.wrap("".join(text[place] for place in shown), LINE_LENGTH, drop_whitespace=False):
+        words = dropwhile(lambda place: text[place] == " ", islice(places, len(line)))
+        yield [("".join(text[place] for place in run), state) for state, run in groupby(words, states.__getitem__)]

@@ -38,9 +38,13 @@ def _disputes(answer: Answer, captions: Sequence[str]) -> dict[int, str]:
 
 
 def _supports(reference: str, finding: Finding) -> bool:
-    """Whether one phrase of the reference has every word of the claim: a man who laughs is no man speaking."""
+    """Whether one phrase of the reference has every word of the claim: a man who laughs is no man speaking.
+
+    Words alone cannot vouch for a time or a denial.
+    """
     claim = finding["claim"]
-    if claim["negated"] or NEGATION.search(reference):
+    is_timed = claim.get("during") or claim.get("part") or claim.get("after")
+    if is_timed or claim["negated"] or NEGATION.search(reference):
         return False
     said = f"{claim['object']} {claim['action']}"
     if claim["kind"] not in ("sound", "object"):

@@ -123,7 +123,7 @@ def test_a_model_with_no_fault_in_three_answers_is_not_called_faultless(tmp_path
 
 def test_the_charts_bars_are_as_long_as_their_shares(tmp_path, two_models):
     bars = Written(tmp_path, two_models * 4).chart.iterfind(".//{*}rect[@class='hallucinated']")
-    wild_claims, careful_claims, wild_answers, *_ = (float(bar.get("width")) for bar in bars)
+    wild_answers, _, wild_claims, careful_claims, *_ = (float(bar.get("width")) for bar in bars)
     assert careful_claims == 0
     assert wild_claims / wild_answers == pytest.approx((3 / 6) / (2 / 3), abs=0.01)
 

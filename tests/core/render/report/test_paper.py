@@ -56,7 +56,8 @@ def test_the_figure_has_each_chosen_answer_marked_with_its_boxes_or_timeline(tmp
     Written(tmp_path, [heard, sound_row("c", {}), seen], paper_dir=tmp_path, figure=[3, 1])
     figure = ElementTree.parse(tmp_path / "figure.svg")
     lines = ["".join(line.itertext()) for line in figure.iterfind(".//{*}text[@class='answer']")]
-    assert (lines[0], "".join(lines[1:])) == ("There is a cup. There is a cat . ", heard["answer"])
+    assert lines[0] == "There is a cup. There is a cat . "
+    assert " ".join(lines[1:]).split() == heard["answer"].split()
     assert len(lines) > 2
     assert figure.find(".//{*}tspan[@class='hallucinated']").text == "cat "
     width = float(figure.find(".//{*}image").get("width"))
