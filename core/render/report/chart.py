@@ -61,14 +61,14 @@ def plots_of(study: Study) -> list[Plot]:
     return [_plot(title, groups) for title, groups in titled.items() if groups]
 
 
-def printable(text: str) -> str:
+def blanked(text: str) -> str:
     """On one line, without the control characters that XML forbids. Each character keeps its place."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def label(name: str) -> str:
     """One short line. Both ends stay, as names often differ last."""
-    line = " ".join(printable(name).split())
+    line = " ".join(blanked(name).split())
     if len(line) <= LONGEST_NAME:
         return line
     half = LONGEST_NAME // 2

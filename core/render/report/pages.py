@@ -16,7 +16,7 @@ from core.render.html import SCRIPT, STYLE, marked_answer, result_html
 from core.render.marks import marks_of
 from core.render.report import tables
 from core.render.report.answers import records_of, worst_first
-from core.render.report.chart import label, plots_of, printable
+from core.render.report.chart import blanked, label, plots_of
 from core.render.report.groups import FEWEST, MOST_GROUPS, Study
 from core.render.report.media import EMBED_MB, Gallery, InputFiles, data_url, showpiece
 from core.render.wording import WORDS, counted, headline, short_name
@@ -128,7 +128,7 @@ TEMPLATES = Environment(
     loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 TEMPLATES.filters.update(counted=counted, percent=tables.percent, thousands="{:,}".format, download=_download)
-TEMPLATES.filters.update(short=short_name, label=label, printable=printable)
+TEMPLATES.filters.update(short=short_name, label=label, blanked=blanked)
 TEMPLATES.globals.update(
     marked_answer=marked_answer, tables=tables, TYPES=TYPES, FEWEST=FEWEST, MOST_GROUPS=MOST_GROUPS
 )

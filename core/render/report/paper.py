@@ -16,7 +16,7 @@ from core.records.outcome import Record, answer_of
 from core.render.marks import Mark, marks_of
 from core.render.report import pages
 from core.render.report.answers import Answer, checked, inputs_of, records_of
-from core.render.report.chart import label, plots_of, printable
+from core.render.report.chart import blanked, label, plots_of
 from core.render.report.groups import MEDIA, Study, judges_of
 from core.render.report.media import LONE_PHOTO_SIDE, data_url, files_of
 from core.render.report.rates import Share
@@ -25,6 +25,7 @@ from core.render.wording import WORDS, counted, short_name
 from core.rows import to_csv
 
 ENDS = ("", "_low", "_high")
+HEADING_LENGTH = 13  # characters on a line, in LaTeX
 LINE_LENGTH = 68  # characters of an answer, in a figure
 METHODS = {
     "hear": "Each claimed sound was checked against the soundtrack (after Nishimura et al., 2024)",
@@ -91,7 +92,7 @@ def method(study: Study) -> str:
     if study.gaps:
         files = "" if any(gap.files is None for gap in study.gaps) else " are over the files that two groups share, and"
         sentences.append(f"Differences{files} have Newcombe's intervals for paired shares.")
-    return printable(" ".join(sentences))
+    return blanked(" ".join(sentences))
 
 
 def _checker(records: Sequence[Record]) -> str:
@@ -150,26 +151,27 @@ def _differences_csv(study: Study) -> str:
 
 
 def _latex(study: Study) -> str:
-    """The undecided shares are left to the CSV, so that the table fits a page."""
+    """So that the table fits a page, intervals stand under their values, and undecided shares are left to the CSV."""
     keys, rows = table(study)
     keys = [key for key in keys if not key.endswith("undecided")]
-    lines = [
-        [_escaped(group.name), f"{len(group.checked):,}", *(_cell(cells.get(key), group.is_small) for key in keys)]
-        for group, cells in rows.items()
-    ]
+    lines = []
+    for group, rates in rows.items():
+        cells = [_cell(rates.get(key), group.is_small) for key in keys]
+        lines.append([_escaped(group.name), f"{len(group.checked):,}", *(value for value, _ in cells)])
+        if not group.is_small:
+            lines.append(["", "", *(interval for _, interval in cells)])
     header = [_escaped(study.column.capitalize()), "Answers", *(_stacked(HEADINGS[key]) for key in keys)]
     text = "% Needs \\usepackage{booktabs}. Shares are in percent, with 95% intervals.\n" + _tabular(header, lines)
-    if study.gaps:
-        lines = [
-            [
-                _escaped(f"{gap.first.name} minus {gap.second.name}, {basis(gap)}"),
-                *map(_interval, [gap.flagged, gap.corrected] if study.is_audited else [gap.flagged]),
-            ]
-            for gap in study.gaps
-        ]
-        header = ["Difference in answers", "Flagged", "Corrected"][: len(lines[0])]
-        text += "\n\\bigskip\n\n" + _tabular(header, lines)
-    return text
+    if not study.gaps:
+        return text
+
+    lines = []
+    for gap in study.gaps:
+        estimates = [gap.flagged, gap.corrected] if study.is_audited else [gap.flagged]
+        name = _escaped(f"{gap.first.name} minus {gap.second.name}, {basis(gap)}")
+        lines.append([name, *(" ".join(_typeset(estimate)) for estimate in estimates)])
+    header = ["Difference in answers", "Flagged", "Corrected"][: len(lines[0])]
+    return f"{text}\n\\bigskip\n\n{_tabular(header, lines)}"
 
 
 def _tabular(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
@@ -180,23 +182,25 @@ def _tabular(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
 
 
 def _stacked(heading: str) -> str:
-    return "\\shortstack[r]{" + "\\\\".join(textwrap.wrap(heading, 14)) + "}"
+    return "\\shortstack[r]{" + "\\\\".join(textwrap.wrap(heading, HEADING_LENGTH)) + "}"
 
 
-def _cell(rate: Rate | None, is_small: bool) -> str:
+def _cell(rate: Rate | None, is_small: bool) -> tuple[str, str]:
     if is_small and isinstance(rate, Share):
-        return f"{rate.part} of {rate.whole}"
-    return _interval(rate.estimate if rate else None)
+        return f"{rate.part} of {rate.whole}", ""
+    return _typeset(rate.estimate if rate else None)
 
 
-def _interval(estimate: Estimate | None) -> str:
+def _typeset(estimate: Estimate | None) -> tuple[str, str]:
+    """The value, and its interval."""
     if estimate is None:
-        return "--"
-    return "${:.1f}$ {{\\scriptsize $[{:.1f}, {:.1f}]$}}".format(*(100 * number for number in numbers(estimate)))
+        return "--", ""
+    value, low, high = (100 * number for number in numbers(estimate))
+    return f"${value:.1f}$", f"{{\\scriptsize $[{low:.1f}, {high:.1f}]$}}"
 
 
 def _escaped(text: str) -> str:
-    return str(unicode_to_latex(printable(text), unknown_char_warning=False))
+    return str(unicode_to_latex(blanked(text), unknown_char_warning=False))
 
 
 def _exhibit(answer: Answer) -> Exhibit:
@@ -215,7 +219,7 @@ def _exhibit(answer: Answer) -> Exhibit:
 
 def _wrapped(record: Record, marks: Sequence[Mark]) -> Iterator[list[tuple[str, str]]]:
     """Where marks overlap, the worst shows. What is not the answer, such as thinking, is left out."""
-    text = printable(answer_of(record))
+    text = blanked(answer_of(record))
     states = dict.fromkeys(range(len(text)), "")
     for mark in sorted(marks, key=lambda mark: -mark.rank):
         states |= {place: mark.state for span in mark.spans for place in range(*span)}

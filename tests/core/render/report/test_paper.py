@@ -33,7 +33,8 @@ def test_the_tables_have_the_reports_figures_and_names_stay_text(tmp_path):
 
     latex = (tmp_path / "paper" / "table.tex").read_text()
     escaped = r"{[my]\_model \& 50\% {\textbackslash}input\{x\}}"
-    assert rf"{escaped} & 20 & $25.0$ {{\scriptsize $[11.2, 46.9]$}}" in latex
+    values, intervals = latex.partition(escaped)[2].splitlines()[:2]
+    assert (values.split(" & ")[2], intervals.split(" & ")[2]) == ("$25.0$", r"{\scriptsize $[11.2, 46.9]$}")
     assert "{few} & 2 & 1 of 2" in latex
     assert (tmp_path / "paper" / "chart.svg").read_bytes() == report.download("report-chart.svg")
 
