@@ -3,6 +3,7 @@
 import html
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from core import records
 from core.errors import InputError
 from core.records import FailedRow, Figures
 from core.records.outcome import Record
+from core.records.probe import holds_probes
 from core.records.saved import from_json, is_failed_row, is_record, iter_saved
-from core.render.report import groups, pages, tables
+from core.render.report import groups, pages, probes, tables
 from core.render.report.answers import Answer, answers_in, at_cuts, checked, trimmed, worst_first
 from core.render.report.audit import Labels, read_sample, with_labels
 from core.render.report.groups import Study, column_named
@@ -78,9 +80,15 @@ def write_report(
         paper_dir: A folder for the tables as CSV and LaTeX, the chart, the figure and a paragraph of method.
         figure: The numbers of the rows to draw in that figure.
     """
+    items = _items(saved)
+    head = list(islice(items, 1))
+    if head and isinstance(head[0], Path) and holds_probes(head[0]):
+        if audit or cuts or paper_dir or figure or by not in (None, "model"):
+            raise InputError(f"{head[0].name} holds probes, which take no --audit, --by, --cuts or --paper-dir.")
+        return _probes_report([*head, *items], out)
     if figure and not paper_dir:
         raise InputError("--figure needs --paper-dir, the folder in which to draw it.")
-    answers = read_answers(saved, cuts, whole=figure)
+    answers = read_answers(chain(head, items), cuts, whole=figure)
     study = _study(answers, by, read_sample(audit, answers)[1] if audit else None, cuts)
     first = answers[0]
     run = first.record if len(answers) == 1 and "row" not in first.entry else None
@@ -142,16 +150,31 @@ def read_answers(saved: Saved, cuts: Sequence[float] | None = None, whole: Colle
     return answers
 
 
-def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
-    """Each with the file that holds it. A file that is named twice counts once."""
+def _items(saved: Saved) -> Iterator[Any]:
+    """Each file, as a path, or record. A file that is named twice counts once."""
     seen = set()
-    items: Iterable[Any] = [saved] if isinstance(saved, str | Path | dict) else saved
-    for number, item in enumerate(items, 1):
+    for item in [saved] if isinstance(saved, str | Path | dict) else saved:
         if not isinstance(item, str | Path):
-            yield item if is_failed_row(item) else from_json(item, f"Record {number}"), None
+            yield item
         elif (file := Path(item)).resolve() not in seen:
             seen.add(file.resolve())
-            yield from ((entry, file) for entry in iter_saved(file))
+            yield file
+
+
+def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
+    """Each with the file that holds it."""
+    for number, item in enumerate(_items(saved), 1):
+        if isinstance(item, Path):
+            yield from ((entry, item) for entry in iter_saved(item))
+        else:
+            yield item if is_failed_row(item) else from_json(item, f"Record {number}"), None
+
+
+def _probes_report(files: Sequence[Path], out: str | Path | None) -> Report:
+    page = Path(out or f"{files[0].stem}-report.html")
+    _require_writable(page, [], files)
+    page.parent.mkdir(parents=True, exist_ok=True)
+    return Report(*probes.write(files, page), page)
 
 
 def _study(
