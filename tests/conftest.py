@@ -56,9 +56,9 @@ def site(tmp_path_factory):
 @pytest.fixture
 def models(monkeypatch):
     """Scripted models by spec, in place of real ones. An exception stands for a model that cannot load."""
-    from core.models import registry
+    from core.models import defaults, registry
 
-    scripted = {}
+    scripted = {defaults.VQA: None}  # a real second model would overrule the script
     get_real = registry.get
 
     def get_scripted(role, spec, beside=(), **options):

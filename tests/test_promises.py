@@ -1,10 +1,11 @@
-"""What release 0.1.0 stored still opens whole, and a program written against it still works.
+"""What each release stored still opens whole, and a program written against it still works.
 
-The files in tests/released were written by that release, on the bundled examples. Never write them again.
+Release 0.1.0 wrote the files in tests/released, and 0.2.0 those in its folder there. Never write them again.
 """
 
 import json
 import shlex
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -16,12 +17,27 @@ from core.cli.options import settings_of
 from core.hearing.training.labels import label_of, label_rows
 from core.records.saved import read_saved
 from tests.support import files
-from tests.support.needs import RELEASED
+from tests.support.needs import EXAMPLES, RELEASED
 from tests.support.scripted import Subject
 from tests.support.scripted_sound import ToneListener
 
 SMOLVLM = "hf:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 KEYED_BY_TEXT = ("phrases", "sentences", "head")  # in a listener's evidence
+NAMES = ("hear.json", "dentist.json", "reasoning.json", "hear_results.jsonl", "dentist_results.jsonl")
+SAVED = [*NAMES, *(f"0.2.0/{name}" for name in (*NAMES, "choice.json"))]
+DOCUMENTED = [
+    "hear clip.mp4 --question 'Is there a dog barking?' --soundtrack rain.wav --cuts 0.2 0.7",
+    "hear clip.mp4 --describer video-llama --control --calibration panel.json",
+    "dentist photo.jpg 'What is here?' --mark-only --detector none",
+    "batch hear answers.jsonl --captions captions.jsonl --question What? --soundtrack rain.wav --out results.jsonl",
+    "report results.jsonl --by model --out report.html --embed-mb 0",
+    "calibrate hear fit.csv --listener yamnet --listener whisper --out panel.json",
+    "calibrate dentist questions.csv --model hf:llava-hf/llava-1.5-7b-hf --out llava.json",
+    "eval captions photos.jsonl --plant colour",
+    "eval facts facts.jsonl",
+    "eval mmbench mmvet.jsonl --where type=reasoning --max-new-tokens 96",
+    "doctor --verify --listener laion-clap --describer video-llama",
+]
 
 SOUND_FLAGS = "--describer openai:d --listener whisper --head h --threshold 1.5 --control --max-new-tokens 9 --seed 4"
 IMAGE_FLAGS = (
@@ -83,11 +99,21 @@ def whisper(models):
     return models["whisper"]
 
 
-@pytest.mark.parametrize(
-    "name", ["hear.json", "dentist.json", "reasoning.json", "hear_results.jsonl", "dentist_results.jsonl"]
-)
+@pytest.mark.parametrize("name", SAVED)
 def test_a_released_file_opens_with_every_value_that_it_held(name):
     assert leaves(read_saved(RELEASED / name)).items() >= leaves(stored(name)).items()
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_released_file_has_its_claims_counted_in_a_report(cli, name):
+    groups = cli("report", RELEASED / name, "--out", "report.html", "--json").record["groups"]
+    assert sum(group["rows"] for group in groups) == len(stored(name))
+    assert sum(group["claims"]["total"] for group in groups) > 0
+
+
+@pytest.mark.parametrize("words", DOCUMENTED)
+def test_a_command_in_the_released_docs_is_still_taken(words):
+    assert callable(resolve_name(parse(shlex.split(words)).run))
 
 
 def test_a_released_record_gains_the_places_of_its_claims():
@@ -169,6 +195,25 @@ def test_a_released_threshold_decides_alone(cli, whisper, barking):
     calibration = RELEASED / "hear_calibration.json"
     record = cli("hear", barking, "--answer", "I hear a dog barking.", "--calibration", calibration, "--json").record
     assert (record["listener"], record["panel"], record["sentences"][0]["threshold"]) == ("whisper", None, 1.4653)
+
+
+@pytest.mark.slow
+def test_a_released_panel_is_used_with_its_own_weights_and_cuts(cli, shared):
+    calibration = RELEASED / "0.2.0" / "hear_calibration.json"
+    words = ["--answer", "I hear drums and a cat meowing.", "--calibration", calibration, "--json"]
+    record = cli("hear", EXAMPLES / "cat_over_drums.mp4", *words).record
+    (saved,) = stored("0.2.0/hear_calibration.json")
+    assert leaves(record["panel"]["fit"]).items() >= leaves(saved["fit"]).items()
+    assert [finding["verdict"] for finding in record["sentences"][0]["claims"]] == ["supported", "hallucinated"]
+
+
+@pytest.mark.slow
+def test_a_released_calibration_with_a_detector_is_kept_whole_in_the_record(cli, subject, photo):
+    calibration = RELEASED / "0.2.0" / "dentist_calibration.json"
+    words = ["--answer", "Yes.", "--detector", "none", "--vqa", "none", "--calibration", calibration, "--json"]
+    record = cli("dentist", photo, "Is there a dog in the image?", *words).record
+    (saved,) = stored("0.2.0/dentist_calibration.json")
+    assert (record["final"], leaves(record["calibration"]).items() >= leaves(saved).items()) == ("No.", True)
 
 
 @pytest.mark.slow

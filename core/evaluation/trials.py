@@ -164,7 +164,7 @@ def _model(role: Role[Any], spec: str) -> Iterator[Trial]:
 
 def _reviewer(spec: str, model: str) -> Iterator[Trial]:
     """With the answers of `model`, it must take out an invented cat and keep the real cup."""
-    settings = ImageSettings(model=model, reviewer=spec, detector=None)
+    settings = ImageSettings(model=model, reviewer=spec, detector=None, vqa=None)
     answer = "A cup stands on the table. A cat sleeps on the floor."
     record = check_image(EXAMPLES / "coffee.jpg", "What is in this image?", answer, settings)
     final = record["final"]

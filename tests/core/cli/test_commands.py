@@ -21,7 +21,7 @@ from tests.support.scripted import Chat, Subject
 from tests.support.scripted_sound import Describer
 
 CLAP = ("--listener", "ms-clap")
-SCRIPTED = ("--model", "hf:scripted", "--detector", "none")
+SCRIPTED = ("--model", "hf:scripted", "--detector", "none", "--vqa", "none")
 needs_the_encoder = pytest.mark.slow
 
 
@@ -211,7 +211,7 @@ class TestDentist:
     @pytest.mark.parametrize("branch", ["perception", "reasoning"])
     def test_empty_replies_are_status_1_with_the_record(self, cli, photo, endpoint, branch):
         endpoint.respond = lambda request: ""
-        served = ("--model", "openai:served", "--detector", "none", "--branch", branch)
+        served = ("--model", "openai:served", "--detector", "none", "--vqa", "none", "--branch", branch)
         outcome = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *served, "--json")
         assert outcome.status == 1
         assert outcome.err.startswith("Nothing could be checked")

@@ -318,7 +318,7 @@ def test_a_describer_that_refuses_sound_is_not_asked_whether_it_listened(cli, en
 @pytest.mark.slow
 def test_a_thinking_model_is_really_checked(cli, endpoint, photo):
     endpoint.respond = lambda _: Thinks(Says("No", logprobs={"No": -0.001, "Yes": -7}))
-    options = ["--answer", "Yes.", "--model", "openai:thinker", "--detector", "none", "--json"]
+    options = ["--answer", "Yes.", "--model", "openai:thinker", "--detector", "none", "--vqa", "none", "--json"]
     record = cli("dentist", photo, "Is there a dog in the image?", *options).record
     assert [check["verdict"] for check in record["rounds"][0]["checks"]] == ["refuted"]
     assert endpoint.key not in json.dumps(record)
@@ -328,5 +328,5 @@ def test_a_thinking_model_is_really_checked(cli, endpoint, photo):
 @pytest.mark.parametrize("reply", [Says(""), Thinks(Says("Yes."), tokens=10 * THINKING_TOKENS)])
 def test_a_model_that_answers_nothing_is_never_a_success(cli, endpoint, photo, reply):
     endpoint.respond = lambda _: reply
-    options = ["--answer", "A dog sits on a bench.", "--model", "openai:mute", "--detector", "none"]
+    options = ["--answer", "A dog sits on a bench.", "--model", "openai:mute", "--detector", "none", "--vqa", "none"]
     assert cli("dentist", photo, "Describe the image.", *options).status == 1
