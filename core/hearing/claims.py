@@ -165,7 +165,8 @@ def _sound(span: Span, tokens: Sequence[re.Match[str]], tagged: "Tagged", times:
     actions = [participle(token[0].lower()) for token, role in words if role == "action"]
     if not any(map(str.isalpha, "".join(objects + actions[:1]))):
         return None
-    start, end = words[0][0].start(), words[-1][0].end()
+    edges = [token for token, _ in words if token[0] != ","]
+    start, end = edges[0].start(), edges[-1].end()
     claim = _claim("sound", span.text[start:end], span.start + start, span.start + end)
     claim["object"] = " ".join(objects)
     claim["action"] = actions[0] if actions else ""

@@ -12,7 +12,7 @@ from core.english.reader import PlainAnswer, read
 from core.english.sentences import ENDINGS, Span, capitalised, listed
 from core.english.statements import denial
 from core.english.traced import written
-from core.english.words import FINITE, tag, with_article
+from core.english.words import FINITE, participle, tag, with_article
 from core.hearing.claims import phrase_of
 
 # A list's own joints say nothing of the items. The others relate the two that they stand between, and no third.
@@ -33,6 +33,7 @@ NEEDS_SEVERAL = {
     "all",
     "together",
 }
+OPPOSITES = {"yes": "no", "no": "yes"}
 PAIRED = ('"', "“”", "()", "[]")
 
 
@@ -44,6 +45,8 @@ class Placed:
     start: int
     end: int
     is_false: bool
+    is_idle: bool
+    """Whether it is false, or a guess that was not confirmed, and so no reason to keep its sentence."""
 
 
 def corrections(answer: str, sentences: Sequence[Sentence], question: str = "") -> list[Edit]:
@@ -55,10 +58,10 @@ def corrections(answer: str, sentences: Sequence[Sentence], question: str = "") 
     dropped = []
     for number, (span, own) in enumerate(_whole_sentences(plain, sentences)):
         claims = _placed(plain, span, own, refuted)
-        if any(claim.is_false for claim in claims) and all(one.is_false or one.claim["hedged"] for one in claims):
-            dropped.append(span)
-        elif any(claim.is_false for claim in claims):
-            edits += shifted(_mended(span.text, claims), span.start)
+        if any(claim.is_false for claim in claims):
+            mended = _mended(span.text, claims)
+            edits += shifted(mended, span.start)
+            dropped += [] if mended else [span]
         elif not claims and plain.is_under(span, dropped):  # "It is loud.", in the list item of a false sound
             dropped.append(span)
         elif dropped and len(dropped) == number:
@@ -85,36 +88,48 @@ def _placed(plain: PlainAnswer, span: Span, findings: Sequence[Finding], refuted
     placed = []
     for finding in findings:
         claim = finding["claim"]
-        is_echo = claim["hedged"] and finding["verdict"] == "cannot_tell" and phrase_of(claim) in refuted
-        is_false = finding["verdict"] == "hallucinated" or is_echo
+        is_guess = claim["hedged"] and finding["verdict"] == "cannot_tell"
+        is_false = finding["verdict"] == "hallucinated" or (is_guess and phrase_of(claim) in refuted)
         for place in [claim["span"], *claim.get("repeats", [])]:
             start, end = plain.in_text(*place)
-            placed.append(Placed(claim, start - span.start, end - span.start, is_false))
+            placed.append(Placed(claim, start - span.start, end - span.start, is_false, is_false or is_guess))
     return sorted(placed, key=lambda claim: (claim.start, claim.end))
 
 
 def _mended(text: str, claims: Sequence[Placed]) -> list[Edit]:
-    """A yes, no or letter that opens the sentence stays only if all that it affirms is true."""
-    word = [claim for claim in claims if _is_reply(text, claim)]
-    others = [claim for claim in claims if claim not in word]
-    if not word:
-        return _cut(text, claims) or [Edit(start=0, end=len(text), text=_restated(text, claims))]
-    start = len(text) - len(text[word[0].end :].lstrip(" ,.:;)-–—"))
-    stands = not any(claim.is_false for claim in word)
-    if all(claim.is_false for claim in others):
-        left = f"{text[: word[0].end]}." if stands else _restated(text, claims)
-    elif others[0].start < start:
-        left = _restated(text, others)
+    """The edits within a sentence; none if it has to go, since nothing but a guess would be left."""
+    if word := [claim for claim in claims if _is_reply(text, claim)]:
+        left = _answered_again(text, word, [claim for claim in claims if claim not in word])
+    elif all(claim.is_idle for claim in claims):
+        return []
+    elif edits := _cut(text, claims):
+        return edits
     else:
-        moved = [replace(claim, start=claim.start - start, end=claim.end - start) for claim in others]
-        rest = edited(text[start:], _mended(text[start:], moved) if any(one.is_false for one in moved) else [])
-        left = text[:start] + rest if stands else capitalised(rest)
-    return [Edit(start=0, end=len(text), text=left)]
+        left = _restated(text, claims)
+    return [Edit(start=0, end=len(text), text=left)] if left else []
 
 
 def _is_reply(text: str, claim: Placed) -> bool:
     words = text[claim.start : claim.end].lower()
-    return words in ("yes", "no") or len(words) == 1
+    return words in OPPOSITES or len(words) == 1
+
+
+def _answered_again(text: str, word: Sequence[Placed], others: Sequence[Placed]) -> str:
+    """A false yes or no is turned round, and a false letter goes. What follows it is mended like any sentence."""
+    reply = text[word[0].start : word[0].end]
+    if any(claim.is_false for claim in word):
+        reply = OPPOSITES.get(reply.lower(), "")
+    start = len(text) - len(text[word[0].end :].lstrip(" ,.:;)-–—"))
+    if any(claim.start < start for claim in others) or "only" in plain_words(text):  # "No, I only hear rain"
+        return f"{reply and capitalised(f'{reply}.')} {_restated(text, others)}".strip()
+    moved = [replace(claim, start=claim.start - start, end=claim.end - start) for claim in others]
+    rest = text[start:] if others else ""
+    if any(claim.is_false for claim in others):
+        edits = _mended(rest, moved)
+        rest = edited(rest, edits) if edits else ""
+    if not (reply and rest):
+        return capitalised(rest or (reply and f"{reply}."))
+    return f"{capitalised(reply)}, {_inside_a_sentence(rest)}"
 
 
 def _cut(text: str, claims: Sequence[Placed]) -> list[Edit]:
@@ -130,14 +145,14 @@ def _cut(text: str, claims: Sequence[Placed]) -> list[Edit]:
     if not _comes_apart(text, claims, kept):
         return []
     last = kept[-1]
-    has_verb = _has_verb(before) or _is_clause(claims[last])
+    has_verb = _has_verb(before) or _is_clause(claims[last].claim)
     if last < len(claims) - 1:  # the words up to the next joint are about the last claim that stays
         joint = JOINT.search(text, claims[last].end, claims[last + 1].start)
         if not joint or _is_subordinate(before):
             return []
         items[last] = (claims[last].start, joint.start())
         has_verb = has_verb or _has_verb(text[claims[last].end : joint.start()])
-        is_shared = not has_verb and not _is_clause(claims[-1]) and _opens_with_modal(after)
+        is_shared = not has_verb and not _is_clause(claims[-1].claim) and _opens_with_modal(after)
         items[-1] = (claims[-1].start, claims[-1].end + (0 if is_shared else len(after)))
     if not has_verb and not _opens_with_modal(after) and any(word.is_("VB") for word in tag(f"They{after}")):
         return []  # a verb such as "are heard" or "fill the air" agrees with the whole list
@@ -156,7 +171,7 @@ def _comes_apart(text: str, claims: Sequence[Placed], kept: Sequence[int]) -> bo
             return False
         if any(gone.claim[stance] != heir.claim[stance] for stance in ("negated", "hedged")):
             return False
-        if left < 0 and gone.start and _is_clause(gone) != _is_clause(heir):
+        if left < 0 and gone.start and _is_clause(gone.claim) != _is_clause(heir.claim):
             return False
     opening = plain_words(text[: claims[0].start])[-1:]
     if opening in (["is"], ["was"]):
@@ -165,17 +180,18 @@ def _comes_apart(text: str, claims: Sequence[Placed], kept: Sequence[int]) -> bo
 
 
 def _restated(text: str, claims: Sequence[Placed]) -> str:
-    """Each clause as a sentence, and the other sounds as one list. Alternatives stay together, and guesses go."""
-    kept = list({id(one.claim): one for one in claims if not one.is_false and not one.claim["hedged"]}.values())
+    """Each clause as a sentence, and the other sounds as one list. Alternatives stay together."""
+    kept = {id(one.claim): one.claim for one in claims if not one.is_idle}.values()
     said = []
     heard = []
-    for _, run in groupby(kept, key=lambda one: one.claim.get("group") or id(one)):
-        options = list(run)
-        claim = options[0].claim
-        wording = " or ".join(_wording(option.claim) for option in options)
+    for _, run in groupby(kept, key=lambda claim: claim.get("group") or id(claim)):
+        claim, *alternatives = run
+        wording = " or ".join(map(_wording, [claim, *alternatives]))
         if claim["negated"] and not NEGATION.search(wording):
-            said.append(denial(written(phrase_of(claim) or wording)).text)
-        elif _is_clause(options[0]) and wording.lower().startswith(claim["wording"].lower()):
+            said.append(denial(written(wording.replace("anyone", "one"))).text)
+        elif claim["hedged"]:
+            said.append(f"Possibly {wording}.")
+        elif _is_clause(claim) and _stands_alone(claim) and claim["action"] != "saying":
             said.append(f"{capitalised(wording)}.")
         else:
             heard.append(wording)
@@ -193,18 +209,23 @@ def _wording(claim: Claim) -> str:
         return f"{with_article(claim['object']) if _has_article(claim) else claim['object']} speaking".strip()
     if not _stands_alone(claim):
         return claim["action"]
-    return wording if wording[1:2].isupper() else wording[0].lower() + wording[1:]
+    return _inside_a_sentence(wording)
 
 
-def _is_clause(placed: Placed) -> bool:
-    """As "a dog barks" and "a dog is barking" are, and "a dog barking" is not."""
-    claim = placed.claim
+def _inside_a_sentence(words: str) -> str:
+    keeps_capital = words[1:2].isupper() or words.startswith(("I ", "I'"))
+    return words if keeps_capital else words[0].lower() + words[1:]
+
+
+def _is_clause(claim: Claim) -> bool:
+    """As "a dog barks" and "a dog is barking" are, and "a dog barking" and "the bark of a dog" are not."""
     words = plain_words(claim["wording"])
     if claim["kind"] != "sound" or any(map(AUXILIARY.fullmatch, words)):
         return claim["kind"] == "sound"
-    if claim["action"]:
-        return claim["action"] not in words and not {"being", "of", "played"}.intersection(words)
-    return _has_verb(claim["wording"])
+    if not claim["action"]:
+        return _has_verb(" ".join(word for word in words if word != "sounds"))
+    is_named = any(participle(word) == claim["action"] and after == "of" for word, after in pairwise(words))
+    return not (claim["action"] in words or "being" in words or is_named)
 
 
 def _has_verb(words: str) -> bool:

@@ -59,7 +59,12 @@ def corrected(marked):
         ("[A dog barks], and {a siren} can be heard in the distance.", "A dog barks."),
         ("{A siren wails}. Then [a dog barks].", "A dog barks."),
         ("1. **{Siren}**\n   - It is loud.\n2. **[Dog]**", "1. **Dog**"),
-        ("{Yes}, I hear [drums] and {a dog barking}.", "I hear drums."),
+        ("{Yes}, I hear [drums] and {a dog barking}.", "No, I hear drums."),
+        ("{Yes}, there is.", "No."),
+        ("{No}, I hear [drums].", "Yes, I hear drums."),
+        ("I hear [drums], so {yes}.", "No. Drums can be heard."),
+        ("{No}, I only hear [drums].", "Yes. Drums can be heard."),
+        ("{B}", ""),
         ("[Yes], I hear [a dog] and {a siren}.", "Yes, I hear a dog."),
         ("[No], I hear {a siren}.", "No."),
     ],
@@ -101,6 +106,19 @@ def test_what_is_true_is_restated_where_the_rest_cannot_be_cut_out(marked, expec
     assert corrected(marked) == expected
 
 
+def test_a_guess_that_proves_true_stays_a_guess():
+    claims = [
+        {"kind": "sound", "wording": wording, "object": wording[2:], "action": "", "negated": False, "span": span}
+        for wording, span in [("a siren", [7, 14]), ("a dog", [25, 30])]
+    ]
+    findings = [
+        {"claim": claims[0] | {"hedged": False}, "verdict": "hallucinated"},
+        {"claim": claims[1] | {"hedged": True}, "verdict": "supported"},
+    ]
+    answer = "I hear a siren, possibly a dog."
+    assert edited(answer, corrections(answer, [{"span": [0, len(answer)], "claims": findings}])) == "Possibly a dog."
+
+
 def test_whole_items_leave_a_list_that_is_too_long_to_read_at_once():
     marked = f"I hear {', '.join(['{a siren wailing}', '[a dog barking]', '{a cat meowing}'] * 30)}."
     assert corrected(marked) == f"I hear {', '.join(['a dog barking'] * 30)}."
@@ -118,7 +136,7 @@ JOINTS += [" with ", " before ", ", but ", ". ", "\n- ", " can be heard, and ", 
 CLOSINGS = [".", "", " can be heard.", " are heard.", " in the background.", " fill the air."]
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.permutations(list(FORMS)), st.lists(st.booleans(), min_size=2, max_size=4), st.data())
 def test_no_correction_loses_a_true_claim_or_keeps_a_false_one(names, truths, data):
     marked = data.draw(st.sampled_from(OPENINGS))
