@@ -1,5 +1,7 @@
 """What the rounds of a treatment come to: the claims of the original answer, the edits, and a verdict on the whole."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -104,15 +106,20 @@ def _verdict(record: ImageRecord) -> Verdict:
 
 
 def _sentences(record: ImageRecord) -> Iterator[Sentence]:
-    """A claim belongs to the sentence in which it is first made, or to the first if it has no place."""
-    waiting = sorted(_findings(record), key=_start)
-    has_claims = bool(waiting)
-    for old in record["sentences"]:
-        own = [finding for finding in waiting if _start(finding) < old["span"][1] or old is record["sentences"][-1]]
-        waiting = waiting[len(own) :]
-        deciding = [finding for finding in own if not finding.get("stands") and not finding.get("unchecked")] or own
-        sentence: Sentence = {**old, "claims": own, "verdict": combined(finding["verdict"] for finding in deciding)}
-        if reason := old.get("reason") or _why_unchecked(old, record["rounds"][0], has_claims):
+    """A claim is listed where it is first made, and bears on every sentence that makes it."""
+    found = sorted(_findings(record), key=_start)
+    listed: defaultdict[int, list[Finding]] = defaultdict(list)
+    made: defaultdict[int, list[Finding]] = defaultdict(list)
+    ends = [sentence["span"][1] for sentence in record["sentences"][:-1]]
+    for finding in found:
+        listed[bisect_right(ends, _start(finding))].append(finding)
+        for start, _ in _places(finding["claim"]) or [(0, 0)]:
+            made[bisect_right(ends, start)].append(finding)
+
+    for number, old in enumerate(record["sentences"]):
+        deciding = [one for one in made[number] if not one.get("stands") and not one.get("unchecked")] or made[number]
+        sentence: Sentence = {**old, "claims": listed[number], "verdict": combined(one["verdict"] for one in deciding)}
+        if reason := old.get("reason") or _why_unchecked(old, record["rounds"][0], bool(found)):
             sentence["unchecked"] = True
             sentence["reason"] = reason
             sentence["verdict"] = combined([sentence["verdict"], "cannot_tell"])

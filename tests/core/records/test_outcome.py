@@ -36,6 +36,15 @@ def test_each_claim_lies_in_its_sentence_and_one_that_is_repeated_counts_once():
     assert (record["verdict"], record["outcome"]) == ("hallucinated", "doubts_remain")
 
 
+def test_a_sentence_that_only_repeats_a_false_claim_is_false_too():
+    text = "A dog sleeps. The Dog is brown."
+    record = treated(text, [check(text, ["dog", "Dog"], "refuted")])
+    assert [(one["verdict"], len(one["claims"])) for one in record["sentences"]] == [
+        ("hallucinated", 1),
+        ("hallucinated", 0),
+    ]
+
+
 def test_a_wrong_choice_among_four_options_is_one_claim():
     others = [check("A", [], verdict, "option") for verdict in ("refuted", "supported", "supported")]
     record = treated("A", [check("A", ["A"], "refuted", "option"), *others], [Edit(start=0, end=1, text="B")])
