@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -12,8 +13,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core import ImageSettings, InputError, ModelError, SoundSettings, check_image, check_sound
-from core.public import DrawnRecord, check_many, make_report
+from core import ImageSettings, InputError, ModelError, SoundSettings, check_image, check_many, check_sound, make_report
+from core.public import DrawnRecord
 from core.records.saved import from_json
 from tests.support import files
 from tests.support.needs import ROOT
@@ -210,3 +211,32 @@ def test_the_columns_choose_the_method_where_there_are_no_settings(models, liste
     assert verdicts(record) == ["supported", "hallucinated"]
     with pytest.raises(InputError, match="whether to check sounds or images"):
         check_many([{"index": 1, "prediction": "Yes."}])
+
+
+# As a notebook does, this shows the value of each cell's last line.
+RUN_CELLS = """
+import ast, json, sys
+names = {}
+for cell in json.load(open(sys.argv[1]))["cells"]:
+    if cell["cell_type"] == "code":
+        code = ast.parse("".join(cell["source"]))
+        last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
+        exec(compile(code, "cell", "exec"), names)
+        if last:
+            print(len(eval(ast.unparse(last), names)._repr_html_()))
+print(sys.modules["core"].__file__)
+"""
+
+
+@pytest.mark.slow
+def test_the_notebook_checks_its_own_model_from_the_installed_wheel(site, tmp_path):
+    command = [sys.executable, "-c", RUN_CELLS, ROOT / "notebooks" / "own_model.ipynb"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
+    record_size, report_size, package = printed.splitlines()
+    assert package.startswith(str(site))
+    assert int(report_size) > int(record_size) > 0
+
+    saved = files.results(tmp_path / "own_model.jsonl")
+    assert [record["answered_by"] for record in saved] == ["function:smolvlm_256m"] * 10
+    assert sum(record["right"]["final"] for record in saved) >= 7
+    assert "smolvlm_256m" in (tmp_path / "own_model.html").read_text()
