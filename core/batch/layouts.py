@@ -15,13 +15,14 @@ from core.rows import Folder, Row, column_name, json_cells, listed, read_rows
 
 # For each of our columns, the names that files give it, with the likeliest first.
 MEDIA = {
-    "media": ("media", "audio", "video", "audio_path", "video_path", "input_media"),
+    "media": ("media", "audio_path", "video_path", "audio", "video", "input_media"),
     "image": ("image", "image_path", "input_media"),
 }
 QUESTIONS = ("question", "query", "text", "prompt", "input", "instruction")
 PREDICTIONS = ("prediction", "filtered_resps", "pred", "model_answer", "model_output", "model_response")
 REPLIES = ("response", "output")  # beside an `answer`, either may be the truth
 TRUTHS = ("truth", "ground_truth", "gt_answer", "gt", "gold", "target")
+OPTIONS = ("options", "choices", "candidates")
 AUTHORS = ("model", "model_id", "model_name")
 IDS = ("question_id", "index", "doc_id", "id")
 
@@ -122,7 +123,7 @@ def is_inline(cell: str) -> bool:
 
 def options_of(row: Row) -> dict[str, str]:
     """The options of a multiple-choice question by letter, from columns A, B and so on, or from one column of all."""
-    cell = row.cells.get("options") or row.cells.get("choices", "")
+    cell = next(filter(None, map(row.cells.get, OPTIONS)), "")
     if cell.startswith("{"):
         found = {letter.upper(): text for letter, text in json_cells(cell).items()}
     elif cell.startswith("["):
@@ -322,7 +323,7 @@ def _note(name: str, layout: Layout, columns: Columns, folder: Folder) -> str:
         note = f"The model writes each answer, as {source} has no column of answers"
     if columns.truth:
         note += f'. The ground truth is "{columns.truth}"'
-    if columns.media in IDS:
+    if columns.media not in MEDIA:
         note += f'. Each file is found by its "{columns.media}"'
         note += "" if folder.is_chosen else ", beside the rows unless you give --media-dir"
     return f"{note}."

@@ -140,7 +140,7 @@ def test_vlmevalkits_tsv_gives_its_prediction_with_the_options_that_were_put(tmp
     [
         {"options": {"A": "a cat", "B": "a dog"}},
         {"choices": ["a cat", "a dog"]},
-        {"options": "['A. a cat', 'B. a dog']"},
+        {"candidates": "['A. a cat', 'B. a dog']"},
         {"question": "Which?\nA. a cat\nB. a dog", "A": "a cat", "B": "a dog"},
     ],
 )
