@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from core.english.edits import WORD, Edit, edited, merged, removal
-from core.english.layout import Layout, layout_of
+from core.english.outline import Outline, outline_of
 from core.english.sentences import QUOTATION, UNENCODABLE, Span, sentences
 from core.english.traced import Holder, Traced, joined
 from core.english.turns import Aside, body_of
@@ -36,7 +36,7 @@ class PlainAnswer:
     asides: Sequence[Aside]
     unread: Sequence[Unread]
     _plain: Traced
-    _layout: Layout
+    _outline: Outline
     _holders: Sequence[Holder]
 
     @property
@@ -60,12 +60,12 @@ class PlainAnswer:
         place = self.span(span.start, span.end)[0]
         openings = {self.span(head.start, head.end)[0] for head in heads}
         return any(
-            item.watched[:1] and item.watched[0] in openings and place in item.markup for item in self._layout.parents
+            item.watched[:1] and item.watched[0] in openings and place in item.markup for item in self._outline.parents
         )
 
     def edits(self, edits: Iterable[Edit]) -> list[Edit]:
         """Edits of `text`, as edits of `raw` that leave its markup whole. Those of a line that cannot are left out."""
-        if self.text == self.raw and not self.asides and len(self._layout.lines) == 1:
+        if self.text == self.raw and not self.asides and len(self._outline.lines) == 1:
             return merged(edits)
         lines = groupby(merged(edits), key=lambda edit: self.text.count("\n", 0, edit["start"]))
         return self._in_raw(self._workable([], [list(line) for _, line in lines])) or []
@@ -75,7 +75,7 @@ class PlainAnswer:
         tried = [*kept, *(edit for line in lines for edit in line)]
         if (edits := self._in_raw(tried)) is not None:
             asides = [removal(*aside["span"]) for aside in self.asides if aside["kind"] != "markup"]
-            again = _read(edited(self.raw, edits + asides), self._layout.question)
+            again = _read(edited(self.raw, edits + asides), self._outline.question)
             if WORD.findall(again.text) == WORD.findall(edited(self.text, tried)):
                 return tried
         if len(lines) <= 1:
@@ -92,12 +92,12 @@ class PlainAnswer:
         def are_gone(places: Sequence[int]) -> bool:
             return bool(places) and all(texts.get(place) == "" for place in places)
 
-        if any(are_gone(parent.watched) and not are_gone(parent.markup) for parent in self._layout.parents):
+        if any(are_gone(parent.watched) and not are_gone(parent.markup) for parent in self._outline.parents):
             return None
         for holder in self._holders:
             if are_gone(holder.watched):
                 texts |= dict.fromkeys(holder.markup, "")
-        for numbers in self._layout.numbers:
+        for numbers in self._outline.numbers:
             left = [number for number in numbers if not are_gone(number.raw)]
             for number, new in zip(left, numbers, strict=False):
                 if number.text != new.text:
@@ -156,8 +156,8 @@ def _chance_of_english(text: str) -> float:
 
 def _read(raw: str, question: str) -> PlainAnswer:
     body = body_of(raw, question)
-    layout = layout_of(body.text, question)
-    lines = [line for is_full, run in groupby(layout.lines, key=bool) for line in (run if is_full else [Traced()])]
+    outline = outline_of(body.text, question)
+    lines = [line for is_full, run in groupby(outline.lines, key=bool) for line in (run if is_full else [Traced()])]
     whole = joined(lines, "\n")
     kept = []
     unread = []
@@ -170,10 +170,10 @@ def _read(raw: str, question: str) -> PlainAnswer:
             kept.append(whole[cursor : span.start])
             cursor = span.end
     plain = joined([*kept, whole[cursor:]], "\n").strip()
-    holders = [*layout.holders, *body.holders]
+    holders = [*outline.holders, *body.holders]
     if not body.text.strip() and any(aside["kind"] != "markup" for aside in body.asides):
-        return PlainAnswer(raw, [], [Unread(Span(raw, 0, len(raw)), NO_ANSWER)], plain, layout, holders)
-    return PlainAnswer(raw, body.asides, unread, plain, layout, holders)
+        return PlainAnswer(raw, [], [Unread(Span(raw, 0, len(raw)), NO_ANSWER)], plain, outline, holders)
+    return PlainAnswer(raw, body.asides, unread, plain, outline, holders)
 
 
 def _as_edits(texts: dict[int, str]) -> list[Edit]:

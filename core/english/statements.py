@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.english.answers import DOUBT, NEGATION, opens_with_auxiliary, plain_words, stems
+from core.english.answers import CONTRAST, DOUBT, NEGATION, opens_with_auxiliary, plain_words, stems
 from core.english.sentences import is_whole
 from core.english.traced import Traced, joined, written
 from core.english.words import singular
@@ -12,8 +12,8 @@ ABSENT = set("absent missing false ✗ ✘ ❌".split())
 OF_THE_INPUT = {"clip", "audio", "video", "recording", "scene", "at", "all", "observed"}
 # Names under which a value is the answer to the question, so that "Answer: no" denies no answer.
 ANSWERS = set("answer response reply result verdict conclusion prediction output choice option".split())
-STARTS = {"start", "begin", "onset", "from"}
-ENDS = {"end", "stop", "offset", "to"}
+NAMES = {"name", "label", "object", "sound", "event"}
+TIMES = {"start", "begin", "onset", "end", "stop", "offset"}
 SEPARATORS = (": ", " - ", " – ", " — ", "\t")
 CLAUSE_ENDS = ",.;(–—"
 LONGEST_NAME = 6  # words
@@ -41,18 +41,19 @@ def of_line(line: Traced, question: str = "") -> list[Traced]:
 
 
 def of_row(cells: Sequence[Cell]) -> list[Traced]:
-    """The first word names the thing. A yes or no is about it, unless its column asks something else."""
+    """One cell names the thing. A yes or no is about it, unless its column asks something else."""
     cells = [(column, value) for column, value in cells if plain_words(value.text) or presence(value.text) is not None]
     named = [cell for cell in cells if cell[1].text[0].isalpha() and presence(cell[1].text) is None]
     if not named:
         return []
-    name = named[0][1]
-    others = [cell for cell in cells if cell is not named[0]]
-    is_there = None
+    naming = next((cell for cell in named if NAMES & stems(cell[0])), named[0])
+    name = naming[1]
+    others = [cell for cell in cells if cell is not naming]
+    is_there: bool | None = None
     details = []
     for column, value in others:
         says = presence(value.text, name.text)
-        if says is None and not _is_number(value.text) and not is_time(column):
+        if says is None and not _is_number(value.text) and not _is_time(column):
             details.append(value)
         elif says is not None and is_there is None and presence(f"yes {column}"):
             is_there = says
@@ -74,8 +75,10 @@ def presence(value: str, name: str = "") -> bool | None:
 
 def denies(lead_in: str) -> bool:
     """Whether what it introduces is absent, as after "I do not hear:"."""
-    clause = lead_in.rpartition(",")[2]
-    return bool(NEGATION.search(clause) or ABSENT.intersection(plain_words(clause))) and not DOUBT.search(clause)
+    clause = CONTRAST.split(lead_in.rpartition(",")[2])[-1]
+    words = set(plain_words(clause))
+    is_negative = bool(NEGATION.search(clause) or words & ABSENT) and "without" not in words
+    return is_negative != ("except" in words) and not DOUBT.search(clause)
 
 
 def denial(name: Traced) -> Traced:
@@ -106,12 +109,12 @@ def _is_number(value: str) -> bool:
     return value.strip("%").replace(".", "", 1).isdigit()
 
 
-def is_time(column: str) -> bool:
-    return bool((STARTS | ENDS).intersection(plain_words(column)))
+def _is_time(column: str) -> bool:
+    return bool(TIMES.intersection(plain_words(column)))
 
 
 def _times(cells: Sequence[Cell]) -> list[Traced]:
     """A start and an end in cells of their own, as one range."""
-    times = [value for column, value in cells if is_time(column)]
+    times = [value for column, value in cells if _is_time(column)]
     unit = " s" if times and _is_number(times[-1].text) else ""
     return [joined([joined(times, " to "), written(unit)])] if times else []

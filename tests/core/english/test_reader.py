@@ -53,6 +53,8 @@ def test_the_answer_is_found_in_each_models_conventions(name):
         ("System: a stereo\nCat: yes", ["System: a stereo", "Cat"]),
         ("<tr><td>Dog</td><td>Yes</td></tr><tr><td>Siren</td><td>No</td></tr>", ["Dog", "There is no siren."]),
         ("**Thinking:** Maybe a siren.\n\n**Answer:** A dog.", ["Answer: A dog."]),
+        ("I hear no speech but these:\n- rain\n\nNothing else except:\n- wind", ["rain", "wind"]),
+        ('[{"id": "a1", "label": "dog", "present": false}]', ["There is no dog.", "a1"]),
         ("Not heard: sirens", ["There are no sirens."]),
         ("| Sound | Heard |\n|---|---|\n| Dog | Yes |\n| **Siren** | No |", ["Dog", "There is no siren."]),
         ("| # | Sound | Present |\n|-|-|-|\n| 1 | Dog | No |", ["There is no dog."]),

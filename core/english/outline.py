@@ -27,7 +27,7 @@ LONGEST_LEAD_IN = 12  # words; a longer sentence may claim something of its own 
 
 
 @dataclass
-class Layout:
+class Outline:
     """An answer's statements, with an empty one between paragraphs. `holders` are in order from the inside out."""
 
     question: str = ""
@@ -59,15 +59,15 @@ class Node:
         return self.key.text.replace("_", " ")
 
 
-def layout_of(body: Traced, question: str = "") -> Layout:
-    layout = Layout(question if is_yes_or_no_question(question) else "")
+def outline_of(body: Traced, question: str = "") -> Outline:
+    outline = Outline(question if is_yes_or_no_question(question) else "")
     cursor = 0
     for node in _json_in(body):
-        _Markdown(layout, body[cursor : node.start]).read()
-        _read_json(layout, body, node)
+        _Markdown(outline, body[cursor : node.start]).read()
+        _read_json(outline, body, node)
         cursor = node.end
-    _Markdown(layout, body[cursor:]).read()
-    return layout
+    _Markdown(outline, body[cursor:]).read()
+    return outline
 
 
 @cache
@@ -80,8 +80,8 @@ def _parser() -> MarkdownIt:
 class _Markdown:
     """Reads line by line, by what the parser says of each, so that a line which it passes over is still read."""
 
-    def __init__(self, layout: Layout, source: Traced) -> None:
-        self.layout = layout
+    def __init__(self, outline: Outline, source: Traced) -> None:
+        self.outline = outline
         source = Traced(source.text.replace("\r\n", " \n").replace("\r", "\n"), source.places)
         self.rows = source.split("\n")
         self.source = source
@@ -100,16 +100,16 @@ class _Markdown:
         tables = self._lines_of("table_open")
         items = self._lines_of("list_item_open")
         for number, row in enumerate(self.rows):
-            first = len(self.layout.lines)
+            first = len(self.outline.lines)
             if not row.text.strip():
-                self.layout.lines.append(Traced())
+                self.outline.lines.append(Traced())
             elif number in headings and not any(times_in(row.text)):
                 self._introduce(row.text, range(number + 1, len(self.rows)))
             elif number in tables:
                 self._read_row(number, tables[number])
             else:
                 self._read_line(number, items.get(number))
-            self.ink.append(self.layout.ink_from(first))
+            self.ink.append(self.outline.ink_from(first))
         self._hold()
 
     def _lines_of(self, kind: str) -> dict[int, range]:
@@ -121,9 +121,9 @@ class _Markdown:
 
     def _read_line(self, number: int, item: range | None) -> None:
         row = self.rows[number]
-        is_fence = row.text.strip().startswith(("```", "~~~")) and len(row.text.split()) == 1
         line = self._inline(_unmarked(row))
-        if (is_fence and row.text.count("`") < len("``````")) or not any(map(str.isalnum, line.text)):
+        is_fence = line.text.startswith(("```", "~~~")) and len(line.text.split()) == 1
+        if is_fence or not any(map(str.isalnum, line.text)):
             return
         is_item = bool(item) or _unmarked(row) != row.strip()
         if line.text.endswith(":") and (not is_item or statements.presence(line.text) is False):
@@ -135,7 +135,7 @@ class _Markdown:
         if line.text.startswith(("[x] ", "[X] ", "[ ] ")):  # a checklist
             line = statements.denial(line[4:]) if line.text[1] == " " else line[4:]
         for part in line.split(BREAK):
-            self.layout.lines += statements.of_line(part, "" if is_item else self.layout.question)
+            self.outline.lines += statements.of_line(part, "" if is_item else self.outline.question)
 
     def _before_lead_in(self, number: int, line: Traced, introduced: range) -> Traced:
         last = sentences(line.text)[-1]
@@ -153,12 +153,12 @@ class _Markdown:
         cells = self._cells(number)
         if all(statements.presence(cell.text) is not None for cell in cells):  # then the header names the things
             for column, cell in zip(columns, cells, strict=False):
-                self.layout.lines += statements.of_row([("", column), ("", cell)])
+                self.outline.lines += statements.of_row([("", column), ("", cell)])
             return
         names = [column.text for column in columns] + [""] * len(cells)
         if len(cells) > 1 and statements.presence(cells[1].text) is not None:
             names[1] = ""  # straight after the thing, it is about the thing, whatever its column is called
-        self.layout.lines += statements.of_row(list(zip(names, cells, strict=False)))
+        self.outline.lines += statements.of_row(list(zip(names, cells, strict=False)))
 
     def _cells(self, number: int) -> list[Traced]:
         return [self._inline(cell.strip()) for cell in self.rows[number].strip().strip("|").split("|")]
@@ -184,27 +184,27 @@ class _Markdown:
                 if opening.text == "*" and first and kept[first - 1].text[-1:].isdigit():  # "2*3*4" is not 234
                     kept[first:] = [opening, *kept[first:], closing]
                 else:
-                    self.layout.holders.append(Holder(joined(kept[first:]).ink, opening.raw + closing.raw))
+                    self.outline.holders.append(Holder(joined(kept[first:]).ink, opening.raw + closing.raw))
             elif token.type == "code_inline":
                 opening = take(token.markup)
                 kept.append(take(token.content))
-                self.layout.holders.append(Holder(kept[-1].ink, opening.raw + take(token.markup).raw))
+                self.outline.holders.append(Holder(kept[-1].ink, opening.raw + take(token.markup).raw))
             elif token.content:
                 kept.append(take(token.content))
         return joined([*kept, line[cursor:]]).strip()
 
     def _hold(self) -> None:
-        layout = self.layout
+        outline = self.outline
         for number, ink in enumerate(self.ink):
-            layout.holders.append(Holder(ink, self._whole(range(number, number + 1))))
+            outline.holders.append(Holder(ink, self._whole(range(number, number + 1))))
         for token, lines in reversed(self.blocks):
             ink = [position for number in lines for position in self.ink[number]]
             if token.type == "list_item_open":
-                layout.parents.append(Holder(self.ink[lines.start], ink))
+                outline.parents.append(Holder(self.ink[lines.start], ink))
             elif token.type in ("table_open", "bullet_list_open", "ordered_list_open"):
-                layout.holders.append(Holder(ink, self.lead_ins.get(lines.start, []) + self._whole(lines)))
+                outline.holders.append(Holder(ink, self.lead_ins.get(lines.start, []) + self._whole(lines)))
             if token.type == "ordered_list_open":
-                layout.numbers.append(list(self._numbers(token.level + 1, lines)))
+                outline.numbers.append(list(self._numbers(token.level + 1, lines)))
 
     def _numbers(self, level: int, lines: range) -> Iterator[Traced]:
         for token, item in self.blocks:
@@ -260,8 +260,8 @@ def _parsed(body: Traced, cursor: int) -> tuple[Node | None, int]:
             key = None
         elif token["sign"] != ":":
             value = _unescaped(body[slice(*token.span("string"))]) if token["quote"] else body[start:cursor]
-            node = Node((key or Node(start, 0, value)).start, cursor, key.value if key else Traced(), value)
-            node.sign = token["quote"] or token["sign"] or ""
+            sign = token["quote"] or token["sign"] or ""
+            node = Node(key.start if key else start, cursor, key.value if key else Traced(), value, sign)
             if parent.sign == "{" and not key:
                 key = node
                 continue
@@ -288,26 +288,31 @@ def _unescaped(string: Traced) -> Traced:
     return joined([*parts, string])
 
 
-def _read_json(layout: Layout, body: Traced, node: Node, is_item: bool = False, is_denied: bool = False) -> None:
+def _read_json(outline: Outline, body: Traced, node: Node, is_item: bool = False, is_denied: bool = False) -> None:
+    """`is_item` is for a value in a list, and `is_denied` for one under a key such as "absent"."""
     is_denied = is_denied or (node.sign == "[" and statements.denies(node.name))
     if node.sign not in ("[", "{"):
         found = _of_value(node)
-        layout.lines += map(statements.denial, found) if is_denied else found
+        outline.lines += map(statements.denial, found) if is_denied else found
         return
     row = _row(node, is_item)
     found = statements.of_row([(child.name, child.value) for child in row])
-    layout.lines += map(statements.denial, found[:1]) if is_denied else found
-    children = node.children
-    for child, following in zip(children, [*children[1:], None], strict=False):
-        first = len(layout.lines)
+    outline.lines += map(statements.denial, found[:1]) if is_denied else found
+    for child, following in zip(node.children, [*node.children[1:], None], strict=False):
+        first = len(outline.lines)
         if not (found and any(child is cell for cell in row)):
-            _read_json(layout, body, child, node.sign == "[", is_denied)
+            _read_json(outline, body, child, node.sign == "[", is_denied)
         if node.sign == "[" or statements.presence(child.value.text) is not None:  # any other key stays, emptied
             end = following.start if following else child.end
-            layout.holders.append(Holder(layout.ink_from(first), body[child.start : end].raw))
-    starts = [body.places[child.start].start for child in children]
-    for number, (child, following) in enumerate(pairwise(children), 1):
-        layout.holders.append(Holder(starts[number:], body[child.end : following.start].raw))
+            outline.holders.append(Holder(outline.ink_from(first), body[child.start : end].raw))
+    outline.holders += _commas(body, node.children)
+
+
+def _commas(body: Traced, values: Sequence[Node]) -> Iterator[Holder]:
+    """A comma goes with the value before it, or else once all the values after it have gone."""
+    starts = [body.places[value.start].start for value in values]
+    for number, (value, following) in enumerate(pairwise(values), 1):
+        yield Holder(starts[number:], body[value.end : following.start].raw)
 
 
 def _row(node: Node, is_item: bool) -> Sequence[Node]:
