@@ -136,6 +136,7 @@ OWN_FILES: dict[str, list[File]] = {
     "whisper": _on_hub(*defaults.WHISPER, "tokenizer.json", "generation_config.json"),
     defaults.VIDEO_LLAMA: video_llama_files(defaults.VIDEO_LLAMA_REPOSITORY),
     defaults.ENCODER: _on_hub(defaults.ENCODER.removeprefix("hf:"), "model.safetensors", "tokenizer.json"),
+    defaults.VQA: _on_hub(defaults.VQA.removeprefix("hf:"), "config.json", "model.safetensors", "tokenizer.json"),
 }
 
 
