@@ -184,7 +184,7 @@ def test_one_voice_named_three_ways_is_counted_once_but_two_voices_are_two(tagge
         ]
         return [len(finding["claim"].get("repeats", [])) for finding in findings(counted_once(judged))]
 
-    assert counted("I hear a man speaking. His voice is calm. The speech is clear.") == [2]
+    assert counted("I hear a man speaking. The voice is calm. The speech is clear.") == [2]
     assert counted("A man speaks and a woman speaks.") == [0, 0]
 
 
