@@ -10,6 +10,11 @@ window.page = {
     }, 100); // Gradio draws an event's outputs just after it calls the next one
   },
 
+  returnToTab() {
+    const title = sessionStorage.getItem("second-opinion-tab");
+    [...document.querySelectorAll("#tabs [role=tab]")].find((tab) => tab.textContent.trim() === title)?.click();
+  },
+
   save({ name, text }) {
     const link = document.createElement("a");
     link.download = name;
@@ -18,6 +23,19 @@ window.page = {
     URL.revokeObjectURL(link.href);
   },
 };
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("#tabs .tab-wrapper button")) sessionStorage.setItem("second-opinion-tab", target.textContent.trim());
+});
+
+// Gradio gives a place in its queue as "queue: 2/5". The style sheet shows these words in place of that.
+new MutationObserver(() => {
+  for (const progress of document.querySelectorAll(".progress")) {
+    const place = Number(progress.textContent.match(/queue: (\d+)/)?.[1]);
+    if (place) progress.dataset.place = place === 1 ? "You are next in the queue." : `You are number ${place} in the queue.`;
+    else delete progress.dataset.place;
+  }
+}).observe(document, { subtree: true, childList: true, characterData: true });
 
 document.addEventListener("paste", (event) => {
   const image = [...event.clipboardData.files].find((file) => file.type.startsWith("image/"));

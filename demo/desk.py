@@ -1,6 +1,6 @@
 """What one visitor has in one tab, for as long as their page is open."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
@@ -11,6 +11,9 @@ from demo.forms import Files, Request
 from demo.runs import Run, Runner, failed
 from demo.uploads import digest
 
+Inputs = dict[str, str | None]
+"""A form's question, answer and files, by name."""
+
 
 @dataclass
 class Task:
@@ -18,6 +21,7 @@ class Task:
 
     run: Run = field(default_factory=Run)
     files: Files = (None, None)
+    """Those that were judged, or none while one of them is missing: a clip never stands for its swapped sound."""
     request: Request | None = None
     """None for a run that was opened or stopped."""
     is_taken: bool = False
@@ -32,10 +36,16 @@ class Task:
 
 @dataclass
 class Desk:
-    """The task that the tab shows, and the record pinned beside it."""
+    """The task that the tab shows, the record pinned beside it, and the inputs that the visitor has given."""
 
     task: Task = field(default_factory=Task)
     pinned: Record | None = None
+    filled: Inputs = field(default_factory=dict)
+    """What the page itself last put in the form. Anything else there is the visitor's own."""
+    aside: Inputs = field(default_factory=dict)
+    """The visitor's own inputs, since an example or an earlier run took their place."""
+    checked_files: set[str] = field(default_factory=set)
+    """Those of this visit, in which a recent run finds its own."""
 
     @property
     def checked_sound(self) -> SoundRecord | None:
@@ -49,6 +59,14 @@ class Desk:
         """Asking again for what is already running, as a double click does, changes nothing."""
         if not (self.task.run.progress and self.task.request == request):
             self.task = Task(Run(progress="Starting"), request.files, request)
+            self.checked_files.update(filter(None, request.files))
+
+    def refill(self, before: Inputs, after: Inputs) -> None:
+        """Put the form's inputs aside, if new ones would take the place of anything that is the visitor's own."""
+        ours = {name: (None, "", self.filled.get(name), after[name]) for name in after}
+        if any(value not in ours[name] for name, value in before.items()):
+            self.aside = before
+        self.filled = after
 
     def take(self) -> Task | None:
         """The task that waits to be run. It is given out once."""
@@ -80,15 +98,25 @@ class Desk:
             self.task = replace(self.task, run=ended, request=None, was_stopped=True)
 
     def change_files(self, files: Files) -> None:
-        """A result stays only beside the files that it is of."""
-        record = self.task.run.record
-        if files == self.task.files:
+        """A result stays only beside the files that it is of. One that lacks its files may get them one by one."""
+        task = self.task
+        if files == task.files:
             return
-        has_lost_one = any(old and not new for old, new in zip(self.task.files, files, strict=True))
-        if record and is_of(record, files) and not has_lost_one:
-            self.task.files = files
+        record = task.run.record
+        is_waiting = record and not any(task.files)
+        if record and is_waiting and all(map(_is_none_or, files, _digests(record))):
+            task.files = files_of(record, files)
         else:
             self.task = Task()
+
+
+def files_of(record: Record, at_hand: Iterable[str | None]) -> Files:
+    """A record holds no picture or sound, so its files are looked for by their content. It gets all or none."""
+    known = {digest(file): file for file in at_hand}
+    media, soundtrack = _digests(record)
+    if media not in known or (soundtrack and soundtrack not in known):
+        return None, None
+    return known[media], known[soundtrack] if soundtrack else None
 
 
 def soundtrack_of(record: Record) -> Fingerprint | None:
@@ -96,10 +124,10 @@ def soundtrack_of(record: Record) -> Fingerprint | None:
     return record.get("soundtrack") if record["kind"] == "hear" else None
 
 
-def is_of(record: Record, files: Files) -> bool:
-    """Whether these are the record's files. Its second soundtrack may be still to come."""
-    media, soundtrack = files
-    if digest(media) != record["input"]["sha256"]:
-        return False
+def _digests(record: Record) -> tuple[str, str | None]:
     swapped = soundtrack_of(record)
-    return not soundtrack or bool(swapped and swapped["sha256"] == digest(soundtrack))
+    return record["input"]["sha256"], swapped["sha256"] if swapped else None
+
+
+def _is_none_or(file: str | None, wanted: str | None) -> bool:
+    return file is None or digest(file) == wanted

@@ -81,8 +81,12 @@ class Form:
     """Besides an upload, the events by which a visitor changes the file."""
 
     @property
+    def inputs(self) -> dict[str, Component]:
+        return {"question": self.question, "answer": self.answer, **self.files}
+
+    @property
     def controls(self) -> dict[str, Component]:
-        return {**self.files, "question": self.question, "answer": self.answer, **self.settings}
+        return {**self.inputs, **self.settings}
 
     def request(self, values: Iterable[Any]) -> Request:
         return Request(self.kind, dict(zip(self.controls, values, strict=True)))
@@ -108,8 +112,13 @@ def as_path(component: C) -> C:
     return component
 
 
-def refusal(message: object) -> gr.Error:
-    return gr.Error(str(message), print_exception=False)
+def stop_button(name: str, label: str) -> gr.Button:
+    """It is drawn outside the tabs, so that it floats in view of every one while its work runs."""
+    return gr.Button(label, variant="stop", elem_id=f"{name}-stop", render=False)
+
+
+def refusal(message: object, title: str = "Error") -> gr.Error:
+    return gr.Error(str(message), title=title, print_exception=False)
 
 
 def _control(name: str, option: Option, default: Any, offer: Offer) -> Component:
@@ -119,7 +128,7 @@ def _control(name: str, option: Option, default: Any, offer: Offer) -> Component
             choices = _named(offer.choices[name].specs)
             if default == DEFAULT_DETECTOR:
                 choices.insert(0, (f"Default ({choices[0][0]})", default))
-            return gr.Dropdown(choices, filterable=False, **words)
+            return gr.Radio(choices, value=choices[0][1], **words)
         case "models":
             return gr.CheckboxGroup(_named(offer.choices[name].specs), value=[*offer.choices[name].chosen], **words)
         case "switch":

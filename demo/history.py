@@ -29,6 +29,7 @@ class Entry(TypedDict):
     id: str
     headline: str
     tone: str
+    question: str
     about: str
     """Which file, and whose answer."""
     picture: str | None
@@ -52,11 +53,14 @@ def entry(task: Task) -> Entry | None:
     record = task.run.record
     if not record:
         return None
+    soundtrack = soundtrack_of(record)
+    swap = f" with the sound of {soundtrack['name']}" if soundtrack else ""
     return Entry(
         id=task.id,
         headline=headline(record),
         tone=tone(record),
-        about=f"{record['input']['name']}, {byline(record)}",
+        question=record["question"],
+        about=f"{record['input']['name']}{swap}, {byline(record)}",
         picture=task.picture,
         record=json.dumps(record),
     )
@@ -76,10 +80,17 @@ def comparison(pinned: Record, current: Record) -> str:
         runs={"Pinned": pinned, "Current": current},
         settings=_differing(_settings(pinned), _settings(current)),
         verdicts=_differing(_verdicts(pinned), _verdicts(current)),
+        is_judged=[_is_judged(record) for record in (pinned, current)],
         headline=headline,
         tone=tone,
         marked_answer=marked_answer,
     )
+
+
+def _is_judged(record: Record) -> bool:
+    """Whether a claim that it has no verdict on is one that its answer does not make."""
+    is_whole = record["stop"] not in ("cancelled", "failed")
+    return is_whole and not any(sentence.get("unchecked") for sentence in record["sentences"])
 
 
 def _differing(pinned: Mapping[str, T], current: Mapping[str, T]) -> dict[str, tuple[T | None, T | None]]:
@@ -89,7 +100,12 @@ def _differing(pinned: Mapping[str, T], current: Mapping[str, T]) -> dict[str, t
 
 def _settings(record: Record) -> dict[str, str]:
     file = record["input"]
-    shown = {"File": f"{file['name']} ({file['sha256'][:6]})", "Question": record["question"], "Answer": byline(record)}
+    shown = {
+        "Result": headline(record),
+        "File": f"{file['name']} ({file['sha256'][:6]})",
+        "Question": record["question"],
+        "Answer": byline(record),
+    }
     if soundtrack := soundtrack_of(record):
         shown["Soundtrack"] = soundtrack["name"]
     settings: Mapping[str, object] = record["settings"]

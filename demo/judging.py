@@ -1,18 +1,21 @@
 """Controls that judge a finished check of sound again, with other cuts or one listener alone. No model runs."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import gradio as gr
 
 from core.hearing.judge import recut, rejudge
-from core.records.hear import SoundRecord, results_of
+from core.records.hear import Result, SoundRecord, results_of
 from core.render.wording import short_name
 from demo.desk import Desk
 from demo.forms import LATEST
 from demo.pane import Pane, Updates
 
 TOGETHER = "All listeners together"
+AS_TYPED = LATEST | {"preprocess": False}  # Gradio would refuse a number that is out of range, and leave it in its box
+NOT_CUTS = "The verdicts have not moved: the cuts are chances from 0 to 1, the lower one first."
 
 
 class Judging:
@@ -20,20 +23,23 @@ class Judging:
 
     def __init__(self, pane: Pane) -> None:
         self._pane = pane
-        slider = partial(gr.Slider, 0, 1, step=0.01, interactive=True, buttons=[])
         with gr.Accordion("Be stricter or more lenient", open=False, elem_classes="judging"):
             self._judge = gr.Radio([], label="Who decides", interactive=True)
-            self._absent = slider(label="Hallucinated under a chance of")
-            self._present = slider(label="Supported from a chance of")
-            self._threshold = slider(label="Threshold")
+            self._absent = _slider("Hallucinated under a chance of")
+            self._present = _slider("Supported from a chance of")
+            self._threshold = _slider("Threshold")
+            self._problem = gr.Markdown(elem_classes="problem")
         cuts = [self._absent, self._present]
-        outputs = [*pane.outputs, self._judge, *cuts, self._threshold]
+        outputs = [*pane.outputs, self._judge, *cuts, self._threshold, self._problem]
 
         pane.settled.change(self._reset, pane.desk, outputs, **LATEST)
         self._judge.input(self._choose, [pane.desk, self._judge], outputs, **LATEST)
-        self._absent.input(self._move_lower_cut, [pane.desk, *cuts], outputs, **LATEST)
-        self._present.input(self._move_upper_cut, [pane.desk, *cuts], outputs, **LATEST)
-        self._threshold.input(self._move_threshold, [pane.desk, self._judge, self._threshold], outputs, **LATEST)
+        # A number that is half typed moves nothing but its own cut. Only one that is let go of pushes the other.
+        gr.on([cut.input for cut in cuts], self._try_cuts, [pane.desk, *cuts], outputs, **AS_TYPED)
+        self._absent.release(partial(self._settle_cuts, max), [pane.desk, *cuts], outputs, **AS_TYPED)
+        self._present.release(partial(self._settle_cuts, min), [pane.desk, *cuts], outputs, **AS_TYPED)
+        alone = [pane.desk, self._judge, self._threshold]
+        gr.on([self._threshold.input, self._threshold.release], self._move_threshold, alone, outputs, **AS_TYPED)
 
     def _reset(self, desk: Desk) -> Updates:
         record = desk.checked_sound
@@ -50,7 +56,7 @@ class Judging:
         """Those of `judge`, where they stood for the check."""
         panel = record.get("panel")
         sliders = (self._absent, self._present, self._threshold)
-        hidden: Updates = {slider: gr.update(visible=False) for slider in sliders}
+        hidden: Updates = {self._problem: "", **{slider: gr.update(visible=False) for slider in sliders}}
         if panel and judge == TOGETHER:
             absent, present = panel["fit"]["cuts"]
             return {
@@ -61,11 +67,11 @@ class Judging:
         result = results_of(record).get(judge)
         if not result:
             return hidden
-        levels = [*result["scale"], result["threshold"]]
+        low, high = _span(result)
         threshold = gr.update(
             value=result["threshold"],
-            minimum=min(levels),
-            maximum=max(levels),
+            minimum=low,
+            maximum=high,
             label=f"Threshold of {short_name(judge)}",
             info=f"In {result['unit']}.",
             visible=True,
@@ -81,27 +87,41 @@ class Judging:
             judged = rejudge(record, judge, results_of(record)[judge]["threshold"])
         return self._show(desk, judged) | self._sliders(record, judge)
 
-    def _move_lower_cut(self, desk: Desk, absent: float, present: float) -> Updates:
-        """One cut pushes the other along."""
-        if absent > present:
-            return self._cut(desk, absent, absent) | {self._present: absent}
-        return self._cut(desk, absent, present)
-
-    def _move_upper_cut(self, desk: Desk, absent: float, present: float) -> Updates:
-        if absent > present:
-            return self._cut(desk, present, present) | {self._absent: present}
-        return self._cut(desk, absent, present)
-
-    def _cut(self, desk: Desk, absent: float, present: float) -> Updates:
+    def _try_cuts(self, desk: Desk, absent: float | None, present: float | None) -> Updates:
         record = desk.checked_sound
-        return self._show(desk, recut(record, [absent, present]) if record else None)
+        if record and absent is not None and present is not None and 0 <= absent <= present <= 1:
+            return self._show(desk, recut(record, [absent, present])) | {self._problem: ""}
+        return {self._problem: NOT_CUTS}
 
-    def _move_threshold(self, desk: Desk, judge: str, threshold: float) -> Updates:
+    def _settle_cuts(self, keep: Callable[[float, float], float], desk: Desk, *typed: float | None) -> Updates:
+        """The boxes end up showing the cuts that the verdicts have. `keep` picks the one that stays if they cross."""
+        absent, present = (_within(cut, 0, 1) for cut in typed)
+        if absent > present:
+            absent = present = keep(absent, present)
+        return self._try_cuts(desk, absent, present) | {self._absent: absent, self._present: present}
+
+    def _move_threshold(self, desk: Desk, judge: str, threshold: float | None) -> Updates:
         record = desk.checked_sound
-        return self._show(desk, rejudge(record, judge, threshold) if record else None)
+        if not record or judge not in results_of(record):
+            return self._pane.drawn(desk)
+        low, high = _span(results_of(record)[judge])
+        problem = "" if threshold == _within(threshold, low, high) else f"The threshold goes from {low:g} to {high:g}."
+        return self._show(desk, rejudge(record, judge, _within(threshold, low, high))) | {self._problem: problem}
 
-    def _show(self, desk: Desk, judged: SoundRecord | None) -> Updates:
-        if judged:
-            desk.task.checked = desk.checked_sound
-            desk.task.run = replace(desk.task.run, record=judged)
-        return self._pane.drawn(desk)
+    def _show(self, desk: Desk, judged: SoundRecord) -> Updates:
+        desk.task.checked = desk.checked_sound
+        desk.task.run = replace(desk.task.run, record=judged)
+        return self._pane.kept(desk)
+
+
+def _slider(label: str) -> gr.Slider:
+    return gr.Slider(0, 1, step=0.01, label=label, interactive=True, buttons=[])
+
+
+def _span(result: Result) -> tuple[float, float]:
+    levels = [*result["scale"], result["threshold"]]
+    return min(levels), max(levels)
+
+
+def _within(number: float | None, low: float, high: float) -> float:
+    return min(max(number or 0, low), high)

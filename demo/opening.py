@@ -1,7 +1,6 @@
 """Show what was checked earlier: a recent run, a saved record, or a file of results. No model is needed."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import gradio as gr
 
@@ -11,12 +10,11 @@ from core.records.outcome import answer_of
 from core.records.saved import Record, is_failed_row, is_record, read_saved
 from core.render.report import columns_of, comparison_page
 from demo import forms, history
-from demo.desk import Desk, Task, soundtrack_of
-from demo.forms import LATEST, PRIVATE, TITLES, Files, refusal
+from demo.desk import Desk, Task, files_of
+from demo.forms import LATEST, PRIVATE, TITLES, refusal
 from demo.markup import EXAMPLES, render
 from demo.pane import Pane, Updates
 from demo.runs import Run
-from demo.uploads import digest
 
 
 class Opener:
@@ -25,16 +23,15 @@ class Opener:
     def __init__(self, pane: Pane, recent: gr.HTML) -> None:
         self._pane = pane
         form = pane.form
-        with gr.Accordion("Open saved results", open=False):
+        with gr.Accordion("Open saved results", open=False, elem_classes="saved"):
             file = forms.upload("A record, or a batch’s results", elem_id=f"{form.kind}-saved")
-            with gr.Row(visible=False) as self._choices:
+            with gr.Row(elem_classes="with-a-report"):
                 self._by = gr.Dropdown(label="Compare by", filterable=False, interactive=True)
                 row = gr.Number(1, label="Row to show in full, on Enter", precision=0)
             self._report = gr.HTML(elem_id=f"{form.kind}-report", elem_classes="optional", apply_default_css=False)
 
-        inputs = [pane.desk, *form.files.values()]
-        shown = [*pane.outputs, *form.files.values(), form.question, form.answer]
-        everything = [*shown, self._choices, self._by, self._report]
+        inputs, shown = pane.present, pane.refilled
+        everything = [*shown, self._by, self._report]
         opened = gr.on([file.upload, file.clear], self._open_file, [file, *inputs], everything, **PRIVATE)
         opened.then(None, js=f"() => page.reveal('{form.kind}-report', '{form.kind}-pane')", **PRIVATE)
         self._by.input(_report, [file, self._by], self._report, **PRIVATE)
@@ -42,54 +39,45 @@ class Opener:
         pane.reveal_after(recent.select(self._open_recent, inputs, shown, **PRIVATE))
         recent.input(self._pin, pane.desk, pane.outputs, **LATEST)
 
-    def _open_file(self, file: str | None, desk: Desk, *files: str | None) -> Updates:
-        no_report: Updates = {self._choices: gr.Row(visible=False), self._report: ""}
+    def _open_file(self, file: str | None, desk: Desk, *before: str | None) -> Updates:
+        no_report: Updates = {self._report: ""}
         if not file:
             return no_report
         try:
             entries = read_saved(file)
             if len(entries) == 1 and is_record(entries[0]):
-                return no_report | self._show(entries[0], desk, files)
+                return no_report | self._show(entries[0], desk, before)
             columns = columns_of(entries)
             return {
-                self._choices: gr.Row(visible=True),
                 self._by: gr.Dropdown(choices=columns, value=next(iter(columns), None)),
                 self._report: render("report", page=comparison_page(entries)),
             }
         except InputError as error:
             return no_report | {self._report: render("refusal", error=error)}
 
-    def _open_row(self, file: str, number: int | None, desk: Desk, *files: str | None) -> Updates:
+    def _open_row(self, file: str, number: int | None, desk: Desk, *before: str | None) -> Updates:
         try:
-            return self._show(_row(file, number), desk, files)
+            return self._show(_row(file, number), desk, before)
         except InputError as error:
             raise refusal(error) from error
 
-    def _open_recent(self, chosen: gr.EventData, desk: Desk, *files: str | None) -> Updates:
-        return self._show(history.record_in(chosen.record), desk, files, chosen.picture)
+    def _open_recent(self, chosen: gr.EventData, desk: Desk, *before: str | None) -> Updates:
+        return self._show(history.record_in(chosen.record), desk, before, chosen.picture)
 
     def _pin(self, chosen: gr.EventData, desk: Desk) -> Updates:
         desk.pinned = history.record_in(chosen.record) if chosen.record else None
         return self._pane.drawn(desk)
 
-    def _show(self, record: Record, desk: Desk, at_hand: Sequence[str | None], picture: str | None = None) -> Updates:
+    def _show(self, record: Record, desk: Desk, before: Sequence[str | None], picture: str | None = None) -> Updates:
         """The inputs become the record's own, so that it never stands beside another file."""
         form = self._pane.form
         if record["kind"] != form.kind:
             raise InputError(f"This record belongs in the other tab, {TITLES[record['kind']]}.")
-        files = _files_of(record, at_hand)
-        desk.task = Task(Run(record), files, picture=picture)
-        inputs: dict[Any, str | None] = dict(zip(form.files.values(), files, strict=False))
-        inputs[form.question] = record["question"]
-        inputs[form.answer] = answer_of(record) if record.get("answered_by") == TYPED else ""
-        return self._pane.drawn(desk) | inputs
-
-
-def _files_of(record: Record, at_hand: Sequence[str | None]) -> Files:
-    """A record holds no picture or sound, but its files may be in the form, or among the examples."""
-    known = {digest(file): file for file in [*map(str, EXAMPLES.iterdir()), *at_hand]}
-    soundtrack = soundtrack_of(record)
-    return known.get(record["input"]["sha256"]), known.get(soundtrack["sha256"]) if soundtrack else None
+        _, _, *in_form = before
+        at_hand = [*map(str, EXAMPLES.iterdir()), *desk.checked_files, *in_form]
+        task = Task(Run(record), files_of(record, at_hand), picture=picture)
+        answer = answer_of(record) if record.get("answered_by") == TYPED else ""
+        return self._pane.refill(desk, before, task, record["question"], answer)
 
 
 def _report(file: str, by: str) -> str:

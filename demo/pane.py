@@ -1,8 +1,11 @@
 """The right-hand side of a tab, where a run unfolds, and the events that start and end one."""
 
-from collections.abc import Callable, Iterator
+import base64
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import gradio as gr
@@ -15,16 +18,17 @@ from core.records.saved import Record
 from core.render.html import result_html
 from core.render.report import report_name, single_page
 from demo import history, uploads
-from demo.desk import Desk, Task
+from demo.desk import Desk, Inputs, Task
 from demo.forms import LATEST, PRIVATE, Event, Form, refusal
 from demo.markup import render
-from demo.runs import ONE_AT_A_TIME, Runner
+from demo.runs import Runner, lane
 
 Updates = dict[Block, Any]
 Download = dict[str, str]
 """A file's `name` and its `text`."""
 
 PICTURE_SIDE = 560  # pixels; twice what a result shows
+ON_BUTTON = "element.addEventListener('click', ({ target }) => target.matches('button') && trigger('click'));"
 UNEXPECTED = "The server could not run this check. If it gave no reason, its log has one."
 
 
@@ -33,30 +37,36 @@ class Pane:
 
     def __init__(self, form: Form, follow: Runner, recent: gr.HTML) -> None:
         self.form = form
-        self.desk = gr.State(Desk())
+        self.desk = gr.State(Desk(filled={"question": form.question.value}))
         self.settled = gr.State("")
         """The id of the task that is shown, once it has ended."""
         self._follow = follow
         self._recent = recent
         name = form.kind
         with gr.Column(scale=3, min_width=300, elem_id=f"{name}-pane", elem_classes="pane") as self.column:
+            self._aside = gr.HTML(elem_classes="optional", js_on_load=ON_BUTTON, apply_default_css=False)
             self._comparison = gr.HTML(elem_id=f"{name}-comparison", elem_classes="optional", apply_default_css=False)
             self._view = gr.HTML(self._result(Task()), elem_id=f"{name}-result", apply_default_css=False)
             self._progress = gr.HTML(elem_classes="progress")
             with gr.Row(elem_classes="downloads"):
                 download_button("Download the record", _record_file, self.desk)
                 download_button("Download the report", _report_file, self.desk)
-        self.outputs = [self._view, self._comparison, self.settled]
+        self.outputs = [self._view, self._comparison, self._aside, self._recent, self.settled]
+        self.refilled = [*self.outputs, *form.inputs.values()]
+        """The outputs of an event that also fills the form."""
+        self.present = [self.desk, *form.inputs.values()]
+        """Its inputs."""
 
         self.start_on(partial(gr.on, [form.check.click, form.question.submit, form.answer.submit]))
         form.stop.click(self._stop, self.desk, self.outputs, queue=False, **PRIVATE)  # even when the queue is full
+        self._aside.click(self._put_back, self.present, self.refilled, **PRIVATE)
         files = list(form.files.values())
         uploaded: Event = partial(gr.on, [event for file in files for event in (file.upload, file.clear)])
         for event in [uploaded, *form.other_sources]:
             event(self._change_files, [self.desk, *files], self.outputs, **LATEST)
 
     def drawn(self, desk: Desk) -> Updates:
-        """Values for `outputs`."""
+        """Values for `outputs`, except the recent runs."""
         task = desk.task
         ended = None if task.run.progress else task.run.record
         if ended and "image" in self.form.files and not task.picture:
@@ -67,15 +77,33 @@ class Pane:
         return {
             self._view: self._result(task),
             self._comparison: beside,
+            self._aside: render("aside", words=self._in_words(desk.aside)),
             self.settled: task.id if ended else "",
         }
+
+    def kept(self, desk: Desk) -> Updates:
+        """The same, and a check that has just ended well, or been judged again, joins the recent runs."""
+        task = desk.task
+        drawn = self.drawn(desk)
+        if task.run.record and not (task.run.error or task.run.progress or task.was_stopped):
+            drawn[self._recent] = history.entry(task)
+        return drawn
+
+    def refill(self, desk: Desk, before: Sequence[str | None], task: Task, question: str, answer: str) -> Updates:
+        """Show another task, with its inputs in the form. Nothing of the visitor's is lost by it."""
+        if desk.task.run.progress:
+            raise refusal("A check is running. Wait for it, or press Stop.", title="Not yet")
+        after = dict(zip(self.form.inputs, [question, answer, *task.files], strict=False))
+        desk.refill(dict(zip(self.form.inputs, before, strict=True)), after)
+        desk.task = task
+        return self.drawn(desk) | {self.form.inputs[name]: value for name, value in after.items()}
 
     def start_on(self, event: Event) -> None:
         begun = event(self._begin, [self.desk, *self.form.controls.values()], self.outputs, **PRIVATE)
         self.reveal_after(begun)
-        options = PRIVATE | ONE_AT_A_TIME | {"show_progress": "full", "show_progress_on": self._progress}
+        options = PRIVATE | lane(self.form.kind) | {"show_progress": "full", "show_progress_on": self._progress}
         # By default Gradio would ignore a new run until a stopped one had finished its last step.
-        running = begun.then(self._run, self.desk, [*self.outputs, self._recent], trigger_mode="multiple", **options)
+        running = begun.then(self._run, self.desk, self.outputs, trigger_mode="multiple", **options)
         running.failure(self._give_up, self.desk, self.outputs, **PRIVATE)
 
     def reveal_after(self, event: Dependency) -> None:
@@ -88,10 +116,11 @@ class Pane:
                 "waiting", kind=self.form.kind, run=run, was_stopped=task.was_stopped, is_queued=not task.is_taken
             )
         result = result_html(run.record, task.picture, run.progress)
-        return render("result", result=result, record=run.record, has_file=bool(task.files[0]))
+        return render("result", result=result, record=run.record, has_file=any(task.files))
 
     def _begin(self, desk: Desk, *values: Any) -> Updates:
-        desk.begin(self.form.request(values))
+        with _telling_of_a_stop(desk):
+            desk.begin(self.form.request(values))
         return self.drawn(desk)
 
     def _run(self, desk: Desk, bars: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
@@ -100,10 +129,7 @@ class Pane:
         if task:
             for _ in desk.work_on(task, self._follow):
                 yield {self._view: self._result(task)}
-        last = self.drawn(desk)
-        if task is desk.task and task.run.record and not task.run.error:
-            last[self._recent] = history.entry(task)
-        yield last
+        yield self.kept(desk) if task is desk.task else self.drawn(desk)
 
     def _stop(self, desk: Desk) -> Updates:
         desk.stop()
@@ -114,8 +140,33 @@ class Pane:
         return self.drawn(desk)
 
     def _change_files(self, desk: Desk, media: str | None, soundtrack: str | None = None) -> Updates:
-        desk.change_files((media, soundtrack))
+        with _telling_of_a_stop(desk):
+            desk.change_files((media, soundtrack))
         return self.drawn(desk)
+
+    def _put_back(self, desk: Desk, *before: str | None) -> Updates:
+        aside = desk.aside
+        if not aside:
+            return self.drawn(desk)
+        question, answer, media, soundtrack, *_ = [*aside.values(), None]
+        desk.stop()
+        desk.aside = {}
+        updates = self.refill(desk, before, Task(files=(media, soundtrack)), question or "", answer or "")
+        desk.filled = {}
+        return updates
+
+    def _in_words(self, inputs: Inputs) -> list[str]:
+        files = [Path(file).name for name in self.form.files if (file := inputs.get(name))]
+        has_text = inputs.get("answer") or inputs.get("question") not in (None, self.form.question.value)
+        return [*files, "your text"] if has_text else files
+
+
+@contextmanager
+def _telling_of_a_stop(desk: Desk) -> Iterator[None]:
+    task = desk.task
+    yield
+    if task.run.progress and desk.task is not task:
+        gr.Info("The check that was running was stopped, since its inputs changed.")
 
 
 def download_button(label: str, write: Callable[..., Download], *inputs: Component) -> None:
@@ -133,7 +184,11 @@ def _record_file(desk: Desk) -> Download:
 def _report_file(desk: Desk) -> Download:
     record = _shown_record(desk)
     media, soundtrack = (Path(file) if file else None for file in desk.task.files)
-    return {"name": report_name(record), "text": single_page(record, media, soundtrack)}
+    with TemporaryDirectory() as scratch:
+        if not media and desk.task.picture:  # a recent run has only the small copy that the browser kept
+            media = Path(scratch, "picture.jpg")
+            media.write_bytes(base64.b64decode(desk.task.picture.removeprefix(uploads.JPEG)))
+        return {"name": report_name(record), "text": single_page(record, media, soundtrack)}
 
 
 def _shown_record(desk: Desk) -> Record:

@@ -22,7 +22,6 @@ from core.steps import Loading, unfolding
 from demo.forms import Request
 from demo.offer import Offer
 
-ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
 REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
 
@@ -40,6 +39,11 @@ class Run:
 
 
 Runner = Callable[[Request], Iterator[Run]]
+
+
+def lane(name: str) -> dict[str, Any]:
+    """Options for an event that uses models. Each lane runs one at a time, and none waits for another."""
+    return {"concurrency_id": name, "concurrency_limit": 1}
 
 
 def runner(offer: Offer) -> Runner:

@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from inspect import Parameter, Signature
 from ipaddress import ip_address
 from typing import Any
@@ -16,6 +15,7 @@ from gradio.block_function import BlockFunction
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
 from core import heap
+from core.errors import InputError
 from core.media.limits import MAX_FILE_MB
 from core.models import defaults
 from core.records.saved import Record
@@ -25,7 +25,7 @@ from demo import forms, tabs, uploads
 from demo.forms import PRIVATE, TITLES, Form, refusal
 from demo.markup import EXAMPLES, asset
 from demo.offer import Offer
-from demo.runs import ONE_AT_A_TIME, Runner, runner
+from demo.runs import Runner, lane, runner
 
 QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
@@ -72,12 +72,11 @@ def serve() -> None:
     page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
     if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
         offer.load()
-    elif is_public():
-        in_background(offer.load)
-    else:
-        _warm_when_opened(page, offer)
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    launch(page)
+    launch(page, auth=logins(), prevent_thread_lock=True)
+    sys.stdout.flush()
+    if not defaults.on_zero_gpu():
+        in_background(offer.load if is_public() else offer.warm)
+    page.block_thread()
 
 
 def build(offer: Offer) -> gr.Blocks:
@@ -86,10 +85,17 @@ def build(offer: Offer) -> gr.Blocks:
     page = Page(title="Second Opinion", analytics_enabled=False)
     with page:
         gr.HTML(TITLE, elem_id="masthead")
-        with gr.Tab(TITLES["hear"]):
-            add_route(tabs.hear(offer, follow).form, follow)
-        with gr.Tab(TITLES["dentist"]):
-            add_route(tabs.dentist(offer, follow).form, follow)
+        with gr.Tabs(elem_id="tabs"):
+            with gr.Tab(TITLES["hear"]):
+                hear = tabs.hear(offer, follow)
+            with gr.Tab(TITLES["dentist"]):
+                dentist = tabs.dentist(offer, follow)
+        with gr.Row(elem_id="stops"):
+            for pane in (hear, dentist):
+                pane.form.stop.render()
+        for pane in (hear, dentist):
+            add_route(pane.form, follow)
+        page.load(None, js="() => page.returnToTab()", **PRIVATE)
     page.queue(max_size=QUEUE_SIZE, api_open=False, default_concurrency_limit=LIGHT_EVENTS_AT_ONCE)
     return page
 
@@ -111,7 +117,7 @@ def add_route(form: Form, follow: Runner) -> None:
     vars(route)["__signature__"] = Signature([first, *(other.replace(default=None) for other in others)])
     inputs = [form.controls[name] for name in names]
     record = gr.JSON(label="record", visible=False)
-    gr.Button(visible=False).click(route, inputs, record, api_name=form.kind, **ONE_AT_A_TIME)
+    gr.Button(visible=False).click(route, inputs, record, api_name=form.kind, **lane(form.kind))
 
 
 def launch(page: gr.Blocks, **options: Any) -> None:
@@ -127,6 +133,15 @@ def launch(page: gr.Blocks, **options: Any) -> None:
         ssr_mode=False,
         **options,
     )
+
+
+def logins() -> list[tuple[str, str]] | None:
+    """Gradio's own login covers the page, the API and the files. One that is miswritten must not leave them open."""
+    written = os.environ.get("SECOND_OPINION_LOGIN", "").split()
+    pairs = [(name, password) for name, _, password in (login.partition(":") for login in written)]
+    if not all(name and password for name, password in pairs):
+        raise InputError("SECOND_OPINION_LOGIN is NAME:PASSWORD, or several with spaces between them.")
+    return pairs or None
 
 
 def is_public() -> bool:
@@ -147,10 +162,3 @@ async def refuse_addresses(request: Request) -> None:
     if request.method == "POST" and not request.headers.get("content-type", "").startswith("multipart/"):
         with suppress(ValueError):
             traverse(await request.json(), refuse, is_file_obj)
-
-
-def _warm_when_opened(page: gr.Blocks, offer: Offer) -> None:
-    """The models load while the first visitor chooses a file. It takes a check's turn, so no import races a check's."""
-    warm_once = cache(offer.warm)
-    with page:
-        page.load(lambda: warm_once(), **PRIVATE, **ONE_AT_A_TIME)

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from html import escape
+from pathlib import Path
 
 import gradio as gr
 
 from core.hearing.check import QUESTION
-from demo import forms, history, labelling, uploads
-from demo.forms import LATEST, PRIVATE, Form, Kind
+from demo import forms, history, uploads
+from demo.desk import Desk, Task
+from demo.forms import LATEST, PRIVATE, Files, Form, Kind
 from demo.judging import Judging
 from demo.markup import EXAMPLES
 from demo.offer import Offer
 from demo.opening import Opener
-from demo.pane import Pane
+from demo.pane import Pane, Updates
 from demo.runs import Runner
 
 DESCRIBE = "Describe this image in detail."
@@ -40,8 +43,8 @@ class Example:
     soundtrack: str = ""
 
     @property
-    def files(self) -> list[str | None]:
-        return [str(EXAMPLES / name) if name else None for name in (self.name, self.soundtrack)]
+    def files(self) -> Files:
+        return str(EXAMPLES / self.name), str(EXAMPLES / self.soundtrack) if self.soundtrack else None
 
 
 SOUNDS = (
@@ -74,7 +77,6 @@ def hear(offer: Offer, follow: Runner) -> Pane:
     pane = _tab("hear", HEAR, SOUNDS, follow, partial(_sound_form, offer))
     with pane.column:
         Judging(pane)
-        labelling.build(pane)
     return pane
 
 
@@ -94,18 +96,20 @@ def _tab(kind: Kind, method: str, examples: Sequence[Example], follow: Runner, b
         pane = Pane(form, follow, recent)
     Opener(pane, recent)
 
-    filled = [form.question, form.answer, *form.files.values()]
     for example, button in buttons.items():
-        values = [example.question, example.answer, *example.files][: len(filled)]
-        pane.start_on(button.click(partial(list, values), None, filled, **PRIVATE).success)
+        pane.start_on(button.click(partial(_try, pane, example), pane.present, pane.refilled, **PRIVATE).success)
     return pane
+
+
+def _try(pane: Pane, example: Example, desk: Desk, *before: str | None) -> Updates:
+    return pane.refill(desk, before, Task(files=example.files), example.question, example.answer)
 
 
 def _sound_form(offer: Offer) -> Form:
     media = forms.upload("Video or sound file", elem_id="hear-file")
     player = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("hear", QUESTION)
-    check, stop = _buttons()
+    check = gr.Button("Check", variant="primary")
     with gr.Accordion("Swap the soundtrack", open=False) as swap:
         soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
     settings = forms.settings_of("hear", offer)
@@ -113,6 +117,8 @@ def _sound_form(offer: Offer) -> Form:
     gr.on([media.change, soundtrack.change], uploads.player, [media, soundtrack], player, **LATEST)
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
+    media.clear(_unswap, soundtrack, soundtrack, **PRIVATE)
+    stop = forms.stop_button("hear", "Stop the sound check")
     return Form("hear", {"media": media, "soundtrack": soundtrack}, question, answer, settings, check, stop)
 
 
@@ -120,7 +126,7 @@ def _image_form(offer: Offer) -> Form:
     image = forms.upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
     preview = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("dentist", DESCRIBE)
-    check, stop = _buttons()
+    check = gr.Button("Check", variant="primary")
     with gr.Accordion("Take a photo", open=False):
         unmirrored = gr.WebcamOptions(mirror=False)  # a mirror would turn left into right, and text backwards
         camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, webcam_options=unmirrored)
@@ -133,6 +139,7 @@ def _image_form(offer: Offer) -> Form:
         pasted.upload(_taken, pasted, image, **PRIVATE).success,
         camera.input(_taken, camera, image, **PRIVATE).success,
     ]
+    stop = forms.stop_button("dentist", "Stop Dentist")
     return Form("dentist", {"image": image}, question, answer, settings, check, stop, other_sources)
 
 
@@ -143,9 +150,10 @@ def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
     )
 
 
-def _buttons() -> tuple[gr.Button, gr.Button]:
-    with gr.Row():
-        return gr.Button("Check", variant="primary", scale=2, min_width=120), gr.Button("Stop", scale=1, min_width=80)
+def _unswap(soundtrack: str | None) -> None:
+    """A swap belongs to its video, and must not be put over the next one."""
+    if soundtrack:
+        gr.Info(f"The swapped soundtrack, {escape(Path(soundtrack).name)}, was removed with its video.")
 
 
 def _taken(file: str | None) -> object:

@@ -28,6 +28,7 @@ NAME = "second-opinion"
 KEEP_SECONDS = 3600
 SWEEP_SECONDS = 60
 PREVIEW_SIDE = 720  # pixels
+JPEG = "data:image/jpeg;base64,"
 
 
 def look_after() -> None:
@@ -93,7 +94,7 @@ def thumbnail(image: str | None, side: int) -> str | None:
         jpeg = to_jpeg(read_image(image), side)
     except InputError:
         return None
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return JPEG + base64.b64encode(jpeg).decode()
 
 
 @lru_cache(256)  # Gradio files an upload under a hash of its content, so a path never changes its meaning

@@ -10,7 +10,6 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
-from core.hearing.training.labels import label_of, label_rows
 from tests.support.files import silence, tone, video, wav
 from tests.support.loopback import Loopback, Refuses
 from tests.support.needs import EXAMPLES, RELEASED
@@ -82,6 +81,29 @@ def dentist(page):
     return tab
 
 
+@pytest.fixture
+def held(served):
+    """The served model keeps every request waiting, until the test sets the event or ends."""
+    released = Event()
+
+    def slowly(request):
+        released.wait(300)
+        return "perception"
+
+    usual, served.respond = served.respond, slowly
+    yield released
+    released.set()
+    served.respond = usual
+
+
+def begin_a_slow_check(tab):
+    tab.press("Settings")
+    tab.choose("Reviewer", "served")
+    tab.field("answer").fill("There is a cup.")
+    tab.press("Check")
+    expect(tab.banner).to_have_class(re.compile("running"))
+
+
 def reloaded(tab):
     tab.page.reload()
     return Tab(tab.page, tab.kind)
@@ -119,7 +141,9 @@ def test_a_yes_is_judged_as_the_question_and_a_refusal_offers_the_next_step(hear
 def test_the_cuts_and_a_lone_listeners_threshold_move_the_verdicts(hear):
     assert hear.check(TWO_SOUNDS) == HALF_TRUE
     hear.press("Be stricter or more lenient")
-    hear.page.get_by_label("number input for Supported from").fill("0")
+    upper = hear.page.get_by_label("number input for Supported from")
+    upper.fill("0")
+    upper.blur()
     expect(hear.banner).to_contain_text("Both sounds are in the soundtrack")
     expect(hear.page.get_by_label("number input for Hallucinated under")).to_have_value("0")
 
@@ -128,33 +152,6 @@ def test_the_cuts_and_a_lone_listeners_threshold_move_the_verdicts(hear):
     hear.page.get_by_label("number input for Threshold of MS-CLAP").fill("0.8")
     expect(hear.mark("dog barking")).not_to_have_class(re.compile("supported"))
     assert hear.record()["settings"]["thresholds"] == {"ms-clap": 0.8}
-
-
-def test_labels_keep_two_clips_of_one_name_apart_and_outlast_a_failed_run(hear, tmp_path):
-    hear.check("=1+1 is on the wall. I hear a dog barking.")
-    hear.press("Label sentences")
-    right = hear.page.get_by_label("Right", exact=True)
-    right.first.check()
-    expect(hear.page.locator(".tally")).to_contain_text("1 label")
-    hear.check("=1+1 is on the wall.")
-    expect(right).to_have_count(1)
-    expect(right).to_be_checked()
-
-    hear.upload(wav(tmp_path / "late.wav", tone("rain falling", 1)))
-    hear.check("I hear a dog barking.")
-    wrong = hear.page.get_by_role("group", name="I hear a dog barking.").get_by_label("Wrong, type A")
-    wrong.check()
-    expect(hear.page.locator(".tally")).to_contain_text("Several clips are called late.wav")
-    hear.recent.nth(1).locator(".show").click()
-    expect(right).to_be_checked()
-    assert hear.check("x" * 10_001) == "Could not finish"
-
-    _, rows = hear.download("labels")
-    (tmp_path / "labels.csv").write_text(rows, encoding="utf-8")
-    first, second = map(label_of, label_rows(tmp_path / "labels.csv"))
-    assert (first.hallucinated, second.hallucinated, second.type) == (False, True, "A")
-    assert first.media != second.media
-    assert "'=1+1" in rows
 
 
 def test_a_swapped_soundtrack_reaches_the_describer_the_listeners_and_the_player(page, late_bark, tmp_path):
@@ -180,7 +177,11 @@ def test_a_result_leaves_with_its_file_and_a_recent_run_takes_its_own(hear, late
     expect(hear.result).to_contain_text("Did the model hear it")
 
     hear.recent.locator(".show").click()
-    expect(hear.result).to_contain_text("Choose late.wav to play it here")
+    expect(hear.part("file")).to_contain_text("late")
+
+    hear = reloaded(hear)
+    hear.recent.locator(".show").click()
+    expect(hear.result).to_contain_text("Choose late.wav")
     expect(hear.preview).to_have_count(0)
     hear.upload(late_bark)
     expect(hear.result).not_to_contain_text("Choose late.wav")
@@ -364,3 +365,127 @@ def test_a_file_that_is_no_record_is_refused_in_a_sentence(page):
     expect(tab.part("report")).to_contain_text("labels.csv is not a saved record")
     tab.upload(RELEASED / "dentist.json", "saved")
     expect(tab.part("report")).to_contain_text("belongs in the other tab")
+
+
+def test_a_swap_is_named_with_its_verdict_and_is_not_put_over_the_next_video(page, late_bark):
+    tab = Tab(page, "hear")
+    tab.run("A swapped soundtrack")
+    for place in (tab.banner, tab.recent):
+        expect(place).to_contain_text("cat_over_drums.mp4")
+    expect(tab.recent).to_contain_text("What do you hear?")
+
+    tab.upload(late_bark)
+    expect(page.get_by_text("was removed with its video")).to_be_visible()
+    assert tab.check(TWO_SOUNDS) == HALF_TRUE
+    assert "soundtrack" not in tab.record()
+
+
+def test_a_swapped_run_is_never_played_or_exported_with_the_videos_own_sound(page, late_bark):
+    tab = Tab(page, "hear")
+    tab.upload(EXAMPLES / "launch.mp4")
+    tab.press("Swap the soundtrack")
+    tab.upload(late_bark, "soundtrack")
+    tab.check(TWO_SOUNDS)
+    expect(tab.recent).to_have_count(1)
+
+    tab = reloaded(tab)
+    tab.recent.locator(".show").click()
+    expect(tab.result).to_contain_text("late.wav as its swapped soundtrack")
+    tab.upload(EXAMPLES / "launch.mp4")
+    expect(page.locator("video[data-plays]")).to_be_attached()
+    expect(tab.preview).to_have_count(0)
+    assert "data:video" not in tab.download("report")[1]
+
+    tab.press("Swap the soundtrack")
+    tab.upload(late_bark, "soundtrack")
+    expect(tab.preview).to_have_attribute("data-plays", tab.record()["soundtrack"]["sha256"])
+
+
+def test_no_click_takes_a_running_check_an_upload_or_typed_text_without_a_word(page, photo, held):
+    tab = Tab(page, "dentist")
+    tab.run("A wrong yes")
+    tab.upload(photo)
+    begin_a_slow_check(tab)
+    tab.recent.locator(".show").click()
+    expect(page.get_by_text("A check is running")).to_be_visible()
+    expect(tab.banner).to_have_class(re.compile("running"))
+
+    tab.press("Stop")
+    expect(tab.banner).to_contain_text("Stopped")
+    tab.recent.locator(".show").click()
+    expect(tab.part("pane")).to_contain_text(f"Put aside: {photo.name}, your text")
+    tab.press("Put back")
+    expect(tab.field("answer")).to_have_value("There is a cup.")
+    expect(tab.preview).to_have_js_property("naturalWidth", 64)
+    expect(tab.part("pane")).not_to_contain_text("Put aside")
+
+
+def test_stop_stays_in_view_on_a_phone_and_a_sound_check_waits_for_no_dentist_run(dentist, held, browser, address):
+    page = dentist.page
+    page.set_viewport_size(PHONE)
+    begin_a_slow_check(dentist)
+    page.get_by_text("Open saved results").last.scroll_into_view_if_needed()
+    expect(dentist.button("Stop")).to_be_in_viewport(ratio=1)
+
+    assert Tab(page, "hear").run("No sound at all") != "Could not finish"
+    expect(dentist.button("Stop Dentist")).to_be_in_viewport(ratio=1)
+
+    with browser.new_context() as stranger:
+        other = stranger.new_page()
+        other.goto(address)
+        Tab(other, "dentist").press("A wrong yes")
+        expect(other.locator(".progress:visible")).to_have_attribute("data-place", "You are next in the queue.")
+
+
+def test_a_pin_tells_a_stopped_run_from_a_finished_one(dentist, held):
+    dentist.check("There is a cup.")
+    dentist.press("Pin")
+    begin_a_slow_check(dentist)
+    expect(dentist.result.locator(".answer")).to_be_visible()
+    dentist.press("Stop")
+    comparison = dentist.part("comparison")
+    expect(comparison.locator("tr", has_text="Result")).to_contain_text("Stopped")
+    expect(comparison.locator("tr", has_text="cup")).to_contain_text("not judged")
+
+
+def test_typed_cuts_move_only_themselves_and_a_pin_keeps_them(hear):
+    hear.check(TWO_SOUNDS)
+    hear.press("Be stricter or more lenient")
+    lower, upper = (hear.page.get_by_label(f"number input for {words}") for words in ("Hallucinated", "Supported"))
+    fitted = float(lower.input_value())
+    upper.fill("0")
+    expect(hear.page.get_by_text("The verdicts have not moved")).to_be_visible()
+    upper.press_sequentially(".8")
+    upper.blur()
+    expect(hear.page.get_by_text("The verdicts have not moved")).to_be_hidden()
+    assert hear.record()["settings"]["cuts"] == [fitted, 0.8]
+
+    lower.fill("50")
+    lower.blur()
+    expect(upper).to_have_value("1")
+    expect(lower).to_have_value("1")
+    expect(hear.recent).to_contain_text("Neither sound")
+    assert hear.record()["settings"]["cuts"] == [1, 1]
+
+    hear.press("Pin")
+    hear.check()
+    expect(hear.part("comparison").locator("tr", has_text="Cuts")).to_contain_text("1, 1")
+
+
+def test_a_reload_keeps_the_tab_and_a_reopened_runs_report_keeps_its_picture(page, photo):
+    tab = Tab(page, "dentist")
+    tab.upload(photo)
+    tab.check("There is a cup.")
+    expect(tab.recent).to_have_count(1)
+    page.reload()
+    expect(page.get_by_role("tab", name="Dentist")).to_have_attribute("aria-selected", "true")
+    tab.recent.locator(".show").click()
+    expect(tab.result).to_contain_text("There is a cup")
+    assert "data:image/jpeg" in tab.download("report")[1]
+
+
+def test_results_that_are_opened_after_another_file_can_be_compared(page):
+    tab = open_saved(page, "hear", RELEASED / "hear.json")
+    expect(tab.banner).to_be_visible()
+    tab.upload(RELEASED / "hear_results.jsonl", "saved")
+    expect(page.get_by_label("Compare by").locator("visible=true")).to_have_value("model")

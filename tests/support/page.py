@@ -14,7 +14,7 @@ TITLES = {"hear": "Audio hallucinations", "dentist": "Dentist"}
 PHONE = {"width": 390, "height": 844}
 PATIENCE = 300_000  # milliseconds; a first run downloads its models
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -58,8 +58,7 @@ class Tab:
         expect(chosen).to_be_visible()
 
     def choose(self, label, option):
-        self.page.get_by_role("listbox", name=label).or_(self.page.get_by_role("combobox", name=label)).click()
-        self.page.get_by_role("option", name=option).click()
+        self.page.locator("fieldset:visible", has_text=label).first.get_by_label(option).check()
 
     def mark(self, words):
         return self.result.locator(".mark", has_text=words).first
