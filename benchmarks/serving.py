@@ -1,4 +1,4 @@
-"""The real server: how soon it serves, and the memory that it holds with both tabs in use."""
+"""The real server: how soon it serves, the memory that it holds with both tabs in use, and how it bears a crowd."""
 
 import re
 import socket
@@ -6,13 +6,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gradio_client import Client, handle_file
+from gradio_client.utils import QueueError
 
-from benchmarks.timing import row
+from benchmarks.timing import row, seconds
 from benchmarks.versions import EXAMPLES, HERE, POLL_SECONDS, PROBES, Plan, environment, gigabytes, run
 from core.models import defaults
 from core.models.downloads import is_cached
@@ -21,6 +24,8 @@ APP = ["app.py"]
 EMPTY_APP = ["-c", "import gradio\nwith gradio.Blocks(analytics_enabled=False) as page: pass\npage.launch()"]
 CLIPS = ("cat_over_drums.mp4", "launch.mp4")
 PHOTOS = ("coffee.jpg", "astronaut.jpg")
+LAPS = 3
+CROWD = 64
 TOKENS = 32  # enough for the 8-bit weights to be made
 
 
@@ -59,6 +64,45 @@ def memory(plan: Plan) -> Iterator[str]:
             if failed := [spec for spec, result in job.outputs()[-1].get("listeners", {}).items() if "error" in result]:
                 raise ChildProcessError(f"These listeners did not run: {failed}")
     yield row(f"The server's peak memory over {len(requests)} checks, in both tabs", [peak], unit="GB")
+
+
+def load(plan: Plan) -> Iterator[str]:
+    """A check of a typed answer about sound: alone, beside a running description, and from a crowd at once."""
+    with _serving(APP) as server, closing(Client(server.address, verbose=False)) as client:
+        hear = partial(_hear, client, "I hear drums and a dog barking.")
+        hear()  # the models load
+        alone = [seconds(hear) for _ in range(LAPS)]
+        describing = client.submit(
+            handle_file(EXAMPLES / PHOTOS[0]), "Describe this image in detail.", api_name="/dentist"
+        )
+        while not (describing.done() or any(record["original"] for record in describing.outputs())):
+            time.sleep(POLL_SECONDS)
+        beside = [seconds(hear) for _ in range(LAPS)]
+        if describing.done():
+            raise ChildProcessError("The description ended before the checks beside it did.")
+        describing.cancel()
+        yield row("A sound check beside a running description, against alone", alone, beside)
+
+        with ThreadPoolExecutor(CROWD) as pool:
+            served = sum(pool.map(partial(_is_served, server.address), range(CROWD)))
+        yield f"| {CROWD} clients at once | | {served} got their own result, and {CROWD - served} a full queue | | 1 |"
+
+
+def _hear(client: Client, answer: str) -> str:
+    """The answer that the record is of."""
+    return str(client.predict(handle_file(EXAMPLES / CLIPS[0]), answer, api_name="/hear")["answer"])
+
+
+def _is_served(address: str, number: int) -> bool:
+    """False if it was told that the queue is full. Any other failure, or another's result, is raised."""
+    answer = f"I hear {number} drums."
+    with closing(Client(address, verbose=False)) as client:
+        try:
+            if _hear(client, answer) != answer:
+                raise ChildProcessError(f"Client {number} got another's result.")
+        except QueueError:
+            return False
+    return True
 
 
 def _listeners(scratch: Path) -> list[str]:

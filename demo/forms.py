@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any, Literal, TypeVar
 
 import gradio as gr
@@ -42,7 +43,7 @@ class Request:
 
     def settings(self, offer: Offer) -> Settings:
         declared = SETTINGS[self.kind]
-        return declared(**{name: self._read(name, option, offer) for name, option in options_of(declared).items()})
+        return declared(**{name: self._read(name, option, offer) for name, option in _offered(declared).items()})
 
     def _read(self, name: str, option: Option, offer: Offer) -> Any:
         value = self.values[name]
@@ -50,12 +51,11 @@ class Request:
             case "models":
                 if not value:
                     raise InputError(f"Choose at least one {offer.choices[name].role.name}.")
-                offer.choices[name].require(*value)
+                return list(map(offer.choices[name].named, value))
             case "model":
                 if value == DEFAULT_DETECTOR:
                     value = None if self.values.get("paper") else offer.choices[name].chosen[0]
-                value = value or defaults.NO_DETECTOR
-                offer.choices[name].require(value)
+                return offer.choices[name].named(value or defaults.NO_DETECTOR)
             case "number":
                 return _whole_number(value, option)
             case "thresholds":
@@ -92,12 +92,15 @@ class Form:
         return Request(self.kind, dict(zip(self.controls, values, strict=True)))
 
 
-def settings_of(kind: Kind, offer: Offer) -> dict[str, Component]:
+def settings_of(kind: Kind, offer: Offer, *in_view: str) -> dict[str, Component]:
+    """A control for each option. All but those `in_view` are folded away."""
     usual = SETTINGS[kind]()
+    options = _offered(type(usual))
+    controls = {name: _control(name, options[name], getattr(usual, name), offer) for name in in_view}
     with gr.Accordion("Settings", open=False):
         return {
-            name: _control(name, option, getattr(usual, name), offer)
-            for name, option in options_of(type(usual)).items()
+            name: controls.get(name) or _control(name, option, getattr(usual, name), offer)
+            for name, option in options.items()
         }
 
 
@@ -118,7 +121,12 @@ def stop_button(name: str, label: str) -> gr.Button:
 
 
 def refusal(message: object, title: str = "Error") -> gr.Error:
-    return gr.Error(str(message), title=title, print_exception=False)
+    """Gradio draws its message as HTML."""
+    return gr.Error(escape(str(message), quote=False), title=title, print_exception=False)
+
+
+def _offered(settings: type[Settings]) -> dict[str, Option]:
+    return {name: option for name, option in options_of(settings).items() if option.in_page}
 
 
 def _control(name: str, option: Option, default: Any, offer: Offer) -> Component:
@@ -147,7 +155,7 @@ def _control(name: str, option: Option, default: Any, offer: Offer) -> Component
 
 def _named(specs: Iterable[str]) -> list[tuple[str, str]]:
     """Choices that show short names, unless two models have the same one."""
-    names = {spec: short_name(spec) for spec in specs}
+    names = {f"{spec}": short_name(spec) for spec in specs}  # plain text, without what else a spec holds
     if len(set(names.values())) < len(names):
         return [(spec, spec) for spec in names]
     return [(name, spec) for spec, name in names.items()]

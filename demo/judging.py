@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import gradio as gr
 
@@ -14,7 +15,8 @@ from demo.forms import LATEST
 from demo.pane import Pane, Updates
 
 TOGETHER = "All listeners together"
-AS_TYPED = LATEST | {"preprocess": False}  # Gradio would refuse a number that is out of range, and leave it in its box
+AS_TYPED: dict[str, Any] = LATEST | {"preprocess": False}
+"""Gradio would refuse a number that is out of range, and leave it in its box."""
 NOT_CUTS = "The verdicts have not moved: the cuts are chances from 0 to 1, the lower one first."
 
 

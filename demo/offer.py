@@ -10,14 +10,15 @@ from core.dentist import check as dentist
 from core.errors import InputError, ModelError
 from core.hearing import settings as hearing
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, ENCODER, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, LISTENER, MODEL, REVIEWER, Role
+from core.models.downloads import is_cached
 from core.options import ImageSettings, SoundSettings, options_of
 
 Part = tuple[Role[Any], str]
 """A role, and the spec of a model that plays it."""
 
 LOCAL_CHOICES = {
-    DESCRIBER.name: [defaults.SMALL_VISION, "video-llama"],
+    DESCRIBER.name: [defaults.SMALL_VISION, defaults.VIDEO_LLAMA],
     LISTENER.name: ["laion-clap"],
     MODEL.name: [defaults.SMALL_VISION],
     REVIEWER.name: [defaults.SMALL_CHAT],
@@ -34,9 +35,11 @@ class Choices:
     chosen: Sequence[str]
     """Those that the page starts with."""
 
-    def require(self, *specs: str) -> None:
-        if not set(specs) <= set(self.specs):
+    def named(self, name: str) -> str:
+        """The operator's own spec, which may hold a function or an address that the visitor never sees."""
+        if name not in self.specs:
             raise InputError(f"This server offers only {', '.join(self.specs)} in that role.")
+        return self.specs[self.specs.index(name)]
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,20 @@ class Offer:
     choices: Mapping[str, Choices]
 
     @classmethod
-    def from_environment(cls, public: bool) -> "Offer":
-        """A public server offers only what it loads at start-up, so that no visitor can start a download."""
+    def from_environment(cls, public: bool, **own: Any) -> "Offer":
+        """A public server offers only what it loads at start-up, so that no visitor can start a download.
+
+        `own` models, by the name of their option, come first.
+        """
+        sound = SoundSettings(**{name: own[name] for name in own.keys() & options_of(SoundSettings)})
+        image = ImageSettings(**{name: own[name] for name in own.keys() & options_of(ImageSettings)})
         choices = {}
-        for settings in (hearing.settled(SoundSettings()), dentist.settled(ImageSettings())):
+        for settings in (hearing.settled(sound), dentist.settled(image)):
             for name, option in options_of(type(settings)).items():
                 if option.role:
                     usual = getattr(settings, name)
-                    choices[name] = _choices(option.role, usual if option.control == "models" else [usual], public)
+                    usual = usual if option.control == "models" else [usual]
+                    choices[name] = _choices(option.role, usual, public, is_own=name in own)
         return cls(choices)
 
     def parts(self, defaults_only: bool = False) -> list[Part]:
@@ -62,7 +71,7 @@ class Offer:
         for choices in self.choices.values():
             specs = choices.chosen if defaults_only else choices.specs
             parts += [(choices.role, spec) for spec in specs if spec not in choices.role.keywords]
-        return parts
+        return parts if defaults_only else [*parts, (ENTAILMENT, defaults.ENTAILMENT)]
 
     def load(self) -> None:
         """Load every model for good, and download it if need be."""
@@ -78,7 +87,18 @@ class Offer:
             registry.warm(role, spec)
 
 
-def _choices(role: Role[Any], usual: Sequence[str], public: bool) -> Choices:
+def is_deaf(describer: str) -> bool:
+    """Whether it is known not to hear. Nothing is downloaded to find out."""
+    if describer == defaults.SMALL_VISION:
+        return True
+    if not (describer.startswith("hf:") and is_cached(describer)):
+        return False
+    from core.models.omni import takes_sound  # imports torch
+
+    return not takes_sound(describer.removeprefix("hf:"))
+
+
+def _choices(role: Role[Any], usual: Sequence[str], public: bool, is_own: bool) -> Choices:
     named = os.environ.get(f"SECOND_OPINION_{role.name.upper()}S", "").split(",")
     specs = [spec.strip() for spec in named if spec.strip()]
     if not specs:
@@ -92,5 +112,5 @@ def _choices(role: Role[Any], usual: Sequence[str], public: bool) -> Choices:
         specs.append(defaults.NO_DETECTOR)
     for spec in set(specs) - set(role.keywords):
         role.parse(spec)
-    specs = list(dict.fromkeys(specs))
+    specs = list(dict.fromkeys([*usual, *specs] if is_own else specs))
     return Choices(role, specs, specs[: len(usual)])

@@ -7,8 +7,8 @@ import gradio as gr
 from core.errors import InputError
 from core.records import TYPED
 from core.records.outcome import answer_of
-from core.records.saved import Record, is_failed_row, is_record, read_saved
-from core.render.report import columns_of, comparison_page
+from core.records.saved import Record, is_failed_row, is_record, iter_saved
+from core.render.report import columns_of, comparison_page, read_answers
 from demo import forms, history
 from demo.desk import Desk, Task, files_of
 from demo.forms import LATEST, PRIVATE, TITLES, refusal
@@ -44,13 +44,13 @@ class Opener:
         if not file:
             return no_report
         try:
-            entries = read_saved(file)
-            if len(entries) == 1 and is_record(entries[0]):
-                return no_report | self._show(entries[0], desk, before)
-            columns = columns_of(entries)
+            answers = read_answers(file)
+            if len(answers) == 1 and answers[0].record:
+                return no_report | self._show(_row(file, answers[0].entry.get("row", 1)), desk, before)
+            columns = columns_of(answers)
             return {
                 self._by: gr.Dropdown(choices=columns, value=next(iter(columns), None)),
-                self._report: render("report", page=comparison_page(entries)),
+                self._report: render("report", page=comparison_page(answers)),
             }
         except InputError as error:
             return no_report | {self._report: render("refusal", error=error)}
@@ -82,13 +82,13 @@ class Opener:
 
 def _report(file: str, by: str) -> str:
     try:
-        return render("report", page=comparison_page(read_saved(file), by))
+        return render("report", page=comparison_page(read_answers(file), by))
     except InputError as error:
         return render("refusal", error=error)
 
 
 def _row(file: str, number: int | None) -> Record:
-    for place, entry in enumerate(read_saved(file), 1):
+    for place, entry in enumerate(iter_saved(file), 1):
         if entry.get("row", place) != number:
             continue
         if is_failed_row(entry):

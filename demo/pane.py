@@ -149,7 +149,8 @@ class Pane:
         if not aside:
             return self.drawn(desk)
         question, answer, media, soundtrack, *_ = [*aside.values(), None]
-        desk.stop()
+        with _telling_of_a_stop(desk):
+            desk.stop()
         desk.aside = {}
         updates = self.refill(desk, before, Task(files=(media, soundtrack)), question or "", answer or "")
         desk.filled = {}

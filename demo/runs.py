@@ -3,9 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from core import heap
 from core.dentist import check as dentist
@@ -21,6 +20,8 @@ from core.render.wording import short_name
 from core.steps import Loading, unfolding
 from demo.forms import Request
 from demo.offer import Offer
+
+W = TypeVar("W", bound=Callable[..., Iterator[object]])
 
 REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
@@ -46,14 +47,21 @@ def lane(name: str) -> dict[str, Any]:
     return {"concurrency_id": name, "concurrency_limit": 1}
 
 
-def runner(offer: Offer) -> Runner:
-    """On ZeroGPU, each check runs in one turn on the GPU."""
+def on_gpu(work: W) -> W:
+    """On ZeroGPU, each call of `work` takes one turn on the GPU. Its arguments and what it yields are pickled."""
     if not defaults.on_zero_gpu():
-        return partial(follow, offer)
+        return work
     import spaces
 
     seconds = int(os.environ.get("SECOND_OPINION_GPU_SECONDS", GPU_SECONDS))
-    return partial(spaces.GPU(duration=seconds)(follow), offer)
+    return cast(W, spaces.GPU(duration=seconds)(work))
+
+
+def runner_of(offer: Offer) -> Runner:
+    def run(request: Request) -> Iterator[Run]:
+        yield from follow(offer, request)  # a fork inherits the offer, whose functions could not be pickled
+
+    return on_gpu(run)
 
 
 def follow(offer: Offer, request: Request) -> Iterator[Run]:

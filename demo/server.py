@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from inspect import Parameter, Signature
 from ipaddress import ip_address
@@ -22,10 +22,13 @@ from core.records.saved import Record
 from core.render.html import SCRIPT, STYLE
 from core.threads import in_background
 from demo import forms, tabs, uploads
-from demo.forms import PRIVATE, TITLES, Form, refusal
+from demo.batches import Batches
+from demo.forms import PRIVATE, TITLES, Form
 from demo.markup import EXAMPLES, asset
 from demo.offer import Offer
-from demo.runs import Runner, lane, runner
+from demo.runs import Runner, lane, runner_of
+
+Model = Callable[..., Any] | str | None
 
 QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
@@ -61,18 +64,26 @@ class Page(gr.Blocks):
         return await super().preprocess_data(block_fn, [*inputs, *defaults], *args, **kwargs)
 
 
-def serve() -> None:
-    """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
+def serve(*, describer: Model = None, model: Model = None, reviewer: Model = None) -> None:
+    """Serve the page until Ctrl-C. It binds to loopback unless GRADIO_SERVER_NAME says otherwise, as on a Space.
+
+    Args:
+        describer: Your own, which the page then starts with: a function of a media path and a prompt, or a spec.
+        model: The same for the model under test, whose function takes an image and a prompt.
+        reviewer: The same for the reviewer, whose function takes a prompt.
+    """
+    own = {"describer": describer, "model": model, "reviewer": reviewer}
+    auth = logins()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
     heap.share_between_threads()
     uploads.look_after()
 
-    offer = Offer.from_environment(public=is_public())
+    offer = Offer.from_environment(is_public(), **{name: given for name, given in own.items() if given})
     page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
     if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
         offer.load()
-    launch(page, auth=logins(), prevent_thread_lock=True)
+    launch(page, auth=auth, prevent_thread_lock=True)
     sys.stdout.flush()
     if not defaults.on_zero_gpu():
         in_background(offer.load if is_public() else offer.warm)
@@ -81,34 +92,36 @@ def serve() -> None:
 
 def build(offer: Offer) -> gr.Blocks:
     gr.set_static_paths([EXAMPLES])  # served from where they are, so that no sweep takes them
-    follow = runner(offer)
+    runner = runner_of(offer)
     page = Page(title="Second Opinion", analytics_enabled=False)
     with page:
         gr.HTML(TITLE, elem_id="masthead")
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab(TITLES["hear"]):
-                hear = tabs.hear(offer, follow)
+                hear = tabs.hear(offer, runner)
             with gr.Tab(TITLES["dentist"]):
-                dentist = tabs.dentist(offer, follow)
+                dentist = tabs.dentist(offer, runner)
+            with gr.Tab("Batches", elem_id="batches"):
+                batches = Batches(offer, [hear.form, dentist.form])
         with gr.Row(elem_id="stops"):
-            for pane in (hear, dentist):
-                pane.form.stop.render()
+            for stop in (hear.form.stop, dentist.form.stop, batches.stop):
+                stop.render()  # type: ignore[no-untyped-call]
         for pane in (hear, dentist):
-            add_route(pane.form, follow)
+            add_route(pane.form, runner)
         page.load(None, js="() => page.returnToTab()", **PRIVATE)
     page.queue(max_size=QUEUE_SIZE, api_open=False, default_concurrency_limit=LIGHT_EVENTS_AT_ONCE)
     return page
 
 
-def add_route(form: Form, follow: Runner) -> None:
+def add_route(form: Form, runner: Runner) -> None:
     """The API of a tab, which takes that tab's own inputs. It streams the record, and the last one is whole."""
     names = list(dict.fromkeys([*RELEASED_ORDER[form.kind].split(), *form.controls]))
 
     def route(*values: Any) -> Iterator[Record]:
         """Check a given answer, or else the model's own answer to the question."""
-        for run in follow(forms.Request(form.kind, dict(zip(names, values, strict=True)))):
+        for run in runner(forms.Request(form.kind, dict(zip(names, values, strict=True)))):
             if run.error:
-                raise refusal(run.error)
+                raise gr.Error(run.error, print_exception=False)
             if run.record:
                 yield run.record
 
@@ -159,6 +172,7 @@ async def refuse_addresses(request: Request) -> None:
         if is_http_url_like(file["path"]):
             raise HTTPException(400, "Upload the file. This server does not fetch addresses.")
 
-    if request.method == "POST" and not request.headers.get("content-type", "").startswith("multipart/"):
+    is_form = request.scope["route"].name == "login" or request.headers.get("content-type", "").startswith("multipart/")
+    if request.method == "POST" and not is_form:
         with suppress(ValueError):
             traverse(await request.json(), refuse, is_file_obj)

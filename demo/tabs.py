@@ -1,20 +1,25 @@
 """The two tabs: examples above, inputs on the left, and the result on the right."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html import escape
 from pathlib import Path
+from typing import cast
 
 import gradio as gr
 
+from core.errors import InputError
 from core.hearing.check import QUESTION
+from core.media.tracks import contents_of
+from core.models import defaults
 from demo import forms, history, uploads
 from demo.desk import Desk, Task
 from demo.forms import LATEST, PRIVATE, Files, Form, Kind
 from demo.judging import Judging
-from demo.markup import EXAMPLES
-from demo.offer import Offer
+from demo.markup import EXAMPLES, render
+from demo.offer import Offer, is_deaf
 from demo.opening import Opener
 from demo.pane import Pane, Updates
 from demo.runs import Runner
@@ -109,11 +114,17 @@ def _sound_form(offer: Offer) -> Form:
     media = forms.upload("Video or sound file", elem_id="hear-file")
     player = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("hear", QUESTION)
+    deaf = gr.HTML(elem_classes=["optional", "deaf"], apply_default_css=False)
     check = gr.Button("Check", variant="primary")
+    settings = forms.settings_of("hear", offer, "describer")
     with gr.Accordion("Swap the soundtrack", open=False) as swap:
         soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
-    settings = forms.settings_of("hear", offer)
 
+    describer = cast(gr.Radio, settings["describer"])
+    describers = offer.choices["describer"].specs
+    if defaults.VIDEO_LLAMA in describers:
+        describer.info = f"Video-LLaMA is the paper’s model, and can hear. It is {defaults.VIDEO_LLAMA_TERMS}."
+    gr.on([media.change, describer.change], partial(_deafness, describers), [media, describer], deaf, **LATEST)
     gr.on([media.change, soundtrack.change], uploads.player, [media, soundtrack], player, **LATEST)
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
@@ -148,6 +159,14 @@ def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
         gr.Textbox(question, label="Question", elem_id=f"{kind}-question"),
         gr.Textbox("", label="Answer to check", placeholder="Leave empty to ask the model", elem_id=f"{kind}-answer"),
     )
+
+
+def _deafness(offered: Sequence[str], media: str | None, describer: str) -> str:
+    """A describer that only sees has nothing to say of a sound file. This shows for as long as no answer is typed."""
+    with suppress(InputError):  # the check will say what is wrong with the file
+        if media and is_deaf(describer) and not contents_of(Path(media)).video:
+            return render("deaf", describer=describer, others=[spec for spec in offered if not is_deaf(spec)])
+    return ""
 
 
 def _unswap(soundtrack: str | None) -> None:

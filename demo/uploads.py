@@ -6,9 +6,11 @@ Gradio's own sweeper knows only the files of the running process, so its uploads
 import base64
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import timedelta
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -26,6 +28,7 @@ from demo.markup import render
 
 NAME = "second-opinion"
 KEEP_SECONDS = 3600
+BATCH_DAYS = 7  # since it was last opened
 SWEEP_SECONDS = 60
 PREVIEW_SIDE = 720  # pixels
 JPEG = "data:image/jpeg;base64,"
@@ -50,8 +53,19 @@ def claim_folder() -> Path:
     return folder
 
 
+def batches_folder() -> Path:
+    """It lies beside the uploads, so Gradio serves nothing from it."""
+    return Path(get_upload_folder()).with_name(f"{NAME}-batches")
+
+
+def lent(file: Path) -> str:
+    """A copy of a batch's file among the uploads, from where a browser can play it."""
+    copy = Path(get_upload_folder()) / f"{secrets.token_hex(16)}{file.suffix}"
+    return str(shutil.copyfile(file, copy))
+
+
 def sweep(folder: Path) -> None:
-    """Delete whatever would be past its hour by the next sweep."""
+    """Delete whatever would be past its hour by the next sweep, and the batches that are past their days."""
     deadline = time.time() - KEEP_SECONDS + SWEEP_SECONDS
     for path in sorted(folder.rglob("*"), reverse=True):  # a folder comes after its files
         with suppress(OSError):  # it is in use, or gone, or a folder that still holds something
@@ -59,6 +73,10 @@ def sweep(folder: Path) -> None:
                 _remove_if_idle(path)
             elif path.stat().st_mtime < deadline:
                 path.unlink()
+    for batch in batches_folder().glob("*"):
+        with suppress(OSError):
+            if batch.stat().st_mtime < time.time() - timedelta(days=BATCH_DAYS).total_seconds():
+                shutil.rmtree(batch)
 
 
 def expire_with(copy: Path, sources: Iterable[Path]) -> None:

@@ -1,19 +1,22 @@
 """The page in Chromium, with scripted models."""
 
 import base64
+import csv
 import json
 import re
 import shutil
 import sys
 from threading import Event
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
 
+from core.models import defaults
 from tests.support.files import silence, tone, video, wav
-from tests.support.loopback import Loopback, Refuses
+from tests.support.loopback import Loopback, Refuses, text_of
 from tests.support.needs import EXAMPLES, RELEASED
-from tests.support.page import PATIENCE, PHONE, Tab, chromium
+from tests.support.page import PATIENCE, PHONE, Batches, Tab, chromium
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
@@ -469,7 +472,7 @@ def test_typed_cuts_move_only_themselves_and_a_pin_keeps_them(hear):
 
     hear.press("Pin")
     hear.check()
-    expect(hear.part("comparison").locator("tr", has_text="Cuts")).to_contain_text("1, 1")
+    expect(hear.part("comparison").locator("tr", has_text="Cuts")).to_contain_text("1.0, 1.0")
 
 
 def test_a_reload_keeps_the_tab_and_a_reopened_runs_report_keeps_its_picture(page, photo):
@@ -489,3 +492,119 @@ def test_results_that_are_opened_after_another_file_can_be_compared(page):
     expect(tab.banner).to_be_visible()
     tab.upload(RELEASED / "hear_results.jsonl", "saved")
     expect(page.get_by_label("Compare by").locator("visible=true")).to_have_value("model")
+
+
+def test_video_llama_is_offered_in_view_and_a_deaf_describer_is_told_before_the_click(hear):
+    expect(hear.page.get_by_text(defaults.VIDEO_LLAMA_TERMS)).to_be_visible()
+    warning = hear.page.get_by_text("cannot hear, so it cannot write one")
+    hear.choose("Describer", "SmolVLM2")
+    expect(warning).to_contain_text("Or choose Video-LLaMA")
+    hear.field("answer").fill("I hear rain.")
+    expect(warning).to_be_hidden()
+
+
+def test_a_zip_of_clips_runs_as_a_batch_whose_paths_cannot_leave_it(page, late_bark, tmp_path):
+    rows = f"media,answer,model\nclips/late.wav,{TWO_SOUNDS},one\nclips/late.wav,I hear a dog barking.,two\n"
+    outside = shutil.copy(late_bark, tmp_path / "outside.wav")
+    with ZipFile(tmp_path / "run.zip", "w") as archive:
+        archive.writestr("run/rows.csv", f"{rows}{outside},I hear rain.,one\n")
+        archive.write(late_bark, "run/clips/late.wav")
+    tab = Batches(page)
+    assert tab.start(tmp_path / "run.zip") == "Finished 3 rows, and 1 failed"
+    expect(tab.report.locator("[data-row]")).to_have_count(3)
+    assert "data:audio" in tab.download("report")[1]
+    results = [json.loads(line) for line in tab.download("results")[1].splitlines()]
+    assert [result.get("verdict") for result in results] == ["hallucinated", "supported", None]
+
+    (tmp_path / "many.csv").write_text("media,answer\n" + "late.wav,I hear rain.\n" * 501)
+    assert tab.start(tmp_path / "many.csv") == "Could not start"
+    expect(tab.banner).to_contain_text("limit of 500")
+
+
+def test_a_batch_of_photos_shows_its_progress_stops_and_resumes(page, photo, tmp_path, served, monkeypatch):
+    released = Event()
+
+    def slowly(request):
+        if "second" in text_of(request):
+            released.wait(300)
+        return "There is a cup."
+
+    monkeypatch.setattr(served, "respond", slowly)
+    (tmp_path / "rows.csv").write_text(f"image,question\n{photo.name},What is first?\n{photo.name},What is second?\n")
+    dentist = Tab(page, "dentist")
+    dentist.press("Settings")
+    dentist.choose("Model under test", "served")
+    tab = Batches(page)
+    tab.give(tmp_path / "rows.csv", photo, media="Photos")
+    tab.press("Run")
+    try:
+        expect(tab.banner).to_contain_text("1 of 2 rows done")
+        tab.press("Stop the batch")
+        expect(tab.banner).to_contain_text("Stopped after 1 of 2 rows")
+        expect(tab.report.locator("[data-row]")).to_have_count(1)
+    finally:
+        released.set()
+    assert tab.run("Run") == "Finished 2 rows"
+    expect(tab.report.locator("[data-row]")).to_have_count(2)
+    assert sum("What is first?" in text_of(request) for request in served.requests) == 1
+
+
+def test_ten_answers_are_labelled_by_keyboard_across_a_reload_and_correct_the_report(page, photo, tmp_path):
+    things = ["cup", "laptop", "bus", "spoon", "chair", "bowl", "book", "clock", "vase", "fork", "knife", "bed"]
+    rows = "".join(f"{photo.name},What is there?,There is a {thing}.,mine\n" for thing in things)
+    (tmp_path / "rows.csv").write_text(f"image,question,answer,model\n{rows}")
+    tab = Batches(page)
+    assert tab.start(tmp_path / "rows.csv", photo, media="Photos") == "Finished 12 rows"
+    expect(tab.report.locator("body")).to_contain_text("lagged by the checker")
+    tab.press("Label answers")
+
+    sheet = page.get_by_role("dialog", name="Audit")
+    given = {}
+    for number in range(1, 11):
+        if number == 6:
+            page.reload()
+        expect(sheet).to_contain_text(f"Answer {number} of 12")
+        expect(sheet.locator("img")).to_have_js_property("naturalWidth", 64)
+        assert page.locator("iframe, .mark:visible").count() == 0
+        key = "y" if number <= 3 else "n"
+        given[sheet.locator(".answer").inner_text()] = {"y": "yes", "n": "no"}[key]
+        page.keyboard.press(key)
+    expect(sheet).to_contain_text("Answer 11 of 12")
+    page.keyboard.press("Escape")
+    expect(tab.report.locator("body")).to_contain_text("Answers hallucinated, corrected")
+
+    sample = csv.DictReader(tab.download("labels")[1].lstrip("\ufeff").splitlines())
+    assert {row["answer"]: row["hallucinated"] for row in sample if row["hallucinated"]} == given
+
+    # On another day the server may have lost the batch. Its results bring the labels back.
+    (tmp_path / "results.jsonl").write_text(tab.download("results")[1], encoding="utf-8")
+    tab.press("Delete this batch")
+    expect(tab.result).to_contain_text("How often")
+    tab.start(tmp_path / "results.jsonl", work="Open results")
+    expect(tab.part("audit")).to_contain_text("10 of 12 labelled")
+
+
+def test_a_probe_runs_on_photos_alone(page):
+    tab = Batches(page)
+    photos = [EXAMPLES / name for name in ("coffee.jpg", "cat.jpg")]
+    assert tab.start(*photos, work="Probe a model", media="Photos").startswith("Finished")
+    expect(tab.report.locator("body")).to_contain_text("Accuracy")
+    expect(tab.button("Label answers")).to_have_count(0)
+
+
+def test_a_removal_reads_as_one_and_an_emptied_answer_says_so(dentist):
+    dentist.check("There is a cup, a laptop and a spoon.")
+    expect(dentist.result.locator(".answer")).to_contain_text("a cup, a laptop and a spoon")
+    expect(dentist.evidence).to_contain_text("removed")
+    expect(dentist.result.locator(".corrected")).to_have_text("There is a cup and a spoon.")
+    dentist.check("There is a laptop.")
+    expect(dentist.result).to_contain_text("Nothing of the answer is left")
+
+
+def test_a_label_does_not_hide_its_small_box(dentist):
+    dentist.check("There is a cup.")
+    dentist.mark("cup").click()
+    box = dentist.result.locator(".box:visible")
+    box.evaluate("box => Object.assign(box.style, { width: '14px', height: '14px' })")
+    outline, label = box.bounding_box(), box.locator("*").bounding_box()
+    assert label["y"] + label["height"] <= outline["y"] + 1 or label["y"] >= outline["y"] + outline["height"] - 1

@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from threading import Event
 
 import httpx
@@ -16,12 +16,14 @@ from gradio_client.exceptions import AppError
 from PIL import Image
 
 from core import ImageSettings, SoundSettings, records
+from core.errors import InputError
 from core.models import defaults, registry
-from core.options import Option
+from core.options import Option, options_of
 from demo import forms, server, uploads
 from demo.offer import Offer
 from tests.support.files import tone, wav
 from tests.support.loopback import Loopback, text_of
+from tests.support.needs import ROOT
 from tests.support.servers import free_port, serving
 
 pytestmark = pytest.mark.slow  # importing Gradio alone takes seconds
@@ -59,6 +61,16 @@ RELEASED_ORDER = {
         "calibration",
     ],
 }
+
+
+OWN_PAGE = """
+from demo.server import serve
+
+def my_model(image, prompt):
+    return "A cup." if "What" in prompt else "Yes."
+
+serve(model=my_model)
+"""
 
 
 def echo(request):
@@ -139,7 +151,7 @@ def test_the_two_public_routes_keep_their_order_and_take_every_setting(client):
     for route, settings in (("/hear", SoundSettings), ("/dentist", ImageSettings)):
         names = [parameter["parameter_name"] for parameter in routes[route]["parameters"]]
         assert names[: len(RELEASED_ORDER[route])] == RELEASED_ORDER[route]
-        assert {field.name for field in fields(settings)} <= set(names)
+        assert {name for name, option in options_of(settings).items() if option.in_page} <= set(names)
 
 
 def test_a_new_option_gets_a_control_and_the_apis_last_place(monkeypatch):
@@ -304,6 +316,38 @@ def test_the_queue_and_uploads_are_bounded_and_the_page_is_local(monkeypatch, tm
         refused = httpx.post(f"{page.local_url}gradio_api/upload", files={"files": bytes(2**20 + 1)})
     assert (refused.status_code, page.server_name, page.analytics_enabled) == (413, "127.0.0.1", False)
     assert page._queue.max_size == server.QUEUE_SIZE
+
+
+def test_with_a_login_a_users_own_function_serves_only_those_who_have_it(photo, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_PAGE)
+    variables = {"SECOND_OPINION_LOGIN": "ada:open:sesame bo:other", "GRADIO_TEMP_DIR": tmp_path, "PYTHONPATH": ROOT}
+    variables |= {"SECOND_OPINION_DESCRIBERS": SERVED, "SECOND_OPINION_LISTENERS": "yamnet"}
+    variables |= {"SECOND_OPINION_DETECTORS": "none", "SECOND_OPINION_VQAS": "none"}
+    with serving([sys.executable, tmp_path / "mine.py"], **variables) as address:
+        with closing(Client(address, auth=("ada", "open:sesame"), verbose=False)) as client:
+            record = client.predict(handle_file(photo), "What is there?", api_name="/dentist")
+        assert (record["original"], record["answered_by"]) == ("A cup.", "function:my_model")
+
+        with httpx.Client(base_url=address, timeout=60) as http:
+            assert http.post("/login", data={"username": "ada", "password": "other"}).status_code == 400
+            file = f"/gradio_api/file={next(tmp_path.glob(f'{uploads.NAME}/*/{photo.name}'))}"
+            assert "Try an example" not in http.get("/").text
+            refused = [http.get(path) for path in ("/config", "/gradio_api/info", file)]
+            refused += [http.post(f"/gradio_api/{path}", json={"data": []}) for path in ("call/hear", "queue/join")]
+            refused.append(http.post("/gradio_api/upload", files={"files": b"photo"}))
+            assert {reply.status_code for reply in refused} == {401}
+
+            http.post("/login", data={"username": "bo", "password": "other"})
+            assert "Try an example" in http.get("/").text
+            assert http.get(file).content == photo.read_bytes()
+
+
+@pytest.mark.parametrize("written", ["sesame", "ada:", "ada:open sesame"])
+def test_a_miswritten_login_serves_nothing_and_is_not_repeated(monkeypatch, written):
+    monkeypatch.setenv("SECOND_OPINION_LOGIN", written)
+    with pytest.raises(InputError, match="NAME:PASSWORD") as refusal:
+        server.serve()
+    assert "sesame" not in str(refusal.value)
 
 
 def test_a_public_server_offers_only_what_it_loads_at_the_start(monkeypatch):

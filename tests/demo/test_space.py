@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from urllib.parse import parse_qs, urlsplit
 
+import psutil
 import pytest
 from gradio_client import Client, handle_file
 from huggingface_hub import metadata_load
@@ -35,8 +36,15 @@ def variables(tmp_path):
         "SECOND_OPINION_LISTENERS": "whisper",
         "SECOND_OPINION_MODELS": defaults.SMALL_VISION,
         "SECOND_OPINION_REVIEWERS": "quick",
+        "SECOND_OPINION_VQAS": "none",
         "GRADIO_TEMP_DIR": str(tmp_path / "gradio"),
     }
+
+
+def _is_a_live_rehearsal(process):
+    with suppress(psutil.NoSuchProcess):
+        return REHEARSAL[-1] in process.cmdline()
+    return False
 
 
 def test_the_front_matter_describes_this_app():
@@ -49,13 +57,15 @@ def test_the_front_matter_describes_this_app():
 def test_every_model_loads_at_the_start_without_touching_cuda(variables, shared):
     variables["SECOND_OPINION_DESCRIBERS"] = f"video-llama:{shared / 'video-llama-fixture'}"
     printed = subprocess.check_output([*REHEARSAL, "emulated"], cwd=ROOT, env=os.environ | variables, text=True)
-    assert json.loads(printed.splitlines()[-1]) == ["cuda"] * 5
+    assert json.loads(printed.splitlines()[-1]) == ["cuda"] * 6
 
 
 def test_each_request_runs_in_a_fork_of_its_own(variables, tmp_path):
     with serving(REHEARSAL, **variables) as address, closing(Client(address, verbose=False)) as client:
         seen = client.predict(handle_file(EXAMPLES / "cat.jpg"), "Is there a bus?", "Yes.", api_name="/dentist")
         heard = client.predict(handle_file(EXAMPLES / "silent_coffee.mp4"), "I hear rain.", api_name="/hear")
+        started = psutil.Process().children(recursive=True)
+    assert not [process for process in started if _is_a_live_rehearsal(process)]
     assert (seen["final"], heard["verdict"]) == ("No.", "hallucinated")
     calls = [urlsplit(line) for line in (tmp_path / "scheduler.log").read_text().splitlines()]
     assert [call.path for call in calls] == ["/startup-report", *["/schedule", "/allow", "/release"] * 2]

@@ -10,7 +10,7 @@ from tests.support.needs import need
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-TITLES = {"hear": "Audio hallucinations", "dentist": "Dentist"}
+TITLES = {"hear": "Audio hallucinations", "dentist": "Dentist", "batches": "Batches"}
 PHONE = {"width": 390, "height": 844}
 PATIENCE = 300_000  # milliseconds; a first run downloads its models
 
@@ -26,7 +26,7 @@ def chromium():
 
 
 class Tab:
-    """One of the page's two tabs, as a visitor uses it."""
+    """One of the page's tabs, as a visitor uses it."""
 
     def __init__(self, page, kind):
         page.get_by_role("tab", name=TITLES[kind]).click()
@@ -86,3 +86,25 @@ class Tab:
 
     def record(self):
         return json.loads(self.download("record")[1])
+
+
+class Batches(Tab):
+    """The third tab."""
+
+    def __init__(self, page):
+        super().__init__(page, "batches")
+        self.report = self.part("report").frame_locator("iframe")
+
+    def give(self, *files, work="Check answers", media="Clips"):
+        self.choose("What to do", work)
+        self.page.get_by_label(media, exact=True).check()
+        chosen = self.part("file").locator(".download a")
+        if chosen.count():
+            self.part("file").get_by_label("Clear").click()
+            expect(chosen).to_have_count(0)
+        self.field("file").first.set_input_files(files)
+        expect(chosen).to_have_count(len(files))
+
+    def start(self, *files, **choices):
+        self.give(*files, **choices)
+        return self.run("Run")

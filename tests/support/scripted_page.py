@@ -6,18 +6,19 @@ Only the sentence encoder is real. Served models reach whatever endpoint the env
 import os
 
 from core.errors import ModelError
-from core.models import registry
+from core.models import defaults, registry
 from core.models.roles import Reply
 from demo.server import serve
 from tests.support.scripted import Detector, Subject
 from tests.support.scripted_sound import Describer, ToneEvents, ToneListener
 
 OFFER = {
-    "SECOND_OPINION_DESCRIBERS": "video-llama,openai:served",
+    "SECOND_OPINION_DESCRIBERS": f"video-llama,openai:served,{defaults.SMALL_VISION}",
     "SECOND_OPINION_LISTENERS": "ms-clap,yamnet,whisper",
     "SECOND_OPINION_MODELS": "hf:scripted,openai:served",
     "SECOND_OPINION_REVIEWERS": "quick,openai:served",
     "SECOND_OPINION_DETECTORS": "hf:detector",
+    "SECOND_OPINION_VQAS": "none",
 }
 MODELS = {
     "video-llama": Describer("I hear a dog barking and a violin playing.", "I hear a violin playing."),

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from tests.support.needs import ROOT
 
 START_SECONDS = 300
@@ -34,8 +36,19 @@ def serving(command, port=None, cwd=ROOT, **variables):
         try:
             yield _await(process, partial(_listening, port) if port else lambda: _reported(printed()))
         finally:
-            process.kill()
+            _end(process)
             print(printed())
+
+
+def _end(process):
+    """Its children go first, such as ZeroGPU's workers, which would outlive it."""
+    with suppress(psutil.NoSuchProcess):
+        children = psutil.Process(process.pid).children(recursive=True)
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        psutil.wait_procs(children, timeout=10)
+    process.kill()
 
 
 def _await(process, find_address):

@@ -1,0 +1,66 @@
+// An audit's keys and labels. Gradio runs this with `element`, `trigger` and `watch`.
+const LABEL = "second-opinion-label-"; // and then the answer's id
+const IS_OPEN = "second-opinion-auditing";
+const KEPT = "second-opinion-batch";
+let batch = "";
+
+function labels() {
+  const ours = Object.entries(localStorage).filter(([key]) => key.startsWith(LABEL));
+  return Object.fromEntries(ours.map(([key, value]) => [key.slice(LABEL.length), value === "true"]));
+}
+
+// A place in the sample, "next" for its first answer without a label, or null for the report.
+function show(place) {
+  trigger("input", { batch, place, labels: labels() });
+}
+
+page.keepBatch = (name) => {
+  localStorage.setItem(KEPT, name);
+  page.showBatch(name);
+  page.reveal("batches-pane");
+};
+
+page.showBatch = (name) => {
+  batch = name;
+  if (name) show(sessionStorage.getItem(IS_OPEN) === name ? "next" : null);
+};
+
+function act(action) {
+  const sheet = element.querySelector(".sheet");
+  const place = Number(sheet?.dataset.place);
+  // A key must not label an answer that has not been seen, so none counts until the next one is here.
+  if (sheet?.inert || (action === "back" && place === 0)) return;
+  if (sheet) sheet.inert = true;
+  if (action === "yes" || action === "no") localStorage.setItem(LABEL + sheet.dataset.id, action === "yes");
+  const places = { open: "next", close: null, back: place - 1, yes: place + 1, no: place + 1, skip: place + 1 };
+  show(places[action]);
+}
+
+element.addEventListener("click", ({ target }) => {
+  const action = target.closest("[data-action]")?.dataset.action;
+  if (action) act(action);
+});
+
+document.addEventListener("keydown", (event) => {
+  const sheet = element.querySelector(".sheet");
+  if (!sheet || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = CSS.escape(event.key.toLowerCase());
+  const player = sheet.querySelector("audio, video");
+  const button = sheet.querySelector(`[data-key="${key}"]`);
+  if (button) button.click();
+  else if (event.key === " " && player) player.paused ? player.play() : player.pause();
+  else return;
+  event.preventDefault();
+});
+
+watch("value", () => {
+  const sheet = element.querySelector(".sheet");
+  if (!sheet && sessionStorage.getItem(IS_OPEN)) page.reveal("batches-report");
+  sessionStorage.setItem(IS_OPEN, sheet ? batch : "");
+  if (!sheet) return;
+  sheet.inert = false;
+  sheet.focus();
+  sheet.querySelector("audio, video")?.play().catch(() => {}); // after a reload, a browser first wants a key or a click
+});
+
+if (localStorage.getItem(KEPT)) trigger("select", { batch: localStorage.getItem(KEPT) });

@@ -1,0 +1,154 @@
+"""A visitor's batch on the server's disk: its files, its results, and how far it has come."""
+
+import hashlib
+import json
+import re
+import shutil
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import IO, Literal
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from core import records
+from core.errors import InputError
+from core.rows import SUFFIXES
+from demo import uploads
+
+MAX_FILES = 5000
+MAX_UNPACKED_MB = 2048
+NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
+
+Work = Literal["check", "probe", "open"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What a batch is, and how far it has come."""
+
+    work: Work
+    note: str = ""
+    done: int = 0
+    failed: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Store:
+    """The folder of one batch. Its name is all that a browser needs in order to come back to it."""
+
+    name: str
+
+    @classmethod
+    def of(cls, uploaded: Sequence[str], *choices: object) -> "Store":
+        """The same files and choices give the same folder, so a batch resumes. Gradio names uploads by content."""
+        return cls(hashlib.sha256(repr([sorted(uploaded), choices]).encode()).hexdigest()[:NAME_LENGTH])
+
+    @property
+    def folder(self) -> Path:
+        if not re.fullmatch(f"[0-9a-f]{{{NAME_LENGTH}}}", self.name):
+            raise InputError("There is no such batch.")
+        return uploads.batches_folder() / self.name
+
+    @property
+    def files(self) -> Path:
+        """What was uploaded. No path in a row may leave it."""
+        return self.folder / "files"
+
+    @property
+    def out(self) -> Path:
+        return self.folder / "results.jsonl"
+
+    @property
+    def tables(self) -> list[Path]:
+        """The uploaded files that hold rows or results."""
+        return sorted(file for file in self.files.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file())
+
+    @property
+    def results(self) -> list[Path]:
+        if self.standing().work == "open":
+            return [table for table in self.tables if table.suffix.lower() in (".json", ".jsonl")]
+        return [self.out] if self.standing().done else []
+
+    def standing(self) -> Standing:
+        try:
+            standing = Standing(**json.loads((self.folder / "standing.json").read_bytes()))
+        except FileNotFoundError as error:
+            raise InputError(
+                "Your last batch is no longer on the server. Its labels are kept in this browser."
+            ) from error
+        self.folder.touch()  # its days are counted from its last use
+        return standing
+
+    def begin(self, standing: Standing) -> None:
+        records.write(self.folder / "standing.json", json.dumps(asdict(standing)))
+
+    def advance(self, done: int, failed: int, total: int) -> None:
+        self.begin(replace(self.standing(), done=done, failed=failed, total=total))
+
+    def unpack(self, uploaded: Sequence[str]) -> None:
+        """Copy the uploads in, and open each zip. Nothing is written until all are known to be within the limits."""
+        if self.files.exists():
+            return
+        try:
+            with ExitStack() as archives:
+                members = [member for file in uploaded for member in _members(Path(file), archives)]
+                _require_fitting(members)
+                for member in members:
+                    target = self.files / member.name
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with member.open() as source, target.open("wb") as copy:
+                        shutil.copyfileobj(source, copy)
+        except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+            self.delete()
+            raise InputError("The zip is damaged, locked, or packed in a way that cannot be read here.") from error
+        except OSError as error:
+            self.delete()
+            raise InputError(f"The files could not be unpacked: {error.strerror}.") from error
+
+    def delete(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Member:
+    """An uploaded file, or one in an uploaded zip. No more is read from a zip than the size that it states."""
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+def _members(file: Path, archives: ExitStack) -> list[Member]:
+    if file.suffix.lower() != ".zip":
+        return [Member(file.name, file.stat().st_size, lambda: file.open("rb"))]
+    archive = archives.enter_context(ZipFile(file))
+    members = []
+    for entry in archive.infolist():
+        path = PureWindowsPath(_name_of(entry))  # which parts at either kind of slash
+        if path.anchor or ".." in path.parts:
+            raise InputError(f"{file.name} holds a path that leads out of it.")
+        is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+        if not (entry.is_dir() or is_hidden):
+            members.append(Member(path.as_posix(), entry.file_size, partial(archive.open, entry)))
+    return members
+
+
+def _name_of(entry: ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, and Python then reads them in the format's old code page."""
+    with suppress(UnicodeError):
+        return entry.filename.encode("cp437").decode()
+    return entry.filename
+
+
+def _require_fitting(members: Sequence[Member]) -> None:
+    if len(members) > MAX_FILES:
+        raise InputError(f"The upload holds more than the limit of {MAX_FILES:,} files.")
+    if sum(member.size for member in members) > MAX_UNPACKED_MB * 2**20:
+        raise InputError(f"Unpacked, the upload is larger than the limit of {MAX_UNPACKED_MB:,} MB.")
+    if repeated := [name for name, count in Counter(member.name for member in members).items() if count > 1]:
+        raise InputError(f"Two files are called {repeated[0]}. Put them in one zip, each in its own folder.")
