@@ -29,6 +29,12 @@ if YAMNET.is_file():
     os.environ["SECOND_OPINION_YAMNET"] = str(YAMNET)
 
 
+@pytest.fixture(autouse=True)
+def shipped_panel(monkeypatch, tmp_path):
+    """A developer's own fit of CLAP must not reach a test."""
+    monkeypatch.setenv("SECOND_OPINION_PANEL", str(tmp_path / "kept-panel.json"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     need(SHARED.is_dir(), "the evaluation data is not in ../shared")

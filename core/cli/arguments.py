@@ -148,8 +148,9 @@ def _heads(commands: Commands) -> None:
 
 
 def _calibrations(commands: Commands) -> None:
-    hear = commands.add("hear", "fitting:calibrate_hear", "fit the panel of listeners to labelled sentences")
-    _rows_and_out(hear, "LABELLED_ROWS", "CALIBRATION.json")
+    hear = commands.add("hear", "fitting:calibrate_hear", "fit the panel to labelled sentences, or CLAP to ESC-10")
+    hear.add_argument("rows", type=Path, nargs="?", metavar="LABELLED_ROWS", help="with none, ESC-10 is downloaded")
+    hear.add_argument("--out", type=Path, metavar="CALIBRATION.json", help="needed with rows of your own")
     add_settings(hear, SoundSettings, ["evidence"])
 
     dentist = commands.add("dentist", "fitting:calibrate_dentist", "fit a model's confidence to yes-or-no questions")
