@@ -17,6 +17,7 @@ PARTS = {
     "reading": "listening",
     "starting": "serving",
     "memory": "serving",
+    "load": "serving",
     "encoding": "seeing",
     "checking": "seeing",
     "decoding": "seeing",
@@ -25,7 +26,7 @@ PARTS = {
 
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of a2122d3, to measure beside this")
+    parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of d79eb5b, to measure beside this")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--repeats", type=int, default=2, help="of `commands` and `starting` (default: %(default)s)")
     arguments = parser.parse_args()
