@@ -44,6 +44,7 @@ def test_a_right_answer_that_was_broken_is_disputed_and_no_invention(tmp_path):
     report = Written(tmp_path, [graded("refuted", True, False)])
     assert (report.groups["a"]["answers"]["disputed"], report.groups["a"]["invented"]) == (1, {})
     assert re.findall(r'data-verdict="(\w+)"', report.page) == ["disputed"]
+    assert "right, and broken by the correction" in report.page
 
 
 def test_accuracy_splits_by_the_questions_class(tmp_path):
