@@ -13,10 +13,10 @@ from core.records import FailedRow, Figures
 from core.records.outcome import Record
 from core.records.probe import holds_probes
 from core.records.saved import from_json, is_failed_row, is_record, iter_saved
-from core.render.report import groups, pages, probes, tables
+from core.render.report import pages, probes, tables
 from core.render.report.answers import Answer, answers_in, at_cuts, checked, trimmed, worst_first
 from core.render.report.audit import Labels, read_sample, with_labels
-from core.render.report.groups import Study, column_named
+from core.render.report.groups import Study, column_named, columns_of
 from core.render.report.media import EMBED_MB, files_of, gallery_of
 from core.render.report.pages import report_name, single_page
 from core.render.report.paper import paper_files
@@ -119,20 +119,12 @@ def write_report(
 
 
 def comparison_page(
-    answers: Sequence[Any], by: str | None = None, labels: Labels | None = None, within: Path | None = None
+    answers: Sequence[Answer], by: str | None = None, labels: Labels | None = None, within: Path | None = None
 ) -> str:
     """The comparison of answers that a visitor sent. Whatever paths they name, it opens no file outside `within`."""
-    study = _study(_as_answers(answers), by, labels or None)
+    study = _study(answers, by, labels or None)
     gallery = gallery_of(worst_first(study.answers), None, EMBED_MB, within) if within else None
     return pages.comparison(study, gallery, "report")
-
-
-def columns_of(answers: Sequence[Any]) -> list[str]:
-    return groups.columns_of(_as_answers(answers))
-
-
-def _as_answers(items: Sequence[Any]) -> Sequence[Answer]:
-    return items if isinstance(items[0], Answer) else read_answers(items)
 
 
 def read_answers(saved: Saved, cuts: Sequence[float] | None = None, whole: Collection[int] = ()) -> list[Answer]:

@@ -81,7 +81,7 @@ def notebook_cell(record: Record) -> str:
 
 def media_notes(gallery: Gallery | None) -> list[str]:
     if gallery is None:
-        return ["Photos and clips are not shown here. `second-opinion report` adds them from your own disk."]
+        return ["Photos and clips are not shown here. A batch's download has them, as does `second-opinion report`."]
     notes = []
     if gallery.linked:
         notes.append(
