@@ -19,6 +19,8 @@ def lines(record: Record) -> Iterator[str]:
     marks = marks_of(record)
     yield headline(record)
     yield from map(one_line, account.summary)
+    if record.get("declined"):
+        yield "The options for those are --question, --describer and --answer."
     paragraphs: list[Iterable[str]] = [
         _answer(record, account),
         (line for mark in marks for line in _claim(mark)),

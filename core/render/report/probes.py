@@ -11,11 +11,11 @@ from markupsafe import Markup
 
 from core import records
 from core.errors import InputError, ModelError
-from core.intervals import Estimate, Totals, Values, confusion, estimate, f1, proportion
+from core.intervals import Estimate, Totals, Values, confusion, estimate, f1, numbers, proportion
 from core.records import FailedRow, Figures
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord, read_probes
 from core.render.report.pages import document
-from core.render.report.tables import percent
+from core.render.report.tables import percent, with_interval
 from core.render.terminal import one_line
 from core.render.wording import counted, short_name
 
@@ -86,14 +86,13 @@ class Probed:
     @property
     def finding(self) -> str:
         """What the figures come to, in one line."""
-        accuracy = self.scores["accuracy"]
-        low, high = accuracy["low"] or 0, accuracy["high"] or 0
+        accuracy, low, high = numbers(self.scores["accuracy"])
         if low > 0.5:
             news = f"{'listens' if self.medium == 'clip' else 'looks'}, and does better than chance"
         else:
             news = "needs more files to be told from chance" if high - low > 0.5 else "is not clearly above chance"
         size = f"{counted(len(self.asked), 'question')} about {counted(len(self.files) - self.unasked, self.medium)}"
-        return f"{self.name} {news}: {percent(accuracy['value'] or 0)} right, of {size}"
+        return f"{self.name} {news}: {percent(accuracy)} right, of {size}"
 
     @property
     def unasked(self) -> int:
@@ -191,15 +190,8 @@ def page(files: Sequence[Path]) -> str:
 def write(files: Sequence[Path], out: Path) -> tuple[str, Figures]:
     """Write the page, and return what a terminal and a program are told."""
     results = ProbeResults.read(files)
-    out.parent.mkdir(parents=True, exist_ok=True)
     records.write(out, results.page())
     return "\n".join([*results.lines(), f"Wrote {out}."]), results.figures(report=str(out))
-
-
-def with_interval(score: Estimate) -> str:
-    if score["value"] is None or score["low"] is None or score["high"] is None:
-        return "not known"
-    return f"{score['value']:.0%} ({score['low']:.0%} to {score['high']:.0%})"
 
 
 def _effect(totals: Totals, this: str, other: str) -> Values:

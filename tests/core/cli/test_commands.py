@@ -1,6 +1,7 @@
 """The command line: its options, its exit statuses, and what it prints for one check."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import fields
@@ -138,8 +139,8 @@ class TestHear:
         assert printed.startswith("1 of 2 sounds is not in the soundtrack\n")
         for sentence in cli(*command, "--json").record["sentences"]:
             assert sentence["claims"][0]["reason"] in printed
-        assert "The paper's rule (ms-clap, cosine under 0.3): hallucinated" in printed
-        assert "Suggested correction:\n  I hear a dog barking.\n" in printed
+        assert "The paper’s verdict: hallucinated\n  MS-CLAP scores whole sentences, which need 0.3.\n" in printed
+        assert "Corrected answer:\n  I hear a dog barking.\n" in printed
 
     def test_a_listener_that_cannot_load_costs_one_line(self, cli, barking, listener, models):
         models["whisper"] = ModelError("Could not load whisper: it is not there.")
@@ -155,15 +156,16 @@ class TestHear:
     def test_it_says_which_words_were_ours(self, cli, barking, listener, models):
         models["hf:deaf"] = deaf_describer("In this video, I can hear", " a cat meowing.")
         printed = cli("hear", barking, "--describer", "hf:deaf", *CLAP).out
-        assert "which cannot hear" in printed
-        assert 'We wrote "In this video, I can hear"' in printed
+        assert "cannot hear, unlike the paper’s Video-LLaMA" in printed
+        assert "We began its reply with “In this video, I can hear”" in printed
 
     def test_a_describer_that_declines_gets_a_next_step_and_no_verdict(self, cli, barking, listener, models):
         models["video-llama"] = Describer("I'm sorry, but as a text-based AI I cannot hear audio.")
         printed = cli("hear", barking, "--describer", "video-llama", *CLAP).out
-        first, second, *_ = printed.splitlines()
+        first, second, third, *_ = printed.splitlines()
         assert "declined" in first
-        assert "--question" in second
+        assert "Is a dog barking?" in second
+        assert "--question" in third
         assert "hallucinated" not in printed
 
     def test_the_question_and_the_soundtrack_reach_the_check(self, cli, barking, listener, tmp_path):
@@ -175,7 +177,7 @@ class TestHear:
     def test_the_control_shows_what_is_claimed_without_sound(self, cli, barking, listener, models):
         models["video-llama"] = Describer("I hear a dog barking and a violin playing.", "I hear a violin playing.")
         printed = cli("hear", barking, "--describer", "video-llama", "--control", *CLAP).out
-        assert printed.endswith("  not claimed   a dog barking\n  also claimed  a violin playing\n")
+        assert "  only with sound  a dog barking\n  also in silence  a violin playing\n" in printed
 
 
 def deaf_describer(opening, rest):
@@ -191,22 +193,22 @@ class TestDentist:
     @pytest.mark.parametrize(
         ("logits", "options", "opening"),
         [
-            ({}, [], "No fault found"),
-            ({"dog": -9}, [], "Corrected"),
-            ({"dog": -9}, ["--mark-only"], "Doubts remain"),
+            ({}, [], r"All \d claims are supported\n\n"),
+            ({"dog": -9}, [], r"1 of \d claims is hallucinated\nThe answer was corrected.\n"),
+            ({"dog": -9}, ["--mark-only"], r"1 of \d claims is hallucinated\nNothing was edited.\n"),
         ],
     )
     def test_it_opens_with_the_outcome(self, cli, photo, models, logits, options, opening):
         models["hf:scripted"] = Subject(logits)
         outcome = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *SCRIPTED, *options)
         assert outcome.status == 0
-        assert outcome.out.startswith(opening)
+        assert re.match(opening, outcome.out)
 
-    def test_it_shows_each_edit_and_ends_with_the_final_answer(self, cli, photo, models):
+    def test_it_shows_each_edit_and_the_corrected_answer(self, cli, photo, models):
         models["hf:scripted"] = Subject({"dog": -9})
         printed = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *SCRIPTED).out
-        assert '  removed     "A dog sleeps."\n' in printed
-        assert printed.endswith("Final answer:\n  A cup stands on a table.\n")
+        assert "  hallucinated     dog (removed)\n" in printed
+        assert "Corrected answer:\n  A cup stands on a table.\n\n" in printed
 
     @pytest.mark.parametrize("branch", ["perception", "reasoning"])
     def test_empty_replies_are_status_1_with_the_record(self, cli, photo, endpoint, branch):
@@ -219,8 +221,8 @@ class TestDentist:
 
     def test_an_answer_with_nothing_to_ask_about_is_a_finished_check(self, cli, photo, models):
         models["hf:scripted"] = Subject()
-        outcome = cli("dentist", photo, "What is in this image?", "--answer", "It is lovely.", *SCRIPTED)
-        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "Could not be checked")
+        outcome = cli("dentist", photo, "Describe this image.", "--answer", "It is lovely.", *SCRIPTED)
+        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "No claim was found to check")
 
 
 def test_a_reviewer_that_cannot_be_read_is_status_1_and_is_quoted(cli, photo, models):
@@ -229,4 +231,4 @@ def test_a_reviewer_that_cannot_be_read_is_status_1_and_is_quoted(cli, photo, mo
     outcome = cli("dentist", photo, "What is here?", "--answer", "A dog.", *SCRIPTED, "--reviewer", "hf:chat")
     assert outcome.status == 1
     assert outcome.out.startswith("Could not be checked")
-    assert "  Bananas.\n" in outcome.out
+    assert "it said: “Bananas.”\n" in outcome.out

@@ -168,7 +168,7 @@ def test_the_report_has_the_terminals_figures_and_a_reply_stays_text(cli, models
     models["hf:scripted"].answers["dog"] = "<img src=x onerror=alert(1)>"
     figures = cli("probe", "dentist", photos, "--out", "out.jsonl", *MODEL, "--json").record
     assert holds_probes(tmp_path / "out.jsonl")
-    assert probes.write([tmp_path / "out.jsonl"], tmp_path / "out-report.html")[1]["groups"] == figures["groups"]
+    assert cli("report", "out.jsonl", "--json").record["groups"] == figures["groups"]
     page = (tmp_path / "out-report.html").read_text()
     assert "model-labelled" in page
     assert "&lt;img src=x" in page
