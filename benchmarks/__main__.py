@@ -18,7 +18,6 @@ PARTS = {
     "starting": "serving",
     "memory": "serving",
     "load": "serving",
-    "encoding": "seeing",
     "checking": "seeing",
     "decoding": "seeing",
 }

@@ -7,7 +7,13 @@ from benchmarks.versions import EXAMPLES, Plan, run
 
 COMMANDS = {
     "`hear`, with a typed answer": ["hear", str(EXAMPLES / "cat_over_drums.mp4"), "--answer", "I hear a cat meowing."],
-    "`dentist`, on a yes-or-no question": ["dentist", str(EXAMPLES / "cat.jpg"), "Is there a bus in the image?"],
+    "The README's `dentist` command": [
+        "dentist",
+        str(EXAMPLES / "coffee.jpg"),
+        "What is here?",
+        "--answer",
+        "A cup stands on a white saucer.",
+    ],
 }
 
 

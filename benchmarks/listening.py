@@ -18,13 +18,11 @@ WIDE_MINUTES = 19
 
 
 def listening(plan: Plan) -> Iterator[str]:
-    """One run each. The earlier version has no YAMNet."""
+    """One run each."""
     warm_up = _joined_examples(plan.scratch / "short.wav", 1)
     file = _joined_examples(plan.scratch / "long.wav", JUDGED_SECONDS)
-    series = []
-    for version in plan.versions:
-        listeners = ["yamnet", "whisper"] if version == HERE else ["whisper"]
-        series.append([float(run(version, PROBES / "judge.py", warm_up, file, *listeners).printed)])
+    runs = [run(version, PROBES / "judge.py", warm_up, file, "yamnet", "whisper") for version in plan.versions]
+    series = [[float(done.printed)] for done in runs]
     yield row("Judge five sentences against five minutes of sound", *series)
 
 

@@ -1,6 +1,5 @@
-"""Encoding an image, writing about it, and checking what was written."""
+"""Writing about an image, and checking what was written."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -10,7 +9,7 @@ from unittest.mock import patch
 
 from benchmarks.baselines import Fresh
 from benchmarks.timing import row, seconds
-from benchmarks.versions import EXAMPLES, PROBES, Plan, run
+from benchmarks.versions import EXAMPLES, Plan
 from core import ImageSettings, check_image
 from core.media.image import read_image
 from core.models import defaults, registry
@@ -24,12 +23,6 @@ DESCRIBE = "Describe this image in detail."
 SETTINGS = ImageSettings(model=defaults.SMALL_VISION, reviewer=defaults.QUICK, max_new_tokens=100)
 SKIPPED_TOKENS = 16  # past the prompt, and past the few that are always written in float32
 TIMED_TOKENS = 25
-
-
-def encoding(plan: Plan) -> Iterator[str]:
-    times = [json.loads(run(version, PROBES / "encode.py", WARM_UP, *PHOTOS).printed) for version in plan.versions]
-    yield row("Encode an image", *(version["encoder"] for version in times))
-    yield row("The same, with the decoder's reading of it", *(version["whole"] for version in times))
 
 
 def checking(_plan: Plan) -> Iterator[str]:
