@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from core.claims import findings
 from core.english.edits import edited
 from core.records.migrations import migrated_image, migrated_sound
@@ -22,10 +24,12 @@ def test_a_treatment_of_the_first_release_gains_its_edits_claims_and_outcome():
     assert old == released("dentist.json")
 
 
-def test_a_treatment_of_the_second_release_gains_its_claims_and_keeps_all_else():
-    whole = migrated_image(released("dentist.json"))
-    old = {field: value for field, value in whole.items() if field not in ("sentences", "verdict")}
-    assert migrated_image(old) == whole
+@pytest.mark.parametrize("name", ["dentist.json", "choice.json", "reasoning.json"])
+def test_a_treatment_of_the_second_release_gains_its_claims_and_keeps_all_else(name):
+    old = released(f"0.2.0/{name}")
+    new = migrated_image(old)
+    assert new == old | {"sentences": new["sentences"], "verdict": new["verdict"]}
+    assert (len(findings(new["sentences"])) == 1) == (name != "dentist.json")
 
 
 def test_an_old_choice_among_options_is_one_claim():
@@ -41,13 +45,14 @@ def test_an_older_record_is_not_said_to_agree_with_steps_that_it_may_never_have_
     assert (new["outcome"], new["verdict"]) == ("not_checked", "cannot_tell")
 
 
-def test_a_claim_of_sound_gains_its_place_and_its_subject():
-    old = released("hear.json")
+@pytest.mark.parametrize("name", ["hear.json", "0.2.0/hear.json"])
+def test_a_claim_of_sound_gains_its_place_and_its_subject(name):
+    old = released(name)
     for finding in findings(migrated_sound(old)["sentences"]):
         start, end = finding["claim"]["span"]
         assert finding["claim"]["object"].lower() in old["answer"][start:end].lower()
         assert finding["claim"]["object"].lower() in finding["subject"]
-    assert old == released("hear.json")
+    assert old == released(name)
 
 
 def test_a_stored_outcome_stands_although_less_would_be_cleared_today():
