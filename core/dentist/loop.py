@@ -119,7 +119,7 @@ def by_reasoning(case: Case, answer: PlainAnswer) -> Generator[Step, None, Revis
     premises = None
     if concluded.comparison != "not_compared" and not as_published:
         yield steps.Asking()
-        premises = _premises(case, argument)
+        premises = _premises(case, argument) if concluded.is_argued else []
     said = [answer.span(concluded.said.start, concluded.said.end)] if concluded.said else []
     yield steps.Reasoned(concluded.conclusion, concluded.comparison, said, premises)
     may_edit = footing(premises, reply.cut_off) == "firm" and not case.mark_only

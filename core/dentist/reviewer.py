@@ -20,6 +20,8 @@ class Concluded:
     edits: tuple[Edit, ...] = ()
     said: Span | None = None
     """The sentence in which the answer gives its own conclusion; None for the whole answer."""
+    is_argued: bool = True
+    """Whether the steps lead up to the conclusion. If they only state it, it is no more than a second guess."""
 
 
 class UnreadableError(Exception):

@@ -5,6 +5,7 @@ Letters, numbers, yes and no are compared exactly. Anything else is left to an e
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callabl
 
     if choices := answers.options(question):
         letter = answers.chosen(steps, choices) or answers.chosen(drawn("Answer with the letter."), choices)
-        return _by_letter(answer, letter, choices)
+        echo = answers.plain_words(f"Answer {letter} {choices.get(letter or '', '')}")
+        return replace(_by_letter(answer, letter, choices), is_argued=not set(answers.plain_words(steps)) <= set(echo))
     if answers.is_yes_or_no_question(question):
         return _by_yes_or_no(question, answer, answers.yes_or_no(drawn("Answer yes or no.")))
     if answers.plain_words(answer) == answers.plain_words(steps):
@@ -39,7 +41,7 @@ def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callabl
     conclusion = drawn("Answer with a single word, number or phrase.")
     if not _is_reached(conclusion, steps):
         return Concluded("not_compared")
-    return _by_number(answer, conclusion)
+    return _by_number(answer, conclusion, steps)
 
 
 def by_meaning(question: str, answer: str, conclusion: str, model: Entailment) -> Concluded:
@@ -100,7 +102,7 @@ def _by_yes_or_no(question: str, answer: str, is_yes: bool | None) -> Concluded:
     return Concluded("agrees", conclusion, said=_sentence_at(word.start if word else 0, answer))
 
 
-def _by_number(answer: str, conclusion: str) -> Concluded:
+def _by_number(answer: str, conclusion: str, steps: str) -> Concluded:
     """An answer opens with its result, or else ends on it."""
     found = list(NUMBER.finditer(conclusion))
     stated = list(NUMBER.finditer(answer))
@@ -112,7 +114,11 @@ def _by_number(answer: str, conclusion: str) -> Concluded:
     if _value(result[0]) == _value(found[0][0]):
         return Concluded("agrees", conclusion, said=said)
     edit = Edit(start=result.start(), end=result.end(), text=found[0][0])
-    return Concluded("differs", conclusion, (edit,) if _is_short(answer) and len(stated) == 1 else (), said)
+    edits = (edit,) if _is_short(answer) and len(stated) == 1 else ()
+    # A number that the steps open with was counted or guessed, and not worked out from another.
+    opening = NUMBER.search(steps)
+    is_argued = opening is not None and _value(opening[0]) != _value(found[0][0])
+    return Concluded("differs", conclusion, edits, said, is_argued)
 
 
 def _is_reached(conclusion: str, steps: str) -> bool:

@@ -84,9 +84,16 @@ def test_steps_that_were_cut_off_overturn_nothing(run):
     assert result(run("4", Reply(f"{PEARS} But", cut_off=True), "6")) == ("differs", "not_checked", "4")
 
 
-def test_a_second_guess_with_no_steps_only_casts_doubt(run):
-    record = run("A", "B", "B", "What is it for?\nA. cutting\nB. stirring")
-    assert (*result(record), record["verdict"]) == ("differs", "doubts_remain", "A", "cannot_tell")
+@pytest.mark.parametrize(
+    ("question", "answer", "steps", "conclusion"),
+    [
+        ("What is it for?\nA. cutting bread\nB. stirring coffee", "A", "B. stirring coffee", ""),
+        ("If one more came, how many would there be?", "3", "There are two dogs, so there would be two.", "2"),
+    ],
+)
+def test_a_conclusion_that_is_stated_and_not_worked_out_only_casts_doubt(run, question, answer, steps, conclusion):
+    record = run(answer, steps, conclusion, question)
+    assert (*result(record), record["verdict"]) == ("differs", "doubts_remain", answer, "cannot_tell")
 
 
 def test_a_choice_and_a_yes_are_overturned_by_steps_that_stand(run):
