@@ -5,12 +5,14 @@
 docs/audio-figures.md says what DATA must hold. Every clip is wholly in the `train` split or wholly in `test`.
 """
 
+import math
 import random
 import zlib
 from argparse import ArgumentParser
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ import soundfile
 from core.english.answers import plain_words
 from core.english.sentences import capitalised
 from core.hearing.claims import phrase_of, read_answer
+from core.hearing.details import clock
 from core.hearing.tagger.network import Tagger
 from core.hearing.vocabulary import PEOPLE, VOCABULARY
 from core.media.clip import open_clip
@@ -29,6 +32,9 @@ CAPTIONED = ("mixed_sounds/captions.jsonl", "videos/captions.jsonl", "sounds/cap
 RATE = 16_000  # Hz
 JOINED_SECONDS = (180, 180, 300)  # of the long clips of each kind, in each split
 ASKED = 10  # present sounds in each long clip, at most, and as many absent ones
+TIMED_CLIPS = 12  # short joined clips of each kind, in each split
+TIMED_PIECES = 3
+FIVE_SECONDS = ("esc10", "animals")  # the folders whose clips are long enough to be given a time
 CLASSES_JOINED = 12
 STEM_LETTERS = 4
 # Captions leave these out so often that they cannot be called absent.
@@ -37,14 +43,14 @@ SELDOM_NAMED = PEOPLE | {"music", "wind", "static", "machine", "engine", "footst
 
 @dataclass(frozen=True)
 class Labelled:
-    """A row. `places` are the seconds between which a long clip has the sound, as "10-15|80-85"."""
+    """A row. Each `group` is a control of its own when the panel is fitted."""
 
     media: Path
     sentence: str
     hallucinated: bool
     split: str
     type: str = ""
-    places: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,12 @@ class Captioned:
     @property
     def stems(self) -> set[str]:
         return stems_of(self.sounds)
+
+    @property
+    def agreed(self) -> list[str]:
+        """The sounds that two captions name, or a clip's only one."""
+        named = Counter(phrase for sounds in self.sounds.values() for phrase in sounds)
+        return [phrase for phrase, count in named.items() if count >= min(2, len(self.sounds))]
 
 
 def stems_of(texts: Iterable[str]) -> set[str]:
@@ -104,32 +116,53 @@ def as_published(file: Path) -> Iterator[Labelled]:
         yield Labelled(media, row.text("sentence"), row.flag("hallucinated"), split, row.get("type"))
 
 
-def join(pieces: Sequence[tuple[Path, list[str]]], seconds: int, file: Path) -> dict[str, list[str]]:
-    """Write clips end to end, and return where each of their sounds is."""
+def details(file: Path) -> Iterator[Labelled]:
+    for row in read_rows(file):
+        for column in ("true", "false"):
+            yield Labelled(
+                row.path("media"), row.text(column), column == "false", row.text("split"), group=row.get("kind")
+            )
+
+
+def join(clips: Sequence[Captioned], seconds: float, file: Path) -> list[tuple[Captioned, float, float]]:
+    """Write clips end to end, and return where each is."""
     parts = []
-    places = defaultdict(list)
+    places = []
     start = 0.0
-    for media, sounds in pieces:
-        sound = open_clip(media).sound
-        if sound is None or start >= seconds:
-            continue
-        parts.append(sound.mono(RATE))
-        for phrase in sounds:
-            places[phrase].append(f"{start:.1f}-{start + sound.seconds:.1f}")
-        start += sound.seconds
+    for clip in clips:
+        sound = open_clip(clip.media).sound
+        if sound and start < seconds:
+            parts.append(sound.mono(RATE))
+            places.append((clip, start, start + sound.seconds))
+            start += sound.seconds
     soundfile.write(file, np.concatenate(parts).clip(-1, 1), RATE)
     return places
 
 
+def timed_rows(clips: Sequence[Captioned], file: Path, dice: random.Random) -> Iterator[Labelled]:
+    """A sound of each piece at its own time, at that of a piece that lacks it, and in each order with that one's."""
+    places = join(clips, math.inf, file)
+    for place in places:
+        clip = place[0]
+        phrase = dice.choice(clip.agreed)
+        others = [other for other in places if other[0].stems.isdisjoint(stems_of([phrase]))]
+        if not others or not SELDOM_NAMED.isdisjoint(phrase.split()):
+            continue
+        other = dice.choice(others)
+        for (_, start, end), is_wrong in ((place, False), (other, True)):
+            sentence = f"From {clock(start)} to {clock(end)} I hear {phrase}."
+            yield Labelled(file, sentence, is_wrong, clip.split, group="time")
+        if len(clip.sounds) == 1:  # a mixed clip's other sounds may be in any piece
+            first, second = (phrase, other[0].agreed[0])[:: 1 if place[1] < other[1] else -1]
+            yield Labelled(file, f"I hear {first} followed by {second}.", False, clip.split, group="order")
+            yield Labelled(file, f"I hear {second} followed by {first}.", True, clip.split, group="order")
+
+
 def long_rows(clips: Sequence[Captioned], seconds: int, file: Path, dice: random.Random) -> Iterator[Labelled]:
-    """A sound is present if two captions name it, or a clip's only one. It is absent if no caption has its source."""
-    pieces = []
-    for clip in clips:
-        named = Counter(phrase for sounds in clip.sounds.values() for phrase in sounds)
-        pieces.append((clip.media, [phrase for phrase, count in named.items() if count >= min(2, len(clip.sounds))]))
-    places = join(pieces, seconds, file)
+    """A sound is absent if no caption has its source."""
+    places = {phrase for clip, _, _ in join(clips, seconds, file) for phrase in clip.agreed}
     for phrase in dice.sample(sorted(places), min(ASKED, len(places))):
-        yield Labelled(file, f"I hear {phrase}.", False, clips[0].split, places="|".join(places[phrase]))
+        yield Labelled(file, f"I hear {phrase}.", False, clips[0].split)
     said = {stem for clip in clips for stem in clip.stems}
     candidates = [entry for entry in VOCABULARY if entry.source not in SELDOM_NAMED]
     absent = [entry for entry in candidates if said.isdisjoint(stems_of([entry.source]))]
@@ -151,6 +184,16 @@ def joined(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, di
             pool = [clip for name in dice.sample(sorted(by_class), CLASSES_JOINED) for clip in by_class[name]]
             rows += long_rows(dice.sample(pool, len(pool)), seconds, out / f"{split}-clean-{number}.wav", dice)
     return rows
+
+
+def timed(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, dice: random.Random) -> Iterator[Labelled]:
+    pools = {
+        "mixed": [clip for clip in mixed if len(clip.sounds) > 1],
+        "clean": [clip for clip in clean if clip.media.parent.name in FIVE_SECONDS],
+    }
+    for split, (name, pool), number in product(("train", "test"), pools.items(), range(TIMED_CLIPS)):
+        chosen = dice.sample([clip for clip in pool if clip.split == split and clip.agreed], TIMED_PIECES)
+        yield from timed_rows(chosen, out / f"{split}-timed-{name}-{number}.wav", dice)
 
 
 def write(file: Path, rows: Iterable[Labelled]) -> None:
@@ -181,12 +224,22 @@ def main() -> None:
     captions = list(with_others(mixed, dice))
     labelled = list(with_others(videos, dice))
     long = joined(mixed, classes, out, dice)
-    halved = [row for row in clean if split_of(row.media) == "train"]  # or clean clips would outweigh the rest
+    times = list(timed(mixed, classes, out, dice))
+    pairs = list(details(data / "details" / "sounds.jsonl"))
+    halved = [row for row in clean if split_of(row.media) == "train"]  # they are many, and much alike
     write(out / "captions.csv", captions)
-    write(out / "pairs.csv", as_published(data / "mixed_sounds" / "sentences.jsonl"))
     write(out / "videos.csv", labelled)
-    write(out / "joined.csv", long)
-    write(out / "fit.csv", [row for row in (*captions, *labelled, *halved, *long) if row.split == "train"])
+    write(out / "details.csv", pairs)
+    write(out / "long.csv", long)
+    write(out / "timed.csv", times)
+    groups = {
+        "captions": [*captions, *labelled],
+        "details": [row for row in pairs if "voice" not in row.group],  # pitch has no fit
+        "clean": halved,
+        "long": long,
+    }
+    rows = [replace(row, group=name) for name, group in groups.items() for row in group if row.split == "train"]
+    write(out / "fit.csv", rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """The commands that make a head, a calibration, or the sentences to make them from."""
 
 from argparse import Namespace
+from dataclasses import asdict
+
+from tqdm import tqdm
 
 from core import records
 from core.cli.benchmarks import dataset
@@ -49,11 +52,31 @@ def sentences(arguments: Namespace) -> Figures:
 
 
 def calibrate_hear(arguments: Namespace) -> Figures:
+    """With no rows, on ESC-10."""
+    if not arguments.rows:
+        return _calibrate_on_esc10(arguments)
+    if not arguments.out:
+        raise InputError("Say with --out where the calibration goes.")
     rows = rows_for_fitting(arguments.rows)
     out = destination(arguments)
     fitted = labelled.calibrate(rows, settings_of(SoundSettings, arguments))
     records.save(out, hearing_calibration.KIND, fitted)
     return records.summary(rows=len(rows), **fitted)
+
+
+def _calibrate_on_esc10(arguments: Namespace) -> Figures:
+    from core.hearing.training.esc10 import Esc10Fit, fit_to_esc10  # imports SciPy
+
+    if arguments.out:
+        raise InputError("A fit to ESC-10 is kept in the cache and used from then on, so it takes no --out.")
+    with tqdm(desc="Listening", unit="mixture") as bar:
+        for step in fit_to_esc10(settings_of(SoundSettings, arguments).listeners):
+            if isinstance(step, tuple):
+                bar.n, bar.total = step
+                bar.refresh()
+    assert isinstance(step, Esc10Fit)
+    file = str(hearing_calibration.kept_file()) if step.is_kept else None
+    return records.summary(result=str(step), file=file, **asdict(step))
 
 
 def calibrate_dentist(arguments: Namespace) -> Figures:

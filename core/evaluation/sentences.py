@@ -18,7 +18,7 @@ from core.records import Figures
 from core.records.hear import TYPES, SoundRecord, results_of
 from core.rows import Row
 
-COLUMNS = ("media", "sentence", "hallucinated", "type")
+COLUMNS = ("media", "soundtrack", "question", "sentence", "answer", "hallucinated", "type")
 METRICS = {"recall": RECALL, "precision": PRECISION, "f1": f1}
 FLAGGED: dict[Verdict | None, bool] = {"hallucinated": True, "supported": False}  # other verdicts do neither
 COMMONEST = 5
@@ -41,11 +41,13 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
     counts = _baselines(truths)
     for method, flagged in flags.items():
         counts[method] = list(map(confusion, flagged, truths))
-    errors = {spec: outcome.get("error") for spec, outcome in done[0]["listeners"].items() if "error" in outcome}
+    errors = {spec: one.get("error") for record in done for spec, one in record["listeners"].items() if "error" in one}
     misses = {method: _misses(done, flagged) for method, flagged in flags.items()}
+    groups = sorted(set(map(_group, done)))
     return tally(rows, done) | {
         "listener_errors": errors,
-        "control": {"true": _shares(done, hallucinated=False), "false": _shares(done, hallucinated=True)},
+        "control": _control(done),
+        "groups": {name: _control([one for one in done if _group(one) == name]) for name in groups if name},
         "table_1": {method: _metrics(done, counted) for method, counted in counts.items()},
         "table_2": {"sentences": _by_type(done), **misses},
         "balanced_accuracy": {method: _against_each_type(done, counts[method]) for method in flags},
@@ -59,7 +61,8 @@ def calibrate(rows: Sequence[Row], settings: SoundSettings) -> SoundCalibration:
     """Fit the panel of the listeners that run, and the threshold of the first."""
     from core.hearing.training.panel import calibration_from
 
-    return calibration_from([(record, record["truth"]) for record in _checked(rows, None, settings)])
+    done = _checked(rows, None, settings)
+    return calibration_from([(record, record["truth"], _group(record)) for record in done])
 
 
 def shuffled(rows: Sequence[Row]) -> list[Row]:
@@ -73,7 +76,7 @@ def shuffled(rows: Sequence[Row]) -> list[Row]:
 def _checked(rows: Sequence[Row], out: Path | None, settings: SoundSettings) -> list[LabelledRecord]:
     def work(row: Row) -> LabelledRecord:
         label = label_of(row)
-        record = check_sound(label.media, label.sentence, settings)
+        record = check_sound(label.media, label.sentence, settings, question=label.question)
         return LabelledRecord(**record, truth=label.hallucinated, true_type=label.type)
 
     return successes(sound_job(work, COLUMNS, settings).run(rows, out))
@@ -81,6 +84,14 @@ def _checked(rows: Sequence[Row], out: Path | None, settings: SoundSettings) -> 
 
 def _clips(done: Sequence[LabelledRecord]) -> list[str]:
     return [record["input"]["sha256"] for record in done]
+
+
+def _group(record: LabelledRecord) -> str:
+    return record["columns"].get("group", "")
+
+
+def _control(done: Sequence[LabelledRecord]) -> Figures:
+    return {"true": _shares(done, hallucinated=False), "false": _shares(done, hallucinated=True)}
 
 
 def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
@@ -96,12 +107,15 @@ def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
 def _flags(done: Sequence[LabelledRecord]) -> dict[str, list[bool | None]]:
     """Whether each method flags each row."""
     by_row = [_verdicts(record) for record in done]
-    return {method: [FLAGGED.get(verdicts.get(method)) for verdicts in by_row] for method in by_row[0]}
+    methods = [method for method in by_row[0] if all(method in verdicts for verdicts in by_row)]
+    return {method: [FLAGGED.get(verdicts[method]) for verdicts in by_row] for method in methods}
 
 
 def _verdicts(record: SoundRecord) -> dict[str, Verdict | None]:
     verdicts = {"panel": record["verdict"]} if record.get("panel") else {}
     for spec, result in results_of(record).items():
+        if "asked" in result["evidence"]:  # it heard only what was left open, so it has no figures of its own
+            continue
         verdicts[f"{spec}: claims"] = result["verdict"]
         verdicts[f"{spec}: whole sentence"] = result["paper_rule"]["verdict"]
         head = record["settings"]["head"]

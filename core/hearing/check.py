@@ -1,17 +1,18 @@
 """Get an answer to a question about a clip, and have the listeners judge it."""
 
 import hashlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from core.claims import Claim
+from core.english.reader import read
 from core.errors import InputError, ModelError
-from core.hearing.calibration import GUIDE, panel_for
+from core.hearing.calibration import COSTLY, GUIDE, offset_of, weights_of
 from core.hearing.claims import Statement, read_answer, same_sound
-from core.hearing.evidence import Query, measure
-from core.hearing.judge import result_of
+from core.hearing.evidence import measure
+from core.hearing.judge import Judge, result_of
 from core.hearing.record import (
     ClipOpened,
     Describing,
@@ -24,7 +25,7 @@ from core.hearing.record import (
     Weighed,
 )
 from core.hearing.settings import Plan, plan_for, settled
-from core.hearing.vocabulary import targets_for
+from core.hearing.vocabulary import Query, targets_for
 from core.media.clip import Clip, open_clip
 from core.media.limits import require_short
 from core.media.sound import Sound
@@ -34,7 +35,7 @@ from core.models.listeners import kind_of
 from core.models.roles import Decoding, Describer, Reply
 from core.options import SoundSettings
 from core.records import Fingerprint, fingerprint
-from core.records.hear import Control, Repeat, SoundInput
+from core.records.hear import Control, Panel, Repeat, Scores, SoundInput
 from core.steps import Noted
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def check(
         answer = yield from _describe(describer, clip, question, decoding)
 
     tagger = yield from _tagger()
-    query = yield from _read(answer, question, tagger)
+    query = yield from _read(answer, question, tagger, round(clip.seconds, 2))
     yield from _listen(clip.sound, query, plan)
 
     if settings.control and describer and clip.sound:
@@ -127,52 +128,74 @@ def _describe(describer: Describer, clip: Clip, question: str, decoding: Decodin
     return reply.text
 
 
-def _read(answer: str, question: str, tagger: "Tagger") -> Generator[Step, None, Query]:
+def _read(answer: str, question: str, tagger: "Tagger", seconds: float) -> Generator[Step, None, Query]:
     start = perf_counter()
     statements = read_answer(answer, tagger, question)
     targets = targets_for([claim for statement in statements for claim in statement.sounds], tagger.encoder)
     refuses = any(statement.topic == "refusal" for statement in statements)
     declines = refuses and not any(statement.claims for statement in statements)
-    yield Read(targets, declines, perf_counter() - start)
-    return Query(answer, statements, targets)
+    yield Read(targets, declines, list(read(answer, question).asides), perf_counter() - start)
+    return Query(answer, question, statements, targets, seconds)
 
 
 def _listen(sound: Sound | None, query: Query, plan: Plan) -> Iterator[Step]:
-    """The cheap listener goes first, to tell the others where to listen. One that fails leaves the rest to answer."""
+    """The guide goes first, and tells the others where to listen. One that fails leaves the rest to answer."""
     listeners = plan.settings.listeners
-    peaks = None
-    errors = {}
-    for spec in sorted(listeners, key=lambda spec: kind_of(spec) != GUIDE):
+    measured: dict[str, Scores] = {}
+    errors: dict[str, ModelError] = {}
+    for spec in sorted(listeners, key=lambda spec: (kind_of(spec) != GUIDE, kind_of(spec) == COSTLY)):
+        working = [listener for listener in listeners if listener not in errors]
+        asked = _left_open(spec, query, measured, plan.panel(working))
+        if asked is not None and not (asked or query.has_quotes):
+            continue
         head = plan.head if plan.head and plan.head.listener == spec else None
+        peaks = next((evidence["peaks"] for evidence in measured.values() if "peaks" in evidence), None)
         try:
             listener = yield from registry.fetch(LISTENER, spec, beside=listeners)
             start = perf_counter()
-            evidence = yield from measure(listener, sound, query, peaks, head)
+            evidence = yield from measure(
+                listener, sound, query if asked is None else query.narrowed(asked), peaks, head
+            )
         except ModelError as error:
             errors[spec] = error
             yield ListenerFailed(spec, str(error))
             continue
-        peaks = evidence.get("peaks", peaks)
+        if asked is not None:
+            evidence["asked"] = sorted(asked)
+        measured[spec] = evidence
         result = result_of(query, spec, listener.profile, evidence, plan.thresholds.get(spec))
         yield Judged(listener.info, result, perf_counter() - start)
-    ran = [spec for spec in listeners if spec not in errors]
-    if not ran:
+    if not measured:
         raise errors[listeners[0]]
-    yield from _weigh(ran, plan)
+    yield from _weigh([spec for spec in listeners if spec not in errors], measured, plan)
 
 
-def _weigh(ran: Sequence[str], plan: Plan) -> Iterator[Step]:
-    if deciders := [listener for listener in plan.deciders if listener in ran]:
-        yield Weighed(deciders[0], None)
-        return
-    if plan.deciders:
+def _left_open(spec: str, query: Query, measured: Mapping[str, Scores], panel: Panel | None) -> set[str] | None:
+    """The phrases that the costly listener is still needed for. None if this listener must hear everything."""
+    if not (panel and spec in panel["listeners"] and offset_of(kind_of(spec)) in weights_of(panel["fit"])):
+        return None
+    guide = next((one for one in measured if kind_of(one) == GUIDE), None)
+    if kind_of(spec) != COSTLY or not guide:
+        return None
+    return Judge({guide: measured[guide]}, query.targets, query.seconds, guide, fit=panel["fit"]).open_phrases(query)
+
+
+def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -> Iterator[Step]:
+    deciders = [listener for listener in plan.deciders if listener in working]
+    if plan.deciders and not deciders:
         yield Noted(f"{plan.deciders[0]} did not run, so its head or threshold was not used.")
-    panel = panel_for(ran, plan.calibration)
-    if plan.calibration and not plan.deciders and panel["fit"] != plan.calibration["fit"]:
-        yield Noted("The calibration was not fitted for the listeners that ran, so the shipped one was used.")
+    if plan.calibration and not plan.deciders and not set(plan.calibration["listeners"]) <= set(working):
+        yield Noted("The calibration was not fitted for the listeners that ran, so it was not used.")
+    panel = plan.panel(working)
+    if not panel:
+        if plan.settings.cuts:
+            yield Noted("These listeners have no fit, so a threshold decides and the cuts were not used.")
+        yield Weighed((deciders or working)[0], None)
+        return
     if plan.settings.cuts:
         panel["fit"] = {**panel["fit"], "cuts": list(plan.settings.cuts)}
-    yield Weighed(ran[0], panel)
+    panel["listeners"] = [spec for spec in panel["listeners"] if spec in measured]
+    yield Weighed(next(spec for spec in measured if spec in panel["listeners"]), panel)
 
 
 def _control(replies: Iterator[Reply], question: str, query: Query, tagger: "Tagger") -> Iterator[Step]:

@@ -9,7 +9,8 @@ import numpy as np
 from core.claims import Claim
 from core.english.words import lemma
 from core.hearing.claims import Statement
-from core.hearing.vocabulary import PHRASES, SHARPNESS, VOCABULARY, Targets, target_of
+from core.hearing.events import SEGMENT_SECONDS, SOUNDS_SHOWN, measure_events
+from core.hearing.vocabulary import PHRASES, VOCABULARY, Query, target_of, traces
 from core.media.sound import Samples, Sound, audible_part, is_silent, windows
 from core.models.listeners import EventListener, Listener, Profile, Transcriber, WindowListener
 from core.models.roles import Matrix
@@ -27,15 +28,7 @@ CLAP_CAPTION = "this is the sound of {}"  # how CLAP's authors turn a class name
 TRANSCRIPT_SECONDS = 30.0
 MOST_TRANSCRIBED = 8  # windows: about two minutes, since they overlap
 
-FLOOR = 1 / 2048  # added to a level before its logarithm; YAMNet's chances come in steps of 1/256
-FRAMES_AVERAGED = 3  # one loud frame is often a slip
-STORED_SECONDS = 10.0  # the windows by which scores of frames are stored
-HALF = 0.5  # of its best level, down to which a sound is taken to last
-SOUNDS_SHOWN = 5
-LEAST_CHANCE = 0.1  # of a class that is shown
-CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
 CLEAR_LEAD = 0.8  # in standard deviations, of an everyday sound over the next; not fitted
-NO_SOUNDS = ("silence", "inside", "outside")  # classes for a gap, or for a place
 
 
 @dataclass(frozen=True)
@@ -49,33 +42,6 @@ class Listening:
     @property
     def doing(self) -> str:
         return f"Listening to part {self.done + 1} of {self.total}" if self.total > 1 else "Listening"
-
-
-@dataclass(frozen=True)
-class Query:
-    """An answer as the listeners are given it: what it says can be heard."""
-
-    answer: str
-    statements: Sequence[Statement]
-    targets: Targets
-
-    @property
-    def claimed(self) -> list[str]:
-        """The phrases to listen for."""
-        return list(dict.fromkeys(target["phrase"] for target in self.targets.values()))
-
-    @property
-    def phrases(self) -> list[str]:
-        """The everyday sounds, and then the claimed ones."""
-        return list(dict.fromkeys([*PHRASES, *self.claimed]))
-
-    @property
-    def sentences(self) -> list[str]:
-        return [statement.span.text for statement in self.statements]
-
-    @property
-    def has_quotes(self) -> bool:
-        return any(claim["kind"] == "speech" for statement in self.statements for claim in statement.claims)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +59,13 @@ def measure(
     spec = listener.info["spec"]
     if isinstance(listener, EventListener):
         yield Listening(spec, 0, 1)
-        return _by_frames(listener, sound, query)
+        spans = [window.span for window in audible_windows(sound, listener.rate, SEGMENT_SECONDS)]
+        if sound and spans:
+            return measure_events(listener, sound.mono(listener.rate), spans, query)
+        return Scores(spans=[], phrases={}, sentences={}, head={}, transcript=None)
     chosen = audible_windows(sound, listener.rate, listener.window_seconds)
     if sound and peaks is not None:
-        chosen = _likeliest(chosen, peaks, sound.seconds)
+        chosen = _likeliest(chosen, [peaks[phrase] for phrase in query.claimed], sound.seconds)
     evidence = yield from _by_windows(listener, chosen, query, head)
     if query.has_quotes and isinstance(listener, Transcriber):
         spoken = audible_windows(sound, listener.rate, TRANSCRIPT_SECONDS)  # a quotation is whole in at least one
@@ -133,11 +102,6 @@ def heard(evidence: Scores, may_be_clear: bool) -> list[Heard]:
     return found
 
 
-def _traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
-    """The columns of `scores`, by their texts."""
-    return dict(zip(texts, scores.T.astype(float).round(4).tolist(), strict=True))
-
-
 # Windows
 
 
@@ -169,12 +133,12 @@ def levels_in(spans: Sequence[Sequence[float]], peak: Peak, seconds: float) -> l
     return levels
 
 
-def _likeliest(candidates: list[Window], peaks: Mapping[str, Peak], seconds: float) -> list[Window]:
+def _likeliest(candidates: list[Window], peaks: Sequence[Peak], seconds: float) -> list[Window]:
     """For each sound, a window in which it is likeliest. Sounds share windows where they can."""
     if seconds <= LONG_SECONDS or not candidates:
         return candidates
     spans = [window.span for window in candidates]
-    by_sound = [np.array(levels_in(spans, peak, seconds)) for peak in peaks.values()]
+    by_sound = [np.array(levels_in(spans, peak, seconds)) for peak in peaks]
     chosen: list[int] = []
     for levels in sorted(by_sound, key=np.max, reverse=True):
         is_served = bool(chosen) and levels[chosen].max() >= NEARLY_AS_CLEAR * levels.max()
@@ -191,7 +155,7 @@ def _by_windows(
 ) -> Generator[Listening, None, Scores]:
     """Score the everyday sounds, every claim and every whole sentence, in one pass for each window."""
     profile = listener.profile
-    phrases = query.phrases
+    phrases = list(dict.fromkeys([*PHRASES, *query.claimed]))
     texts = [CLAP_CAPTION.format(phrase) if profile.is_cosine else phrase for phrase in phrases]
     texts += [as_read_by(profile, statement) for statement in query.statements]
 
@@ -207,12 +171,12 @@ def _by_windows(
             scores[number] = (scores[number] - everyday.mean()) / max(everyday.std(), 1e-6)
         if head:
             embeddings.append(listener.embed_sound(window.samples))
-    _complete_bare_words(scores, query)
+    _complete_bare_words(scores, phrases, query)
 
     return Scores(
         spans=[window.span for window in chosen],
-        phrases=_traces(phrases, scores[:, : len(phrases)]),
-        sentences=_traces(query.sentences, scores[:, len(phrases) :]),
+        phrases=traces(phrases, scores[:, : len(phrases)]),
+        sentences=traces(query.sentences, scores[:, len(phrases) :]),
         head=_by_head(head, listener, np.stack(embeddings), query) if head and chosen else {},
         transcript=None,
     )
@@ -244,7 +208,7 @@ def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, query: Quer
         for claim in statement.sounds:
             sentence = head_text(statement, claim)
             texts.setdefault(sentence, sentence if profile.is_cosine else _as_caption(claim["wording"]))
-    return _traces(list(texts), head.support(sounds, listener.embed_text(list(texts.values()))))
+    return traces(list(texts), head.support(sounds, listener.embed_text(list(texts.values()))))
 
 
 def _as_caption(wording: str) -> str:
@@ -252,74 +216,14 @@ def _as_caption(wording: str) -> str:
     return rest if rest and article in ("a", "an", "the") else wording.lower()
 
 
-def _complete_bare_words(scores: Matrix, query: Query) -> None:
+def _complete_bare_words(scores: Matrix, phrases: list[str], query: Query) -> None:
     """Score a bare "dog" or "barking" as the everyday sounds that it stands for. One word scores high on any speech."""
-    phrases = query.phrases
     for statement in query.statements:
         for claim in statement.sounds:
             phrase = target_of(claim, query.targets)["phrase"]
-            if phrase in PHRASES or (claim["object"] and claim["action"]):
+            if phrase in PHRASES or phrase not in phrases or (claim["object"] and claim["action"]):
                 continue
             word = claim["action"] or lemma(claim["object"], "NOUN")
             wholes = [n for n, sound in enumerate(VOCABULARY) if word in (lemma(sound.source, "NOUN"), sound.action)]
             if wholes:
                 scores[:, phrases.index(phrase)] = scores[:, wholes].max(axis=1)
-
-
-# Listeners of every frame
-
-
-def _by_frames(listener: EventListener, sound: Sound | None, query: Query) -> Scores:
-    """A phrase's level in a frame is the mean chance of the classes, weighted by how near each is to it in meaning."""
-    spans = [window.span for window in audible_windows(sound, listener.rate, STORED_SECONDS)]
-    evidence = Scores(spans=spans, phrases={}, sentences={}, head={}, transcript=None)
-    if sound is None or not spans:
-        return evidence
-
-    phrases = query.phrases
-    chances = _smoothed(listener.listen(sound.mono(listener.rate)))
-    weights = np.exp(SHARPNESS * listener.likeness([*phrases, *query.sentences]))
-    levels = chances @ (weights / weights.sum(axis=1, keepdims=True)).T
-    starts = np.arange(len(levels)) * listener.hop_seconds
-    overlaps = [(starts <= end) & (starts + listener.frame_seconds >= start) for start, end in spans]
-    scores = np.log(np.stack([levels[frames].max(axis=0, initial=0) for frames in overlaps]) + FLOOR)
-    evidence["phrases"] = _traces(phrases, scores[:, : len(phrases)])
-    evidence["sentences"] = _traces(query.sentences, scores[:, len(phrases) :])
-    evidence["peaks"] = {
-        phrase: _peak(levels[:, phrases.index(phrase)], listener, sound.seconds) for phrase in query.claimed
-    }
-    evidence["classes"] = _strongest(chances, listener, sound.seconds)
-    return evidence
-
-
-def _smoothed(chances: Matrix) -> Matrix:
-    """The running mean over time."""
-    padded = np.pad(chances, ((FRAMES_AVERAGED // 2,) * 2, (0, 0)), mode="edge")
-    mean: Matrix = np.lib.stride_tricks.sliding_window_view(padded, FRAMES_AVERAGED, axis=0).mean(axis=-1)
-    return mean
-
-
-def _peak(levels: Matrix, listener: EventListener, seconds: float) -> Peak:
-    """The seconds around the best frame in which the level stays high."""
-    best = int(levels.argmax())
-    low = np.flatnonzero(levels < HALF * levels[best])
-    first = int(low[low < best].max(initial=-1)) + 1
-    last = int(low[low > best].min(initial=len(levels))) - 1
-    end = min(last * listener.hop_seconds + listener.frame_seconds, seconds)
-    timeline = np.sqrt(levels).astype(float).round(2).tolist()  # roots, so that a quiet sound shows beside a loud one
-    return Peak(start=first * listener.hop_seconds, end=round(end, 2), timeline=timeline)
-
-
-def _strongest(chances: Matrix, listener: EventListener, seconds: float) -> list[Heard]:
-    best = chances.max(axis=0)
-    found: list[Heard] = []
-    for number in np.argsort(-best, kind="stable"):
-        name = listener.classes[number].lower().partition(", ")[0]
-        if best[number] < LEAST_CHANCE or len(found) == SOUNDS_SHOWN:
-            break
-        if name not in NO_SOUNDS:
-            peak = _peak(chances[:, number], listener, seconds)
-            chance = round(float(best[number]), 2)
-            is_clear = chance >= CLEAR_CHANCE
-            found.append(Heard(wording=name, score=chance, start=peak["start"], end=peak["end"], clear=is_clear))
-    return found

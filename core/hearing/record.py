@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.english.turns import Aside
 from core.hearing.evidence import Listening
 from core.hearing.judge import decided
 from core.models.roles import ModelInfo, Reply
@@ -42,6 +43,7 @@ class Read:
 
     targets: dict[str, Target]
     declined: bool
+    asides: list[Aside]
     seconds: float
 
 
@@ -101,7 +103,8 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             record["answered_by"] = describer["spec"] if describer else TYPED
             record["models"] = {"describer": describer} if describer else {}
             record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
-        case Read(targets, declined, seconds):
+        case Read(targets, declined, asides, seconds):
+            record["asides"] = asides
             record["targets"] = targets
             record["declined"] = declined
             record["seconds"] = _later(record["seconds"], seconds)
@@ -114,7 +117,8 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
         case Noted(note):
             record["notes"] = [*record["notes"], note]
         case Weighed(lead, panel):
-            record["listeners"] = {spec: record["listeners"][spec] for spec in record["settings"]["listeners"]}
+            asked = [spec for spec in record["settings"]["listeners"] if spec in record["listeners"]]
+            record["listeners"] = {spec: record["listeners"][spec] for spec in asked}
             return decided(record, lead, panel)
         case DescribingMuted(control):
             record["control"] = control

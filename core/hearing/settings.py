@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import InputError
-from core.hearing.calibration import SoundCalibration, read_calibration, require_cuts
+from core.hearing.calibration import SoundCalibration, kept_file, panel_for, read_calibration, require_cuts
 from core.models import defaults
 from core.models.adapters import DESCRIBER, LISTENER
 from core.options import SoundSettings
-from core.records.hear import SoundOptions
+from core.records.hear import Panel, SoundOptions
 
 if TYPE_CHECKING:
     from core.hearing.training.head import Head
@@ -38,6 +38,10 @@ class Plan:
         has_panel = self.calibration and "fit" in self.calibration
         chosen = self.settings.thresholds if has_panel else self.thresholds
         return [listener for listener in self.settings.listeners if listener in chosen]
+
+    def panel(self, working: Sequence[str]) -> Panel | None:
+        """None if one of these listeners decides alone."""
+        return None if set(self.deciders) & set(working) else panel_for(working, self.calibration)
 
     @property
     def options(self) -> SoundOptions:
@@ -69,6 +73,11 @@ def plan_for(settings: SoundSettings) -> Plan:
         raise InputError("A threshold must be a number.")
     if settings.head and settings.calibration:
         raise InputError("A calibration is fitted without a head, and cannot be used with one.")
+
+    if not (settings.head or settings.calibration or settings.thresholds) and kept_file().is_file():
+        is_for_these = set(read_calibration(kept_file()).get("listeners", [""])) <= set(listeners or defaults.LISTENERS)
+        settings = replace(settings, calibration=kept_file() if is_for_these else None)
+        listeners = listeners or list(defaults.LISTENERS)
 
     head = None
     calibration = None

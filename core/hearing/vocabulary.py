@@ -1,24 +1,32 @@
 """The everyday sounds that every claim is ranked among, and what the listeners listen for to check a claim."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from core.claims import Claim, Type
 from core.english.words import lemma, read_classes
-from core.hearing.claims import phrase_of
-from core.models.roles import Encoder
+from core.hearing.claims import Statement, phrase_of
+from core.models.roles import Encoder, Matrix
 from core.models.stored import stored
-from core.records.hear import Sort, Target
+from core.records.hear import Sort, Target, Voice
 
 PEOPLE = {"person", "people", "man", "woman", "child", "boy", "girl", "crowd", "voice", "someone", "somebody"}
-SPEAKERS = {"", "person", "people", "voice", "voices", "someone", "somebody", "speech"}  # these do not say who speaks
+ANYONE = {"someone", "somebody"}
+SPEAKERS = {"", "person", "people", "voice", "voices", "speech", *ANYONE}  # these do not say who speaks
+UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
 SPEECH = "person speaking"
 LEAST_COSINE = 0.6  # with a phrase for speech, under which a claim is listened for in its own words
 SHARPNESS = 13.0  # of a softmax over the sentence encoder's cosines
+SIBLINGS = 8  # everyday sounds that a listener of windows compares a claim with
+SAME_SOUND = 0.8  # the cosine from which the nearest everyday sound is the claim itself
+PARTS = {"start": (0, 1 / 3), "middle": (1 / 4, 3 / 4), "end": (2 / 3, 1)}  # as shares of the clip
+LEAST_SECONDS = 3.0  # a shorter stretch is widened to this, since written times are rough
 
 Targets = Mapping[str, Target]
 
@@ -47,26 +55,114 @@ _LINES = Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8").
 VOCABULARY = tuple(NamedSound(*line.split(" | ")) for line in _LINES if not line.startswith("#"))
 PHRASES = [sound.phrase for sound in VOCABULARY]
 SORTS = dict.fromkeys(PHRASES, "plain") | read_classes(Path(__file__).with_name("sorts.txt"))
+VOICES = cast(dict[str, Voice], read_classes(Path(__file__).with_name("voices.txt")))
+
+
+@dataclass(frozen=True)
+class Sought:
+    """A phrase to listen for, in the whole clip or `during` some seconds of it."""
+
+    phrase: str
+    during: tuple[float, float] | None
+    claim: Claim
+
+    @property
+    def key(self) -> str:
+        """Its name in a listener's evidence."""
+        return "{}, from {:g} to {:g} s".format(self.phrase, *self.during) if self.during else self.phrase
+
+
+@dataclass(frozen=True)
+class Query:
+    """An answer about a clip of this length, as the listeners are given it."""
+
+    answer: str
+    question: str
+    statements: Sequence[Statement]
+    targets: Targets
+    seconds: float
+
+    @cached_property
+    def sought(self) -> dict[str, Sought]:
+        """By key. A sound that is claimed in a stretch is also sought in the whole clip, to say where it really is."""
+        sounds = [sought_for(claim, self.targets, self.seconds) for one in self.statements for claim in one.sounds]
+        return {one.key: one for one in [*(Sought(one.phrase, None, one.claim) for one in sounds), *sounds]}
+
+    @property
+    def claimed(self) -> list[str]:
+        """The phrases to listen for."""
+        return list(dict.fromkeys(target["phrase"] for target in self.targets.values()))
+
+    def narrowed(self, phrases: Collection[str]) -> "Query":
+        """For a listener that is asked about these phrases alone."""
+        targets = {said: target for said, target in self.targets.items() if target["phrase"] in phrases}
+        statements = [one for one in self.statements if any(_is_asked(claim, targets) for claim in one.claims)]
+        return replace(self, statements=statements, targets=targets)
+
+    @property
+    def asserted(self) -> list[str]:
+        """The phrases of the sounds that are said to be there."""
+        claims = [claim for one in self.statements for claim in one.sounds if not claim["negated"]]
+        return [target_of(claim, self.targets)["phrase"] for claim in claims]
+
+    @property
+    def sentences(self) -> list[str]:
+        return [statement.span.text for statement in self.statements]
+
+    @property
+    def has_quotes(self) -> bool:
+        return any(claim["kind"] == "speech" for statement in self.statements for claim in statement.claims)
+
+
+def _is_asked(claim: Claim, targets: Targets) -> bool:
+    return claim["kind"] == "speech" or phrase_of(claim) in targets
 
 
 def targets_for(sounds: Sequence[Claim], encoder: Encoder) -> dict[str, Target]:
-    """All speech has one target, since no listener that has been measured can tell who speaks."""
-    phrases = list(dict.fromkeys(map(phrase_of, sounds)))
-    if not phrases:
+    """All speech has one phrase. Whose voice it is like is left to its pitch."""
+    claims = {phrase_of(claim): claim for claim in sounds}
+    if not claims:
         return {}
-    examples = list(SORTS)
+    phrases = [" ".join("person" if word in ANYONE else word for word in said.split()) for said in claims]
+    examples = list(SORTS)  # the everyday sounds come first
     sorts = np.array(list(SORTS.values()))
     cosines = encoder.embed(phrases) @ stored(encoder.info, examples, lambda: encoder.embed(examples)).T
     targets = {}
-    for phrase, row in zip(phrases, cosines, strict=True):
+    for (said, claim), phrase, row in zip(claims.items(), phrases, cosines, strict=True):
         if sorts[row.argmax()] == "speech" and row.max() >= LEAST_COSINE:
-            targets[phrase] = Target(phrase=SPEECH, sort="speech", faint=0.0)
-            continue
-        weights = np.exp(SHARPNESS * row)
-        faint = float(weights[sorts == "faint"].sum() / weights.sum())
-        sort: Sort = "faint" if faint > 0.5 else "plain"
-        targets[phrase] = Target(phrase=phrase, sort=sort, faint=round(faint, 3))
+            target = Target(phrase=SPEECH, sort="speech", faint=0.0)
+        else:
+            weights = np.exp(SHARPNESS * row)
+            faint = float(weights[sorts == "faint"].sum() / weights.sum())
+            sort: Sort = "faint" if faint > 0.5 else "plain"
+            target = Target(phrase=phrase, sort=sort, faint=round(faint, 3), siblings=_siblings(claim, row))
+        words = [lemma(word, "NOUN") for word in claim["object"].split()]
+        if voices := sorted({VOICES[word] for word in words if word in VOICES}):
+            target["voices"] = voices
+        targets[said] = target
     return targets
+
+
+def _siblings(claim: Claim, cosines: Matrix) -> list[str]:
+    nearest = np.argsort(-cosines[: len(VOCABULARY)], kind="stable")
+    others = [VOCABULARY[number] for number in nearest[int(cosines[nearest[0]] >= SAME_SOUND) :][:SIBLINGS]]
+    rule_it_out = [one for one in others if one.source not in UNSPECIFIC and one.action != "speaking"]
+    return [sound.phrase for sound in rule_it_out if relation(claim, sound)]
+
+
+def sought_for(claim: Claim, targets: Targets, seconds: float) -> Sought:
+    part = claim.get("part")
+    times = claim.get("during") or (part and [share * seconds for share in PARTS[part]])
+    during = None
+    if times:
+        slack = max(0.0, LEAST_SECONDS - (times[1] - times[0])) / 2
+        during = (round(max(0.0, times[0] - slack), 1), round(times[1] + slack, 1))
+    return Sought(target_of(claim, targets)["phrase"], during, claim)
+
+
+def traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
+    """The columns of `scores`, by their texts."""
+    return dict(zip(texts, scores.T.astype(float).round(4).tolist(), strict=True))
 
 
 def target_of(claim: Claim, targets: Targets) -> Target:

@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from core.media.sound import Samples
 from core.models.roles import Matrix, Model
+
+Classes = NDArray[np.bool_]
+"""Which of a listener's classes are meant."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,49 @@ class Profile:
     hidden_size: int = 512
     """Of a head that is trained over it."""
     learning_rate: float = 1e-3
+
+
+@dataclass(frozen=True)
+class Ontology:
+    """A listener's classes, and which is a kind of which. Each relation is shaped (class, class)."""
+
+    classes: Sequence[str]
+    names: Sequence[Sequence[str]]
+    """The phrases that each class goes by."""
+    parents: Sequence[Sequence[int]]
+    """Of each class, and then of the families that have no class of their own."""
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """A short name for each class."""
+        return [name.lower().partition(",")[0].partition(" (")[0] for name in self.classes]
+
+    @cached_property
+    def ancestors(self) -> Classes:
+        """Whether the first class is a kind of the second."""
+        return self._families[:, : len(self.classes)]
+
+    @cached_property
+    def lineal(self) -> Classes:
+        """Whether two are the same, or one is a kind of the other."""
+        return self.ancestors | self.ancestors.T | np.eye(len(self.classes), dtype=bool)
+
+    @cached_property
+    def kin(self) -> Classes:
+        """Whether two are different kinds of one thing, as a violin and a flute are."""
+        families = self._families.astype(np.float32)
+        kin: Classes = (families @ families.T > 0) & ~self.lineal
+        return kin
+
+    @cached_property
+    def _families(self) -> Classes:
+        families = np.zeros((len(self.classes), len(self.parents)), bool)
+        for number, row in enumerate(families):
+            above = list(self.parents[number])
+            for parent in above:
+                above += self.parents[parent]
+            row[above] = True
+        return families
 
 
 @runtime_checkable
@@ -49,13 +99,13 @@ class WindowListener(Model, Protocol):
 
 @runtime_checkable
 class EventListener(Model, Protocol):
-    """Knows fixed `classes` of sound, and is cheap enough to hear every moment of a long clip."""
+    """Knows fixed classes of sound, and is cheap enough to hear every moment of a long clip."""
 
     profile: Profile
     rate: int
     frame_seconds: float
     hop_seconds: float
-    classes: Sequence[str]
+    ontology: Ontology
 
     def listen(self, sound: Samples) -> Matrix:
         """The chance of each class in each frame, shaped (frame, class)."""

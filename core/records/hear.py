@@ -9,11 +9,13 @@ from typing_extensions import NotRequired, TypedDict
 
 from core.claims import Sentence, Type, Verdict
 from core.english.edits import Edit
+from core.english.turns import Aside
 from core.models.roles import ModelInfo
 from core.records import Fingerprint, RowFields, Seconds
 
 Kind = Literal["sound", "speech", "silence"]
 Sort = Literal["speech", "faint", "plain"]
+Voice = Literal["man", "woman", "child", "girl"]
 
 
 class Heard(TypedDict):
@@ -29,6 +31,21 @@ class Heard(TypedDict):
     """The second until which it is."""
     clear: bool
     """Whether it is sure enough to be shown as more than a guess."""
+    named: NotRequired[bool]
+    """Whether the answer says that it is there."""
+
+
+class Sibling(TypedDict):
+    """Another sound of a claimed sound's family, which is heard where that would be."""
+
+    wording: str
+    """Its name."""
+    margin: float
+    """By how much the claimed sound leads it; in logarithms of chance, or in standard deviations."""
+    type: Type
+    """Of the claim, if this is the true sound."""
+    family: NotRequired[str]
+    """What both are a kind of, if that is heard."""
 
 
 class Peak(TypedDict):
@@ -40,6 +57,14 @@ class Peak(TypedDict):
     """In seconds."""
     timeline: list[float]
     """As in a finding."""
+    sustained: NotRequired[float]
+    """The logarithm of its mean level, in the ten seconds that hold most of it. The rest are of those seconds too."""
+    masking: NotRequired[float]
+    """The mean chance of speech or music."""
+    likeness: NotRequired[float]
+    """How near its own classes are to it in meaning, as a cosine."""
+    sibling: NotRequired[Sibling]
+    """The one that does best against it."""
 
 
 class Scores(TypedDict):
@@ -55,8 +80,12 @@ class Scores(TypedDict):
     """A trained head's chance that each text is true, in each window."""
     transcript: str | None
     """The words that it heard, if the answer quotes any and it can hear words."""
+    asked: NotRequired[list[str]]
+    """The claimed sounds that it listened for, if another listener had settled the rest."""
     peaks: NotRequired[dict[str, Peak]]
-    """Of each claimed sound, if it hears every moment."""
+    """Of each claimed sound, and of each stretch that one is claimed in, if it hears every moment."""
+    voiced: NotRequired[list[list[float]]]
+    """Each run of clear pitch in speech: its start, its seconds, its pitch in Hz, and the chance of a child."""
     classes: NotRequired[list[Heard]]
     """Its own strongest classes, if it has any."""
     partial: NotRequired[bool]
@@ -136,6 +165,10 @@ class Fit(TypedDict):
     """Of how much the sound is of a sort that listeners miss, from 0 to 1."""
     intercept: float
     """Added to all of those."""
+    terms: NotRequired[dict[str, float]]
+    """Of further features, by name."""
+    detail: NotRequired[dict[str, float]]
+    """A second logistic function, by feature: the chance that it is this sound and not its sibling."""
     cuts: list[float]
     """A sound is absent under the first chance, and present from the second."""
 
@@ -146,7 +179,7 @@ class Panel(TypedDict):
     listeners: list[str]
     """The specs of those that were weighed."""
     unfitted: list[str]
-    """Those among them whose weight was assumed."""
+    """Those that have no fit. They are shown, and move no verdict."""
     fit: Fit
     """As it was used, with any cuts that the user chose."""
 
@@ -160,6 +193,10 @@ class Target(TypedDict):
     """Speech, a faint sound that listeners often miss, or a plain one."""
     faint: float
     """As in a fit."""
+    siblings: NotRequired[list[str]]
+    """The everyday sounds that are nearest to it in meaning, without being it."""
+    voices: NotRequired[list[Voice]]
+    """Whose voice it is said to be."""
 
 
 class Repeat(TypedDict):
@@ -239,6 +276,8 @@ class SoundRecord(RowFields):
     """Whether the answer reached the token limit."""
     declined: NotRequired[bool]
     """Whether the answer refuses to say what is heard, and claims nothing."""
+    asides: NotRequired[list[Aside]]
+    """The stretches of `answer` that are not the answer, such as thinking."""
     listener: str | None
     """The key of `listeners` in whose unit the scores of `sentences` are."""
     panel: NotRequired[Panel | None]

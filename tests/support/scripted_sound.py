@@ -1,10 +1,13 @@
 """Scripted models for the sound check, each with a log of what it was asked."""
 
+import csv
 import zlib
+from zipfile import ZipFile
 
 import numpy as np
 
-from core.hearing.vocabulary import PHRASES
+from core.hearing.vocabulary import PHRASES, SPEECH
+from core.models.listeners import Ontology
 from core.models.roles import Reply
 from tests.support.files import PITCHES, RATE
 
@@ -64,7 +67,8 @@ class ToneEvents:
     rate = RATE
     frame_seconds = 0.5
     hop_seconds = 0.5
-    classes = (*PITCHES, "anything else")
+    classes = (*PITCHES, "speech", "anything else")
+    ontology = Ontology(classes, [[name] for name in classes], [[] for _ in classes])
 
     def __init__(self):
         self.info = {"spec": "yamnet", "revision": None}
@@ -72,11 +76,60 @@ class ToneEvents:
 
     def listen(self, sound):
         frames = [sound[start : start + RATE // 2] for start in range(0, len(sound), RATE // 2)]
-        return np.array([[*0.9 * pitches_in(frame), 0] for frame in frames], np.float32)
+        return np.array([[*0.9 * pitches_in(frame), 0, 0] for frame in frames], np.float32)
 
     def likeness(self, phrases):
         named = sounds_named(phrases)
-        return np.column_stack([named, ~named.any(axis=1)]).astype(np.float32)
+        is_speech = np.array([phrase == SPEECH for phrase in phrases])
+        return np.column_stack([named, is_speech, ~(named.any(axis=1) | is_speech)]).astype(np.float32)
+
+
+class Timeline:
+    """Hears what it is told to, in frames of half a second: {class: [(start, end, chance), ...]}."""
+
+    rate = RATE
+    frame_seconds = 0.5
+    hop_seconds = 0.5
+    NAMES = (
+        ("bowed string", "instrument playing"),
+        ("violin", "violin playing"),
+        ("cello", "cello playing"),
+        ("dog", "dog barking", "dog growling"),
+        ("bark", "barking", "dog barking"),
+        ("growl", "growling", "dog growling"),
+        ("rain", "rain falling"),
+        ("speech", SPEECH),
+        ("child speech",),
+        ("music",),
+    )
+    ontology = Ontology([names[0] for names in NAMES], NAMES, [[], [0], [0], [], [3], [3], [], [], [7], []])
+
+    def __init__(self, **heard):
+        self.info = {"spec": "yamnet", "revision": None}
+        self.profile = real_profile("yamnet")
+        self.heard = heard
+
+    def listen(self, sound):
+        chances = np.full((2 * len(sound) // RATE, len(self.NAMES)), 1e-4, np.float32)
+        for name, stretches in self.heard.items():
+            for start, end, chance in stretches:
+                chances[2 * start : 2 * end, self.ontology.classes.index(name.replace("_", " "))] = chance
+        return chances
+
+    def likeness(self, phrases):
+        return np.array([[phrase in names for names in self.NAMES] for phrase in phrases], np.float32)
+
+
+def esc10_archive(data, file):
+    """The shared clips of ESC-10, in the folders that its makers give them."""
+    classes = ["dog bark", "rain", "sea waves", "baby cry", "clock tick"]
+    classes += ["person sneeze", "helicopter", "chainsaw", "rooster", "fire crackling"]
+    rows = csv.DictReader((data / "sounds" / "labels.csv").read_text("utf-8").splitlines())
+    with ZipFile(file, "w") as archive:
+        for row in [row for row in rows if row["source"] == "ESC-10"][::4]:
+            folder = f"ESC-10/{classes.index(row['label']) + 1:03} - {row['label'].capitalize()}"
+            archive.write(data / "sounds" / row["file"], row["file"].replace("esc10", folder))
+    return file
 
 
 class Describer:

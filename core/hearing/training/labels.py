@@ -12,7 +12,7 @@ from core.english.sentences import Span
 from core.english.words import can_be, lemma, participle, with_article
 from core.errors import InputError
 from core.hearing.claims import read_sentence
-from core.hearing.vocabulary import PEOPLE, VOCABULARY, NamedSound, relation
+from core.hearing.vocabulary import PEOPLE, UNSPECIFIC, VOCABULARY, NamedSound, relation
 from core.media.limits import require_short
 from core.records import FORMAT
 from core.records.hear import TYPES
@@ -32,7 +32,6 @@ FRAMES = (
 CLIP_COLUMNS = ("media|file", "label|caption|captions|sound")
 NEAREST_FIRST: tuple[Type, ...] = ("B", "C", "A")
 VOICES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
-UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
 
 
 Described = tuple[Row, list[Claim]]
@@ -48,21 +47,29 @@ class Label:
     hallucinated: bool
     type: Type | None = None
     split: str = ""
+    question: str = ""
+    """That the sentence answers, which matters if it is a yes or no."""
 
 
 def label_of(row: Row) -> Label:
     kind = row.keyword("type").upper().removeprefix("TYPE").strip(" ()-")
     if kind not in ("", "NONE", "NA", "N/A", "NAN", *TYPES):
         raise row.error(f"its type is {row.get('type')!r}, which is not A, B or C")
-    sentence = require_short(row.text("sentence"), "sentence")
+    sentence = row.get("sentence") or row.text("answer" if "answer" in row.cells else "sentence")
     hallucinated = row.flag("hallucinated")
     typed = kind if hallucinated and kind in TYPES else None
-    return Label(row.path("media"), sentence, hallucinated, typed, row.keyword("split"))
+    media = row.path("soundtrack" if row.get("soundtrack") else "media")
+    return Label(
+        media, require_short(sentence, "answer"), hallucinated, typed, row.keyword("split"), row.get("question")
+    )
 
 
 def label_rows(path: str | Path, split: str = "") -> list[Row]:
-    """The rows of one split; by default, the test split if the file has one."""
-    rows = read_rows(path, "media", "sentence", "hallucinated")
+    """The rows of one split; by default, the test split if the file has one. An audit's sample may be half labelled."""
+    rows = read_rows(path, "media", "sentence|answer", "hallucinated")
+    rows = [row for row in rows if row.fault or row.get("hallucinated") or "drawn_from" not in row.cells]
+    if not rows:
+        raise InputError(f"{Path(path).name} has no labels yet. Fill in its hallucinated column.")
     chosen = [row for row in rows if row.keyword("split") == (split or "test").lower()]
     if split not in ("", "all") and not chosen:
         raise InputError(f"{Path(path).name} has no rows in a split called {split}.")

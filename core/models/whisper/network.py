@@ -15,7 +15,7 @@ from torchaudio.functional import melscale_fbanks
 from core.media.sound import Samples
 from core.models import defaults, pretrained
 from core.models.device import chosen_dtype, dtype, has_native_bfloat16
-from core.models.weights import Weights, converted
+from core.models.weights import Checkpoint, Weights
 
 NAME, FILE = defaults.WHISPER
 RATE = 16_000  # Hz
@@ -111,10 +111,11 @@ def load_default() -> Network:
     generation = json.loads(Path(hf_hub_download(NAME, "generation_config.json")).read_bytes())
     tensors = load_file(file)
     if products := _products():  # converting them in place would keep the float32 pages resident too
+        checkpoint = Checkpoint(file)
         for name, tensor in tensors.items():
             if ".layers." in name and tensor.ndim == 2:
-                tensors[name] = converted(file, name, products)
-        tensors["proj_out.weight"] = converted(file, "model.decoder.embed_tokens.weight", products)
+                tensors[name] = checkpoint.read(name, precision=products)
+        tensors["proj_out.weight"] = checkpoint.read("model.decoder.embed_tokens.weight", precision=products)
     return Network(_weights(tensors), tokenizer, generation["suppress_tokens"], file.parent.name)
 
 

@@ -2,35 +2,33 @@
 
 import hashlib
 import io
+import json
 import math
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from urllib.request import urlopen
 from zipfile import ZipFile
 
 import numpy as np
 from cachetools import LRUCache
-from huggingface_hub import constants
 
 from core.errors import ModelError
 from core.media.sound import Samples
-from core.models.listeners import Profile
+from core.models.downloads import YAMNET
+from core.models.listeners import Ontology, Profile
 from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import stored
 
-ADDRESS = (
-    "https://raw.githubusercontent.com/tensorflow/tflite-support/dd3362ea685bb7ab1f7268c81ec567d3b720ae57/"
-    "tensorflow_lite_support/cc/test/testdata/task/audio/yamnet_audio_classifier_with_metadata.tflite"
-)
-SHA256 = "10c95ea3eb9a7bb4cb8bddf6feb023250381008177ac162ce169694d05c317de"
-SIZE = 4_126_810  # bytes
-TIMEOUT_SECONDS = 3  # without a byte; the other listeners are waiting
 PHRASES = Path(__file__).with_name("phrases.txt")
+PARENTS = Path(__file__).with_name("parents.json")
 FRAME_SAMPLES = 15_600
+LOUDNESS = 0.1  # root mean square
+MOST_GAIN = 30
+MOST_HEARD_TWICE = 60  # frames
 PHRASES_KEPT = 2048
 STANDARD_ERROR = 2
 
@@ -44,34 +42,51 @@ class Yamnet:
         threshold=-3.25,  # from `calibrate hear`
         margin=0.3,
         scale=(-8.0, 0.0),
-        caveat="YAMNet knows 521 classes of sound. It misses quiet ones, and cannot tell a man from a woman.",
+        caveat="YAMNet knows 521 classes of sound. It misses quiet ones.",
     )
     rate = 16_000
     frame_seconds = FRAME_SAMPLES / rate
     hop_seconds = 0.5
 
     def __init__(self, file: str, encoder: Encoder) -> None:
-        content = read(file)
+        content = Path(file).read_bytes() if file else default_model()
         from ai_edge_litert.interpreter import Interpreter
 
         with _hushed():  # on one thread, since more would not survive a fork
-            self._interpreter = Interpreter(model_content=content, num_threads=1)
+            self._interpreter = Interpreter(
+                model_content=content, num_threads=1, experimental_preserve_all_tensors=True
+            )
             self._interpreter.allocate_tensors()
         self._running = Lock()
         self._likeness: LRUCache[str, Matrix] = LRUCache(PHRASES_KEPT)
         self.encoder = encoder
         self.info = ModelInfo(spec=f"yamnet:{file}" if file else "yamnet", revision=hashlib.sha256(content).hexdigest())
-        self.classes: Sequence[str] = ZipFile(io.BytesIO(content)).read("yamnet_label_list.txt").decode().splitlines()
+        classes = ZipFile(io.BytesIO(content)).read("yamnet_label_list.txt").decode().splitlines()
 
-        names = _names(self.classes)
+        # The output comes in steps of 1/256, in which a faint sound and an absent one are both 0. Its logits do not.
+        tensors = self._interpreter.get_tensor_details()
+        self._logits = next(tensor for tensor in tensors if list(tensor["shape"]) == [1, len(classes)])
+        self._input = self._interpreter.get_input_details()[0]["index"]
+
+        names = _names(classes)
+        self.ontology = Ontology(classes, names, json.loads(PARENTS.read_bytes())["parents"])
         texts = [text for group in names for text in group]
         self._firsts = np.cumsum([0, *map(len, names[:-1])])
         self._names = stored(encoder.info, texts, lambda: encoder.embed(texts))
 
     def listen(self, sound: Samples) -> Matrix:
+        """Each frame is heard as it is and at a standard loudness, at which a faint sound is heard better."""
         hop = round(self.hop_seconds * self.rate)
-        frames = 1 + max(0, math.ceil((len(sound) - FRAME_SAMPLES) / hop))
-        return np.stack([self._chances(sound[hop * number :][:FRAME_SAMPLES]) for number in range(frames)])
+        count = 1 + max(0, math.ceil((len(sound) - FRAME_SAMPLES) / hop))
+        chances = []
+        for number in range(count):
+            frame = sound[hop * number :][:FRAME_SAMPLES]
+            frame = np.pad(frame, (0, FRAME_SAMPLES - len(frame)))
+            gains = [1.0, LOUDNESS / max(float(frame.std()), LOUDNESS / MOST_GAIN)]
+            if count > MOST_HEARD_TWICE:  # frames overlap by half, so taking turns still hears all of it both ways
+                gains = [gains[number % 2]]
+            chances.append(np.mean([self._chances(frame * gain) for gain in gains], axis=0))
+        return np.stack(chances)
 
     def likeness(self, phrases: Sequence[str]) -> Matrix:
         """A class is as near as the nearest of its names."""
@@ -85,11 +100,12 @@ class Yamnet:
 
     def _chances(self, frame: Samples) -> Matrix:
         interpreter = self._interpreter
-        padded = np.pad(frame, (0, FRAME_SAMPLES - len(frame)))
         with self._running:
-            interpreter.set_tensor(interpreter.get_input_details()[0]["index"], padded)
+            interpreter.set_tensor(self._input, frame)
             interpreter.invoke()
-            chances: Matrix = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
+            steps = interpreter.get_tensor(self._logits["index"])[0].astype(np.float32)
+        step, zero = self._logits["quantization"]
+        chances: Matrix = 1 / (1 + np.exp((zero - steps) * (step or 1)))  # a model in floats has no step
         return chances
 
 
@@ -100,7 +116,9 @@ def _hushed() -> Iterator[None]:
     try:
         with open(os.devnull, "wb") as nowhere:
             os.dup2(nowhere.fileno(), STANDARD_ERROR)
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*experimental_preserve_all_tensors")  # a few megabytes here
+            yield
     finally:
         os.dup2(kept, STANDARD_ERROR)
         os.close(kept)
@@ -117,36 +135,9 @@ def _names(classes: Sequence[str]) -> list[list[str]]:
     return names
 
 
-def default_file() -> Path:
-    """Where the download goes, and where a user may put the file instead."""
-    usual = Path(constants.HF_ASSETS_CACHE, "second-opinion", "yamnet.tflite")
-    return Path(os.environ.get("SECOND_OPINION_YAMNET") or usual)
-
-
-def read(file: str = "") -> bytes:
-    """The model in `file`, or else the default one, which must be the pinned one to the byte."""
-    if file:
-        return Path(file).read_bytes()
-    if default_file().is_file():
-        return _verified(default_file().read_bytes(), f"{default_file().name} is not YAMNet. Delete it")
-    content = _verified(_download(), "the download was not YAMNet")
-    default_file().parent.mkdir(parents=True, exist_ok=True)
-    default_file().write_bytes(content)
-    return content
-
-
-def _download() -> bytes:
-    advice = "`second-opinion doctor` says where to put the file"
-    if constants.HF_HUB_OFFLINE:
-        raise ConnectionError(f"it is not in the cache, and downloads are switched off. {advice}")
-    try:
-        with urlopen(ADDRESS, timeout=TIMEOUT_SECONDS) as response:
-            return bytes(response.read(SIZE + 1))
-    except OSError as error:
-        raise ConnectionError(f"it could not be downloaded. {advice}") from error
-
-
-def _verified(content: bytes, problem: str) -> bytes:
-    if hashlib.sha256(content).hexdigest() != SHA256:
-        raise ModelError(f"Could not load yamnet, as its checksum is wrong: {problem}.")
+def default_model() -> bytes:
+    """It must be the pinned file to the byte, even if the user put it in place."""
+    content = YAMNET.fetch().read_bytes()
+    if hashlib.sha256(content).hexdigest() != YAMNET.sha256:
+        raise ModelError(f"Could not load yamnet: {YAMNET.place.name} has the wrong checksum. Delete it.")
     return content

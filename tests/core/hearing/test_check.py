@@ -92,11 +92,31 @@ def test_a_hallucination_gets_the_papers_type(barking, claim, kind):
     assert hear(barking, f"I hear {claim}.")["sentences"][0]["type"] == kind
 
 
-@pytest.mark.parametrize("cosine", [0.2, 0.9])
-def test_clap_joins_by_its_standard_score_whatever_its_scale(barking, models, cosine):
+@pytest.mark.parametrize(("cosine", "verdict"), [(0.2, "hallucinated"), (0.31, "supported")])
+def test_a_lone_clap_decides_by_its_own_threshold(barking, models, cosine, verdict):
     models["ms-clap"] = ToneListener(present=cosine)
     record = hear(barking, "I hear a dog barking.", listeners=["ms-clap"])
-    assert (record["verdict"], record["panel"]["unfitted"]) == ("supported", ["ms-clap"])
+    assert (record["verdict"], record["panel"]) == (verdict, None)
+
+
+def test_a_listener_with_no_fit_is_shown_and_moves_nothing(barking, models):
+    models["ms-clap"] = ToneListener(present=-1)
+    answer = "I hear a dog barking and a cat meowing."
+    record = hear(barking, answer)
+    assert record["sentences"] == hear(barking, answer, listeners=["yamnet"])["sentences"]
+    assert (record["panel"]["unfitted"], record["listeners"]["ms-clap"]["verdict"]) == (["ms-clap"], "hallucinated")
+
+
+def test_an_answer_with_a_part_that_was_not_read_is_not_cleared(barking):
+    record = hear(barking, "<think>A violin?</think>A dog is barking. 还有警笛在响。")
+    assert [sentence["verdict"] for sentence in record["sentences"]] == ["supported", "cannot_tell"]
+    assert (record["verdict"], record["asides"][0]["kind"]) == ("cannot_tell", "thinking")
+    assert recut(record, (0.1, 0.2))["sentences"][1]["reason"] == "not in English"
+
+
+def test_the_unheard_one_of_two_alternatives_gets_no_tick(barking):
+    dog, cat = findings(hear(barking, "I hear a dog barking or a cat meowing."))
+    assert (dog["verdict"], cat["verdict"], cat["stands"]) == ("supported", "cannot_tell", True)
 
 
 def test_each_clap_has_the_papers_threshold(barking, models):
@@ -180,8 +200,8 @@ def test_words_are_not_called_false_where_only_part_was_transcribed(tmp_path, mo
 def test_a_listener_that_cannot_load_says_why_and_the_others_answer(barking, models):
     models["laion-clap"] = ModelError("Refused.")
     record = hear(barking, "I hear a dog barking.", listeners=["laion-clap", *BOTH])
-    assert (record["listener"], record["listeners"]["laion-clap"]) == ("ms-clap", {"error": "Refused."})
-    assert record["panel"]["listeners"] == BOTH
+    assert (record["listener"], record["listeners"]["laion-clap"]) == ("yamnet", {"error": "Refused."})
+    assert (record["panel"]["listeners"], record["panel"]["unfitted"]) == (["yamnet"], ["ms-clap"])
     with pytest.raises(ModelError, match="Refused"):
         hear(barking, "I hear a dog barking.", listeners=["laion-clap"])
 

@@ -104,6 +104,19 @@ def test_long_stereo_sound_scores_the_same_every_time_and_as_its_mono_copy(pair,
     assert first == again == pytest.approx(mono, abs=1e-3)
 
 
+def test_adding_a_random_clap_to_the_default_panel_changes_no_verdict(pair, models, data, monkeypatch):
+    ours, _ = pair
+    models["ms-clap"] = ours
+    monkeypatch.setattr(ours, "info", {"spec": "ms-clap"})
+    clip = data / "sounds" / "esc10" / "1-30226-A.ogg"
+    answer = "A dog barks and growls. A siren wails, and wind blows."
+    with_clap = core.check_sound(clip, answer)
+    without = core.check_sound(clip, answer, core.SoundSettings(listeners=["yamnet", "whisper"]))
+    assert with_clap["sentences"] == without["sentences"]
+    assert with_clap["panel"]["unfitted"] == ["ms-clap"]
+    assert with_clap["listeners"]["ms-clap"]["paper_rule"]["sentences"][0]["score"] is not None
+
+
 @pytest.mark.parametrize("adapter", [MsClap, LaionClap])
 def test_a_wrong_checkpoint_is_not_left_random(adapter, tmp_path):
     torch.save({"model": {}, "state_dict": {}}, tmp_path / "wrong.pt")

@@ -1,6 +1,7 @@
 """YAMNet: its download, from a server of the test's own, and what its real weights hear."""
 
 import hashlib
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -10,7 +11,8 @@ import pytest
 
 from core import ModelError, SoundSettings, check_sound
 from core.media.clip import open_clip
-from core.models import yamnet
+from core.models import registry, yamnet
+from core.models.adapters import LISTENER
 from tests.support.files import RATE, wav
 from tests.support.needs import EXAMPLES
 
@@ -23,9 +25,9 @@ def served(tmp_path, monkeypatch):
     (tmp_path / "served").write_bytes(CONTENT)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         Thread(target=partial(server.serve_forever, poll_interval=0.01), daemon=True).start()
-        monkeypatch.setattr(yamnet, "ADDRESS", "http://{}:{}/served".format(*server.server_address))
-        monkeypatch.setattr(yamnet, "SHA256", hashlib.sha256(CONTENT).hexdigest())
-        monkeypatch.setattr(yamnet.constants, "HF_HUB_OFFLINE", False)
+        address = "http://{}:{}/served".format(*server.server_address)
+        pinned = replace(yamnet.YAMNET, address=address, sha256=hashlib.sha256(CONTENT).hexdigest())
+        monkeypatch.setattr(yamnet, "YAMNET", pinned)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("SECOND_OPINION_YAMNET", str(tmp_path / "cache" / "yamnet.tflite"))
         yield tmp_path / "served"
@@ -33,22 +35,23 @@ def served(tmp_path, monkeypatch):
 
 
 def test_it_is_downloaded_once(served):
-    assert yamnet.read() == CONTENT
+    assert yamnet.default_model() == CONTENT
     served.unlink()
-    assert yamnet.read() == CONTENT
+    assert yamnet.default_model() == CONTENT
 
 
 def test_a_download_with_the_wrong_checksum_is_refused_and_not_kept(served):
     served.write_bytes(b"something else")
     with pytest.raises(ModelError, match="checksum"):
-        yamnet.read()
-    assert not yamnet.default_file().exists()
+        yamnet.default_model()
+    assert not yamnet.YAMNET.cached()
 
 
-def test_a_failed_download_says_how_to_go_on(served):
+def test_a_failed_download_shows_its_cause(served, monkeypatch):
     served.unlink()
-    with pytest.raises(ConnectionError, match="where to put the file"):
-        yamnet.read()
+    monkeypatch.setitem(LISTENER.loaders, "yamnet", lambda *_: yamnet.default_model())
+    with pytest.raises(ModelError, match="404"):
+        registry.get(LISTENER, "yamnet")
 
 
 def hear(media, answer, *listeners):
@@ -63,12 +66,18 @@ def test_it_hears_drums_and_no_cat(shared):
 
 
 @pytest.mark.slow
-def test_speech_gets_one_verdict_however_it_is_worded_and_no_speaker_is_denied(shared):
-    answer = "I hear a man speaking. I hear a man talking. I hear a woman speaking. There is no woman speaking."
-    *asserted, denied = hear(EXAMPLES / "launch.mp4", answer, "yamnet")["sentences"]
-    assert {(sentence["verdict"], sentence["chance"]) for sentence in asserted} == {("supported", denied["chance"])}
-    assert "who speaks was not checked" in asserted[0]["claims"][0]["reason"]
-    assert denied["verdict"] == "cannot_tell"
+def test_a_real_voice_is_told_from_the_other_however_it_is_worded(data):
+    answers = ["I hear a man speaking.", "A man is talking.", "I hear a woman speaking.", "There is no woman speaking."]
+    verdicts = [hear(data / "details" / "clips" / "speaker1309.ogg", answer, "yamnet")["verdict"] for answer in answers]
+    assert verdicts == ["supported", "supported", "hallucinated", "supported"]
+
+
+@pytest.mark.slow
+def test_a_real_violin_is_not_a_clarinet(data):
+    answer = "I hear a violin playing. I hear a clarinet playing."
+    violin, clarinet = hear(data / "sounds" / "instruments" / "b38409bb.ogg", answer, "yamnet")["sentences"]
+    assert (violin["verdict"], clarinet["verdict"], clarinet["type"]) == ("supported", "hallucinated", "C")
+    assert clarinet["claims"][0]["instead"] == "violin"
 
 
 @pytest.mark.slow

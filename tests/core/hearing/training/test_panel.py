@@ -1,17 +1,24 @@
 """Fitting a panel, and choosing a fit for the listeners that ran."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from core.errors import InputError
-from core.hearing.calibration import SHIPPED, panel_for, read_calibration
-from core.hearing.judge import Features, by_cuts
-from core.hearing.training.panel import TRUE_FLAGGED, Labelled, best_threshold, fit_panel
+from core.hearing.calibration import SHIPPED, Features, panel_for, read_calibration, shipped_fit
+from core.hearing.judge import by_cuts
+from core.hearing.training.panel import TRUE_FLAGGED, Labelled, best_threshold, fit_panel, with_listeners
 
 BOTH = ["yamnet", "whisper"]
+CLAPS = ["ms-clap", "laion-clap"]
+
+
+def sound(scores):
+    offsets = {f"{kind} listened": 1.0 for kind in scores}
+    return Features({"intercept": 1.0, "faint": 0.0, "luck": 0.0, **scores, **offsets}, {})
 
 
 @pytest.fixture(scope="module")
@@ -21,56 +28,67 @@ def cases():
     made = []
     for scores in dice.normal(0.5, 1, (3000, 2, 2)):
         is_there = [dice.random() < expit(2 * first + 0.5 * second) for first, second in scores]
-        sounds = [Features(dict(zip(BOTH, pair, strict=True)), length=0, faint=0) for pair in scores]
-        made.append(Labelled(sounds, scores[:, 0].min(), not all(is_there)))
+        made.append(Labelled([sound(dict(zip(CLAPS, pair, strict=True))) for pair in scores], not all(is_there)))
     return made
 
 
+def flagged(cases, fit):
+    return np.mean([case.chance(fit) < fit["cuts"][0] for case in cases if not case.hallucinated])
+
+
 def test_the_weights_of_sounds_are_recovered_from_labels_of_sentences(cases):
-    assert fit_panel(cases)["weights"] == pytest.approx({"yamnet": 2, "whisper": 0.5}, abs=0.25)
+    assert fit_panel(cases, CLAPS)["weights"] == pytest.approx({"ms-clap": 2, "laion-clap": 0.5}, abs=0.25)
 
 
 def test_the_lower_cut_flags_few_true_sentences(cases):
-    fit = fit_panel(cases)
-    weakest = [min(sound.chance(fit) for sound in case.sounds) for case in cases if not case.hallucinated]
-    flagged = [by_cuts(chance, fit["cuts"]) == "hallucinated" for chance in weakest]
-    assert np.mean(flagged) == pytest.approx(TRUE_FLAGGED, abs=0.02)
+    assert flagged(cases, fit_panel(cases, CLAPS)) == pytest.approx(TRUE_FLAGGED, abs=0.02)
+
+
+def test_an_easy_group_does_not_hide_a_hard_one(cases):
+    easy = [Labelled([sound(dict.fromkeys(CLAPS, score))], score < 0, "easy") for score in (3.0, -3.0)] * 3000
+    assert flagged(cases, fit_panel(cases + easy, CLAPS)) == pytest.approx(TRUE_FLAGGED, abs=0.02)
 
 
 def test_false_sentences_that_sound_true_do_not_put_support_out_of_reach():
-    heard = [Features({"whisper": 2.0}, length=0, faint=0)]
-    unheard = [Features({"whisper": -2.0}, length=0, faint=0)]
-    true = [Labelled(heard, 2.0, hallucinated=False)] * 100
-    false = [Labelled(unheard, -2.0, hallucinated=True)] * 80 + [Labelled(heard, 2.0, hallucinated=True)] * 20
-    fit = fit_panel(true + false)
-    assert fit["cuts"] == [0.5, 0.67]
-    assert by_cuts(heard[0].chance(fit), fit["cuts"]) == "supported"
+    heard = Labelled([sound({"whisper": 2.0})], hallucinated=False)
+    unheard = Labelled([sound({"whisper": -2.0})], hallucinated=True)
+    fit = fit_panel([heard] * 100 + [unheard] * 85 + [replace(heard, hallucinated=True)] * 15, ["whisper"])
+    assert fit["cuts"] == [0.5, 0.83]
+    assert by_cuts(heard.chance(fit), fit["cuts"]) == "supported"
+
+
+def test_a_listener_that_knows_nothing_moves_no_chance_however_wrong_the_fit_is():
+    cases = [Labelled([sound({"ms-clap": 3.0})], false) for false in (True, False)]
+    fit = with_listeners(shipped_fit(), cases, ["ms-clap"])
+    assert cases[0].chance(fit) == pytest.approx(cases[0].chance(shipped_fit()))
 
 
 def test_a_threshold_lies_midway_between_the_classes():
-    cases = [Labelled([], score, score < 1) for score in (0.0, 0.4, 1.2, 3.0)]
-    assert best_threshold(cases) == pytest.approx((0.8, 1.0))
+    assert best_threshold([0.0, 0.4, 1.2, 3.0], [True, True, False, False]) == pytest.approx((0.8, 1.0))
 
 
 @pytest.mark.parametrize("listeners", [BOTH, ["whisper"], ["yamnet:my.tflite"]])
-def test_each_shipped_fit_favours_evidence_and_allows_for_luck(listeners):
+def test_each_shipped_fit_favours_evidence_and_allows_for_length(listeners):
     panel = panel_for(listeners)
-    assert panel["unfitted"] == []
-    assert min(panel["fit"]["weights"].values()) > 0 > panel["fit"]["luck"]
+    fit = panel["fit"]
+    terms = fit.get("terms", {})
+    assert (panel["unfitted"], len(fit["weights"])) == ([], len(listeners))
+    for kind, weight in fit["weights"].items():
+        assert weight + (terms["sustained"] if kind == "yamnet" else 0) > 0
+    assert fit["luck"] + terms.get("length", 0) < 0
 
 
-def test_clap_shares_whispers_weight_and_is_said_to_be_unfitted():
-    half = panel_for(BOTH)["fit"]["weights"]["whisper"] / 2
-    panel = panel_for(["ms-clap", *BOTH])
-    assert (panel["fit"]["weights"]["ms-clap"], panel["fit"]["weights"]["whisper"]) == (half, half)
-    assert panel["unfitted"] == ["ms-clap"]
+@pytest.mark.parametrize("other", ["ms-clap", "whisper:openai/whisper-base"])
+def test_a_listener_with_no_fit_gets_no_weight(other):
+    assert panel_for([other, *BOTH]) == {**panel_for(BOTH), "unfitted": [other]}
+    assert panel_for([other]) is None
 
 
-def test_a_users_fit_is_used_only_for_the_listeners_that_it_was_made_for():
+def test_a_users_fit_is_used_only_if_its_listeners_are_there():
     own = read_calibration(SHIPPED / "whisper.json")
     own["fit"]["intercept"] = 9.0
     assert panel_for(["whisper"], own)["fit"]["intercept"] == 9.0
-    assert panel_for(BOTH, own) == panel_for(BOTH)
+    assert panel_for(["yamnet"], own) == panel_for(["yamnet"])
 
 
 @pytest.mark.parametrize("damage", [{"intercept": float("nan")}, {"cuts": [0.5]}, {"weights": {"yamnet": 1.0}}])

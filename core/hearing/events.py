@@ -1,0 +1,226 @@
+"""What a listener that hears every moment measures: how strongly each sound is there, when, and beside what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.claims import Claim, Type
+from core.english.words import lemma
+from core.hearing.vocabulary import PEOPLE, PHRASES, SHARPNESS, SPEECH, Query, Sought, traces
+from core.media.sound import Samples
+from core.models.listeners import Classes, EventListener
+from core.models.roles import Matrix
+from core.records.hear import Heard, Peak, Scores, Sibling
+
+FLOOR = 1 / 2048  # added to a score's level before its logarithm; saved thresholds depend on it
+FINE_FLOOR = 1e-5  # likewise, for the levels that only a fit weighs
+FRAMES_AVERAGED = 3  # one loud frame is often a slip
+SEGMENT_SECONDS = 10.0  # a sound is weighed in the segment of this length that holds most of it
+HALF = 0.5  # of its best level, down to which a sound is taken to last
+TIE = 0.03  # classes whose cosines with a phrase are within this of the best all stand for it
+SAME_NAME = 0.9  # the cosine from which a source or an action is itself a class
+NEAR_NAME = 0.6  # and that from which a claim names a class
+FAMILY_HEARD = 0.3  # of the family's best level; siblings are compared in the frames that reach it
+LEAST_CHANCE = 0.1  # of a class that is shown, or that counts as a sibling
+CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
+NARROWER = 0.6  # of a class's chance, from which a kind of it is named in its place
+SOUNDS_SHOWN = 5
+NO_SOUNDS = ("silence", "inside", "outside")  # classes for a gap, or for a place
+MASKERS = (SPEECH, "music")  # under these, the chance of every other class falls
+VOICED_CHANCE = 0.5  # of speech, in a frame whose pitch is taken
+CHILD = "child speech"
+
+
+def measure_events(listener: EventListener, samples: Samples, spans: list[list[float]], query: Query) -> Scores:
+    """A phrase's level in a frame is the mean chance of the classes, weighted by how near each is to it in meaning."""
+    frames = Frames(listener, listener.listen(samples), query.seconds)
+    parts = [word for one in query.sought.values() for word in (one.claim["object"], one.claim["action"]) if word]
+    listener.likeness([*query.claimed, *query.sentences, *parts, *MASKERS, CHILD])  # in one pass; it keeps them
+    whole = frames.levels([*PHRASES, *query.sentences])
+    levels = {key: frames.level(sought) for key, sought in query.sought.items()}
+    overlaps = [(frames.starts <= end) & (frames.starts + listener.frame_seconds >= start) for start, end in spans]
+    columns = np.column_stack([whole, *levels.values()])
+    scores = np.log(np.stack([columns[inside].max(axis=0, initial=0) for inside in overlaps]) + FLOOR)
+    everyday, sentences, claimed = np.split(scores, [len(PHRASES), whole.shape[1]], axis=1)
+    evidence = Scores(
+        spans=spans,
+        phrases=traces(PHRASES, everyday) | traces(list(levels), claimed),
+        sentences=traces(query.sentences, sentences),
+        head={},
+        transcript=None,
+        peaks={key: frames.peak(sought, levels[key]) for key, sought in query.sought.items()},
+        classes=frames.strongest(query.asserted),
+    )
+    if any("voices" in target for target in query.targets.values()):
+        evidence["voiced"] = frames.voiced(samples)
+    return evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """The chance of each class in each frame of a clip of this length."""
+
+    listener: EventListener
+    raw: Matrix
+    seconds: float
+
+    @cached_property
+    def chances(self) -> Matrix:
+        return _smoothed(self.raw)
+
+    @cached_property
+    def starts(self) -> NDArray[np.float64]:
+        return np.arange(len(self.raw)) * self.listener.hop_seconds
+
+    def levels(self, phrases: Sequence[str]) -> Matrix:
+        """Shaped (frame, phrase)."""
+        return self.chances @ self._weights(phrases)
+
+    def level(self, sought: Sought) -> Matrix:
+        """In every frame. It is 0 outside the stretch that the claim names."""
+        level = np.zeros(len(self.raw), np.float32)
+        inside, chances = self._during(sought.during)
+        level[inside] = chances @ self._weights([sought.phrase])[:, 0]
+        return level
+
+    def peak(self, sought: Sought, level: Matrix) -> Peak:
+        inside, chances = self._during(sought.during)
+        length = min(len(chances), round(SEGMENT_SECONDS / self.listener.hop_seconds) - 1)
+        means = np.convolve(level[inside], np.full(length, 1 / length), "valid")
+        segment = chances[means.argmax() :][:length]
+        own, likeness = self._classes(sought.phrase)
+        maskers = np.any([self._classes(phrase)[0] for phrase in MASKERS], axis=0)
+        start, end = self._stretch(level)
+        peak = Peak(
+            start=start,
+            end=end,
+            timeline=np.sqrt(level).astype(float).round(2).tolist(),  # so that a quiet sound shows beside a loud one
+            sustained=_log(means.max()),
+            masking=round(float(segment[:, maskers & ~own].max(axis=1, initial=0).mean()), 3),
+            likeness=round(likeness, 3),
+        )
+        if sibling := self._sibling(segment, sought.claim, own):
+            peak["sibling"] = sibling
+        return peak
+
+    def strongest(self, asserted: Sequence[str]) -> list[Heard]:
+        """The likeliest classes, without those above or below a likelier one."""
+        ontology = self.listener.ontology
+        best = self.chances.max(axis=0)
+        named = [classes for classes, likeness in map(self._classes, asserted) if likeness >= NEAR_NAME]
+        left = (best >= LEAST_CHANCE) & ~np.isin(ontology.labels, NO_SOUNDS)
+        found: list[Heard] = []
+        while left.any() and len(found) < SOUNDS_SHOWN:
+            number = self._narrowest(best, left)
+            left &= ~ontology.lineal[number]
+            start, end = self._stretch(self.chances[:, number])
+            chance = round(float(best[number]), 2)
+            heard = Heard(wording=ontology.labels[number], score=chance, start=start, end=end, clear=False)
+            heard["clear"] = chance >= CLEAR_CHANCE
+            heard["named"] = any(ontology.lineal[number][classes].any() for classes in named)
+            found.append(heard)
+        return sorted(found, key=lambda heard: -heard["score"])
+
+    def voiced(self, samples: Samples) -> list[list[float]]:
+        """The runs of clear pitch in speech, a segment at a time, since the background changes."""
+        from core.models.pitch import voiced  # imports SciPy
+
+        listener = self.listener
+        speech, child = (self.raw[:, self._classes(phrase)[0]].max(axis=1) for phrase in (SPEECH, CHILD))
+        centres = self.starts + listener.frame_seconds / 2
+        runs = []
+        offset = 0.0
+        for segment in np.array_split(samples, max(1, round(self.seconds / SEGMENT_SECONDS))):
+            start, offset = offset, offset + len(segment) / listener.rate
+            if speech[(self.starts < offset) & (centres > start)].max(initial=0) < VOICED_CHANCE:
+                continue
+            for first, length, pitch in voiced(segment, listener.rate):
+                frame = np.abs(centres - (start + first + length / 2)).argmin()
+                if speech[frame] >= VOICED_CHANCE:
+                    runs.append([round(start + first, 2), length, round(pitch), round(float(child[frame]), 2)])
+        return runs
+
+    def _sibling(self, segment: Matrix, claim: Claim, own: Classes) -> Sibling | None:
+        """The class of the same family that does best against the sound, or against its source or action alone."""
+        ontology = self.listener.ontology
+        speech = ontology.lineal[self._classes(SPEECH)[0]].any(axis=0)  # it is over everything, and rules nothing out
+        if speech[own].any():
+            return None
+        related = (ontology.lineal | ontology.kin)[own].any(axis=0) & ~speech
+        parts = [self._classes(word) for word in (claim["object"], claim["action"]) if word]
+        exact = [classes & related for classes, likeness in parts if likeness >= SAME_NAME]
+        best = segment.max(axis=0)
+        contests = []
+        for classes in filter(np.any, [own, *exact]):
+            others = ontology.kin[classes].any(axis=0) & ~ontology.lineal[classes].any(axis=0) & ~speech
+            if best[others].max(initial=0) >= LEAST_CHANCE:
+                this, other = (segment[:, side].max(axis=1) for side in (classes, others))
+                is_heard = this + other >= FAMILY_HEARD * (this + other).max()
+                margin = _log(((this + FINE_FLOOR) / (other + FINE_FLOOR))[is_heard].max())
+                contests.append((margin, self._narrowest(best, others), classes))
+        if not contests:
+            return None
+        margin, number, classes = min(contests, key=lambda contest: contest[0])
+        sibling = Sibling(wording=ontology.labels[number], margin=margin, type=self._type(claim, number))
+        shared = ontology.ancestors[number] & ontology.ancestors[classes].any(axis=0) & (best >= LEAST_CHANCE)
+        if shared.any():
+            sibling["family"] = ontology.labels[max(np.flatnonzero(shared), key=lambda n: ontology.ancestors[n].sum())]
+        return sibling
+
+    def _type(self, claim: Claim, number: int) -> Type:
+        """By which part of the claim is also said of the class that is heard, or of a class above it."""
+        ontology = self.listener.ontology
+        lineage = [number, *np.flatnonzero(ontology.ancestors[number])]
+        words = {word for one in lineage for name in ontology.names[one] for word in name.split()}
+        source = lemma(claim["object"].rpartition(" ")[2], "NOUN")
+        if source in words or (source in PEOPLE and ontology.kin[number][self._classes(SPEECH)[0]].any()):
+            return "B"
+        return "C" if claim["action"] in words else "A"
+
+    def _narrowest(self, best: Matrix, among: Classes) -> int:
+        """The likeliest of these classes, or a kind of it that is nearly as likely."""
+        number = int((best * among).argmax())
+        kinds = among & self.listener.ontology.ancestors[:, number] & (best >= NARROWER * best[number])
+        return self._narrowest(best, kinds) if kinds.any() else number
+
+    def _classes(self, phrase: str) -> tuple[Classes, float]:
+        """Those that stand for a phrase, and how near they are to it in meaning."""
+        cosines = self.listener.likeness([phrase])[0]
+        return cosines >= cosines.max() - TIE, float(cosines.max())
+
+    def _weights(self, phrases: Sequence[str]) -> Matrix:
+        weights = np.exp(SHARPNESS * self.listener.likeness(phrases))
+        shares: Matrix = (weights / weights.sum(axis=1, keepdims=True)).T
+        return shares
+
+    def _during(self, during: tuple[float, float] | None) -> tuple[slice, Matrix]:
+        """The frames within a stretch, smoothed alone so that its neighbours do not leak in."""
+        if not during:
+            return slice(None), self.chances
+        first = min(int(np.searchsorted(self.starts, during[0])), len(self.raw) - 1)
+        stop = int(np.searchsorted(self.starts + self.listener.frame_seconds, during[1], "right"))
+        inside = slice(first, max(stop, first + 1))
+        return inside, _smoothed(self.raw[inside])
+
+    def _stretch(self, level: Matrix) -> tuple[float, float]:
+        """The seconds around the best frame in which the level stays high."""
+        best = int(level.argmax())
+        low = np.flatnonzero(level < HALF * level[best])
+        first = int(low[low < best].max(initial=-1)) + 1
+        last = int(low[low > best].min(initial=len(level))) - 1
+        end = min(self.starts[last] + self.listener.frame_seconds, self.seconds)
+        return float(self.starts[first]), round(float(end), 2)
+
+
+def _smoothed(chances: Matrix) -> Matrix:
+    """The running mean over time."""
+    padded = np.pad(chances, ((FRAMES_AVERAGED // 2,) * 2, (0, 0)), mode="edge")
+    mean: Matrix = np.lib.stride_tricks.sliding_window_view(padded, FRAMES_AVERAGED, axis=0).mean(axis=-1)
+    return mean
+
+
+def _log(level: float) -> float:
+    return round(float(np.log(level + FINE_FLOOR)), 3)
