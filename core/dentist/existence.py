@@ -1,7 +1,8 @@
-"""Questions and statements about whether a thing is in the image."""
+"""Words for things and their colours, and questions about whether a thing is in the image."""
 
 import re
 
+from core.english.answers import plain_words
 from core.english.words import singular, with_article
 
 NAME = r"(?P<name>[\w'-]{1,40}(?: [\w'-]{1,40}){0,2}?)"
@@ -17,9 +18,27 @@ WHAT_COLOUR = re.compile(rf"what(?: colou?r (?:is|are)| is the colou?r of) the {
 UNCOUNTED = set(
     "water grass snow sand dirt food hair furniture luggage equipment clothing rice bread cheese meat lettuce broccoli "
     "sauce smoke foliage vegetation greenery gravel concrete pavement graffiti traffic milk pasta bacon "
-    "silverware coffee tea wine juice soup".split()
+    "cash rain silverware coffee tea wine juice soup".split()
 )
 PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
+# Each word, and the basic colours that people may call by it.
+COLOURS = {
+    **{name: {name} for name in ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")},
+    "black": {"black"},
+    "white": {"white"},
+    "gray": {"gray"},
+    "grey": {"gray"},
+    "silver": {"gray", "white"},
+    "gold": {"yellow", "orange", "brown"},
+    "golden": {"yellow", "orange", "brown"},
+    "tan": {"brown"},
+    "beige": {"brown", "white"},
+    "maroon": {"red", "brown"},
+    "navy": {"blue"},
+    "teal": {"blue", "green"},
+    "turquoise": {"blue", "green"},
+    "violet": {"purple"},
+}
 
 
 def sought(question: str) -> str:
@@ -54,9 +73,23 @@ def indefinite(name: str) -> str:
     return name if name.rpartition(" ")[2] in UNCOUNTED | PAIRED else with_article(name)
 
 
-def question_about(name: str, place: str = "in the image") -> str:
-    return f"{be(name).capitalize()} there {indefinite(name)} {place}?"
+def question_about(name: str) -> str:
+    return f"{be(name).capitalize()} there {indefinite(name)} in the image?"
 
 
 def be(name: str) -> str:
     return "are" if name.rpartition(" ")[2] in PAIRED else "is"
+
+
+def colours_in(text: str) -> list[str]:
+    """The colour words of a text, as in "red-brick" and "Red."."""
+    return list(dict.fromkeys(word for word in plain_words(text) if word in COLOURS))
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether two descriptions could be of one colour."""
+    return bool(_basic(one) & _basic(other))
+
+
+def _basic(text: str) -> set[str]:
+    return {name for word in colours_in(text) for name in COLOURS[word]}

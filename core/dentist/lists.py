@@ -1,4 +1,4 @@
-"""Lists of things in a sentence, and how to take items out of one."""
+"""What is joined in a sentence: its clauses and its lists of things, and how to take items out of a list."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from core.english.edits import Edit, without_items
 from core.english.words import FINITE, Word, at, noun_phrases, third_person, with_article
 
 NEEDS_SEVERAL = ("between", "both", "either", "each", "together", "they", "their", "them", "mixture", "combination")
+JOINS_CLAUSES = ("and", "but", "while", "as", ";")
 SUBJECT_AFTER = ("", ",", ";", "and", "but", "while", "as", "that", "where")
 
 
@@ -35,6 +36,26 @@ class Series:
     @property
     def stop(self) -> int:
         return self.items[-1].stop
+
+
+def clauses_in(sentence: Parsed) -> list[range]:
+    """The words of each stretch with a subject and a verb of its own, without the joints and the full stop."""
+    words = sentence.words
+    end = len(words)
+    while end and words[end - 1].is_("."):
+        end -= 1
+    subjects = {series.first: series.stop for series in series_in(sentence)}
+    clauses = []
+    first = 0
+    for number, word in enumerate(words[:end]):
+        start = number + 1
+        if word.lower not in JOINS_CLAUSES or not any(one.is_(*FINITE) for one in words[first:number]):
+            continue
+        verb = start + 1 if at(words, start).tag in ("EX", "PRP") else subjects.get(start)
+        if verb and at(words, verb).is_(*FINITE):
+            clauses.append(range(first, number - (words[number - 1].text == ",")))
+            first = start
+    return [*clauses, range(first, end)]
 
 
 def series_in(sentence: Parsed) -> list[Series]:

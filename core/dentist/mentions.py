@@ -12,12 +12,12 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from core.dentist import existence
-from core.dentist.colours import COLOURS
+from core.dentist.existence import COLOURS
 from core.english import answers
 from core.english.answers import NEGATION
 from core.english.edits import Edit
 from core.english.sentences import Span, capitalised, sentences
-from core.english.words import NounPhrase, Word, at, can_be, in_letters, noun_phrases, tag
+from core.english.words import NounPhrase, Word, at, can_be, in_letters, lemma, noun_phrases, tag
 from core.models.roles import Encoder, Matrix
 
 WEIGHTS = Path(__file__).with_name("objects.safetensors")
@@ -34,6 +34,9 @@ REFERS_BACK = re.compile(
     r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
 )
 SHORT_ANSWER_WORDS = 4
+BARE_WORDS = 3  # a list item such as "dog" is too short to read without a sentence around it
+FRAME = "There is a "
+QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’"}
 ANSWERING_WORDS = {"yes", "no", "not", "is", "are", "can", "i"}
 
 
@@ -89,12 +92,9 @@ class Mention:
         return self.name.rpartition(" ")[2]
 
     @property
-    def is_fairly_named(self) -> bool:
-        """A model may well deny the "court" of "a food court", or a proper name, with the thing in plain view."""
-        before = [word for word in self.phrase.words if word.start < self.named[0].start]
-        is_half_named = bool(before) and before[-1].is_("NN")
-        is_proper = self.phrase.stop > len(self.named) and self.named[-1].text.istitle()
-        return not (is_half_named or is_proper)
+    def is_proper(self) -> bool:
+        """A model may well deny a proper name, with the thing in plain view."""
+        return self.phrase.stop > len(self.named) and self.named[-1].text.istitle()
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,14 @@ class Parsed:
     span: Span
     words: tuple[Word, ...]
     mentions: tuple[Mention, ...]
+    denied: tuple[Mention, ...]
+    """What it says is not there."""
+    concrete: frozenset[Word]
+    """The nouns that name something which can be seen, be it only a place or a part."""
+    supposed: tuple[Word, ...]
+    """The words from any "if" or "might" on. They put no object in the image."""
+    quotations: tuple[range, ...]
+    """The numbers of the words of each, with its marks."""
 
     def place(self, words: Sequence[Word]) -> tuple[int, int]:
         """Where some of its words are in the whole text."""
@@ -158,13 +166,55 @@ def written_like(old: str, new: str) -> str:
 
 
 def parse(span: Span, tagger: ObjectTagger) -> Parsed:
-    tagged = tag(span.text)
-    readings = tagger.read(tagged)
+    tagged, readings = _tagged(span.text, tagger)
     words = [_as_noun(tagged, number, readings) for number in range(len(tagged))]
-    phrases = noun_phrases(words)
-    found = [_mention(phrase, readings) for phrase in phrases if _is_asserted(span.text, words, phrases, phrase)]
-    mentions = [mention for mention in found if mention]
-    return Parsed(span, tuple(words), tuple(one for one in mentions if not _is_a_part(words, one, mentions)))
+    quotations = _quotations(words)
+    quoted = {number for quotation in quotations for number in quotation}
+    real = next((n for n in range(len(words)) if n not in quoted and _supposes(words, n)), len(words))
+    phrases = [phrase for phrase in noun_phrases(words) if phrase.stop - 1 not in quoted and phrase.stop <= real]
+    nouns = zip(words, readings, strict=True)
+    concrete = frozenset(word for word, reading in nouns if word.is_("NN") and reading.thing + reading.scenery >= VETO)
+    mentions = []
+    denied = []
+    for phrase in phrases:
+        governing = _governing(words, phrases, phrase)
+        is_denied = any(word.lower == "no" for word in governing) or NOT_THERE.match(span.text, phrase.words[-1].end)
+        mention = _mention(words, phrase, readings, is_denied=bool(is_denied))
+        if mention and is_denied:
+            denied.append(mention)
+        elif mention and not any(map(_withdraws, governing)):
+            mentions.append(mention)
+    wholes = tuple(one for one in mentions if not _is_a_part(words, one, mentions))
+    return Parsed(span, tuple(words), wholes, tuple(denied), concrete, tuple(words[real:]), quotations)
+
+
+def _tagged(text: str, tagger: ObjectTagger) -> tuple[list[Word], list[Visibility]]:
+    words = tag(text)
+    if len(words) > BARE_WORDS or not all(word.is_("NN", "JJ", "VB", ".") for word in words):
+        return words, tagger.read(words)
+    framed = tag(FRAME + text.lower())
+    tags = framed[len(framed) - len(words) :]
+    words = [replace(word, tag=one.tag) for word, one in zip(words, tags, strict=True)]
+    return words, tagger.read(framed)[len(framed) - len(words) :]
+
+
+def _supposes(words: Sequence[Word], number: int) -> bool:
+    """As "can" does not, in "a dog can be seen"."""
+    word = words[number]
+    return word.lower == "if" or (word.tag == "MD" and word.lower != "can")
+
+
+def _quotations(words: Sequence[Word]) -> tuple[range, ...]:
+    """A caption that is wholly in quotes is still a caption."""
+    found = []
+    first = None
+    for number, word in enumerate(words):
+        if first is None and word.text in QUOTES and at(words, number - 1).end < word.start:
+            first = number
+        elif first is not None and word.text == QUOTES[words[first].text]:
+            found.append(range(first, number + 1))
+            first = None
+    return tuple(found)
 
 
 def _is_a_part(words: Sequence[Word], mention: Mention, mentions: Sequence[Mention]) -> bool:
@@ -178,50 +228,57 @@ def _is_a_part(words: Sequence[Word], mention: Mention, mentions: Sequence[Menti
 def _as_noun(words: Sequence[Word], number: int, readings: Sequence[Visibility]) -> Word:
     """The word, with its part of speech put right where the tagger is sure."""
     word = words[number]
+    if NEGATION.search(at(words, number - 1).lower) and lemma(at(words, number - 2).lower, "VERB") == "do":
+        return replace(word, tag="VB")  # "does not show"
     if word.lower in COLOURS and readings[number].visible < VETO:
         return replace(word, tag="JJ")
+    if word.is_("JJ") and at(words, number - 1).lower in COLOURS and at(words, number - 2).is_("DT"):
+        is_last = not at(words, number + 1).is_("NN", "JJ", "VBN", "VBG", ",")
+        return replace(word, tag="NN") if is_last and can_be(word.lower, "NOUN") else word  # "a red top"
     ends_a_name = number + 1 == len(words) or readings[number + 1].visible < VETO
     if word.is_("VB", "JJ") and ends_a_name and readings[number].visible > ADD and can_be(word.lower, "NOUN"):
         return replace(word, tag="NNS" if word.is_("VBZ") else "NN")
     return word
 
 
-def _mention(phrase: NounPhrase, readings: Sequence[Visibility]) -> Mention | None:
-    """The name is the last run of words that the tagger accepts, which ends in a noun."""
-    accepted = [readings[number].visible >= VETO for number in range(phrase.first, phrase.stop)]
+def _mention(
+    words: Sequence[Word], phrase: NounPhrase, readings: Sequence[Visibility], is_denied: bool
+) -> Mention | None:
+    """The name is the last run of words that the tagger accepts, which ends in a noun, in its own phrase."""
+    own = readings[phrase.first : phrase.stop]
+    accepted = [(reading.thing + reading.scenery if is_denied else reading.visible) >= VETO for reading in own]
     stop = len(accepted)
     while stop and not accepted[stop - 1]:
         stop -= 1
-    if not stop or not phrase.words[stop - 1].is_("NN"):
+    if not stop or not phrase.words[stop - 1].is_("NN") or _is_no_object(phrase, phrase.words[stop - 1]):
         return None
     if not all(word.lower.endswith(("s", "ing")) and can_be(word.lower, "VERB") for word in phrase.words[stop:]):
         return None  # "a baseball tournament" names no baseball, but "the dog runs" is only misread
     first = stop - 1
-    while first and stop - first < LONGEST_NAME and accepted[first - 1] and _may_name(phrase.words[first - 1]):
+    while first and stop - first < LONGEST_NAME and _may_name(phrase.words[first - 1], accepted[first - 1]):
         first -= 1
-    named = phrase.words[first:stop]
-    if not named[-1].text.replace("-", "").isalpha():
-        return None
-    name = " ".join(word.lower for word in named)
     shortened = NounPhrase(phrase.words[:stop], phrase.first, phrase.first + stop)
-    reading = readings[shortened.stop - 1]
+    named = phrase.words[first:stop]
+    name = " ".join(word.lower for word in named)
     if shortened.is_plural:
         name = existence.one(name)
+    if at(words, phrase.first - 1).is_("POS") and first == 0:  # "the truck's bed" is no bed
+        return Mention(shortened, f"{words[phrase.first - 2].lower}'s {name}", named, is_thing=False)
+    reading = own[stop - 1]
     return Mention(shortened, name, named, is_thing=reading.thing > reading.scenery)
 
 
-def _may_name(word: Word) -> bool:
-    return word.is_("NN", "JJ") and word.lower not in COLOURS
-
-
-def _is_asserted(sentence: str, words: Sequence[Word], phrases: Sequence[NounPhrase], phrase: NounPhrase) -> bool:
-    is_quoted = len(re.findall(r'["“”]', sentence[: phrase.words[-1].start])) % 2 == 1
-    is_quoted = is_quoted and not sentence.startswith(('"', "“"))  # a caption in quotes is still a caption
+def _is_no_object(phrase: NounPhrase, noun: Word) -> bool:
     # The tagger cannot tell the camera that took the picture from one that is in it.
     is_ours = [word.text for word in phrase.words] == ["the", "camera"]
-    if is_quoted or is_ours or NOT_THERE.match(sentence, phrase.words[-1].end):
-        return False
-    return not any(map(_withdraws, _governing(words, phrases, phrase)))
+    is_a_name = phrase.first > 0 and all(word.is_("NNP") for word in phrase.words)
+    return is_ours or is_a_name or not noun.text.replace("-", "").isalpha()
+
+
+def _may_name(word: Word, is_accepted: bool) -> bool:
+    """Whether it belongs to the name after it, as in "a food court" and "a German Shepherd"."""
+    is_inseparable = word.tag in ("NN", "NNP") or (word.start > 0 and word.text.istitle())
+    return word.is_("NN", "JJ") and word.lower not in COLOURS and (is_accepted or is_inseparable)
 
 
 def _withdraws(word: Word) -> bool:

@@ -1,17 +1,16 @@
-"""A sub-question, which each kind of claim extends, and the way from the evidence on it to a verdict.
+"""A sub-question, which each kind of claim extends, and the way from the testimony on it to a verdict.
 
-A claim is refuted `strong`ly, and may be edited; or refuted, and only marked; or it stands.
+A claim is refuted `strong`ly, and may be edited; or refuted, and only marked; or not confirmed; or supported.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from core.dentist.calibration import sigmoid
 from core.dentist.mentions import ParsedAnswer
-from core.english.answers import yes_or_no
 from core.english.edits import Edit
-from core.english.sentences import Span
+from core.english.sentences import Span, capitalised, listed
 from core.records.dentist import Check, Verdict
 
 if TYPE_CHECKING:
@@ -20,19 +19,19 @@ if TYPE_CHECKING:
 Place = tuple[int, int]
 """The start and end of some words of the answer."""
 
-SUPPORT = 0.55  # the chance from which a claim is supported
-CLEARLY_PREFERRED = 1.0  # logits by which the closed question must favour another colour or answer
-
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Chances that a claim is true. Under `edit` it may be edited, and under `doubt` it is refuted."""
+    """Chances that a claim is true. Under `strong` it may be edited, and under `doubt` it is refuted."""
 
-    edit: float
+    strong: float
     doubt: float
+    support: float = 0.55
 
 
-BY_MODEL = Thresholds(edit=0.1, doubt=0.4)  # alone, it denies many a true shirt and road
+# Set so that people's captions pass, though each makes several claims: see docs/dentist-figures.md.
+BY_TWO_MODELS = Thresholds(strong=0.1, doubt=0.2, support=0.45)
+BY_ONE_MODEL = Thresholds(strong=0.1, doubt=0.4)
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,6 @@ class SubQuestion:
     """
 
     kind: ClassVar[str] = "other"
-    is_premise: ClassVar[bool] = False
-    """Whether refuting it spares the sub-questions that presuppose its object."""
 
     text: str
     about: str = ""
@@ -55,7 +52,7 @@ class SubQuestion:
     claims_yes: bool | None = True
     """The answer's side of the question; None if that is not known."""
     presupposes: tuple[str, ...] = ()
-    """The objects without which it is not worth asking."""
+    """The texts of other sub-questions. If one of them is refuted, this one is not worth asking."""
     is_closed: bool = True
     """Whether it takes a yes or a no. The reply to any other is taken at face value."""
 
@@ -70,7 +67,7 @@ class SubQuestion:
         return None
 
     def judge(self, witness: "Witness") -> Check:
-        return self.by_chance(witness.weigh(self.text), BY_MODEL)
+        return self.by_chance(self.testimony(witness))
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
@@ -83,64 +80,66 @@ class SubQuestion:
 
     @property
     def sought(self) -> str:
-        """What a detector should look for."""
-        return self.about
+        """The object's name, if the question asks only whether that is there."""
+        return ""
+
+    def testimony(self, witness: "Witness") -> "Testimony":
+        return witness.weigh(self.text, self.sought)
+
+    def thresholds(self, testimony: "Testimony") -> Thresholds:
+        return BY_TWO_MODELS if testimony.has_second_model else BY_ONE_MODEL
+
+    @property
+    def key(self) -> tuple[str, bool | None]:
+        """What it shares with a repeat of its claim."""
+        return " ".join(self.text.lower().split()), self.claims_yes
+
+    @property
+    def closed_questions(self) -> tuple[str, ...]:
+        """Those that `judge` is sure to put, which can share a pass through each model."""
+        return (self.text,) if self.is_closed else ()
+
+    def by_chance(self, testimony: "Testimony") -> Check:
+        if testimony.logit is None and not testimony.reply:
+            return self.stated("")
+        if testimony.logit is None:
+            return self.check("unsure", "The model said neither yes nor no.", testimony.reply)
+        of_yes = sigmoid(testimony.logit)
+        chance = 1 - of_yes if self.claims_yes is False else of_yes
+        verdict = self._verdict(chance, testimony)
+        check = self.check(verdict, f"{testimony.account}.", "Yes." if of_yes >= 0.5 else "No.")
+        check["strong"] = verdict == "refuted" and chance < self.thresholds(testimony).strong
+        if testimony.is_measured:
+            check["confidence"] = round(max(of_yes, 1 - of_yes), 3)
+        if testimony.is_measured and self.claims_yes is not None:
+            check["chance"] = round(chance, 3)
+            check["reason"] = f"{testimony.account}, so the claim is {_per_cent(chance)} likely."
+        if testimony.detection:
+            check["witness"] = "detector"
+            check["boxes"] = testimony.detection.boxes
+        return check
+
+    def with_closer_look(self, witness: "Witness") -> Check:
+        """The check on the whole image, unless that does not affirm the question and a part of the image does."""
+        whole = self.testimony(witness)
+        if whole.is_yes:
+            return self.by_chance(whole)
+        for part in witness.tiles(self.text):
+            closer = self.testimony(part)
+            if closer.is_yes:
+                return self.by_chance(replace(closer, where="in one part of the image"))
+        return self.by_chance(whole)
 
     def stated(self, reply: str) -> Check:
         """The check of a reply that is taken at face value."""
         if not reply:
-            return self._check(reply, "unreadable", "The model's reply was empty.")
-        return self._check(reply, "stated", "The model's reply is taken as it stands.")
+            return self.check("unreadable", "The model's reply was empty.")
+        return self.check("stated", "The model's reply is taken as it stands.", reply)
 
-    def by_chance(self, evidence: "Testimony", cuts: Thresholds) -> Check:
-        if not evidence.reply:
-            return self.stated("")
-        if evidence.logit is None:
-            return self._check(evidence.reply, "unsure", "The model said neither yes nor no.")
-        of_yes = sigmoid(evidence.logit)
-        chance = 1 - of_yes if self.claims_yes is False else of_yes
-        check = self._check(evidence.reply, self._verdict(chance, cuts), f'The model answered "{evidence.reply}"')
-        check["strong"] = check["verdict"] == "refuted" and chance < cuts.edit
-        if evidence.is_measured:
-            check["answer"] = "Yes." if of_yes >= 0.5 else "No."
-            check["confidence"] = round(max(of_yes, 1 - of_yes), 3)
-            check["chance"] = None if self.claims_yes is None else round(chance, 3)
-            check["reason"] = self.explain(evidence, of_yes)
-        if evidence.detection:
-            check["witness"] = "detector"
-            check["boxes"] = evidence.detection.boxes
-        return check
-
-    def explain(self, evidence: "Testimony", of_yes: float) -> str:
-        if evidence.detection is None:
-            return f"The model's reply puts the chance of yes at {of_yes:.0%}."
-        said = "yes" if yes_or_no(evidence.reply) else "no"
-        found = len(evidence.detection.boxes) or "none"
-        return (
-            f'The model says {said}, and the detector, looking for "{evidence.detection.label}", finds {found}, '
-            f"which puts the chance of yes at {of_yes:.0%}."
-        )
-
-    def also_openly(self, witness: "Witness", open_question: str) -> Check:
-        """The check of the closed question, which alone edits nothing, with the reply to an open one."""
-        check = self.by_chance(witness.weigh(self.text), BY_MODEL)
-        check["strong"] = False
-        check["boxes"] = witness.boxes(self.about)
-        check["open_question"] = open_question
-        check["open_answer"] = witness.briefly(open_question)
-        return check
-
-    def _verdict(self, chance: float, cuts: Thresholds) -> Verdict:
-        if chance >= SUPPORT:
-            return "stated" if self.claims_yes is None else "supported"
-        if self.claims_yes is None:
-            return "stated" if chance < cuts.edit else "unsure"
-        return "refuted" if chance < cuts.doubt else "unsure"
-
-    def _check(self, reply: str, verdict: Verdict, reason: str) -> Check:
+    def check(self, verdict: Verdict, reason: str, answer: str = "") -> Check:
         return Check(
             question=self.text,
-            answer=reply,
+            answer=answer,
             confidence=None,
             verdict=verdict,
             kind=self.kind,
@@ -153,20 +152,35 @@ class SubQuestion:
             reason=reason,
         )
 
+    def _verdict(self, chance: float, testimony: "Testimony") -> Verdict:
+        """Nothing is refuted that every witness affirms, or supported that any disputes."""
+        thresholds = self.thresholds(testimony)
+        if self.claims_yes is None:
+            return "stated" if not thresholds.strong <= chance < thresholds.support else "unsure"
+        is_disputed = (not self.claims_yes) in testimony.sides.values()
+        if chance < thresholds.doubt and set(testimony.sides.values()) != {self.claims_yes}:
+            return "refuted"
+        return "supported" if chance >= thresholds.support and not is_disputed else "unsure"
+
 
 def settled(check: Check, verdict: Verdict, reason: str, correction: str = "") -> Check:
-    """The check, with the verdict of its open question."""
-    check = {**check, "verdict": verdict, "chance": None, "strong": bool(correction), "reason": reason}
+    """The check, with a verdict that rests on more than its chance."""
+    check = {**check, "verdict": verdict, "chance": None, "confidence": None, "strong": bool(correction)}
+    check["reason"] = reason
+    check["answer"] = {"supported": "Yes.", "refuted": "No."}.get(verdict, check["answer"])
     if correction:
         check["correction"] = correction
     return check
 
 
-def against(check: Check, other: str, preference: float, may_replace: bool = True) -> Check:
-    """A claim whose open question gave `other`, which the closed question favours by `preference` logits."""
-    says = f'Asked openly, the model says "{other}"'
-    if preference >= CLEARLY_PREFERRED and may_replace:
-        return settled(check, "refuted", f"{says}, and prefers that when asked yes or no.", other)
-    if preference > 0 or check["verdict"] != "supported":
-        return settled(check, "refuted", f"{says}, but no second source is sure of that.")
-    return settled(check, "unsure", f"{says}, but it also affirms the claim.")
+def who_said(says: dict[str, str], verb: str = "say") -> str:
+    """Such as "The model and BLIP say red", of each witness's words."""
+    parts = []
+    for words in dict.fromkeys(says.values()):
+        names = [name for name in says if says[name] == words]
+        parts.append(f"{listed(names)} {verb if names[1:] else verb + 's'} {words}")
+    return capitalised(listed(parts))
+
+
+def _per_cent(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

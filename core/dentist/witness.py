@@ -1,27 +1,45 @@
-"""Put sub-questions to the model under test and to the detector. Nothing is asked twice."""
+"""Put sub-questions to the witnesses: the model under test, a second model, and a detector. Nothing is asked twice."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from core.dentist import calibration
-from core.dentist.sub_questions import SubQuestion
+from core.dentist.sub_questions import SubQuestion, who_said
 from core.english.answers import yes_or_no
-from core.english.words import read_classes
+from core.english.sentences import capitalised
+from core.english.words import plural, read_classes
 from core.models.roles import Box, Decoding, Detector, Reply, Subject, View
-from core.records.dentist import Calibration, Check
+from core.records.dentist import Calibration, Check, Topic
 
+MODEL, VQA, DETECTOR = "the model", "BLIP", "the detector"  # as reasons name them
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
+IN_A_WORD = "{} Give a very brief answer."
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
 CLASS_NAMES = Path(__file__).with_name("class_names.txt")
 WORDED_LOGIT = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
 LEAST_SCORE = 0.001  # a detector's scores nearer than this to 0 or 1 say no more
+UNDECIDED = 0.4  # a model whose logit is nearer than this to 0 takes no side
+FIRST_BATCH, BATCH = 3, 32  # sub-questions that share a pass; the first are few, so that they show soon
+SURELY_THERE = 0.9  # of the way from a detector's cut to 1
+MARGIN = 0.15  # of a box's size, on each side of its crop
+MOST_CROPS = 3
+LARGE_SIDE = 1500  # pixels; the models see a third of that at most
+WIDE = 2.5  # the ratio of an image's sides from which squeezing it into a square loses objects
+MOST_TILES = 6
+TILE_OVERLAP = 0.3
+
+Edges = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of an image's size."""
+WHOLE: Edges = (0.0, 0.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -33,7 +51,16 @@ class Detection:
     boxes: list[Box]
     """Those at or over its cut."""
     logit: float
-    """Of its best box, less that of its cut, so that detectors share a scale."""
+    """Of its best box, less that of its cut, so that detectors share a scale.
+
+    For a narrower name it is at most 0: no person means no girl, but a person need not be one.
+    """
+
+    @property
+    def found(self) -> str:
+        """Such as "no dog" or "2 dogs"."""
+        count = len(self.boxes)
+        return f"{count} {plural(self.label)}" if count > 1 else f"{'one' if count else 'no'} {self.label}"
 
 
 @dataclass(frozen=True)
@@ -41,18 +68,41 @@ class Testimony:
     """What the witnesses said on one yes-or-no question."""
 
     reply: str
+    """The model's words."""
     logit: float | None = None
-    """Of yes, from every witness; None if the reply was neither yes nor no."""
+    """Of yes, from every witness; None if none said yes or no."""
+    sides: dict[str, bool | None] = field(default_factory=dict)
+    """Each witness's yes or no; None if it is undecided."""
     is_measured: bool = False
-    """Whether that comes from scores, and not from the reply's words alone."""
+    """Whether `logit` comes from scores, and not from the model's words alone."""
     detection: Detection | None = None
+    where: str = ""
+    """How it was got, if not by asking about the whole image."""
+
+    @property
+    def has_second_model(self) -> bool:
+        return VQA in self.sides
+
+    @property
+    def is_yes(self) -> bool:
+        return self.logit is not None and self.logit > 0 and False not in self.sides.values()
+
+    @property
+    def account(self) -> str:
+        """Who said what, without a full stop."""
+        words = {True: "yes", False: "no", None: "maybe"}
+        text = who_said({name: words[side] for name, side in self.sides.items() if name != DETECTOR})
+        if self.detection:
+            text += f"{', and' if text else ''} {DETECTOR} finds {self.detection.found}"
+        return capitalised(f"{text} {self.where}".strip())
 
 
 class Interview:
     """A model's replies about one image, each got once, however the question is spaced or capitalised."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, closed_form: str = "{}") -> None:
         self.view = view
+        self.closed_form = closed_form
         self._weighed: dict[str, Reply] = {}
         self._written: dict[str, str] = {}
 
@@ -60,7 +110,7 @@ class Interview:
         """Answer yes-or-no questions, all in one pass."""
         new = {_key(question): question for question in questions if _key(question) not in self._weighed}
         if new:
-            replies = self.view.weigh([YES_OR_NO.format(question) for question in new.values()])
+            replies = self.view.weigh([self.closed_form.format(question) for question in new.values()])
             self._weighed.update(zip(new, replies, strict=True))
         return [self._weighed[_key(question)] for question in questions]
 
@@ -83,28 +133,41 @@ class Witness:
     calibration: Calibration | None = None
     detector: Detector | None = None
     face_value: bool = False
+    vqa: Subject | None = None
+    """The second model."""
+    edges: Edges = WHOLE
+    """Where `image` lies in the user's, if it is a part of that."""
 
     def __post_init__(self) -> None:
-        self.view = self.model.look(self.image)
-        self.interview = Interview(self.view)
         self._detections: dict[str, Detection | None] = {}
+        self._parts: dict[Edges, Witness] = {}
         self._reasoned: dict[str, Reply] = {}
-        self._reported: set[str] = set()
+        self._reported: set[tuple[str, bool | None]] = set()
+
+    @cached_property
+    def view(self) -> View:
+        return self.model.look(self.image)
+
+    @cached_property
+    def interview(self) -> Interview:
+        return Interview(self.view, YES_OR_NO)
+
+    @cached_property
+    def second(self) -> Interview | None:
+        return Interview(self.vqa.look(self.image)) if self.vqa else None
 
     def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Check, bool]]:
         """The check of each sub-question that is worth asking, and whether it is new to this run."""
-        closed = [asked for asked in sub_questions if asked.is_closed and not self.face_value]
-        # Asked together, these share one pass through each model.
-        self.interview.weigh([asked.text for asked in closed])
-        self._look_for(asked.sought for asked in closed)
-        self.interview.briefly([asked.text for asked in sub_questions if asked not in closed])
-        absent = {asked.about for asked in closed if asked.is_premise and asked.judge(self)["verdict"] == "refuted"}
-        for asked in sub_questions:
-            if absent.intersection(asked.presupposes):
-                continue
-            is_new = _key(asked.text) not in self._reported
-            self._reported.add(_key(asked.text))
-            yield asked.judge(self) if asked in closed else asked.stated(self.briefly(asked.text)), is_new
+        premises = {asked.text: asked for asked in sub_questions if asked.claims_yes}
+        judge = cache(self._judge)
+        starts = [0, *range(FIRST_BATCH, len(sub_questions), BATCH)]
+        for start, stop in zip(starts, [*starts[1:], None], strict=True):
+            self._prepare(sub_questions[start:stop])
+            for asked in sub_questions[start:stop]:
+                if any(judge(premises[text])["verdict"] == "refuted" for text in asked.presupposes if text in premises):
+                    continue
+                yield judge(asked), asked.key not in self._reported
+                self._reported.add(asked.key)
 
     def reason(self, question: str) -> Iterator[Reply]:
         """The model's steps, as they grow."""
@@ -118,72 +181,134 @@ class Witness:
     def briefly(self, question: str) -> str:
         return self.interview.briefly([question])[0]
 
-    def weigh(self, question: str, name: str = "") -> Testimony:
-        """The evidence on a yes-or-no question. If it asks whether `name` is there, the detector has a say."""
+    def openly(self, question: str) -> dict[str, str]:
+        """Each model's short reply to an open question."""
+        replies = {MODEL: self.briefly(IN_A_WORD.format(question))}
+        if self.second:
+            replies[VQA] = self.second.briefly([question])[0]
+        return replies
+
+    def logits(self, question: str, name: str = "") -> dict[str, float]:
+        """Each witness's own logit of yes, if it gave one. The detector is asked whether `name` is there."""
         reply = self.interview.weigh([question])[0]
         said = yes_or_no(reply.text)
-        if said is None:
+        logits = {}
+        if said is not None:
+            logits[MODEL] = (WORDED_LOGIT if said else -WORDED_LOGIT) if reply.logit is None else reply.logit
+        if self.second:
+            logits[VQA] = self.second.weigh([question])[0].logit or 0.0
+        if detection := self.detection(name):
+            logits[DETECTOR] = detection.logit
+        return logits
+
+    def weigh(self, question: str, name: str = "", may_detect: bool = True) -> Testimony:
+        """The testimony on a yes-or-no question, which asks whether `name` is there, if that is given."""
+        reply = self.interview.weigh([question])[0]
+        logits = self.logits(question, name if may_detect else "")
+        sides = {who: None if abs(logit) < UNDECIDED else logit > 0 for who, logit in logits.items()}
+        if MODEL in logits and reply.logit is not None:
+            logits[MODEL] = calibration.for_claim(self.calibration, reply.logit)
+            if sides[MODEL] and logits[MODEL] < 0:  # it says yes to most things
+                sides[MODEL] = None
+        if not logits.keys() - {DETECTOR}:
             return Testimony(reply.text)
-        if reply.logit is None:
-            logit = WORDED_LOGIT if said else -WORDED_LOGIT
-        else:
-            logit = calibration.for_claim(self.calibration, reply.logit)
-        detection = self.detection(name)
-        if not (self.detector and detection):
-            return Testimony(reply.text, logit, reply.logit is not None)
-        joint = calibration.joint_for(self.calibration, self.detector.info["spec"])
-        return Testimony(reply.text, calibration.with_detector(joint, logit, detection.logit), True, detection)
+        topic: Topic = "detected_object" if DETECTOR in logits else "object" if name else "clause"
+        specs = (self.vqa.info["spec"] if self.vqa else None, self.detector.info["spec"] if self.detector else None)
+        fused = calibration.fused(
+            self.calibration, specs, topic, logits.get(MODEL, 0.0), logits.get(VQA), logits.get(DETECTOR)
+        )
+        is_measured = reply.logit is not None or list(logits) != [MODEL]
+        return Testimony(reply.text, fused, sides, is_measured, self.detection(name) if may_detect else None)
 
     def weigh_against_blank(self, question: str) -> Testimony:
-        """The model's evidence, less its habit of saying yes to this question whatever the image."""
-        evidence = self.weigh(question)
+        """The model's testimony, less its habit of saying yes to this question whatever the image."""
+        testimony = self.weigh(question)
         on_image = self.interview.weigh([question])[0].logit
-        if not self.calibration or on_image is None or evidence.logit is None:
-            return evidence
-        on_blank = self._blank.weigh([question])[0].logit
-        if on_blank is None:
-            return evidence
-        return replace(evidence, logit=calibration.for_question(self.calibration, on_image, on_blank))
+        if not self.calibration or on_image is None or (on_blank := self.on_blank(question)) is None:
+            return testimony
+        logit = calibration.for_question(self.calibration, on_image, on_blank)
+        return replace(testimony, logit=logit, sides={MODEL: logit > 0}, where="after calibration")
 
-    def preference(self, question: str, over: str) -> float:
-        """The logits by which the model is readier to affirm one question than another."""
-        one, other = self.weigh(question).logit, self.weigh(over).logit
-        return 0.0 if one is None or other is None else one - other
+    def on_blank(self, question: str) -> float | None:
+        return self._blank.weigh([question])[0].logit
 
     def detection(self, name: str) -> Detection | None:
-        """None if there is no detector, or it does not know the name."""
-        self._look_for([name])
+        """None if there is no detector, or it does not know the name. Its boxes are placed in the user's image."""
+        if self.detector and name and name not in self._detections:
+            self._detections[name] = _detect(self.detector, self.image, name, self.edges)
         return self._detections.get(name)
 
     def boxes(self, name: str) -> list[Box]:
         detection = self.detection(name)
         return detection.boxes if detection else []
 
+    def present(self, checks: Sequence[Check]) -> dict[str, bool]:
+        """Each class that the detector is sure of, and whether a check that claims it is among `checks`."""
+        if not (self.detector and self.detector.classes):
+            return {}
+        classes, cut = self.detector.classes, self.detector.cut
+        named = {label_for(check["about"], classes) for check in checks if not check.get("negated")}
+        found = zip(classes, self.detector.find(self.image, classes), strict=True)
+        return {name: name in named for name, boxes in found if boxes[0]["score"] >= cut + SURELY_THERE * (1 - cut)}
+
+    def crops(self, name: str) -> Iterator[Interview]:
+        """The second model, shown each of the detector's best boxes in turn."""
+        for box in self.boxes(name)[:MOST_CROPS]:
+            left, top, right, bottom = box["edges"]
+            across, down = MARGIN * (right - left), MARGIN * (bottom - top)
+            edges = (max(0, left - across), max(0, top - down), min(1, right + across), min(1, bottom + down))
+            if second := self._part(edges).second:
+                yield second
+
+    def tiles(self, question: str) -> list["Witness"]:
+        """The tiles of a large or wide image that are worth a look. The second model, which is quick, picks one."""
+        parts = [self._part(edges) for edges in _tiling(*self.image.size)]
+        if not (parts and self.vqa):
+            return parts
+        logits = [part.second.weigh([question])[0].logit or 0.0 for part in parts if part.second]
+        return [parts[int(np.argmax(logits))]] if max(logits) > 0 else []
+
+    @cached_property
+    def lines(self) -> list[Box]:
+        """The text in the image."""
+        from core.models.ocr import read_text  # slow to import, and few answers quote any
+
+        return read_text(self.image)
+
     @cached_property
     def _blank(self) -> Interview:
-        return Interview(self.model.look(BLANK))
+        return Interview(self.model.look(BLANK), YES_OR_NO)
 
-    def _look_for(self, names: Iterable[str]) -> None:
-        new = sorted(set(filter(None, names)) - set(self._detections))
-        if self.detector and new:
-            self._detections |= dict.fromkeys(new) | detections(self.detector, self.image, new)
+    def _judge(self, asked: SubQuestion) -> Check:
+        if self.face_value or not asked.is_closed:
+            return asked.stated(self.briefly(asked.text))
+        return asked.judge(self)
 
+    def _prepare(self, batch: Sequence[SubQuestion]) -> None:
+        """Asked together, questions share one pass through each model."""
+        self.interview.briefly([asked.text for asked in batch if self.face_value or not asked.is_closed])
+        if closed := [] if self.face_value else [text for asked in batch for text in asked.closed_questions]:
+            for interview in filter(None, (self.interview, self.second)):
+                interview.weigh(closed)
 
-def detections(detector: Detector, image: Image.Image, names: Sequence[str]) -> dict[str, Detection]:
-    """For those of the names that the detector knows."""
-    labels = {name: label for name in names if (label := label_for(name, detector.classes))}
-    wanted = sorted(set(labels.values()))
-    if not wanted:
-        return {}
-    found = dict(zip(wanted, detector.find(image, wanted), strict=True))
-    return {name: _detection(label, found[label], detector.cut) for name, label in labels.items()}
+    def _part(self, edges: Edges) -> "Witness":
+        if edges not in self._parts:
+            left, top, right, bottom = (
+                round(edge * side) for edge, side in zip(edges, self.image.size * 2, strict=True)
+            )
+            image = self.image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+            self._parts[edges] = replace(self, image=image, edges=edges)
+        return self._parts[edges]
 
 
 def label_for(name: str, classes: Sequence[str] | None) -> str | None:
     """The class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
 
     Nearness in meaning will not do: it takes a bathroom for a toilet, and then denies the bathroom.
+    Nor is a part of something, such as a "truck's bed", of its last word's class.
     """
+    if "'s " in name:
+        return None
     if classes is None:
         return name
     words = name.split()
@@ -196,9 +321,36 @@ def label_for(name: str, classes: Sequence[str] | None) -> str | None:
     return None
 
 
-def _detection(label: str, boxes: list[Box], cut: float) -> Detection:
-    best = max((box["score"] for box in boxes), default=0.0)
-    return Detection(label, [box for box in boxes if box["score"] >= cut], _logit(best) - _logit(cut))
+def _detect(detector: Detector, image: Image.Image, name: str, within: Edges) -> Detection | None:
+    label = label_for(name, detector.classes)
+    if label is None:
+        return None
+    found = detector.find(image, [label])[0]
+    best = max((box["score"] for box in found), default=0.0)
+    corner, size = np.tile(within[:2], 2), np.tile(np.subtract(within[2:], within[:2]), 2)
+    sure = [box for box in found if box["score"] >= detector.cut]
+    boxes: list[Box] = [{**box, "edges": (corner + size * box["edges"]).round(4).tolist()} for box in sure]
+    logit = _logit(best) - _logit(detector.cut)
+    return Detection(label, boxes, logit if label == name else min(logit, 0.0))
+
+
+def _tiling(width: int, height: int) -> list[Edges]:
+    """A row or column of tiles for a long image, four for a large one, and none for any other."""
+    ratio = max(width, height) / min(width, height)
+    if ratio >= WIDE:
+        count = min(math.ceil(ratio), MOST_TILES)
+        columns, rows = (count, 1) if width > height else (1, count)
+    elif max(width, height) >= LARGE_SIDE:
+        columns = rows = 2
+    else:
+        return []
+    return [(left, top, right, bottom) for (left, right), (top, bottom) in product(_strips(columns), _strips(rows))]
+
+
+def _strips(count: int) -> list[tuple[float, float]]:
+    """Where each of some equal, overlapping strips starts and ends."""
+    size = 1 / (count - (count - 1) * TILE_OVERLAP)
+    return [(start, start + size) for start in np.linspace(0, 1 - size, count).tolist()]
 
 
 def _logit(score: float) -> float:

@@ -1,18 +1,15 @@
 """FaithScore's facts (Jing et al., 2024): short statements about a photo, which people labelled true or false."""
 
-from collections.abc import Sequence
-
 from core import check_image
 from core.batch.checks import image_job
 from core.batch.jobs import successes
 from core.errors import InputError
-from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
+from core.evaluation.datasets import DESCRIBE, Dataset, overview
+from core.evaluation.details import LABELS, by_label
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
 from core.rows import Row
-
-LABELS = ("true", "false")
 
 
 def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
@@ -23,11 +20,7 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
 
     rows = _facts(data)
     done = successes(image_job(work, ("image", "answer", "label"), settings, image=data.image).run(rows, data.out))
-    table = {}
-    for label in LABELS:
-        if labelled := [record for record in done if record["inputs"]["label"] == label]:
-            table[label] = _scores(labelled)
-    return overview(rows, done) | {"facts": table}
+    return overview(rows, done) | {"facts": by_label(done)}
 
 
 def _facts(data: Dataset) -> list[Row]:
@@ -40,13 +33,3 @@ def _facts(data: Dataset) -> list[Row]:
     if not facts:
         raise InputError(f"These rows of {data.file.name} have no facts.")
     return [Row(number, cells, data.file) for number, cells in enumerate(facts.values(), 1)]
-
-
-def _scores(done: Sequence[ImageRecord]) -> Figures:
-    outcomes = [record["outcome"] for record in done]
-    return {
-        "rows": len(done),
-        "edited": rate([record["final"] != record["original"] for record in done], done),
-        "edited_or_refuted": rate([outcome not in ("no_fault_found", "not_checked") for outcome in outcomes], done),
-        "not_checked": outcomes.count("not_checked"),
-    }

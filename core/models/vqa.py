@@ -12,18 +12,16 @@ from pathlib import Path
 import numpy as np
 import torch
 from cachetools import LRUCache
-from huggingface_hub import hf_hub_download
 from PIL import Image
-from safetensors import safe_open
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
 from core.errors import ModelError
-from core.models.device import dtype, has_native_bfloat16, inference
-from core.models.downloads import cached_file
+from core.models.device import chosen_dtype, dtype, has_native_bfloat16, inference
+from core.models.downloads import HubFile
 from core.models.roles import Decoding, ModelInfo, Reply, View
-from core.models.weights import Weights, converted
+from core.models.weights import Checkpoint, Weights
 
 MEAN = (0.48145466, 0.4578275, 0.40821073)  # of red, green and blue in CLIP's training images
 DEVIATION = (0.26862954, 0.26130258, 0.27577711)
@@ -43,12 +41,14 @@ class HalfWeights(Weights):
     """Keeps matrices in 16 bits, which halves their memory, and multiplies in the type that is quick on this device."""
 
     def __init__(self, file: Path, prefix: str, config: dict[str, float]) -> None:
-        self.fast = torch.bfloat16 if has_native_bfloat16() else dtype()
+        self.fast = torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else dtype()
         half = torch.bfloat16 if self.fast == torch.float32 else self.fast
-        with safe_open(file, "pt") as stored:
-            ranks = {name: len(stored.get_slice(name).get_shape()) for name in stored.keys()}  # noqa: SIM118
-        wanted = [name for name in ranks if name.startswith(prefix)]
-        tensors = {name: converted(file, name, half if ranks[name] == 2 else torch.float32) for name in wanted}
+        checkpoint = Checkpoint(file)
+        tensors = {}
+        for name in checkpoint.names:
+            if name.startswith(prefix) and not name.startswith(f"{HEAD}.decoder"):
+                is_matrix = name.endswith(".weight") and "norm" not in name.lower() and "patch" not in name
+                tensors[name] = checkpoint.read(name, precision=half if is_matrix else torch.float32)
         super().__init__(tensors, torch.float32, int(config["num_attention_heads"]), config["layer_norm_eps"], half)
 
     def linear(self, name: str, states: Tensor) -> Tensor:
@@ -95,7 +95,7 @@ class Blip:
         states = states[0, np.cumsum([len(answer) for answer in answers]) - 1]
         states = functional.gelu(text.linear(f"{HEAD}.transform.dense", states)).float()
         states = text.norm(f"{HEAD}.transform.LayerNorm", states)
-        vocabulary = text[f"{DECODER}.embeddings.word_embeddings.weight"].to(text.fast)
+        vocabulary = text[f"{DECODER}.embeddings.word_embeddings.weight"].to(text.fast)  # the head shares them
         return functional.linear(states.to(text.fast), vocabulary).float() + text[f"{HEAD}.bias"]
 
     def _encode(self, image: Image.Image) -> Tensor:
@@ -176,4 +176,4 @@ class BlipView(View):
 def _file(name: str, file: str) -> Path:
     if Path(name).is_dir():
         return Path(name, file)
-    return cached_file(name, file) or Path(hf_hub_download(name, file))
+    return HubFile(name, file).cached() or HubFile(name, file).fetch()

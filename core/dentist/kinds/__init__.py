@@ -1,14 +1,17 @@
 """The kinds of claim. Each is a subclass of `SubQuestion` in a file of its own, and is named once, in `KINDS`."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from core.dentist.kinds.clause import Clause
 from core.dentist.kinds.colour import Colour
 from core.dentist.kinds.count import Count
+from core.dentist.kinds.denial import Denial
 from core.dentist.kinds.option import ChosenOption
-from core.dentist.kinds.position import Position
 from core.dentist.kinds.short_answer import ShortAnswer
 from core.dentist.kinds.thing import Thing
+from core.dentist.kinds.writing import Writing
 from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.mentions import ParsedAnswer
 from core.dentist.sub_questions import SubQuestion
@@ -18,15 +21,25 @@ from core.english.sentences import Span
 from core.records.dentist import Check
 
 # Of two kinds that ask the same question, or edit the same words, the earlier one decides.
-KINDS: tuple[type[SubQuestion], ...] = (YesOrNo, ChosenOption, Colour, Count, Thing, Position, ShortAnswer)
+KINDS: tuple[type[SubQuestion], ...] = (
+    YesOrNo,
+    ChosenOption,
+    Colour,
+    Count,
+    Thing,
+    Denial,
+    Writing,
+    ShortAnswer,
+    Clause,
+)
 
 
 def find(answer: ParsedAnswer) -> list[SubQuestion]:
-    """One sub-question for each claim, however often the answer repeats it, in the order of the text."""
+    """One sub-question for each claim, however often the answer repeats it, in the order in which their words end."""
     found: list[SubQuestion] = []
     for kind in KINDS:
         found += kind.find(answer, tuple(found))
-    return sorted(_merged(found), key=lambda asked: asked.spans[0][0] if asked.spans else 0)
+    return sorted(_merged(found), key=lambda asked: asked.spans[0][1] if asked.spans else math.inf)
 
 
 def understood(text: str, question: str, passage: Span) -> SubQuestion:
@@ -47,9 +60,8 @@ def mend(answer: ParsedAnswer, checks: Sequence[Check]) -> list[Edit]:
 
 
 def _merged(found: Iterable[SubQuestion]) -> list[SubQuestion]:
-    by_text: dict[str, SubQuestion] = {}
+    once: dict[tuple[str, bool | None], SubQuestion] = {}
     for asked in found:
-        first = by_text.setdefault(asked.text, asked)
-        if asked.claims_yes == first.claims_yes:
-            by_text[asked.text] = replace(first, spans=tuple(dict.fromkeys(first.spans + asked.spans)))
-    return list(by_text.values())
+        first = once.setdefault(asked.key, asked)
+        once[asked.key] = replace(first, spans=tuple(dict.fromkeys(first.spans + asked.spans)))
+    return list(once.values())

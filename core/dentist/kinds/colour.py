@@ -1,22 +1,20 @@
-"""An object's colour. It is replaced if the open question gives another, and a second source agrees."""
+"""An object's colour. It is true if any such object has it, and is replaced only by one that both models give."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from core.dentist import existence
-from core.dentist.colours import COLOURS, colours_in, overlap, share_of
-from core.dentist.kinds.thing import corrected_places
+from core.dentist.existence import COLOURS, colours_in, overlap
+from core.dentist.kinds.thing import corrected_places, is_seen_close_up
 from core.dentist.mentions import Mention, Parsed, ParsedAnswer, respelt, written_like
-from core.dentist.sub_questions import CLEARLY_PREFERRED, Place, SubQuestion, against, settled
-from core.dentist.witness import Witness
+from core.dentist.sub_questions import Place, SubQuestion, settled, who_said
+from core.dentist.witness import MODEL, VQA, Witness
 from core.english.answers import plain_words
 from core.english.edits import Edit
 from core.english.sentences import Span
 from core.english.words import FINITE, Word, at, lemma, with_article
 from core.records.dentist import Check
-
-PIXEL_RATIO = 2.0  # times as many pixels as the claimed colour has
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,8 @@ class Colour(SubQuestion):
 
     @classmethod
     def of(cls, name: str, colour: str, span: Place) -> "Colour":
-        return cls(existence.question_about(f"{colour} {name}"), name, (span,), colour=colour)
+        text = existence.question_about(f"{colour} {name}")
+        return cls(text, name, (span,), presupposes=(existence.question_about(name),), colour=colour)
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
@@ -52,20 +51,27 @@ class Colour(SubQuestion):
 
     def judge(self, witness: Witness) -> Check:
         name = self.about
-        check = self.also_openly(witness, f"What color {existence.be(name)} the {name}?")  # the models' own spelling
-        # "The orange is green" gives one colour.
-        other = " and ".join(colour for colour in colours_in(check["open_answer"]) if colour not in name.split())
-        if not other:
+        check = self.with_closer_look(witness)
+        check["boxes"] = witness.boxes(name)
+        if check["verdict"] == "supported":
             return check
-        if overlap(self.colour, other):
-            return settled(check, "supported", "Asked openly, the model says the same.")
-        preference = witness.preference(existence.question_about(f"{other} {name}"), self.text)
-        # Both colours may be right: of two cars, or of a bike and its handles. Only the pixels can rule one out.
-        may_be_both = check["verdict"] == "supported"
-        claimed, offered = (share_of(colour, witness.image, check["boxes"]) for colour in (self.colour, other))
-        if may_be_both and preference >= CLEARLY_PREFERRED and offered > PIXEL_RATIO * claimed:
-            return settled(check, "refuted", f'Asked openly, the model says "{other}", and the pixels agree.', other)
-        return against(check, other, preference, may_replace=not may_be_both)
+        if is_seen_close_up(witness, name, self.text):
+            return settled(check, "unsure", f"{self.testimony(witness).account}, but close up {VQA} sees that colour.")
+        check["open_question"] = f"What color {existence.be(name)} the {name}?"  # the models' own spelling
+        replies = witness.openly(check["open_question"])
+        check["open_answer"] = replies[MODEL]
+        # "The orange is green" gives one colour.
+        named = {who: [one for one in colours_in(reply) if one not in name.split()] for who, reply in replies.items()}
+        says = {who: " and ".join(colours) for who, colours in named.items() if colours}
+        if not says:
+            return check
+        reason = f"Asked for its colour, {who_said(says)}.".replace(", The", ", the")
+        if any(overlap(self.colour, other) for other in says.values()):
+            return settled(check, "unsure", f"{self.testimony(witness).account}, but a{reason[1:]}")
+        other = says.get(VQA, "")
+        if other == says.get(MODEL) and witness.weigh(existence.question_about(f"{other} {name}")).is_yes:
+            return settled(check, "refuted", reason, other if check["verdict"] == "refuted" else "")
+        return check
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:

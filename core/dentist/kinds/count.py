@@ -1,4 +1,4 @@
-"""How many of an object there are. A number is replaced only if the model and the detector count the same."""
+"""How many of an object there are. A number is replaced only by one that two witnesses give."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from core.dentist import existence
 from core.dentist.kinds.thing import corrected_places
 from core.dentist.mentions import Mention, Parsed, ParsedAnswer, respelt
-from core.dentist.sub_questions import Place, SubQuestion, settled
-from core.dentist.witness import Witness
+from core.dentist.sub_questions import Place, SubQuestion, settled, who_said
+from core.dentist.witness import DETECTOR, MODEL, Witness
 from core.english.answers import plain_words
 from core.english.edits import Edit
 from core.english.sentences import Span
@@ -30,7 +30,7 @@ class Count(SubQuestion):
         text = f"Are there {in_letters(count)} {plural(name)} in the image?"
         if count == 1:
             text = f"Is there only one {name} in the image?"
-        return cls(text, name, (span,), presupposes=(name,), count=count, is_total=is_total)
+        return cls(text, name, (span,), presupposes=(existence.question_about(name),), count=count, is_total=is_total)
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
@@ -51,20 +51,35 @@ class Count(SubQuestion):
             return replace(cls.of(name, count, (passage.start, passage.end), is_total=False), text=text)
         return None
 
+    @property
+    def closed_questions(self) -> tuple[str, ...]:
+        return ()
+
     def judge(self, witness: Witness) -> Check:
-        check = self.also_openly(witness, f"How many {plural(self.about)} are there?")
-        by_model = next(filter(None, map(number_in, plain_words(check["open_answer"]))), 0)
-        counts = {who: count for who, count in (("model", by_model), ("detector", len(check["boxes"]))) if count}
+        """Each witness counts for itself. A claim that any of them disputes gets no tick."""
+        question = f"How many {plural(self.about)} are there?"
+        replies = witness.openly(question)
+        counts = {who: next(filter(None, map(number_in, plain_words(reply))), 0) for who, reply in replies.items()}
+        detection = witness.detection(self.about)
+        found = len(witness.boxes(self.about))
+        if detection and (found <= self.count or detection.label == self.about):  # of more people, two may be men
+            counts[DETECTOR] = found
+        counts = {who: count for who, count in counts.items() if count}
         if not counts:
-            return check
-        if check["boxes"]:
+            return super().judge(witness)
+        reason = who_said({who: str(count) for who, count in counts.items()}, "count") + "."
+        check = self.check("unsure", reason)
+        check.update({"open_question": question, "open_answer": replies[MODEL], "boxes": witness.boxes(self.about)})
+        if DETECTOR in counts:
             check["witness"] = "detector"
-        reason = " and ".join(f"the {who} counts {count}" for who, count in counts.items()).capitalize() + "."
-        if self.count in counts.values():
+        others = [count for count in counts.values() if count != self.count]
+        if not others:
             return settled(check, "supported", reason)
-        if min(counts.values()) > self.count and not self.is_total:
-            return settled(check, "unsure", reason)
-        return settled(check, "refuted", reason, str(by_model) if by_model == len(check["boxes"]) else "")
+        if 2 * len(others) < len(counts):
+            return check
+        is_agreed = len(others) == len(counts) > 1 and len(set(others)) == 1
+        may_replace = is_agreed and (self.is_total or others[0] < self.count)
+        return settled(check, "refuted", reason, str(others[0]) if may_replace else "")
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:

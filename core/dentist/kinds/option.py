@@ -1,19 +1,20 @@
 """A choice among lettered options. A small model denies every option, so only their order tells anything."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from core.dentist.calibration import for_claim
 from core.dentist.kinds.short_answer import is_right_answer
 from core.dentist.mentions import ParsedAnswer
 from core.dentist.quick.conclusion import as_choice
 from core.dentist.sub_questions import SubQuestion, Thresholds
-from core.dentist.witness import Testimony, Witness
+from core.dentist.witness import MODEL, UNDECIDED, VQA, Testimony, Witness
 from core.english import answers
 from core.english.edits import Edit
 from core.english.sentences import sentences
 from core.records.dentist import Check
 
-CUTS = Thresholds(edit=0.25, doubt=0.45)  # against the likeliest other option
+AGAINST = "to this option rather than the others"
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,22 @@ class ChosenOption(SubQuestion):
             others = tuple(other for other in texts.values() if other != text)
             yield cls(text, letter, spans, claims_yes=letter == chosen, others=others)
 
-    @property
-    def sought(self) -> str:
-        return ""
+    def thresholds(self, testimony: Testimony) -> Thresholds:
+        return Thresholds(strong=0.25, doubt=0.45)  # against the likeliest other option
 
     def judge(self, witness: Witness) -> Check:
-        evidence = witness.weigh(self.text)
-        if evidence.logit is not None:
-            likeliest = max((witness.weigh(other).logit or 0.0 for other in self.others), default=0.0)
-            evidence = replace(evidence, logit=evidence.logit - likeliest)
-        return self.by_chance(evidence, CUTS)
-
-    def explain(self, evidence: Testimony, of_yes: float) -> str:
-        return f"Against the likeliest other option, the model's replies give this one a chance of {of_yes:.0%}."
+        """The model's ranking gives the chance. The second model's must agree with it, for an edit or a tick."""
+        own = witness.logits(self.text)
+        reply = witness.interview.weigh([self.text])[0]
+        if MODEL not in own:
+            return self.by_chance(Testimony(reply.text))
+        others = [witness.logits(other) for other in self.others]
+        leads = {who: own[who] - max((other.get(who, 0.0) for other in others), default=0.0) for who in own}
+        sides = {who: None if abs(lead) < UNDECIDED else lead > 0 for who, lead in leads.items()}
+        logit = for_claim(witness.calibration, leads[MODEL]) - for_claim(witness.calibration, 0.0)
+        check = self.by_chance(Testimony(reply.text, logit, sides, reply.logit is not None, where=AGAINST))
+        check["strong"] = check["strong"] and VQA in leads and (leads[VQA] > 0) == (leads[MODEL] > 0)
+        return check
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.dentist.mentions import ParsedAnswer, written_like
-from core.dentist.sub_questions import SubQuestion, against, settled
-from core.dentist.witness import Witness
+from core.dentist.sub_questions import SubQuestion, settled, who_said
+from core.dentist.witness import MODEL, Witness
 from core.english.answers import plain_words
 from core.english.edits import Edit
+from core.english.words import number_in
 from core.records.dentist import Check
 
 LONGEST = 4  # words; a longer reply cannot stand in for a short answer
+CLEARLY_PREFERRED = 1.0  # logits by which the model must favour other words, when asked yes or no of each
 
 
 @dataclass(frozen=True)
@@ -24,15 +26,26 @@ class ShortAnswer(SubQuestion):
             text = is_right_answer(answer.question, answer.text)
             yield cls(text, spans=(answer.whole,), question=answer.question, value=answer.text)
 
+    @property
+    def closed_questions(self) -> tuple[str, ...]:
+        return ()
+
     def judge(self, witness: Witness) -> Check:
-        check = self.also_openly(witness, self.question)
-        other = check["open_answer"].rstrip(".")
-        if not other or len(plain_words(other)) > LONGEST:
+        """Each model is asked the user's question. Only words that both give can take the answer's place."""
+        replies = witness.openly(self.question)
+        says = {who: reply.rstrip(".") for who, reply in replies.items() if 0 < len(plain_words(reply)) <= LONGEST}
+        others = [words for words in says.values() if not _is_same(words, self.value)]
+        reason = who_said({who: f'"{words.lower()}"' for who, words in says.items()}) + "."
+        check = self.check("unsure", reason if says else "No model gave a short answer.")
+        check["open_question"], check["open_answer"] = self.question, replies[MODEL]
+        if not others:
+            return settled(check, "supported", reason) if says else check
+        # Other words may mean the same, so the model is asked about the answer's own too.
+        logits = [witness.logits(is_right_answer(self.question, words)).get(MODEL) for words in (self.value, others[0])]
+        if len(others) < len(says) or logits[0] is None or logits[1] is None or logits[1] <= logits[0]:
             return check
-        claimed, offered = set(plain_words(self.value)), set(plain_words(other))
-        if claimed <= offered or offered <= claimed:
-            return settled(check, "supported", "Asked openly, the model says the same.")
-        return against(check, other, witness.preference(is_right_answer(self.question, other), self.text))
+        is_agreed = len(others) == 2 and _is_same(*others) and logits[1] - logits[0] >= CLEARLY_PREFERRED
+        return settled(check, "refuted", reason, others[0] if is_agreed else "")
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
@@ -47,3 +60,8 @@ def whole_answer(answer: ParsedAnswer, check: Check) -> Edit:
 
 def is_right_answer(question: str, answer: str) -> str:
     return f'Is "{" ".join(answer.split()).rstrip(".")}" the right answer to "{" ".join(question.split())}"?'
+
+
+def _is_same(one: str, other: str) -> bool:
+    first, second = ({number_in(word) or word.removesuffix("s") for word in plain_words(text)} for text in (one, other))
+    return first <= second or second <= first

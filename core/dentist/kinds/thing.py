@@ -5,24 +5,29 @@ subject is absent. Anywhere else the words stay, and are marked.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.dentist import existence
 from core.dentist.calibration import sigmoid
+from core.dentist.kinds.clause import is_there
 from core.dentist.kinds.short_answer import whole_answer
-from core.dentist.lists import Item, Series, series_in, shortened
+from core.dentist.kinds.yes_or_no import YesOrNo
+from core.dentist.lists import Item, Series, clauses_in, series_in, shortened
 from core.dentist.mentions import REFERS_BACK, Mention, Parsed, ParsedAnswer
-from core.dentist.sub_questions import BY_MODEL, SubQuestion, Thresholds
-from core.dentist.witness import Witness
+from core.dentist.sub_questions import SubQuestion, Thresholds, settled
+from core.dentist.witness import VQA, Testimony, Witness
 from core.english.answers import yes_or_no
 from core.english.edits import Edit, removal, sentence_removals, shifted
 from core.english.sentences import Span, capitalised
 from core.english.words import FINITE, at, lemma
+from core.models.roles import Box
 from core.records.dentist import Check
 
-BY_BOTH = Thresholds(edit=0.35, doubt=0.5)  # an object that the detector looked for too
-SURE = 0.75  # the chance, by the model alone, from which the detector can only get an object marked
-JOINS_CLAUSES = ("and", "but", "while", "as", ";")
+BY_ALL = Thresholds(strong=0.15, doubt=0.3, support=0.4)
+UNDETECTABLE = Thresholds(strong=0.05, doubt=0.12, support=0.35)  # both models deny many a true floor and street
+BY_MODEL_AND_DETECTOR = Thresholds(strong=0.35, doubt=0.5)
+SMALL = 0.03  # of the image; the models overlook an object whose box is smaller
+SURE = 0.75  # the chance, by the two models, from which the detector can only get an object marked
 # Verbs that say something without their place, as "is placed" and "is looking" do not.
 COMPLETE_VERBS = ("sit", "stand", "sleep", "rest", "walk", "run", "fly", "graze", "play", "park", "pose", "wait")
 
@@ -33,23 +38,43 @@ Reword = Callable[[Parsed, range, str], list[Edit]]
 @dataclass(frozen=True)
 class Thing(SubQuestion):
     kind = "object"
-    is_premise = True
+
+    in_phrase: str = ""
+    """The question about the words around it, where those may change what it means."""
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
         for sentence in answer.sentences:
             for mention in sentence.mentions:
-                yield cls(existence.question_about(mention.name), mention.name, (sentence.place(mention.named),))
+                text = existence.question_about(mention.name)
+                yield cls(text, mention.name, (sentence.place(mention.named),), in_phrase=_in_phrase(sentence, mention))
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
         name = existence.sought(text)
         return cls(text, name, ((passage.start, passage.end),)) if name else None
 
+    @property
+    def sought(self) -> str:
+        return self.about
+
+    def thresholds(self, testimony: Testimony) -> Thresholds:
+        if testimony.has_second_model:
+            return BY_ALL if testimony.detection else UNDETECTABLE
+        return BY_MODEL_AND_DETECTOR if testimony.detection else super().thresholds(testimony)
+
     def judge(self, witness: Witness) -> Check:
-        evidence = witness.weigh(self.text, self.about)
-        check = self.by_chance(evidence, BY_BOTH if evidence.detection else BY_MODEL)
-        if sigmoid(witness.weigh(self.text).logit or 0.0) >= SURE:  # the detector misses a teddy that is called a bear
+        check = self.with_closer_look(witness)
+        if check["verdict"] != "refuted":
+            return check
+        if self.in_phrase and (in_phrase := witness.weigh(self.in_phrase)).is_yes:
+            asked = replace(self, text=self.in_phrase)
+            return asked.by_chance(in_phrase)
+        if any(_area(box) < SMALL for box in check["boxes"]) and is_seen_close_up(witness, self.about, self.text):
+            return settled(check, "unsure", f"{self.testimony(witness).account}, and close up {VQA} sees it too.")
+        if (
+            sigmoid(witness.weigh(self.text, self.about, may_detect=False).logit or 0.0) >= SURE
+        ):  # it misses a teddy that is called a bear
             check["strong"] = False
         return check
 
@@ -58,6 +83,30 @@ class Thing(SubQuestion):
         refuted = [check for check in cls.among(checks) if check["strong"]]
         absent = {check["about"] for check in refuted if not any(_saves(other, check) for other in checks)}
         return edits + removals(answer.text, answer.sentences, absent)
+
+
+def is_seen_close_up(witness: Witness, name: str, question: str) -> bool:
+    """Whether the second model says yes of any box that the detector draws around such an object."""
+    return any((crop.weigh([question])[0].logit or 0.0) > 0 for crop in witness.crops(name))
+
+
+def _area(box: Box) -> float:
+    left, top, right, bottom = box["edges"]
+    return (right - left) * (bottom - top)
+
+
+def _in_phrase(sentence: Parsed, mention: Mention) -> str:
+    """A bare noun is read with what leads up to it, and any noun with what follows with no article between."""
+    words, phrase = sentence.words, mention.phrase
+    first, stop = phrase.first, phrase.stop
+    earlier = [one.phrase for one in sentence.mentions if one.phrase.stop < first]
+    if earlier and first - earlier[-1].stop == 1 and words[first - 1].is_("VBG", "IN"):
+        first = earlier[-1].first
+    if at(words, stop).lower in ("up", "down", "out", "off") and at(words, stop + 1).is_("NN"):
+        stop += 2
+    elif at(words, stop).is_("VBG") and at(words, stop + 1).is_(".", ",", "CC", *FINITE):
+        stop += 1
+    return "" if (first, stop) == (phrase.first, phrase.stop) else is_there(words[first:stop])
 
 
 def corrected_places(
@@ -87,29 +136,19 @@ def _saves(other: Check, refuted: Check) -> bool:
     """Whether another check leaves room for such a thing, so that only its wording may be at fault."""
     if _head(other) != _head(refuted):
         return False
-    if other["kind"] == "object":
+    if other["kind"] == Thing.kind:
         return not other["strong"]
-    # A model that denies "a shirt" and affirms "a blue shirt" has not refuted it.
-    can_outweigh = other["kind"] == "answer" or (other["kind"] == "colour" and refuted["witness"] == "model")
-    return can_outweigh and bool(yes_or_no(other["answer"]))
+    return other["kind"] == YesOrNo.kind and bool(yes_or_no(other["answer"]))
 
 
 def _head(check: Check) -> str:
     return check["about"].rpartition(" ")[2]
 
 
-@dataclass(frozen=True)
-class WordRange:
-    """The words from `first` up to but not including `stop`."""
-
-    first: int
-    stop: int
-
-
 def removals(answer: str, parsed: Sequence[Parsed], absent: Collection[str]) -> list[Edit]:
     """Scenery, a part or a guess is never removed, nor is a thing that was asked for by a misleading name."""
     mentions = [mention for sentence in parsed for mention in sentence.mentions]
-    things = {mention.name for mention in mentions if mention.is_thing and mention.is_fairly_named}
+    things = {mention.name for mention in mentions if mention.is_thing and not mention.is_proper}
     absent = things.intersection(absent)
     edits = []
     gone = []
@@ -145,10 +184,7 @@ class Editor:
         self.words = sentence.words
         self.absent = absent
         self.series = series_in(sentence)
-        self.end = len(self.words)
-        while self.end and self.words[self.end - 1].is_("."):
-            self.end -= 1
-        self.clauses = self._clauses()
+        self.clauses = clauses_in(sentence)
 
     def is_about_the_absent(self) -> bool:
         """Whether every clause has an absent subject, or a pronoun for one."""
@@ -164,7 +200,7 @@ class Editor:
                 edits += self._without_clause(number)
                 continue
             for series in self.series:
-                if clause.first <= series.first < clause.stop:
+                if clause.start <= series.first < clause.stop:
                     edits += self._without(series, clause)
         return edits
 
@@ -174,32 +210,16 @@ class Editor:
     def _kept(self, series: Series) -> list[Item]:
         return [item for item in series.items if not self._is_absent(item.mention)]
 
-    def _loses_a_thing(self, cut: WordRange) -> bool:
-        inside = [mention for mention in self.sentence.mentions if cut.first <= mention.phrase.first < cut.stop]
+    def _loses_a_thing(self, cut: range) -> bool:
+        inside = [mention for mention in self.sentence.mentions if cut.start <= mention.phrase.first < cut.stop]
         return any(mention.is_thing and not self._is_absent(mention) for mention in inside)
 
-    def _clauses(self) -> list[WordRange]:
-        """Stretches with a subject and a verb of their own. The comma and conjunction between two are in neither."""
-        words = self.words
-        subjects = {series.first: series.stop for series in self.series}
-        clauses = []
-        first = 0
-        for number, word in enumerate(words[: self.end]):
-            start = number + 1
-            if word.lower not in JOINS_CLAUSES or not any(one.is_(*FINITE) for one in words[first:number]):
-                continue
-            verb = start + 1 if at(words, start).tag in ("EX", "PRP") else subjects.get(start)
-            if verb and at(words, verb).is_(*FINITE):
-                clauses.append(WordRange(first, number - (words[number - 1].text == ",")))
-                first = start
-        return [*clauses, WordRange(first, self.end)]
+    def _has_pronoun(self, clause: range) -> bool:
+        return any(word.is_("PRP") for word in self.words[clause.start : clause.stop])
 
-    def _has_pronoun(self, clause: WordRange) -> bool:
-        return any(word.is_("PRP") for word in self.words[clause.first : clause.stop])
-
-    def _has_absent_subject(self, clause: WordRange) -> bool:
+    def _has_absent_subject(self, clause: range) -> bool:
         """Its first thing is absent, and either is its subject, or is all that "there is" or "the photo shows"."""
-        named = [one for one in self.series if clause.first <= one.first < clause.stop and one.items[0].mention]
+        named = [one for one in self.series if clause.start <= one.first < clause.stop and one.items[0].mention]
         lead_in = self._lead_in(clause)
         series = next((one for one in named if one.first >= lead_in), None)
         if series is None or self._kept(series):
@@ -212,7 +232,7 @@ class Editor:
         )
         return is_shown and not self._loses_a_thing(clause)
 
-    def _lists_more(self, series: Series, clause: WordRange) -> bool:
+    def _lists_more(self, series: Series, clause: range) -> bool:
         """Whether the subject may go on, as in "a cat on a mat and a dog are asleep"."""
         for word in self.words[series.stop : clause.stop]:
             if word.is_(*FINITE):
@@ -221,29 +241,29 @@ class Editor:
                 return True
         return False
 
-    def _lead_in(self, clause: WordRange) -> int:
+    def _lead_in(self, clause: range) -> int:
         """Where the clause begins, after any "In the background," or "Also,"."""
-        if not at(self.words, clause.first).is_("IN", "TO", "RB"):
-            return clause.first
-        for number in range(clause.first, clause.stop):
+        if not at(self.words, clause.start).is_("IN", "TO", "RB"):
+            return clause.start
+        for number in range(clause.start, clause.stop):
             if self.words[number].is_(*FINITE):
                 break
             if self.words[number].text == ",":
                 return number + 1
-        return clause.first
+        return clause.start
 
     def _without_clause(self, number: int) -> list[Edit]:
         later = self.clauses[number + 1 :]
         if any(map(self._has_pronoun, later)):
             return []
         if number > 0:
-            return [self._removal(WordRange(self.clauses[number - 1].stop, self.clauses[number].stop))]
+            return [self._removal(range(self.clauses[number - 1].stop, self.clauses[number].stop))]
         if not later or self._has_absent_subject(later[0]):
             return []
-        opening = self.words[later[0].first]
+        opening = self.words[later[0].start]
         return [Edit(start=self.words[0].start, end=opening.end, text=capitalised(opening.text))]
 
-    def _without(self, series: Series, clause: WordRange) -> list[Edit]:
+    def _without(self, series: Series, clause: range) -> list[Edit]:
         kept = self._kept(series)
         if len(kept) == len(series.items):
             return []
@@ -251,13 +271,13 @@ class Editor:
             return shortened(self.sentence, series, kept)
         first = self._start_of_phrase(series)
         stop = self._end_of_phrase(series, clause)
-        if first is None or stop is None or first <= clause.first or self._loses_a_thing(WordRange(first, stop)):
+        if first is None or stop is None or first <= clause.start or self._loses_a_thing(range(first, stop)):
             return []
         if at(self.words, first - 1).text == ",":
             first -= 1
             if at(self.words, stop).text == "," and at(self.words, stop + 1).is_(*FINITE):
                 stop += 1  # an aside between a subject and its verb takes both of its commas along
-        return [self._removal(WordRange(first, stop))]
+        return [self._removal(range(first, stop))]
 
     def _start_of_phrase(self, series: Series) -> int | None:
         """Where "next to a bench" or "holding a racket" starts, if the sentence stands without it."""
@@ -276,10 +296,10 @@ class Editor:
         before = at(words, first - 1)
         return first if first < series.first and (before.is_("NN") or before.text == ",") else None
 
-    def _end_of_phrase(self, series: Series, clause: WordRange) -> int | None:
+    def _end_of_phrase(self, series: Series, clause: range) -> int | None:
         """The phrase takes along what follows, which may be about its thing, up to a comma or the main verb."""
         words = self.words
-        has_verb = any(word.is_(*FINITE) for word in words[clause.first : series.first])
+        has_verb = any(word.is_(*FINITE) for word in words[clause.start : series.first])
         for number in range(series.stop, clause.stop):
             word = words[number]
             if word.is_("CC", ":", "(", ")"):
@@ -291,6 +311,6 @@ class Editor:
                 return number if following.is_(*FINITE) or following.lower in ("with", "while", "and") else None
         return clause.stop
 
-    def _removal(self, cut: WordRange) -> Edit:
+    def _removal(self, cut: range) -> Edit:
         """With the space before it."""
-        return removal(self.words[cut.first - 1].end, self.words[cut.stop - 1].end)
+        return removal(self.words[cut.start - 1].end, self.words[cut.stop - 1].end)

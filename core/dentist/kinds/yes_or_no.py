@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from core.dentist import existence
 from core.dentist.mentions import REFERS_BACK, ParsedAnswer
 from core.dentist.sub_questions import SubQuestion, Thresholds
-from core.dentist.witness import Witness
+from core.dentist.witness import Testimony, Witness
 from core.english import answers
 from core.english.edits import Edit, sentence_removals
 from core.english.sentences import Span, sentences
 from core.records.dentist import Check
 from core.records.outcome import touches
-
-CUTS = Thresholds(edit=0.4, doubt=0.5)  # it has no sentence around it for an edit to harm
 
 
 @dataclass(frozen=True)
@@ -25,9 +23,13 @@ class YesOrNo(SubQuestion):
         question = answer.question
         says_yes = answers.yes_or_no(answer.text, question) if answers.is_yes_or_no_question(question) else None
         if says_yes is not None:
-            where = answers.yes_or_no_word(answer.text) or sentences(answer.text)[0]
+            every = sentences(answer.text)
+            where = answers.yes_or_no_word(answer.text) or every[0]
+            described = [sentence.span for sentence in answer.sentences]
+            restating = [span for span in every if span not in described and not span.start <= where.start < span.end]
             text = question[: question.find("?") + 1] or question
-            yield cls(text, existence.sought(question), ((where.start, where.end),), says_yes)
+            places = tuple((span.start, span.end) for span in (where, *restating))
+            yield cls(text, existence.sought(question), places, says_yes)
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
@@ -36,10 +38,19 @@ class YesOrNo(SubQuestion):
             return cls(text, name, ((passage.start, passage.end),), answers.yes_or_no(passage.text, question))
         return None
 
+    @property
+    def sought(self) -> str:
+        return self.about
+
+    def testimony(self, witness: Witness) -> Testimony:
+        is_alone = not (witness.vqa or witness.detection(self.about))
+        return witness.weigh_against_blank(self.text) if is_alone else super().testimony(witness)
+
+    def thresholds(self, testimony: Testimony) -> Thresholds:
+        return Thresholds(strong=0.4, doubt=0.5)  # it has no sentence around it for an edit to harm
+
     def judge(self, witness: Witness) -> Check:
-        if witness.detection(self.about):
-            return self.by_chance(witness.weigh(self.text, self.about), CUTS)
-        return self.by_chance(witness.weigh_against_blank(self.text), CUTS)
+        return self.with_closer_look(witness) if self.about else super().judge(witness)
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:

@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from itertools import chain, repeat
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageDraw
 
 from core import ImageSettings, InputError, check_image, records
 from core.dentist import calibration
@@ -13,7 +15,6 @@ from core.dentist.quick.classifier import Classifier
 from core.english.edits import edited
 from core.english.sentences import listed
 from core.models import registry
-from core.models.roles import Reply
 from core.records.outcome import doubts
 from tests.support.needs import ROOT
 from tests.support.scripted import Detector, Subject
@@ -26,10 +27,11 @@ with_fixtures = settings(max_examples=40, suppress_health_check=[HealthCheck.fun
 
 @pytest.fixture
 def run(models, photo):
-    def treat(subject, answer, question=DESCRIBE, detector=None, **options):
-        models.update({"hf:scripted": subject, "hf:detector": detector})
-        chosen = ImageSettings(model="hf:scripted", reviewer="quick", detector=detector and "hf:detector", **options)
-        record = check_image(photo, question, answer, chosen)
+    def treat(subject, answer, question=DESCRIBE, detector=None, vqa=None, image=photo, **options):
+        models.update({"hf:scripted": subject, "hf:detector": detector, "hf:vqa": vqa})
+        witnesses = {"detector": detector and "hf:detector", "vqa": vqa and "hf:vqa"}
+        chosen = ImageSettings(model="hf:scripted", reviewer="quick", **witnesses, **options)
+        record = check_image(image, question, answer, chosen)
         assert edited(record["original"], record["edits"]) == record["final"]
         return record
 
@@ -38,6 +40,21 @@ def run(models, photo):
 
 def claims(record):
     return [(check["kind"], check["about"]) for check in record["rounds"][0]["checks"]]
+
+
+def verdicts(record):
+    return {check["wording"]: check["verdict"] for check in record["rounds"][0]["checks"]}
+
+
+class Zoomed:
+    """Answers as `whole` of the first image that it is shown, and as `closer` of any other."""
+
+    def __init__(self, whole, closer):
+        self.info = whole.info
+        self.views = chain([whole], repeat(closer))
+
+    def look(self, image):
+        return next(self.views)
 
 
 def without(*names):
@@ -57,6 +74,11 @@ def without(*names):
         ("The shelf shows the owner's love of reading.", ["shelf"]),
         ("A dog runs. There is no cat.", ["dog"]),
         ("There are people.", ["person"]),
+        ("The image does not show a fork, so it is hard to say.", []),
+        ("The truck's bed is empty.", ["truck", "truck's bed"]),
+        ("A boy pats a German Shepherd.", ["boy", "german shepherd"]),
+        ("cat\ndog\nsink", ["cat", "dog", "sink"]),
+        ("A woman might be waiting for a bus.", ["woman"]),
     ],
 )
 def test_only_what_is_said_to_be_in_view_is_asked_for(run, answer, objects):
@@ -70,10 +92,18 @@ def test_only_what_is_said_to_be_in_view_is_asked_for(run, answer, objects):
         ("The truck is painted red.", "Is there a red truck in the image?", "red"),
         ("The buses are yellow and parked.", "Is there a yellow bus in the image?", "yellow"),
         ("There is only one bus.", "Is there only one bus in the image?", "one"),
-        ("The cup is on the left of the plate.", "Is there a cup on the left of a plate?", "on the left of"),
+        ("The cup is left of the plate.", "Is the cup left of the plate?", "The cup is left of the plate"),
+        ("A man rides a horse.", "Does a man ride a horse?", "A man rides a horse"),
+        ("Cows grazing in a field", "Are there cows grazing in a field?", "Cows grazing in a field"),
+        ("The image shows a wooden bench.", "Is there a wooden bench?", "The image shows a wooden bench"),
+        ("A boy runs, holding a kite.", "Is there a boy holding a kite?", "holding a kite"),
+        ("A girl sits and holds a cat.", "Does a girl hold a cat?", "holds a cat"),
+        ("In the distance, there is a barn.", "Is there a barn in the distance?", "In the distance, there is a barn"),
+        ("A cat is on a mat, which is torn.", "Is a mat torn?", "is torn"),
+        ("The woman wears a red top.", "Does the woman wear a red top?", "The woman wears a red top"),
     ],
 )
-def test_a_colour_count_or_place_is_checked_however_it_is_worded(run, answer, question, words):
+def test_a_colour_count_or_clause_is_checked_however_it_is_worded(run, answer, question, words):
     spans = {check["question"]: check["spans"] for check in run(Subject(), answer)["rounds"][0]["checks"]}
     assert [answer[start:end] for start, end in spans[question]] == [words]
 
@@ -131,7 +161,7 @@ def test_a_doubt_that_survives_an_edit_leaves_the_answer_partly_corrected(run):
 
 @pytest.mark.parametrize(
     ("logit", "final", "outcome"),
-    [(-5, "A dog.", "corrected"), (-1.5, None, "doubts_remain"), (-0.2, None, "no_fault_found")],
+    [(-5, "A dog.", "corrected"), (-1.5, None, "doubts_remain"), (-0.2, None, "partly_checked")],
 )
 def test_a_claim_is_edited_marked_or_left_by_the_strength_of_the_evidence(run, logit, final, outcome):
     record = run(Subject({"cat": logit}), "A dog and a cat.")
@@ -156,7 +186,7 @@ def test_removing_any_items_of_a_list_leaves_a_list_of_the_others(run, names, pl
 @given(st.lists(st.sampled_from("a the two cat cats dog red white and , . on of is are there with 's it (".split())))
 def test_no_order_of_words_breaks_the_editor_or_adds_a_thing(run, words):
     subject = Subject({"cat": -5, "white": -5, "two": -5}, {"What color": "Red.", "How many": "1"})
-    record = run(subject, " ".join(["A", *words]), detector=Detector(dog=1, cat=0))
+    record = run(subject, " ".join(["A", *words]), detector=Detector(dog=1, cat=0), vqa=subject)
     assert record["stop"] in ("converged", "limit")
     assert record["final"].count("dog") <= words.count("dog")
 
@@ -165,46 +195,136 @@ def test_an_object_stays_if_the_model_affirms_it_with_its_colour(run):
     assert run(without("a shirt"), "A boy in a blue shirt.")["final"] == "A boy in a blue shirt."
 
 
+def seeing(colour, claimed):
+    return Subject({claimed: -5}, {"What color": colour})
+
+
 def test_a_wrong_colour_is_replaced_and_the_next_round_checks_the_new_one(run):
-    record = run(Subject({"white": -1}, {"color is the cup": "It is orange."}), "A white cup stands here.")
-    assert (record["final"], record["outcome"]) == ("An orange cup stands here.", "corrected")
+    record = run(seeing("It is orange.", "white"), "There is a white cup.", vqa=seeing("orange", "white"))
+    assert (record["final"], record["outcome"]) == ("There is an orange cup.", "corrected")
     assert [check["question"] for check in record["rounds"][1]["checks"]] == ["Is there an orange cup in the image?"]
+    assert record["rounds"][0]["checks"][0]["reason"] == "Asked for its colour, the model and BLIP say orange."
+
+
+@pytest.mark.parametrize("vqa", [None, seeing("green", "white"), Subject({"white": -5, "red": -5}, {"What": "red"})])
+def test_a_colour_is_only_marked_unless_both_models_give_and_affirm_the_same_one(run, vqa):
+    record = run(seeing("Red.", "white"), "There is a white cup.", vqa=vqa)
+    assert (record["final"], record["outcome"]) == ("There is a white cup.", "doubts_remain")
 
 
 def test_a_colour_is_not_replaced_by_the_one_beside_it(run):
     answer = "A black with red spotted kite flies."
-    record = run(Subject({"red": -3}, {"What color": "Black."}), answer)
+    record = run(seeing("Black.", "red"), answer, vqa=seeing("black", "red"))
     assert (record["final"], record["outcome"]) == (answer, "doubts_remain")
 
 
-def test_a_colour_is_not_replaced_on_the_open_question_alone(run):
-    record = run(Subject({"white": -2, "red": -2}, {"What color": "Red."}), "A white cup stands here.")
-    assert (record["final"], record["outcome"]) == ("A white cup stands here.", "doubts_remain")
+def test_a_colour_stands_if_any_boxed_object_has_it(run):
+    vqa = Zoomed(seeing("white", "blue"), closer=Subject())
+    record = run(seeing("White.", "blue"), "There is a blue truck.", detector=Detector(truck=2), vqa=vqa)
+    assert (record["final"], record["outcome"]) == ("There is a blue truck.", "partly_checked")
 
 
 @pytest.mark.parametrize(
-    ("other", "final", "outcome"),
-    [("Yellow.", "A white car is parked.", "doubts_remain"), ("Blue.", "A blue car is parked.", "corrected")],
-)
-def test_a_colour_that_the_model_affirms_too_is_replaced_only_by_one_in_the_pixels(run, other, final, outcome):
-    record = run(Subject({"white": 2}, {"What color": other}), "A white car is parked.")
-    assert (record["final"], record["outcome"]) == (final, outcome)
-
-
-@pytest.mark.parametrize(
-    ("answer", "by_model", "by_detector", "final", "outcome"),
+    ("answer", "counts", "final", "outcome"),
     [
-        ("There are two dogs.", "Three.", 3, "There are three dogs.", "corrected"),
-        ("There are two dogs on a rug.", "1", 1, "There is one dog on a rug.", "corrected"),
-        ("There are two dogs.", "4", 3, None, "doubts_remain"),
-        ("There are two dogs.", "2", 3, None, "no_fault_found"),
-        ("Two dogs are barking.", "1", 1, None, "doubts_remain"),
-        ("Two dogs are barking.", "5", 5, None, "no_fault_found"),
+        ("There are two dogs.", ("Three.", "3", 3), "There are three dogs.", "corrected"),
+        ("There are two dogs on a rug.", ("1", "1", 1), "There is one dog on a rug.", "corrected"),
+        ("There are two dogs.", ("2", "2", 2), None, "no_fault_found"),
+        ("There are two dogs.", ("4", "3", 3), None, "doubts_remain"),
+        ("There are two dogs.", ("2", None, 3), None, "doubts_remain"),
+        ("There are two dogs.", ("2", "2", 3), None, "partly_checked"),
+        ("There are two dogs.", ("3", "2", 3), None, "doubts_remain"),
+        ("Two dogs are barking.", ("1", "1", 1), None, "doubts_remain"),
+        ("Two dogs are barking.", ("5", "5", 5), None, "doubts_remain"),
     ],
 )
-def test_a_count_is_replaced_only_if_both_witnesses_agree(run, answer, by_model, by_detector, final, outcome):
-    record = run(Subject(answers={"How many": by_model}), answer, detector=Detector(dog=by_detector))
+def test_a_count_is_ticked_or_replaced_only_if_every_witness_agrees(run, answer, counts, final, outcome):
+    by_model, by_vqa, by_detector = counts
+    vqa = by_vqa and Subject(answers={"How many": by_vqa})
+    record = run(Subject(answers={"How many": by_model}), answer, detector=Detector(dog=by_detector), vqa=vqa)
     assert (record["final"], record["outcome"]) == (final or answer, outcome)
+
+
+def test_a_wrong_action_is_marked_and_not_edited(run):
+    record = run(without("ride"), "A man rides a horse.", vqa=without("ride"))
+    assert (record["final"], record["outcome"]) == ("A man rides a horse.", "doubts_remain")
+    assert verdicts(record) == {"man": "supported", "horse": "supported", "A man rides a horse": "refuted"}
+
+
+@pytest.mark.parametrize(
+    ("by_model", "by_vqa", "said"), [(5, -1, "yes and BLIP says no"), (-1, 8, "no and BLIP says yes")]
+)
+def test_no_tick_is_given_over_a_disagreement(run, by_model, by_vqa, said):
+    record = run(Subject({"ladder": by_model}), "There is a ladder.", vqa=Subject({"ladder": by_vqa}))
+    (check,) = record["rounds"][0]["checks"]
+    assert (check["verdict"], check["chance"] > 0.5) == ("unsure", True)
+    assert check["reason"].startswith(f"The model says {said}, so the claim is")
+
+
+def test_the_second_model_checks_for_a_model_that_gives_no_log_probabilities(run):
+    record = run(Subject({"": "Yes."}), "There is a ladder.", vqa=Subject({"ladder": -9}))
+    assert record["outcome"] == "doubts_remain"
+
+
+@pytest.mark.parametrize(
+    ("answer", "words", "reason"),
+    [
+        ("A dog sleeps, creating a calm atmosphere.", "creating a calm atmosphere", "a mood or a remark"),
+        ("A dog sleeps. It might be dreaming.", "It might be dreaming", "a guess"),
+        ("A boat is moored in Lisbon.", "Lisbon", "a name"),
+        ("A dog sleeps. The dog is not black.", "The dog is not black", "a denial of a detail"),
+        ("There is no cat on the sofa.", "There is no cat on the sofa", "a denial of a detail"),
+    ],
+)
+def test_what_cannot_be_checked_is_shown_so_and_the_answer_is_not_cleared(run, answer, words, reason):
+    record = run(Subject(), answer)
+    (check,) = [check for check in record["rounds"][0]["checks"] if check["verdict"] == "unchecked"]
+    assert (check["wording"], check["reason"]) == (words, reason)
+    assert record["outcome"] in ("partly_checked", "not_checked")
+
+
+@pytest.mark.parametrize(("logit", "outcome"), [(-5, "no_fault_found"), (5, "doubts_remain")])
+@pytest.mark.parametrize("answer", ["There are no dogs or cats.", "- Dog: none", "A dog is not visible."])
+def test_a_denial_is_checked_and_never_edited(run, answer, logit, outcome):
+    record = run(Subject({"dog": logit, "cat": -5}), answer)
+    assert (record["final"], record["outcome"]) == (answer, outcome)
+
+
+def test_every_claim_of_a_long_answer_is_checked_and_a_repeat_once(run):
+    subject = without("harp")
+    answer = " ".join(f"A dog sits {number} metres away. There is a lamp." for number in range(100, 210))
+    record = run(subject, f"{answer} There is a harp.", mark_only=True)
+    assert verdicts(record)["harp"] == "refuted"
+    assert len(subject.asked) == len(set(subject.asked)) > 110
+
+
+def test_an_object_is_asked_for_again_in_its_phrase(run):
+    subject = Subject({"a bicycle in": -5})
+    record = run(subject, "A sign prohibiting bicycles.", detector=Detector(bicycle=0), vqa=subject)
+    assert (record["final"], record["outcome"]) == ("A sign prohibiting bicycles.", "no_fault_found")
+
+
+@pytest.mark.parametrize(("size", "final"), [((3000, 200), "A cup."), ((2000, 1500), "A cup."), ((300, 200), "")])
+def test_a_wide_or_large_image_is_looked_at_in_tiles(run, size, final):
+    subject, vqa = (Zoomed(without("cup", "dog"), closer=without("dog")) for _ in range(2))
+    assert run(subject, "A cup. A dog.", vqa=vqa, image=Image.new("RGB", size))["final"] == final
+
+
+@pytest.mark.parametrize(
+    ("answer", "words", "verdict"),
+    [
+        ('A sign reads "Fresh bread".', "Fresh bread", "supported"),
+        ("The sign says 'Fresh fruit'.", "Fresh fruit", "refuted"),
+        ("A sign shows the number 42.", "42", "supported"),
+        ("A sign shows the number 47.", "47", "refuted"),
+        ('The shop has a "rustic" door.', "rustic", "unsure"),
+    ],
+)
+def test_quoted_words_and_numbers_are_read_from_the_image(run, answer, words, verdict):
+    sign = Image.new("RGB", (480, 240), "white")
+    ImageDraw.Draw(sign).multiline_text((30, 30), "FRESH BREAD\n42", "black", font_size=60)
+    record = run(Subject({"written": -2}), answer, image=sign)
+    assert (verdicts(record)[words], record["final"]) == (verdict, answer)
 
 
 @pytest.mark.parametrize(
@@ -229,8 +349,10 @@ def test_a_yes_or_no_is_joined_to_its_question_and_turned_round_whole(run, logit
         ("What colour is the car?\nA. Blue\nB. Red", "A", "", "B"),
     ],
 )
-def test_a_refuted_short_answer_is_replaced(run, question, answer, reply, final):
-    assert run(Subject({"blue": -5, "Blue": -5}, {"What": reply}), answer, question)["final"] == final
+def test_a_refuted_short_answer_is_replaced_only_if_two_models_give_another(run, question, answer, reply, final):
+    subject = Subject({"blue": -5, "Blue": -5}, {"What": reply})
+    assert run(subject, answer, question, vqa=subject)["final"] == final
+    assert run(subject, answer, question)["final"] == answer
 
 
 @pytest.mark.parametrize(
@@ -244,7 +366,9 @@ def test_a_refuted_short_answer_is_replaced(run, question, answer, reply, final)
 )
 def test_an_option_is_judged_against_the_others(run, wood, steel, final, outcome):
     subject = Subject({'"Wood"': wood, '"Steel"': steel, '"Stone"': -8})
-    record = run(subject, "A", "What is the gate made of?\nA. Wood\nB. Steel\nC. Stone", branch="perception")
+    record = run(
+        subject, "A", "What is the gate made of?\nA. Wood\nB. Steel\nC. Stone", vqa=subject, branch="perception"
+    )
     assert (record["final"], record["outcome"]) == (final, outcome)
 
 
@@ -287,45 +411,19 @@ def test_a_calibration_sees_through_a_habit_of_saying_yes(run, tmp_path):
         run(subject, "Yes.", "Is there a dog?", calibration=file)
 
 
-@pytest.mark.parametrize(
-    ("answer", "steps", "conclusion", "comparison", "final"),
-    [
-        ("4", "Each costs 2, so three cost 6.", "6", "differs", "6"),
-        ("They cost $4.", "Each costs 2, so three cost 6.", "$6", "differs", "They cost $6."),
-        ("They cost $4 in all, as each one is on offer.", "So three cost 6.", "6", "differs", ""),
-        ("In all, the three of them come to six dollars.", "So three cost 6.", "6", "agrees", ""),
-        ("It is a sunny day, and so everyone is outside.", "The road is wet, so rain.", "Rain.", "not_compared", ""),
-        ("It is a sunny day, and there is no rain at all.", "The road is wet, so rain.", "Rain.", "not_compared", ""),
-        ("4", "Each costs 2.", "6", "not_compared", ""),
-        ("The time is 9.", Reply("1. Look.\n2. Think.\n3.", cut_off=True), "3", "not_compared", ""),
-    ],
-)
-def test_an_answer_of_any_length_is_compared_with_the_steps(run, answer, steps, conclusion, comparison, final):
-    subject = Subject(answers={"step by step": steps, "what is the final answer": conclusion})
-    record = run(subject, answer, "What follows?", branch="reasoning")
-    assert (record["rounds"][0]["comparison"], record["final"]) == (comparison, final or answer)
-    unchanged = {"agrees": "no_fault_found", "differs": "doubts_remain", "not_compared": "not_checked"}
-    assert record["outcome"] == ("corrected" if final else unchanged[comparison])
-
-
-def test_questions_are_classified():
-    asked = [DESCRIBE, "Is there a bus in the image?", "Why is the floor wet?", "What should he do next?"]
-    classes = list(map(Classifier(registry.encoder()).classify, asked))
-    assert classes == ["perception", "perception", "reasoning", "reasoning"]
-
-
 def test_a_plain_yes_or_no_imports_no_lexicon_and_no_scikit_learn(photo):
     Classifier(registry.encoder())  # leaves its weights on disk
     program = f"""
 import sys
+from itertools import chain, repeat
 from core import ImageSettings, check_image
 from core.models import registry
 from tests.support.scripted import Detector, Subject
 get, scripted = registry.get, {{"hf:scripted": Subject(), "hf:detector": Detector(dog=1)}}
 registry.get = lambda role, spec, beside=(): scripted.get(spec) or get(role, spec)
-settings = ImageSettings(model="hf:scripted", reviewer="quick", detector="hf:detector")
+settings = ImageSettings(model="hf:scripted", reviewer="quick", detector="hf:detector", vqa=None)
 record = check_image({str(photo)!r}, "Is there a dog?", "Yes, there is a dog in the image.", settings)
-print(record["outcome"], *{{"sklearn", "textblob", "lemminflect"}} & set(sys.modules))
+print(record["outcome"], *{{"sklearn", "textblob", "lemminflect", "rapidocr"}} & set(sys.modules))
 """
     finished = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True)
     assert finished.stdout.split() == ["no_fault_found"]
