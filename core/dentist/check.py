@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import cast, get_args
+from typing import TypeVar, cast, get_args
 
 from PIL.Image import Image
 
@@ -25,10 +25,12 @@ from core.media.image import read_image
 from core.media.limits import require_short
 from core.models import defaults, registry
 from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER, VQA, Role
-from core.models.roles import Decoding, Detector, Reply
+from core.models.roles import Decoding, Model, Reply
 from core.options import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
 from core.records.dentist import Branch, Options
 from core.steps import Noted
+
+M = TypeVar("M")
 
 
 def settled(settings: ImageSettings) -> ImageSettings:
@@ -71,7 +73,8 @@ def prepare(
     yield Started(_fingerprint(source, image), question, _recorded(settings))
 
     model = yield from registry.fetch(MODEL, settings.model)
-    detector = yield from _second_witness(settings.detector)
+    detector = yield from _optional(DETECTOR, settings.detector, "a detector")
+    vqa = yield from _optional(VQA, settings.vqa, "a second model")
     chat = None
     if settings.reviewer == defaults.QUICK:
         registry.release(REVIEWER)
@@ -82,10 +85,8 @@ def prepare(
     start = perf_counter()
     yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
     decoding = Decoding(settings.max_new_tokens, settings.seed)
-    witness = Witness(model, image, decoding, calibration, detector, face_value=settings.paper)
-    if answer:
-        yield Answering(Reply(answer), records.TYPED, perf_counter() - start)
-    else:
+    witness = Witness(model, image, decoding, calibration, detector, face_value=settings.paper, vqa=vqa)
+    if not answer:
         answer = yield from _answer(witness, question, settings, start)
 
     plain = read(answer, question)
@@ -130,14 +131,15 @@ def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fin
     return records.Fingerprint(name="image", sha256=hashlib.sha256(image.tobytes()).hexdigest())
 
 
-def _second_witness(spec: str | None) -> Generator[Step, None, Detector | None]:
+def _optional(role: Role[M], spec: str | None, name: str) -> Generator[Step, None, M | None]:
+    """A witness that cannot load costs a note, and not the check."""
     if spec is None:
-        registry.release(DETECTOR)
+        registry.release(role)
         return None
     try:
-        return (yield from registry.fetch(DETECTOR, spec))
+        return (yield from registry.fetch(role, spec))
     except ModelError as error:
-        yield Noted(f"{error} The check went on without a detector.")
+        yield Noted(f"{error} The check went on without {name}.")
         return None
 
 
@@ -167,7 +169,12 @@ def _sentences(answer: PlainAnswer) -> list[Sentence]:
 
 
 def _ready(case: Case) -> Ready:
-    infos = {"model": case.witness.model.info, "reviewer": case.reviewer.info}
-    if case.witness.detector:
-        infos["detector"] = case.witness.detector.info
-    return Ready(infos, case.witness.calibration)
+    witness = case.witness
+    roles: dict[str, Model | None] = {
+        "model": witness.model,
+        "reviewer": case.reviewer,
+        "detector": witness.detector,
+        "vqa": witness.vqa,
+    }
+    infos = {role: model.info for role, model in roles.items() if model}
+    return Ready(infos, witness.calibration)

@@ -8,6 +8,7 @@ from core.dentist.quick.conclusion import by_meaning, without_instructions
 from core.dentist.record import Revised, Step
 from core.dentist.reviewer import Concluded, Reviewer, UnreadableError
 from core.dentist.witness import Witness
+from core.english.answers import is_yes_or_no_question, options
 from core.english.edits import Edit, differences, edited, sentence_removals
 from core.english.reader import PlainAnswer, read
 from core.errors import ModelError
@@ -83,7 +84,7 @@ def verify(case: Case, category: Category | None, answer: PlainAnswer) -> Genera
 def by_sub_questions(case: Case, answer: PlainAnswer) -> Generator[Step, None, Revised]:
     edits: list[Edit] = []
     gone = []
-    asked_here = set()
+    reported: list[Check] = []
     revised = Revised(answer.raw, [])
     for passage in case.reviewer.passages(answer.text):
         asked = case.reviewer.sub_questions(case.question, passage)
@@ -91,8 +92,8 @@ def by_sub_questions(case: Case, answer: PlainAnswer) -> Generator[Step, None, R
         checks = []
         for check, is_new in case.witness.ask(asked):
             checks.append(check)
-            if is_new or check["question"] in asked_here:  # a later passage may make the same claim
-                asked_here.add(check["question"])
+            if is_new or any(check["question"] == one["question"] for one in reported):  # a passage may repeat another
+                reported.append(check)
                 yield steps.Checked(_placed(check, answer))
         if case.mark_only:
             continue
@@ -103,6 +104,9 @@ def by_sub_questions(case: Case, answer: PlainAnswer) -> Generator[Step, None, R
             edits += revision
         revised = _revised(answer, edits + sentence_removals(answer.text, gone))
         yield revised
+    is_open = not (options(case.question) or is_yes_or_no_question(case.question))
+    if is_open and reported and (present := case.witness.present(reported)):
+        yield steps.Covered(present)
     return revised
 
 
@@ -119,7 +123,7 @@ def by_reasoning(case: Case, answer: PlainAnswer) -> Generator[Step, None, Revis
     premises = None
     if concluded.comparison != "not_compared" and not as_published:
         yield steps.Asking()
-        premises = _premises(case, argument) if concluded.is_argued else []
+        premises = _premises(case, argument) if concluded.is_argued and not reply.cut_off else []
     said = [answer.span(concluded.said.start, concluded.said.end)] if concluded.said else []
     yield steps.Reasoned(concluded.conclusion, concluded.comparison, said, premises)
     may_edit = footing(premises, reply.cut_off) == "firm" and not case.mark_only
@@ -142,11 +146,15 @@ def _conclude(case: Case, answer: str, argument: str, cut_off: bool) -> Generato
 
 
 def _premises(case: Case, argument: PlainAnswer) -> list[Check]:
-    """The checks of what the steps say is in the image."""
-    passages = case.reviewer.passages(argument.text)
-    asked = [one for passage in passages for one in case.reviewer.sub_questions("", passage)]
-    checks = {check["question"]: check for check, _ in case.witness.ask(asked) if check["verdict"] != "unchecked"}
-    return [_placed(check, argument) for check in checks.values()]
+    """The checks of what the steps say is in the image, up to the first that is refuted."""
+    checks: dict[str, Check] = {}
+    for passage in case.reviewer.passages(argument.text):
+        for check, _ in case.witness.ask(case.reviewer.sub_questions("", passage)):
+            if check["verdict"] != "unchecked":
+                checks.setdefault(check["question"], _placed(check, argument))
+            if check["verdict"] == "refuted":
+                return list(checks.values())
+    return list(checks.values())
 
 
 def _placed(check: Check, answer: PlainAnswer) -> Check:

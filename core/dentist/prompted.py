@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from core.dentist import kinds
-from core.dentist.colours import COLOURS
+from core.dentist.existence import COLOURS
 from core.dentist.reviewer import Concluded, UnreadableError
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, plain_words, yes_or_no

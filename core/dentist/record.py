@@ -78,6 +78,13 @@ class Checked:
 
 
 @dataclass(frozen=True)
+class Covered:
+    """Each object that is clearly in the image, and whether the answer names it."""
+
+    present: dict[str, bool]
+
+
+@dataclass(frozen=True)
 class Reasoning:
     """The model's steps so far."""
 
@@ -131,7 +138,7 @@ class Finished:
 
 RoundStep = Asking | Checked | Reasoning | Reasoned | Revised | Compared
 OpeningStep = Started | Loading | Noted | Ready | Answering | Split | Classified
-Step = OpeningStep | RoundStarted | RoundStep | Unreadable | Finished
+Step = OpeningStep | RoundStarted | RoundStep | Covered | Unreadable | Finished
 
 
 def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
@@ -164,6 +171,8 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
             record["rounds"] = [*record["rounds"][:-1], current]
             if current["same"] is False:
                 record["final"] = current["revised"] or ""
+        case Covered(present) if len(record["rounds"]) == 1:
+            record["present"] = present
         case Unreadable(task, text):
             record["unreadable"] = {"task": task, "reply": text}
         case Finished(stop, final, seconds, error):

@@ -1,5 +1,7 @@
 """Answers as models write them, through the `quick` reviewer with a scripted model under test."""
 
+import json
+
 import pytest
 
 from core import ImageSettings, check_image
@@ -57,11 +59,18 @@ def test_an_edit_leaves_the_markup_whole(run, question, answer, final):
     ("question", "answer"),
     [
         (DOG, "Yes, at first glance. But the ears are feline.\n</think>\n\nNo"),
+        (DESCRIBE, "- Cat: yes\n- Dog: none\n- People: none"),
     ],
 )
 def test_a_rejected_guess_and_a_true_denial_are_no_faults(run, question, answer):
     record = run(answer, question)
     assert (record["outcome"], record["final"]) == ("no_fault_found", answer)
+
+
+def test_the_labels_in_json_are_checked_and_it_stays_json(run):
+    record = run('{"objects": ["cat", "dog", "bicycle"]}')
+    assert [words for words, _ in marked(record, "hallucinated")] == ["dog", "bicycle"]
+    assert json.loads(record["final"]) == {"objects": ["cat"]}
 
 
 def test_grounding_tags_give_up_their_words(run):

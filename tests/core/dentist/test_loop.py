@@ -12,7 +12,7 @@ from core.dentist.record import Checked, fold
 from core.english.edits import edited
 from core.models import defaults
 from core.models.roles import Reply
-from tests.support.scripted import Chat, Subject
+from tests.support.scripted import Chat, Detector, Subject
 
 ROLES = {"model": "hf:scripted", "reviewer": "hf:chat", "detector": None}
 
@@ -205,6 +205,7 @@ def test_a_no_that_the_model_confirms_is_supported(run, asked):
 
 def test_the_reviewer_is_told_the_right_colour_and_the_next_round_checks_it(run, models):
     subject = Subject({"white": -5}, {"What color": "Red."})
+    models[defaults.VQA] = Subject({"white": -5}, {"What color": "red"})
     replies = ("perception", "Is there a white cup?", "A red cup.", "Is there a red cup?")
     record = run(subject, *replies, answer="A white cup.")
     assert models["hf:chat"].asked[2].endswith("- What color is the cup? Red.")
@@ -256,6 +257,17 @@ def test_a_detector_that_cannot_load_costs_one_note(models, photo):
     record = check_image(photo, "What is it?", "A cup.", ImageSettings(**ROLES | {"detector": "hf:gone"}))
     assert record["notes"] == ["Could not load hf:gone. The check went on without a detector."]
     assert (record["outcome"], set(record["models"])) == ("no_fault_found", {"model", "reviewer"})
+
+
+def test_a_description_says_which_of_the_clear_objects_it_names(models, photo):
+    replies = ("perception", "Is there a cup?\nIs there a fork?", "A cup.", "None")
+    models.update({"hf:scripted": Subject({"fork": -5}), "hf:chat": Chat(*replies)})
+    models["hf:detector"] = Detector(cup=1, spoon=1, fork=0)
+    settings = ImageSettings(**ROLES | {"detector": "hf:detector"})
+    assert check_image(photo, "What is here?", "A cup and a fork.", settings)["present"] == {
+        "cup": True,
+        "spoon": False,
+    }
 
 
 def test_an_image_in_memory_is_known_by_its_pixels(models):
