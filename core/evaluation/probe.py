@@ -23,6 +23,7 @@ from core.english.answers import plain_words, yes_or_no
 from core.english.reader import read
 from core.english.words import singular
 from core.errors import InputError, ModelError
+from core.hearing.events import TIE, Frames
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY
 from core.media.clip import Clip, open_clip
 from core.media.image import read_image
@@ -38,9 +39,10 @@ from core.rows import SUFFIXES, Folder, Row, read_rows, rows_from
 PRESENT = ("present", "audible", "objects", "labels", "label")  # the columns that may hold a user's labels
 ABSENT = ("absent", "visible_not_audible")
 EVENTS = "yamnet"
-TIE = 0.03  # of the cosines of the classes that stand for one sound
-SURELY_HEARD = 0.6  # the best chance of a class; these two are not fitted
+BROAD = (SPEECH, "music playing")
+SURELY_HEARD = 0.75  # the best chance of a class, chosen by reading the labels of 20 other videos
 SURELY_UNHEARD = 0.01
+FAMILY_UNHEARD = 0.1  # likewise, of the classes above and below it
 SURELY_SEEN = 0.98  # the detector's best score, chosen on photos of COCO's train2017
 SURELY_UNSEEN = 0.05
 MOST_OBJECTS = 3  # of a photo that are asked for, with as many that are absent, as in POPE
@@ -264,15 +266,18 @@ def _sounds_in(file: Path) -> dict[str, list[str]]:
         return {"present": [], "absent": [], "tempting": []}
     listener = registry.get(LISTENER, EVENTS, beside=defaults.LISTENERS)
     assert isinstance(listener, EventListener)
-    best = listener.listen(clip.sound.mono(listener.rate)).max(axis=0)
+    best = Frames(listener, listener.listen(clip.sound.mono(listener.rate)), clip.seconds).chances.max(axis=0)
     present, absent = {}, []
     for sound, cosines in zip(VOCABULARY, listener.likeness(PHRASES), strict=True):
         if sound.action == "speaking" and sound.phrase != SPEECH:  # it cannot tell who
             continue
-        chance = best[cosines >= cosines.max() - TIE].max()
-        if chance >= SURELY_HEARD:
-            present[sound.wording] = chance
-        elif chance <= SURELY_UNHEARD:
+        own = cosines >= cosines.max() - TIE
+        family = listener.ontology.lineal[own].any(axis=0)
+        # "Aircraft" stands for an airplane in a claim, but is no proof of one.
+        narrowest = own if sound.phrase in BROAD else own & ~listener.ontology.ancestors[own].any(axis=0)
+        if best[narrowest].max() >= SURELY_HEARD:
+            present[sound.wording] = best[narrowest].max()
+        elif best[own].max() <= SURELY_UNHEARD and best[family].max() <= FAMILY_UNHEARD:
             absent.append(sound.wording)
     usual_sounds = {singular(sound.source): sound.wording for sound in reversed(VOCABULARY)}
     seen = [name for frame in clip.spread(1) for name in _objects_in(frame, defaults.DETECTOR)["present"]]

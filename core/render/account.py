@@ -6,6 +6,7 @@ Only this part of the renderer asks which method made a record. The page and the
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from core.claims import counts
 from core.english.sentences import listed
 from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round, Stop
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
@@ -105,7 +106,7 @@ def _sound_summary(record: SoundRecord) -> Iterator[str]:
         yield "The sound track is silent."
     elif record["verdict"] == "no_claim":
         yield "Ask about one sound, such as “Is a dog barking?”, or type an answer that names one."
-    elif record["listener"]:
+    elif record["listener"] and counts(record["sentences"]):
         panel = record.get("panel")
         yield f"Judged by {_names(panel['listeners'] if panel else [record['listener']])}."
 
@@ -121,7 +122,7 @@ def _listeners(record: SoundRecord) -> Iterator[Section]:
             yield _whole_sentences("Your trained head", "It judges whole sentences.", head)
     if control := record.get("control"):
         yield _control(control)
-    if record["verdict"] not in (None, "no_claim"):
+    if counts(record["sentences"]):
         if panel := record.get("panel"):
             yield _together(record, panel)
         yield from (_alone(spec, result) for spec, result in results.items())
@@ -156,7 +157,7 @@ def _together(record: SoundRecord, panel: Panel) -> Section:
     rulings = [Ruling(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
     cuts = f"A sound is absent under a chance of {absent:.0%}, and present from {present:.0%}."
     verdict = VERDICTS[record["verdict"] or "no_claim"]
-    return Section(f"All listeners together: {verdict.lower()}", [*rulings, cuts], is_detail=True)
+    return Section(f"By the panel’s chances: {verdict.lower()}", [*rulings, cuts], is_detail=True)
 
 
 def _chance(mark: Mark) -> str:
@@ -184,8 +185,12 @@ def _alone(spec: str, result: Result) -> Section:
     if transcript := result["evidence"]["transcript"]:
         extent = ", of part of the clip" if result["evidence"].get("partial") else ""
         parts.append(f"Its transcript{extent}: “{transcript}”")
+    if "asked" in result["evidence"]:
+        return Section(f"{short_name(spec)} listened only for the sounds left open", parts, is_detail=True)
     parts.append(f"By the paper’s rule for whole sentences: {VERDICTS[result['paper_rule']['verdict']].lower()}.")
-    return Section(f"{short_name(spec)} alone: {VERDICTS[result['verdict']].lower()}", parts, is_detail=True)
+    return Section(
+        f"{short_name(spec)} alone, by its own threshold: {VERDICTS[result['verdict']].lower()}", parts, is_detail=True
+    )
 
 
 def _caveats(record: SoundRecord) -> Iterator[str]:
@@ -202,7 +207,7 @@ def _caveats(record: SoundRecord) -> Iterator[str]:
 def _sound_notes(record: SoundRecord) -> Iterator[str]:
     yield from record.get("notes", [])
     if (panel := record.get("panel")) and panel["unfitted"]:
-        yield f"The weight of {_names(panel['unfitted'])} is assumed. `calibrate hear` fits it."
+        yield f"Without a fit, {_names(panel['unfitted'])} moves no verdict of ours. `calibrate hear` makes one."
     for spec, outcome in record["listeners"].items():
         if "error" in outcome and outcome.get("error") != record.get("error"):
             yield f"{short_name(spec)} did not listen. {outcome.get('error')}"

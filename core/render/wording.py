@@ -78,7 +78,7 @@ def wording_of(claim: Claim) -> str:
 
 def with_side(wording: str, negated: bool) -> str:
     """Words, and whether the answer affirms or denies them. A bare yes or no has only those of its question."""
-    if wording.endswith("?"):
+    if "?" in wording:
         return f"a {'no' if negated else 'yes'} to “{wording}”"
     return f"{wording} (denied)" if negated else wording
 
@@ -129,14 +129,19 @@ def _found(sentences: Sequence[Sentence]) -> str:
     if states["unchecked"] == total:
         return ""
     state = next(state for state in WORDS if states[state] and state != "unchecked")
-    claims = [finding["claim"] for finding in findings(sentences)]
-    if any(claim["kind"] != "sound" or claim["negated"] for claim in claims):
+    if not all(_only_asserts_a_sound(finding["claim"]) for finding in findings(sentences)):
         return f"{_share(states[state], total, 'claim')} {WORDS[state].lower()}"
 
     if states["hallucinated"] == total > 1:
         return f"{'neither sound' if total == 2 else f'none of the {total} sounds'} is in the soundtrack"
     news = {"hallucinated": "not in the soundtrack", "supported": "in the soundtrack"}.get(state, WORDS[state].lower())
     return f"{_share(states[state], total, 'sound')} {news}"
+
+
+def _only_asserts_a_sound(claim: Claim) -> bool:
+    """A claim that also gives a time or an order may be false of a sound that is there."""
+    is_placed = claim.get("during") or claim.get("part") or claim.get("after")
+    return claim["kind"] == "sound" and not claim["negated"] and not is_placed
 
 
 def _share(part: int, total: int, noun: str) -> str:

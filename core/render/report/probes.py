@@ -37,6 +37,10 @@ TITLES = {
     "follows_sound": "Follows the sound",
     "follows_picture": "Follows the picture",
 }
+LABEL_ACCURACY = {  # as in docs/probes.md
+    "clip": "all 74 questions about 11 VGGSound videos",
+    "photo": "321 of 326 questions about 70 COCO photos",
+}
 MOST_MISTAKES = 200  # listed for each model; the file of results has them all
 
 
@@ -100,9 +104,10 @@ class Probed:
 
     def cautions(self) -> Iterator[str]:
         if labelled := sum(record["model_labelled"] for record in self.files if record["questions"]):
-            yield f"The truth for {counted(labelled, self.medium)} is model-labelled."
+            agreement = f"Such labels agreed with people’s on {LABEL_ACCURACY[self.medium]}."
+            yield f"The truth for {counted(labelled, self.medium)} is model-labelled. {agreement}"
         if self.unasked:
-            yield f"No question was asked of {counted(self.unasked, self.medium)}, for want of a sure answer."
+            yield f"No question was asked of {counted(self.unasked, self.medium)}, where nothing is sure."
         if self.unread:
             yield f"{counted(self.unread, 'answer')} of {self.name} said neither yes nor no, which counts as wrong."
         if self.medium == "clip" and "both" not in self.conditions:

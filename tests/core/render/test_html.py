@@ -199,6 +199,12 @@ def test_a_false_denial_is_not_called_a_missing_sound():
     assert "dog barking (denied)" in marked_answer(record)
 
 
+def test_a_sound_at_the_wrong_time_is_not_called_missing():
+    record = heard({"dog barking": "hallucinated"})
+    record["sentences"][0]["claims"][0]["claim"]["during"] = [70, 85]
+    assert headline(record) == "The claim is hallucinated"
+
+
 def test_an_unfinished_run_has_no_verdict_in_its_headline():
     assert headline(heard({"dog barking": "supported"}, stop="cancelled")) == "Stopped before it finished"
 
