@@ -207,7 +207,7 @@ def _caveats(record: SoundRecord) -> Iterator[str]:
 def _sound_notes(record: SoundRecord) -> Iterator[str]:
     yield from record.get("notes", [])
     if (panel := record.get("panel")) and panel["unfitted"]:
-        yield f"Without a fit, {_names(panel['unfitted'])} moves no verdict of ours. `calibrate hear` makes one."
+        yield f"Without a fit, {_names(panel['unfitted'])} moves no verdict of ours. “calibrate hear” makes one."
     for spec, outcome in record["listeners"].items():
         if "error" in outcome and outcome.get("error") != record.get("error"):
             yield f"{short_name(spec)} did not listen. {outcome.get('error')}"
@@ -286,4 +286,4 @@ def _image_notes(record: ImageRecord) -> Iterator[str]:
         yield f"Asked to {unreadable['task']}, it said: “{unreadable['reply']}”"
     yield from record.get("notes", [])
     if record["models"] and not (record.get("calibration") or record["settings"]["paper"]):
-        yield "This model has no calibration, so its confidence is taken as it stands. `calibrate dentist` fits one."
+        yield "This model has no calibration, so its confidence is taken as it stands. “calibrate dentist” fits one."

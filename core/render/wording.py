@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from core.claims import Claim, Finding, Sentence, counts, findings
+from core.english.answers import NEGATION
 from core.english.sentences import capitalised, is_whole
 from core.models import defaults
 from core.records import TYPED
@@ -80,7 +81,7 @@ def with_side(wording: str, negated: bool) -> str:
     """Words, and whether the answer affirms or denies them. A bare yes or no has only those of its question."""
     if "?" in wording:
         return f"a {'no' if negated else 'yes'} to “{wording}”"
-    return f"{wording} (denied)" if negated else wording
+    return f"{wording} (denied)" if negated and not NEGATION.search(wording) else wording
 
 
 def explanation(reason: str, question: str = "") -> str:

@@ -18,7 +18,7 @@ from core.render.markdown import Document
 from core.render.marks import LONGEST_CORRECTION, Mark, Prose
 from core.render.report import write_report
 from core.render.terminal import lines
-from core.render.wording import WORDS, byline, headline, short_name, tone
+from core.render.wording import WORDS, byline, headline, short_name, tone, wording_of
 from tests.support import files
 from tests.support.needs import RELEASED
 from tests.support.saved import image_row, results_file, sound_row
@@ -197,6 +197,14 @@ def test_a_false_denial_is_not_called_a_missing_sound():
     record["sentences"][0]["claims"][0]["claim"]["negated"] = True
     assert headline(record) == "The claim is hallucinated"
     assert "dog barking (denied)" in marked_answer(record)
+
+
+@pytest.mark.parametrize(
+    ("wording", "shown"),
+    [("no people", "no people"), ("Is it a dog? Say yes or no.", "a no to “Is it a dog? Say yes or no.”")],
+)
+def test_a_denial_reads_as_one_denial_away_from_its_sentence(wording, shown):
+    assert wording_of({"kind": "object", "wording": wording, "negated": True}) == shown
 
 
 def test_a_sound_at_the_wrong_time_is_not_called_missing():
