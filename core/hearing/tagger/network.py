@@ -20,7 +20,7 @@ MEMBERS = 3  # as many as fit in 2 MB
 DROPOUT = 0.3
 OUTSIDE, BEGIN, INSIDE = range(3)
 WORDS_PER_PASS = 120  # what the encoder can read at once, at two pieces a word
-LEAST_CONFIDENCE = 0.7  # that a span's object and action lie in a claim; see docs/audio-figures.md
+LEAST_CONFIDENCE = 0.7  # that a span's object and action lie in a claim; chosen on the tuning sentences
 
 
 class Tags(NamedTuple):

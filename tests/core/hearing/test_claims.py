@@ -33,7 +33,8 @@ def phrases(claims):
     ("answer", "expected"),
     [
         ("The audio is dominated by a dog barking, with some rain.", ["dog barking", "rain"]),
-        ("A boy giving a speech.", ["speech"]),
+        ("A boy giving a speech.", ["boy speech"]),
+        ("I hear a woman's voice and male speech.", ["woman voice", "male speech"]),
         ("It is raining.", ["raining"]),
         ("A piano plays a slow tune.", ["piano playing"]),
         ("The presence of sirens and horns suggests a city.", ["sirens", "horns"]),
