@@ -55,6 +55,19 @@ class PlainAnswer:
         inside = [number for number, place in enumerate(self._plain.places) if place and start <= place.start < end]
         return [inside[0], inside[-1] + 1] if inside else [0, 0]
 
+    def sentence_in_text(self, start: int, end: int) -> list[int]:
+        """As `in_text`, with the words that the reader wrote round a sentence, such as "There is no"."""
+        first, stop = self.in_text(start, end)
+
+        def is_written(number: int) -> bool:
+            return 0 <= number < len(self.text) and not self._plain.places[number] and self.text[number] != "\n"
+
+        while first < stop and is_written(first - 1):
+            first -= 1
+        while first < stop and is_written(stop):
+            stop += 1
+        return [first, stop]
+
     def is_under(self, span: Span, heads: Sequence[Span]) -> bool:
         """Whether a sentence of `text` is inside a list item that opens with one of `heads`."""
         place = self.span(span.start, span.end)[0]

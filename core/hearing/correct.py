@@ -74,7 +74,7 @@ def _whole_sentences(plain: PlainAnswer, sentences: Sequence[Sentence]) -> Itera
     first = None
     findings: list[Finding] = []
     for sentence in sentences:
-        start, end = plain.in_text(*sentence["span"])
+        start, end = plain.sentence_in_text(*sentence["span"])
         first = start if first is None else first
         findings += sentence["claims"]
         if not plain.text.startswith(", ", end - 1) or sentence is sentences[-1]:
