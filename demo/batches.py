@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from mimetypes import guess_type
 from typing import Any
 
 import gradio as gr
@@ -10,7 +11,7 @@ import gradio as gr
 from core.batch.checks import Batch, Progress
 from core.errors import InputError, SecondOpinionError
 from core.evaluation.probe import Probe
-from core.options import Settings
+from core.options import Settings, SoundSettings
 from core.records.saved import iter_saved
 from demo import forms
 from demo.audit import Audit
@@ -18,7 +19,7 @@ from demo.forms import PRIVATE, TITLES, Form, Kind, Request, refusal
 from demo.markup import render
 from demo.offer import Offer
 from demo.pane import Updates
-from demo.runs import lane, on_gpu
+from demo.runs import BARS, lane, on_gpu
 from demo.store import MAX_UNPACKED_MB, Standing, Store, Work
 
 MAX_ROWS = 500
@@ -115,7 +116,7 @@ class Batches:
         chosen = {name: value for (of, name), value in zip(names, values, strict=True) if of == kind}
         return Request(kind, chosen).settings(self._offer)
 
-    def _run(self, bench: Bench, name: str) -> Iterator[object]:
+    def _run(self, bench: Bench, name: str, bars: gr.Progress = BARS) -> Iterator[object]:
         plan = bench.plan
         if not plan or bench.is_taken:
             yield gr.skip()
@@ -159,9 +160,7 @@ def _plan(store: Store, work: Work, settings: Settings, column: str) -> Batch | 
             return None
         plan = _read(store, work, settings, column)
         if len(plan.rows) > MAX_ROWS:
-            raise InputError(
-                f"{len(plan.rows):,} rows are over this page’s limit of {MAX_ROWS}. The command line has none."
-            )
+            raise InputError(f"{len(plan.rows):,} rows are over the limit of {MAX_ROWS}. Use the command line.")
         return plan
     except SecondOpinionError:
         store.delete()
@@ -169,21 +168,28 @@ def _plan(store: Store, work: Work, settings: Settings, column: str) -> Batch | 
 
 
 def _read(store: Store, work: Work, settings: Settings, column: str) -> Batch | Probe:
+    _require_media(store, settings)
     tables = store.tables
-    questions = (
-        next((table for table in tables if "question" in table.name.lower()), None) if len(tables) == 2 else None
-    )
+    named = [table for table in tables if "question" in table.name.lower()]
+    questions = named[0] if work == "check" and (len(tables), len(named)) == (2, 1) else None
     tables = [table for table in tables if table != questions]
     if len(tables) > 1:
         names = ", ".join(table.name for table in tables[:3])
-        raise InputError(
-            f"More than one file could hold the rows ({names}). Give one, and at most a file of questions."
-        )
+        raise InputError(f"Several files could hold the rows ({names}). Give one, and at most a file of questions.")
     if work == "probe":
         return Probe.read(tables[0] if tables else store.files, settings, within=store.files)
     if not tables:
         raise InputError("No file here holds rows. Add a CSV, JSON Lines or Excel file of the answers.")
     return Batch.read(tables[0], settings, answer_column=column.strip(), questions=questions, within=store.files)
+
+
+def _require_media(store: Store, settings: Settings) -> None:
+    """Photos that are given as clips, or the reverse, would fail row by row with no word of the cause."""
+    types = {(guess_type(file.name)[0] or "").partition("/")[0] for file in store.files.rglob("*")}
+    has_clips, has_photos = bool(types & {"audio", "video"}), "image" in types
+    if has_clips != has_photos and has_clips != isinstance(settings, SoundSettings):
+        given = MEDIA["hear" if has_clips else "dentist"]
+        raise InputError(f"These files are {given.lower()}. Choose “{given}” under Media.")
 
 
 def _require_results(store: Store) -> None:

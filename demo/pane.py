@@ -21,7 +21,7 @@ from demo import history, uploads
 from demo.desk import Desk, Inputs, Task
 from demo.forms import LATEST, PRIVATE, Event, Form, refusal
 from demo.markup import render
-from demo.runs import Runner, lane
+from demo.runs import BARS, Runner, lane
 
 Updates = dict[Block, Any]
 Download = dict[str, str]
@@ -123,8 +123,7 @@ class Pane:
             desk.begin(self.form.request(values))
         return self.drawn(desk)
 
-    def _run(self, desk: Desk, bars: gr.Progress = gr.Progress(track_tqdm=True)) -> Iterator[Updates]:  # noqa: B008
-        """Gradio shows the bars of a model's download if a handler has this default."""
+    def _run(self, desk: Desk, bars: gr.Progress = BARS) -> Iterator[Updates]:
         task = desk.take()
         if task:
             for _ in desk.work_on(task, self._follow):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any, TypeVar, cast
 
+import gradio as gr
+
 from core import heap
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
@@ -23,6 +25,8 @@ from demo.offer import Offer
 
 W = TypeVar("W", bound=Callable[..., Iterator[object]])
 
+BARS = gr.Progress(track_tqdm=True)
+"""Gradio shows the bars of a model's download and load if a handler has a parameter with this default."""
 REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
 

@@ -74,9 +74,14 @@ class Store:
             return [table for table in self.tables if table.suffix.lower() in (".json", ".jsonl")]
         return [self.out] if self.standing().done else []
 
+    @property
+    def _standing(self) -> Path:
+        """It is written once the files are whole."""
+        return self.folder / "standing.json"
+
     def standing(self) -> Standing:
         try:
-            standing = Standing(**json.loads((self.folder / "standing.json").read_bytes()))
+            standing = Standing(**json.loads(self._standing.read_bytes()))
         except FileNotFoundError as error:
             raise InputError(
                 "Your last batch is no longer on the server. Its labels are kept in this browser."
@@ -85,14 +90,14 @@ class Store:
         return standing
 
     def begin(self, standing: Standing) -> None:
-        records.write(self.folder / "standing.json", json.dumps(asdict(standing)))
+        records.write(self._standing, json.dumps(asdict(standing)))
 
     def advance(self, done: int, failed: int, total: int) -> None:
         self.begin(replace(self.standing(), done=done, failed=failed, total=total))
 
     def unpack(self, uploaded: Sequence[str]) -> None:
         """Copy the uploads in, and open each zip. Nothing is written until all are known to be within the limits."""
-        if self.files.exists():
+        if self._standing.exists():
             return
         try:
             with ExitStack() as archives:

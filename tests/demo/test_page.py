@@ -519,6 +519,8 @@ def test_a_zip_of_clips_runs_as_a_batch_whose_paths_cannot_leave_it(page, late_b
     (tmp_path / "many.csv").write_text("media,answer\n" + "late.wav,I hear rain.\n" * 501)
     assert tab.start(tmp_path / "many.csv") == "Could not start"
     expect(tab.banner).to_contain_text("limit of 500")
+    tab.start(tmp_path / "run.zip", media="Photos")
+    expect(tab.banner).to_contain_text("These files are clips")
 
 
 def test_a_batch_of_photos_shows_its_progress_stops_and_resumes(page, photo, tmp_path, served, monkeypatch):
