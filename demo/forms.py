@@ -79,6 +79,8 @@ class Form:
     stop: gr.Button
     other_sources: Sequence[Event] = ()
     """Besides an upload, the events by which a visitor changes the file."""
+    other_stops: Sequence[gr.Button] = ()
+    """Those of other work that begins here."""
 
     @property
     def inputs(self) -> dict[str, Component]:

@@ -1,27 +1,36 @@
-"""Controls that judge a finished check of sound again, with other cuts or one listener alone. No model runs."""
+"""Controls over how sound is judged: other cuts or one listener alone for a finished check, and a fit for CLAP."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import gradio as gr
+from core.hearing.training.esc10 import Esc10Fit, fit_to_esc10
+from gradio.components import Component
 
+from core.errors import SecondOpinionError
 from core.hearing.judge import recut, rejudge
 from core.records.hear import Result, SoundRecord, results_of
 from core.render.wording import short_name
 from demo.desk import Desk
-from demo.forms import LATEST
+from demo.forms import LATEST, PRIVATE, stop_button
+from demo.markup import render
 from demo.pane import Pane, Updates
+from demo.runs import lane
 
 TOGETHER = "All listeners together"
 AS_TYPED: dict[str, Any] = LATEST | {"preprocess": False}
 """Gradio would refuse a number that is out of range, and leave it in its box."""
+FIT = (
+    "A listener that has no fit is shown, and moves no verdict. This fits it on mixtures of the public ESC-10 clips, "
+    "a download of 42 MB. The fit is kept only if it beats the shipped panel on held-out clips."
+)
 NOT_CUTS = "The verdicts have not moved: the cuts are chances from 0 to 1, the lower one first."
 
 
 class Judging:
-    """Each move starts again from the record as it was checked, so the verdicts follow the controls in view."""
+    """Each move starts again from the record as it was checked, so the verdicts follow the controls. No model runs."""
 
     def __init__(self, pane: Pane) -> None:
         self._pane = pane
@@ -114,6 +123,31 @@ class Judging:
         desk.task.checked = desk.checked_sound
         desk.task.run = replace(desk.task.run, record=judged)
         return self._pane.kept(desk)
+
+
+def fit_button(listeners: Component) -> gr.Button:
+    """It changes every later verdict, so a public server has none. Returns its Stop, which is still to be drawn."""
+    with gr.Accordion("Give CLAP a say", open=False):
+        gr.Markdown(FIT)
+        fit = gr.Button("Fit the chosen listeners")
+        status = gr.HTML(elem_id="fit-result", apply_default_css=False)
+    stop = stop_button("fit", "Stop the fit")
+    fitting = fit.click(_fit, listeners, status, **PRIVATE, **lane("batches"))
+    stop.click(partial(render, "fit", words="Nothing was changed."), None, status, cancels=fitting, **PRIVATE)
+    return stop
+
+
+def _fit(listeners: list[str]) -> Iterator[str]:
+    yield render("fit", progress="Loading the listeners")
+    try:
+        for step in fit_to_esc10(listeners):
+            if isinstance(step, Esc10Fit):
+                yield render("fit", fit=step, words=str(step))
+            else:
+                done, total = step
+                yield render("fit", progress=f"{done} of {total} mixtures done" if done else "Fetching the clips")
+    except SecondOpinionError as error:
+        yield render("fit", error=error)
 
 
 def _slider(label: str) -> gr.Slider:

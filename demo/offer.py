@@ -47,6 +47,7 @@ class Offer:
     """The choices of each option that names a model."""
 
     choices: Mapping[str, Choices]
+    is_public: bool
 
     @classmethod
     def from_environment(cls, public: bool, **own: Any) -> "Offer":
@@ -63,7 +64,7 @@ class Offer:
                     usual = getattr(settings, name)
                     usual = usual if option.control == "models" else [usual]
                     choices[name] = _choices(option.role, usual, public, is_own=name in own)
-        return cls(choices)
+        return cls(choices, public)
 
     def parts(self, defaults_only: bool = False) -> list[Part]:
         """The models on offer, in the order in which a first check needs them."""

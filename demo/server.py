@@ -86,7 +86,7 @@ def serve(*, describer: Model = None, model: Model = None, reviewer: Model = Non
     launch(page, auth=auth, prevent_thread_lock=True)
     sys.stdout.flush()
     if not defaults.on_zero_gpu():
-        in_background(offer.load if is_public() else offer.warm)
+        in_background(offer.load if offer.is_public else offer.warm)
     page.block_thread()
 
 
@@ -104,7 +104,7 @@ def build(offer: Offer) -> gr.Blocks:
             with gr.Tab("Batches", elem_id="batches"):
                 batches = Batches(offer, [hear.form, dentist.form])
         with gr.Row(elem_id="stops"):
-            for stop in (hear.form.stop, dentist.form.stop, batches.stop):
+            for stop in (hear.form.stop, *hear.form.other_stops, dentist.form.stop, batches.stop):
                 stop.render()  # type: ignore[no-untyped-call]
         for pane in (hear, dentist):
             add_route(pane.form, runner)

@@ -17,7 +17,7 @@ from core.models import defaults
 from demo import forms, history, uploads
 from demo.desk import Desk, Task
 from demo.forms import LATEST, PRIVATE, Files, Form, Kind
-from demo.judging import Judging
+from demo.judging import Judging, fit_button
 from demo.markup import EXAMPLES, render
 from demo.offer import Offer, is_deaf
 from demo.opening import Opener
@@ -130,7 +130,17 @@ def _sound_form(offer: Offer) -> Form:
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
     media.clear(_unswap, soundtrack, soundtrack, **PRIVATE)
     stop = forms.stop_button("hear", "Stop the sound check")
-    return Form("hear", {"media": media, "soundtrack": soundtrack}, question, answer, settings, check, stop)
+    other_stops = [] if offer.is_public else [fit_button(settings["listeners"])]
+    return Form(
+        "hear",
+        {"media": media, "soundtrack": soundtrack},
+        question,
+        answer,
+        settings,
+        check,
+        stop,
+        other_stops=other_stops,
+    )
 
 
 def _image_form(offer: Offer) -> Form:

@@ -17,6 +17,7 @@ from tests.support.files import silence, tone, video, wav
 from tests.support.loopback import Loopback, Refuses, text_of
 from tests.support.needs import EXAMPLES, RELEASED
 from tests.support.page import PATIENCE, PHONE, Batches, Tab, chromium
+from tests.support.scripted_sound import esc10_archive
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
@@ -45,9 +46,16 @@ def served():
 
 
 @pytest.fixture(scope="module")
-def address(browser, served, tmp_path_factory):
+def kept(tmp_path_factory):
+    """Where the server keeps its files."""
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="module")
+def address(browser, served, kept):
+    files = {"GRADIO_TEMP_DIR": kept, "ESC_10": kept / "ESC-10.zip", "SECOND_OPINION_PANEL": kept / "panel.json"}
     command = [sys.executable, "-m", "tests.support.scripted_page"]
-    with serving(command, OPENAI_BASE_URL=served.address, GRADIO_TEMP_DIR=tmp_path_factory.mktemp("gradio")) as address:
+    with serving(command, OPENAI_BASE_URL=served.address, **files) as address:
         yield address
 
 
@@ -610,3 +618,19 @@ def test_a_label_does_not_hide_its_small_box(dentist):
     box.evaluate("box => Object.assign(box.style, { width: '14px', height: '14px' })")
     outline, label = box.bounding_box(), box.locator("*").bounding_box()
     assert label["y"] + label["height"] <= outline["y"] + 1 or label["y"] >= outline["y"] + outline["height"] - 1
+
+
+def test_one_button_fits_clap_or_says_why_it_cannot(page, data, kept):
+    esc10_archive(data, kept / "ESC-10.zip")
+    tab = Tab(page, "hear")
+    tab.press("Give CLAP a say")
+    tab.press("Fit the chosen listeners")
+    status = page.locator("#fit-result")
+    expect(status).to_contain_text("Could not load whisper")
+
+    tab.press("Settings")
+    page.get_by_role("checkbox", name="Whisper").uncheck()
+    tab.press("Fit the chosen listeners")
+    expect(status).to_contain_text("held-out sentences", timeout=PATIENCE)
+    assert (kept / "panel.json").exists() == ("The fit is kept" in status.inner_text())
+    (kept / "panel.json").unlink(missing_ok=True)

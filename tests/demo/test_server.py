@@ -356,6 +356,7 @@ def test_a_public_server_offers_only_what_it_loads_at_the_start(monkeypatch):
     offer = Offer.from_environment(server.is_public())
     describers, models, listeners = (offer.choices[name].specs for name in ("describer", "model", "listeners"))
     assert (len(describers), len(models), listeners) == (1, 1, list(defaults.LISTENERS))
+    assert "Fit the chosen listeners" not in str(server.build(offer).get_config_file())
 
 
 def test_a_local_page_warms_the_default_models_and_no_others(monkeypatch):

@@ -6,7 +6,9 @@ Only the sentence encoder is real. Served models reach whatever endpoint the env
 import os
 
 from core.errors import ModelError
+from core.hearing.training import esc10
 from core.models import defaults, registry
+from core.models.downloads import WebFile
 from core.models.roles import Reply
 from demo.server import serve
 from tests.support.scripted import Detector, Subject
@@ -47,4 +49,6 @@ def get_scripted(role, spec, beside=()):
 if __name__ == "__main__":
     os.environ.update(OFFER)
     registry.get = get_scripted
+    esc10.ARCHIVE = WebFile("", "ESC-10.zip", variable="ESC_10")
+    esc10.MIXTURES = 2
     serve()
