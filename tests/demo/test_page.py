@@ -139,6 +139,10 @@ def test_a_chosen_sound_shows_its_evidence_and_plays_where_it_is_heard(hear):
 
     for words in ("The paper’s verdict", "What the listeners do hear"):
         expect(hear.result.get_by_text(words)).to_be_visible()
+
+    hear.press("Settings")
+    hear.page.get_by_role("checkbox", name="YAMNet").uncheck()  # or it would leave Whisper nothing to settle
+    hear.check()
     expect(hear.result.locator(".note", has_text="Whisper did not listen")).to_have_count(1)
 
 
@@ -242,7 +246,7 @@ def test_markdown_is_drawn_with_its_claims_and_a_chosen_object_lights_its_box(de
 
     expect(dentist.result.locator(".box:visible")).to_have_count(0)
     dentist.mark("cup").click()
-    expect(dentist.result.locator(".box:visible")).to_have_text("cup")
+    expect(dentist.result.locator(".box:visible").first).to_have_text("cup")
     expect(dentist.evidence).to_contain_text("Is there a cup")
     expect(dentist.result.locator("h4", has_text="Round")).to_have_text(["Round 1"])
 
