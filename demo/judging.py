@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 import gradio as gr
-from core.hearing.training.esc10 import Esc10Fit, fit_to_esc10
 from gradio.components import Component
 
 from core.errors import SecondOpinionError
 from core.hearing.judge import recut, rejudge
+from core.hearing.training.esc10 import Esc10Fit, fit_to_esc10
 from core.records.hear import Result, SoundRecord, results_of
 from core.render.wording import short_name
 from demo.desk import Desk
