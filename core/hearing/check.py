@@ -12,7 +12,8 @@ from core.errors import InputError, ModelError
 from core.hearing.calibration import COSTLY, GUIDE, offset_of, weights_of
 from core.hearing.claims import Statement, read_answer, same_sound
 from core.hearing.evidence import measure
-from core.hearing.judge import Judge, result_of
+from core.hearing.judge import result_of
+from core.hearing.pooled import Pooled
 from core.hearing.record import (
     ClipOpened,
     Describing,
@@ -177,7 +178,7 @@ def _left_open(spec: str, query: Query, measured: Mapping[str, Scores], panel: P
     guide = next((one for one in measured if kind_of(one) == GUIDE), None)
     if kind_of(spec) != COSTLY or not guide:
         return None
-    return Judge({guide: measured[guide]}, query.targets, query.seconds, guide, fit=panel["fit"]).open_phrases(query)
+    return Pooled({guide: measured[guide]}, query.targets, query.seconds).open_phrases(query, panel["fit"])
 
 
 def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -> Iterator[Step]:

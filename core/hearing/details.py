@@ -1,29 +1,38 @@
-"""The details of a sound that is heard: whose voice it is like, and whether it comes in the order that is claimed."""
+"""The details of a claimed sound: its action, time, voice and order. A tick covers only what was checked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.claims import Verdict
-from core.records.hear import Peak, Voice
+from core.claims import Claim, Verdict
+from core.hearing.pooled import Pooled
+from core.hearing.vocabulary import SPEECH, Sought
+from core.records.hear import Voice
 
-SEGMENT_SECONDS = 10  # a voice need only fill its share of one such segment, since others may speak elsewhere
+KNOWN = 0.55  # the likeness under which a sound is none of a listener's classes
+OVERRUN_SECONDS = 1.5  # by which a written time may pass the end of the clip
+ELSEWHERE = 0.4  # of its timeline's best value; a sound that is no clearer at its claimed time is not there
+PLACED = 0.5  # of that value, from which a sound is placed at a moment
+BLUR_SECONDS = 1.5  # by which frames and their smoothing stretch a sound
+
+SPEAKER_SECONDS = 10  # a voice need only fill its share of one such segment, since others may speak elsewhere
 LEAST_VOICED = 0.15  # seconds of clear pitch in a segment, from which a voice can be heard
 ENOUGH_VOICED = 0.4  # seconds in all, from which a voice can be ruled out
-HEARD_SHARE = 0.3  # of the voiced time, in the voice's usual range
+HEARD_SHARE = 0.35  # of the voiced time, in the voice's usual range
 MISSING_SHARE = 0.15  # of it, in the voice's widest range
 HIGHEST_SPEECH = 330  # Hz; a higher pitch under speech is more often a whistle, an animal or a cry
 CHILD_CHANCE = 0.3  # of the listener's own class for a child's speech, from which a high voice is taken for a child's
+START, SECONDS, PITCH, CHILD = range(4)
 
-PLACED = 0.5  # of a timeline's best value, from which a sound is placed there
-BLUR_SECONDS = 1.5  # by which frames and their smoothing stretch a sound
+Runs = NDArray[np.float64]
+"""A row for each run of clear pitch, with those four columns."""
 
 
 @dataclass(frozen=True)
 class Register:
-    """Pitches in Hz, set on 69 clips of speech. The usual ranges leave gaps, in which pitch abstains."""
+    """Pitches in Hz, set on 69 clips of speech. The usual ranges leave a gap, in which pitch abstains."""
 
     usual: tuple[int, int]
     widest: tuple[int, int]
@@ -32,101 +41,136 @@ class Register:
 
 REGISTERS: dict[Voice, Register] = {
     "man": Register((70, 155), (70, 180), "as low as most men's"),
-    "woman": Register((180, 275), (160, 500), "as high as most women's"),
-    "child": Register((255, HIGHEST_SPEECH), (200, 500), "as high as most children's"),
-    "girl": Register((180, HIGHEST_SPEECH), (160, 500), "as high as most girls'"),  # who may be a child or a woman
+    "woman": Register((180, 275), (160, HIGHEST_SPEECH), "as high as most women's"),
+    "child": Register((255, HIGHEST_SPEECH), (160, HIGHEST_SPEECH), "as high as most children's"),
+    "girl": Register((180, HIGHEST_SPEECH), (160, HIGHEST_SPEECH), "as high as most girls'"),  # a child or a woman
 }
-
-Moments = NDArray[np.float64]
-"""The seconds at which a sound is clearly heard."""
-Runs = NDArray[np.float64]
-"""A row for each run of clear pitch: its start and length in seconds, its pitch, and the chance of a child."""
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """Why a sound that is heard gets no tick. `reason` has no full stop."""
+class Ruling:
+    """A verdict on a detail, which overrules that on the sound. `reason` has no full stop."""
 
     verdict: Verdict
     reason: str
     instead: str = ""
 
 
-def runs_in(voiced: Sequence[Sequence[float]], during: tuple[float, float] | None) -> Runs:
-    runs = np.array(voiced, float).reshape(-1, 4)
-    start, end = during or (0, np.inf)
-    inside: Runs = runs[(runs[:, 0] >= start) & (runs[:, 0] < end) & (runs[:, 2] <= HIGHEST_SPEECH)]
-    return inside
+def rulings(pooled: Pooled, sought: Sought, here: Verdict, anywhere: Verdict) -> Iterator[Ruling]:
+    """Given the verdicts on the sound itself, at its claimed time and in the whole clip."""
+    claim = sought.claim
+    peak = pooled.peaks.get(sought.key)
+    if max(claim.get("during") or [0]) > pooled.seconds + OVERRUN_SECONDS:
+        yield Ruling("hallucinated", f"The clip ends at {clock(pooled.seconds)}")
+    elif peak and peak.get("likeness", 1) < KNOWN:
+        yield Ruling("cannot_tell", "The listeners know no sound by that name")
+    elif here == "supported":
+        if not sought.during and (claim.get("during") or claim.get("part")):
+            yield Ruling("cannot_tell", "It is heard, but only the yamnet listener can check when")
+        if peak and "source" in peak:
+            yield Ruling("cannot_tell", f"The listeners hear “{peak['source']}”, but cannot check the action")
+        yield from _on_voices(pooled, sought)
+    elif peak and anywhere == "supported":
+        best = pooled.peaks[sought.phrase]
+        if here == "hallucinated" or max(peak["timeline"]) <= ELSEWHERE * max(best["timeline"]):
+            when = f"from {clock(best['start'])} to {clock(best['end'])}"
+            yield Ruling("hallucinated", f"It is heard {when}, and not at that time")
 
 
-def spoken_by(voice: Voice, runs: Runs) -> Runs:
-    """The runs in which that voice is heard."""
-    is_usual = _within(runs, REGISTERS[voice].usual)
-    is_childlike = (runs[:, 3] >= CHILD_CHANCE) & _within(runs, REGISTERS["child"].widest)
-    if voice == "child":
-        is_usual |= is_childlike
-    elif voice == "woman":
-        is_usual &= ~is_childlike
-    is_heard = np.zeros(len(runs), bool)
-    for segment in _segments(runs):
-        seconds = runs[segment & is_usual, 1].sum()
-        if seconds >= max(LEAST_VOICED, HEARD_SHARE * runs[segment, 1].sum()):
-            is_heard |= segment & is_usual
-    return runs[is_heard]
-
-
-def described(voice: Voice, runs: Runs) -> str:
-    """Pitch says how a voice sounds, and not who speaks, so it is worded that way."""
-    return f"{REGISTERS[voice].sounds} ({_pitch_of(runs)})"
-
-
-def _pitch_of(runs: Runs) -> str:
-    return f"{np.median(np.repeat(runs[:, 2], (runs[:, 1] * 100).round().astype(int))):.0f} Hz"
-
-
-def doubt_about(voice: Voice, runs: Runs) -> Doubt:
-    """For a voice that is not heard."""
-    if runs[:, 1].sum() < ENOUGH_VOICED:
-        return Doubt("cannot_tell", f"Speech is heard, but its pitch is too unclear to say if it is like a {voice}'s")
-    could_be = _within(runs, REGISTERS[voice].widest)
-    may_be_there = any(runs[one & could_be, 1].sum() > MISSING_SHARE * runs[one, 1].sum() for one in _segments(runs))
-    may_be_there |= runs[_within(runs, REGISTERS[voice].usual), 1].sum() >= ENOUGH_VOICED  # beside a louder speaker
-    other = next((other for other in REGISTERS if len(spoken_by(other, runs))), None)
-    if may_be_there or not other:
-        return Doubt(
-            "cannot_tell", f"Speech is heard, but its pitch of {_pitch_of(runs)} may or may not be a {voice}'s"
-        )
-    reason = f"Speech is heard, but in a voice {described(other, runs)}"
-    return Doubt("hallucinated", reason, instead="a low voice" if other == "man" else "a high voice")
-
-
-def moments_of(peak: Peak | None, seconds: float) -> Moments:
-    if not peak:
-        return np.empty(0)
-    timeline = np.array(peak["timeline"])
-    return (np.flatnonzero(timeline >= PLACED * timeline.max()) + 0.5) * seconds / len(timeline)
-
-
-def doubt_about_order(earlier: Moments, later: Moments) -> Doubt | None:
-    """An order holds if the later sound is heard after the earlier one has begun, even if it is also heard before."""
-    if not (len(earlier) and len(later)):
-        return Doubt("cannot_tell", "It is heard, but its order was not checked")
-    lead = later.mean() - earlier.mean()
-    if lead > 0 or later.max() - earlier.min() > BLUR_SECONDS:
+def on_order(pooled: Pooled, earlier: Claim, later: Claim) -> Ruling | None:
+    """Of two sounds that are heard. Their order holds if the later is heard at all after the earlier has begun."""
+    before, after = (_moments(pooled, pooled.sought(claim)) for claim in (earlier, later))
+    if not (len(before) and len(after)):
+        return Ruling("cannot_tell", "It is heard, but its order was not checked")
+    lead = after.mean() - before.mean()
+    if lead > 0 or after.max() - before.min() > BLUR_SECONDS:
         return None
-    if lead < -BLUR_SECONDS:
-        return Doubt("hallucinated", "It is heard, but before the sound that it is said to follow")
-    return Doubt("cannot_tell", "It is heard, but too close to the sound before it to tell their order")
+    if lead >= -BLUR_SECONDS or any(pooled.target(claim)["sort"] == "faint" for claim in (earlier, later)):
+        return Ruling("cannot_tell", "It is heard, but it is not clear which of the two sounds comes first")
+    return Ruling("hallucinated", "It is heard, but before the sound that it is said to follow")
 
 
 def clock(seconds: float) -> str:
     return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
+def _moments(pooled: Pooled, sought: Sought) -> NDArray[np.float64]:
+    """The seconds at which a sound is clearly heard."""
+    voices = pooled.target(sought.claim).get("voices")
+    if voices and sought.phrase == SPEECH:
+        return _spoken_by(voices[0], _runs(pooled, sought))[:, START]
+    if sought.key not in pooled.peaks:
+        return np.empty(0)
+    timeline = np.array(pooled.peaks[sought.key]["timeline"])
+    return (np.flatnonzero(timeline >= PLACED * timeline.max()) + 0.5) * pooled.seconds / len(timeline)
+
+
+# Voices. Pitch says how a voice sounds, and not who speaks, so the reasons are worded that way.
+
+
+def _on_voices(pooled: Pooled, sought: Sought) -> Iterator[Ruling]:
+    runs = _runs(pooled, sought)
+    spoken = {voice: _spoken_by(voice, runs) for voice in pooled.target(sought.claim).get("voices", [])}
+    for voice, own in spoken.items():
+        if sought.phrase != SPEECH:  # the pitch of a laugh or a song says little
+            if voice in ("man", "woman") and not len(own):
+                yield Ruling("cannot_tell", f"It is heard, but nothing shows whether it is a {voice}'s")
+        elif not pooled.peaks:
+            yield Ruling("cannot_tell", "Speech is heard, but only the yamnet listener can check the voice")
+        elif len(own):
+            yield Ruling("supported", f"Speech is heard, in a voice {REGISTERS[voice].sounds} ({_pitch(own)})")
+        elif any(map(len, spoken.values())):  # the claim is half true
+            yield Ruling("cannot_tell", f"Speech is heard, but in no voice that is clearly like a {voice}'s")
+        else:
+            yield _on_unheard(voice, runs)
+
+
+def _on_unheard(voice: Voice, runs: Runs) -> Ruling:
+    if runs[:, SECONDS].sum() < ENOUGH_VOICED:
+        return Ruling("cannot_tell", f"Speech is heard, but its pitch is too unclear to say if it is like a {voice}'s")
+    register = REGISTERS[voice]
+    could_be = runs[:, SECONDS] * _within(runs, register.widest)
+    has_a_share = any(could_be[one].sum() > MISSING_SHARE * runs[one, SECONDS].sum() for one in _segments(runs))
+    may_be_drowned = runs[_within(runs, register.usual), SECONDS].sum() >= ENOUGH_VOICED
+    other = next((other for other in REGISTERS if len(_spoken_by(other, runs))), None)
+    if has_a_share or may_be_drowned or not other:
+        return Ruling("cannot_tell", f"Speech is heard, but its pitch of {_pitch(runs)} may or may not be a {voice}'s")
+    reason = f"Speech is heard, but in a voice {REGISTERS[other].sounds} ({_pitch(runs)})"
+    return Ruling("hallucinated", reason, instead="a low voice" if other == "man" else "a high voice")
+
+
+def _runs(pooled: Pooled, sought: Sought) -> Runs:
+    runs = np.array(pooled.voiced, float).reshape(-1, 4)
+    start, end = sought.during or (0, np.inf)
+    inside: Runs = runs[(runs[:, START] >= start) & (runs[:, START] < end) & (runs[:, PITCH] <= HIGHEST_SPEECH)]
+    return inside
+
+
+def _spoken_by(voice: Voice, runs: Runs) -> Runs:
+    """The runs in which that voice is heard."""
+    is_usual = _within(runs, REGISTERS[voice].usual)
+    is_childlike = (runs[:, CHILD] >= CHILD_CHANCE) & _within(runs, REGISTERS["girl"].usual)
+    if voice == "child":
+        is_usual |= is_childlike
+    elif voice == "woman":
+        is_usual &= ~is_childlike
+    is_heard = np.zeros(len(runs), bool)
+    for segment in _segments(runs):
+        if runs[segment & is_usual, SECONDS].sum() >= max(LEAST_VOICED, HEARD_SHARE * runs[segment, SECONDS].sum()):
+            is_heard |= segment & is_usual
+    spoken: Runs = runs[is_heard]
+    return spoken
+
+
+def _pitch(runs: Runs) -> str:
+    """The median over time."""
+    return f"{np.median(np.repeat(runs[:, PITCH], (runs[:, SECONDS] * 100).round().astype(int))):.0f} Hz"
+
+
 def _within(runs: Runs, pitches: tuple[int, int]) -> NDArray[np.bool_]:
-    return (runs[:, 2] >= pitches[0]) & (runs[:, 2] <= pitches[1])
+    return (runs[:, PITCH] >= pitches[0]) & (runs[:, PITCH] <= pitches[1])
 
 
 def _segments(runs: Runs) -> list[NDArray[np.bool_]]:
-    numbers = runs[:, 0] // SEGMENT_SECONDS
+    numbers = runs[:, START] // SPEAKER_SECONDS
     return [numbers == number for number in np.unique(numbers)]

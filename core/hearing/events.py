@@ -23,6 +23,7 @@ HALF = 0.5  # of its best level, down to which a sound is taken to last
 TIE = 0.03  # classes whose cosines with a phrase are within this of the best all stand for it
 SAME_NAME = 0.9  # the cosine from which a source or an action is itself a class
 NEAR_NAME = 0.6  # and that from which a claim names a class
+NEAR_ACTION = 0.5  # and that from which an action is like a class of its source's family
 FAMILY_HEARD = 0.3  # of the family's best level; siblings are compared in the frames that reach it
 LEAST_CHANCE = 0.1  # of a class that is shown, or that counts as a sibling
 CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
@@ -30,7 +31,7 @@ NARROWER = 0.6  # of a class's chance, from which a kind of it is named in its p
 SOUNDS_SHOWN = 5
 NO_SOUNDS = ("silence", "inside", "outside")  # classes for a gap, or for a place
 MASKERS = (SPEECH, "music")  # under these, the chance of every other class falls
-VOICED_CHANCE = 0.5  # of speech, in a frame whose pitch is taken
+VOICED_CHANCE = 0.2  # of speech, in a frame whose pitch is taken
 CHILD = "child speech"
 
 
@@ -104,6 +105,8 @@ class Frames:
         )
         if sibling := self._sibling(segment, sought.claim, own):
             peak["sibling"] = sibling
+        if self._names_only_the_source(sought.claim, own):
+            peak["source"] = self.listener.ontology.labels[self._narrowest(segment.max(axis=0), own)]
         return peak
 
     def strongest(self, asserted: Sequence[str]) -> list[Heard]:
@@ -164,17 +167,31 @@ class Frames:
         if not contests:
             return None
         margin, number, classes = min(contests, key=lambda contest: contest[0])
-        sibling = Sibling(wording=ontology.labels[number], margin=margin, type=self._type(claim, number))
+        is_clear = bool(best[number] >= CLEAR_CHANCE)
+        sibling = Sibling(
+            wording=ontology.labels[number], margin=margin, type=self._type(claim, number), clear=is_clear
+        )
         shared = ontology.ancestors[number] & ontology.ancestors[classes].any(axis=0) & (best >= LEAST_CHANCE)
         if shared.any():
             sibling["family"] = ontology.labels[max(np.flatnonzero(shared), key=lambda n: ontology.ancestors[n].sum())]
         return sibling
 
+    def _names_only_the_source(self, claim: Claim, own: Classes) -> bool:
+        """As with "a plane landing": no class of the source's family is anything like the action."""
+        if not (claim["object"] and claim["action"]) or own[self._classes(SPEECH)[0]].any():
+            return False
+        ontology = self.listener.ontology
+        source, likeness = self._classes(claim["object"])
+        lineage = ontology.lineal[own].any(axis=0)
+        if likeness < SAME_NAME or not lineage[source].any() or claim["action"] in ontology.words(lineage):
+            return False
+        related = lineage | ontology.kin[own].any(axis=0)
+        return bool(self.listener.likeness([claim["action"]])[0, related].max() < NEAR_ACTION)
+
     def _type(self, claim: Claim, number: int) -> Type:
         """By which part of the claim is also said of the class that is heard, or of a class above it."""
         ontology = self.listener.ontology
-        lineage = [number, *np.flatnonzero(ontology.ancestors[number])]
-        words = {word for one in lineage for name in ontology.names[one] for word in name.split()}
+        words = ontology.words(ontology.lineal[number] & ~ontology.ancestors[:, number])
         source = lemma(claim["object"].rpartition(" ")[2], "NOUN")
         if source in words or (source in PEOPLE and ontology.kin[number][self._classes(SPEECH)[0]].any()):
             return "B"

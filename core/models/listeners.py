@@ -67,6 +67,10 @@ class Ontology:
         kin: Classes = (families @ families.T > 0) & ~self.lineal
         return kin
 
+    def words(self, classes: Classes) -> set[str]:
+        """All that are in the names of these classes."""
+        return {word for number in np.flatnonzero(classes) for name in self.names[number] for word in name.split()}
+
     @cached_property
     def _families(self) -> Classes:
         families = np.zeros((len(self.classes), len(self.parents)), bool)

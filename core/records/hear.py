@@ -44,6 +44,8 @@ class Sibling(TypedDict):
     """By how much the claimed sound leads it; in logarithms of chance, or in standard deviations."""
     type: Type
     """Of the claim, if this is the true sound."""
+    clear: bool
+    """Whether it is heard well enough to be named as what is there."""
     family: NotRequired[str]
     """What both are a kind of, if that is heard."""
 
@@ -65,6 +67,8 @@ class Peak(TypedDict):
     """How near its own classes are to it in meaning, as a cosine."""
     sibling: NotRequired[Sibling]
     """The one that does best against it."""
+    source: NotRequired[str]
+    """The class that stands for its source, if none stands for its action."""
 
 
 class Scores(TypedDict):

@@ -67,9 +67,7 @@ class Esc10Fit:
         losses = f"from {self.shipped_loss:.3f} to {self.fitted_loss:.3f} on {self.sentences} held-out sentences"
         if self.is_kept:
             return f"With {names}, the log loss fell {losses}. The fit is kept, and is used from now on."
-        return (
-            f"With {names}, the log loss went {losses}. That does not beat the shipped panel, so the fit is not kept."
-        )
+        return f"With {names}, the log loss went {losses}. That is no sure gain, so the fit is not kept."
 
 
 def fit_to_esc10(listeners: Sequence[str] = ()) -> Iterator[tuple[int, int] | Esc10Fit]:

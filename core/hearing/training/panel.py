@@ -15,14 +15,14 @@ from scipy.special import expit, log_expit
 from core.claims import Finding, Sentence
 from core.errors import InputError
 from core.hearing.calibration import GUIDE, Features, SoundCalibration, offset_of, shipped_fit, weights_of
-from core.hearing.judge import judge_of
+from core.hearing.pooled import Pooled
 from core.models.listeners import kind_of
 from core.records.hear import Fit, SoundRecord, results_of
 
-TRUE_FLAGGED = 0.065  # the share of a group's true sentences that the lower cut may call hallucinated
+TRUE_FLAGGED = 0.07  # the share of a group's true sentences that the lower cut may call hallucinated
 FALSE_SUPPORTED = 0.1  # the share of its false ones that the upper cut may support
 HIGHEST_LOW = 1 / 2  # a sound that is likelier there than not is never flagged
-HIGHEST_HIGH = 5 / 6  # and one that is five times as likely there as not is always supported
+HIGHEST_HIGH = 3 / 4  # and one that is three times as likely there as not is always supported
 LEAST_GAP = 0.05  # between the cuts, so that a near miss is never a verdict
 PENALTY = 0.5  # on the squared distance from the shipped weights, which a few sentences then move little
 
@@ -71,9 +71,9 @@ def calibration_from(checked: Sequence[tuple[SoundRecord, bool, str]]) -> SoundC
 
 def features_of(record: SoundRecord, listeners: Sequence[str]) -> list[Features]:
     """Of each sound that the record's answer asserts, by those of `listeners` that were asked about it."""
-    results = results_of(record)
-    judge = judge_of(record, listeners[0], [spec for spec in listeners if spec in results])
-    return [judge.features(judge.sought(one["claim"])) for one in _asserted(results[listeners[0]]["sentences"])]
+    pooled = Pooled.of(record, listeners)
+    asserted = _asserted(results_of(record)[listeners[0]]["sentences"])
+    return [pooled.features(pooled.sought(finding["claim"])) for finding in asserted]
 
 
 def best_threshold(scores: Sequence[float], false: Sequence[bool]) -> tuple[float, float]:
@@ -93,7 +93,7 @@ def fit_panel(cases: Sequence[Labelled], kinds: Sequence[str]) -> Fit:
     there = {name: weights_of(start).get(name, 0.0) for case in cases for one in case.sounds for name in one.there}
     there = {name: weight for name, weight in there.items() if name not in theirs}
     detail = {name: start.get("detail", {}).get(name, 0.0) for name in ("intercept", "faint", GUIDE) if first == GUIDE}
-    there, detail = _optimised(cases, there, detail, free={*there, *detail} - {"luck"})  # "length" takes its place
+    there, detail = _optimised(cases, there, detail, free={*there, *detail})
     fit = with_listeners(_fit(there, detail, [first], []), cases, others)
     return {**fit, "cuts": _cuts(cases, fit)}
 

@@ -39,7 +39,7 @@ class Yamnet:
     profile = Profile(
         name="YAMNet",
         unit="logarithm of the chance of the nearest classes",
-        threshold=-3.25,  # from `calibrate hear`
+        threshold=-3.16,  # from `calibrate hear`
         margin=0.3,
         scale=(-8.0, 0.0),
         caveat="YAMNet knows 521 classes of sound. It misses quiet ones.",

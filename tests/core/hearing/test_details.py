@@ -96,6 +96,10 @@ def test_pitch_is_a_witness_for_the_voice_and_abstains_between_the_ranges(hear, 
     assert hear(answer, {"speech": THROUGHOUT}, voice(pitch))["verdict"] == verdict
 
 
+def test_a_claim_of_two_voices_is_not_condemned_while_one_of_them_is_heard(hear):
+    assert hear("A man and a woman talk.", {"speech": THROUGHOUT}, voice(110))["verdict"] == "cannot_tell"
+
+
 def test_speech_with_no_clear_pitch_is_nobodys(hear):
     noise = np.random.default_rng(0).normal(0, 0.1, 10 * RATE)
     man = last(hear("A man is speaking.", {"speech": THROUGHOUT}, noise))

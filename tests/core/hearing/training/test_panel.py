@@ -53,7 +53,7 @@ def test_false_sentences_that_sound_true_do_not_put_support_out_of_reach():
     heard = Labelled([sound({"whisper": 2.0})], hallucinated=False)
     unheard = Labelled([sound({"whisper": -2.0})], hallucinated=True)
     fit = fit_panel([heard] * 100 + [unheard] * 85 + [replace(heard, hallucinated=True)] * 15, ["whisper"])
-    assert fit["cuts"] == [0.5, 0.83]
+    assert fit["cuts"] == [0.5, 0.75]
     assert by_cuts(heard.chance(fit), fit["cuts"]) == "supported"
 
 
@@ -75,7 +75,7 @@ def test_each_shipped_fit_favours_evidence_and_allows_for_length(listeners):
     assert (panel["unfitted"], len(fit["weights"])) == ([], len(listeners))
     for kind, weight in fit["weights"].items():
         assert weight + (terms["sustained"] if kind == "yamnet" else 0) > 0
-    assert fit["luck"] + terms.get("length", 0) < 0
+    assert fit["luck"] < 0
 
 
 @pytest.mark.parametrize("other", ["ms-clap", "whisper:openai/whisper-base"])
