@@ -19,7 +19,7 @@ from core.hearing.pooled import Pooled
 from core.models.listeners import kind_of
 from core.records.hear import Fit, SoundRecord, results_of
 
-TRUE_FLAGGED = 0.07  # the share of a group's true sentences that the lower cut may call hallucinated
+TRUE_FLAGGED = 0.065  # the share of a group's true sentences that the lower cut may call hallucinated
 FALSE_SUPPORTED = 0.1  # the share of its false ones that the upper cut may support
 HIGHEST_LOW = 1 / 2  # a sound that is likelier there than not is never flagged
 HIGHEST_HIGH = 3 / 4  # and one that is three times as likely there as not is always supported
