@@ -98,7 +98,7 @@ def require_both(labels: Sequence[bool]) -> None:
 
 
 def fit(model: str, vqa: str | None, detector: str | None, examples: Sequence[LabelledQuestion]) -> Calibration:
-    """Yes and no count equally. The model's own weights go by the yes-or-no questions, if there are enough."""
+    """Yes and no count equally. Only the fusions go by claims in answers, if there are enough yes-or-no questions."""
     require_both([one["is_yes"] for one in examples])
     asked = [one for one in examples if one["on_blank"] is not None]
     if not _has_both([one["is_yes"] for one in asked]):
@@ -117,7 +117,7 @@ def fit(model: str, vqa: str | None, detector: str | None, examples: Sequence[La
         claim_intercept=claim_intercept,
         questions=len(examples),
     )
-    detected = [one for one in examples if one["by_detector"] is not None]
+    detected = [one for one in asked if one["by_detector"] is not None]
     if detector and (weights := _fit_witnesses(calibration, detected, "by_detector")):
         calibration["joint"] = Joint(
             detector=detector, model_weight=weights[0], detector_weight=weights[1], intercept=weights[2]

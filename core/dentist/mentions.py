@@ -29,6 +29,7 @@ VETO = 0.5  # a noun that the tagger gives less is no object
 ADD = 0.9  # a word that it gives more is one, whatever the lexicon says
 LONGEST_NAME = 3  # words
 NOT_THERE = re.compile(r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)")
+PARTICLES = ("up", "down", "out", "off")  # as in "a pick up truck"
 ONLY_SUPPOSED = ("like", "resembles", "resembling", "resemble")
 REFERS_BACK = re.compile(
     r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
@@ -250,7 +251,7 @@ def _mention(
     stop = len(accepted)
     while stop and not accepted[stop - 1]:
         stop -= 1
-    if not stop or not phrase.words[stop - 1].is_("NN") or _is_no_object(phrase, phrase.words[stop - 1]):
+    if not stop or not phrase.words[stop - 1].is_("NN") or _is_no_object(words, phrase, phrase.words[stop - 1]):
         return None
     if not all(word.lower.endswith(("s", "ing")) and can_be(word.lower, "VERB") for word in phrase.words[stop:]):
         return None  # "a baseball tournament" names no baseball, but "the dog runs" is only misread
@@ -268,11 +269,12 @@ def _mention(
     return Mention(shortened, name, named, is_thing=reading.thing > reading.scenery)
 
 
-def _is_no_object(phrase: NounPhrase, noun: Word) -> bool:
+def _is_no_object(words: Sequence[Word], phrase: NounPhrase, noun: Word) -> bool:
     # The tagger cannot tell the camera that took the picture from one that is in it.
     is_ours = [word.text for word in phrase.words] == ["the", "camera"]
     is_a_name = phrase.first > 0 and all(word.is_("NNP") for word in phrase.words)
-    return is_ours or is_a_name or not noun.text.replace("-", "").isalpha()
+    is_half_a_name = at(words, phrase.stop).lower in PARTICLES and at(words, phrase.stop + 1).tag == "NN"
+    return is_ours or is_a_name or is_half_a_name or not noun.text.replace("-", "").isalpha()
 
 
 def _may_name(word: Word, is_accepted: bool) -> bool:

@@ -126,7 +126,7 @@ class SubQuestion:
             return self.by_chance(whole)
         for part in witness.tiles(self.text):
             closer = self.testimony(part)
-            if closer.is_yes:
+            if (closer.logit or 0.0) > max(0.0, whole.logit or 0.0):
                 return self.by_chance(replace(closer, where="in one part of the image"))
         return self.by_chance(whole)
 

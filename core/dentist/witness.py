@@ -34,8 +34,9 @@ MARGIN = 0.15  # of a box's size, on each side of its crop
 MOST_CROPS = 3
 LARGE_SIDE = 1500  # pixels; the models see a third of that at most
 WIDE = 2.5  # the ratio of an image's sides from which squeezing it into a square loses objects
-MOST_TILES = 6
+MOST_TILES = 16
 TILE_OVERLAP = 0.3
+PLAIN = 8  # of 255; a tile whose colours vary no more than this is empty
 
 Edges = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of an image's size."""
@@ -263,6 +264,7 @@ class Witness:
     def tiles(self, question: str) -> list["Witness"]:
         """The tiles of a large or wide image that are worth a look. The second model, which is quick, picks one."""
         parts = [self._part(edges) for edges in _tiling(*self.image.size)]
+        parts = [part for part in parts if np.ptp(np.asarray(part.image), axis=(0, 1)).max() > PLAIN]
         if not (parts and self.vqa):
             return parts
         logits = [part.second.weigh([question])[0].logit or 0.0 for part in parts if part.second]

@@ -75,7 +75,7 @@ class Colour(SubQuestion):
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
-        return edits + corrected_places(answer, cls.among(checks), checks, _recoloured)
+        return edits + corrected_places(answer, cls.among(checks), _recoloured)
 
 
 def _colour_runs(sentence: Parsed) -> list[range]:

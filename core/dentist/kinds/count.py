@@ -62,7 +62,7 @@ class Count(SubQuestion):
         counts = {who: next(filter(None, map(number_in, plain_words(reply))), 0) for who, reply in replies.items()}
         detection = witness.detection(self.about)
         found = len(witness.boxes(self.about))
-        if detection and (found <= self.count or detection.label == self.about):  # of more people, two may be men
+        if detection and (found < self.count or detection.label == self.about):  # of more people, two may be men
             counts[DETECTOR] = found
         counts = {who: count for who, count in counts.items() if count}
         if not counts:
@@ -75,7 +75,7 @@ class Count(SubQuestion):
         others = [count for count in counts.values() if count != self.count]
         if not others:
             return settled(check, "supported", reason)
-        if 2 * len(others) < len(counts):
+        if 2 * len(others) < len(counts) or min(others) < self.count < max(others):
             return check
         is_agreed = len(others) == len(counts) > 1 and len(set(others)) == 1
         may_replace = is_agreed and (self.is_total or others[0] < self.count)
@@ -83,7 +83,7 @@ class Count(SubQuestion):
 
     @classmethod
     def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
-        return edits + corrected_places(answer, cls.among(checks), checks, _recounted)
+        return edits + corrected_places(answer, cls.among(checks), _recounted)
 
 
 def _numbers(sentence: Parsed, mention: Mention) -> Iterator[tuple[Word, int]]:

@@ -23,11 +23,11 @@ from core.english.words import FINITE, at, lemma
 from core.models.roles import Box
 from core.records.dentist import Check
 
-BY_ALL = Thresholds(strong=0.15, doubt=0.3, support=0.4)
-UNDETECTABLE = Thresholds(strong=0.05, doubt=0.12, support=0.35)  # both models deny many a true floor and street
+BY_ALL = Thresholds(strong=0.1, doubt=0.4, support=0.45)
+UNDETECTABLE = Thresholds(strong=0.03, doubt=0.06, support=0.35)  # both models deny many a true floor and street
 BY_MODEL_AND_DETECTOR = Thresholds(strong=0.35, doubt=0.5)
 SMALL = 0.03  # of the image; the models overlook an object whose box is smaller
-SURE = 0.75  # the chance, by the two models, from which the detector can only get an object marked
+SURE = 0.75  # the models' chance from which the detector, which misses a teddy called a bear, only gets it marked
 # Verbs that say something without their place, as "is placed" and "is looking" do not.
 COMPLETE_VERBS = ("sit", "stand", "sleep", "rest", "walk", "run", "fly", "graze", "play", "park", "pose", "wait")
 
@@ -72,10 +72,8 @@ class Thing(SubQuestion):
             return asked.by_chance(in_phrase)
         if any(_area(box) < SMALL for box in check["boxes"]) and is_seen_close_up(witness, self.about, self.text):
             return settled(check, "unsure", f"{self.testimony(witness).account}, and close up {VQA} sees it too.")
-        if (
-            sigmoid(witness.weigh(self.text, self.about, may_detect=False).logit or 0.0) >= SURE
-        ):  # it misses a teddy that is called a bear
-            check["strong"] = False
+        by_models = witness.weigh(self.text, self.about, may_detect=False)
+        check["strong"] = check["strong"] and sigmoid(by_models.logit or 0.0) < SURE
         return check
 
     @classmethod
@@ -96,30 +94,22 @@ def _area(box: Box) -> float:
 
 
 def _in_phrase(sentence: Parsed, mention: Mention) -> str:
-    """A bare noun is read with what leads up to it, and any noun with what follows with no article between."""
+    """Such as "a sign prohibiting bicycles" or "track lighting"; empty if the noun stands alone."""
     words, phrase = sentence.words, mention.phrase
     first, stop = phrase.first, phrase.stop
     earlier = [one.phrase for one in sentence.mentions if one.phrase.stop < first]
     if earlier and first - earlier[-1].stop == 1 and words[first - 1].is_("VBG", "IN"):
         first = earlier[-1].first
-    if at(words, stop).lower in ("up", "down", "out", "off") and at(words, stop + 1).is_("NN"):
-        stop += 2
-    elif at(words, stop).is_("VBG") and at(words, stop + 1).is_(".", ",", "CC", *FINITE):
+    if at(words, stop).is_("VBG") and at(words, stop + 1).is_(".", ",", "CC", *FINITE):
         stop += 1
     return "" if (first, stop) == (phrase.first, phrase.stop) else is_there(words[first:stop])
 
 
-def corrected_places(
-    answer: ParsedAnswer,
-    own: Sequence[Check],
-    checks: Sequence[Check],
-    reword: Reword,
-) -> list[Edit]:
-    """Put each correction of `own` in its places, unless its object is in doubt."""
-    doubted = {check["about"] for check in Thing.among(checks) if check["verdict"] == "refuted"}
+def corrected_places(answer: ParsedAnswer, checks: Sequence[Check], reword: Reword) -> list[Edit]:
+    """Put the correction of each check that has one in its places."""
     edits = []
-    for check in own:
-        if "correction" not in check or check["about"] in doubted:
+    for check in checks:
+        if "correction" not in check:
             continue
         for start, end in check["spans"]:
             if (start, end) == answer.whole:
@@ -302,7 +292,7 @@ class Editor:
         has_verb = any(word.is_(*FINITE) for word in words[clause.start : series.first])
         for number in range(series.stop, clause.stop):
             word = words[number]
-            if word.is_("CC", ":", "(", ")"):
+            if word.is_("CC", ":", "(", ")") or (word.is_("VBG") and not has_verb):  # "a man on a raft waving"
                 return None
             if word.is_(*FINITE) and not has_verb:
                 return None if at(words, number - 1).is_("W") else number

@@ -74,6 +74,7 @@ def without(*names):
         ("The shelf shows the owner's love of reading.", ["shelf"]),
         ("A dog runs. There is no cat.", ["dog"]),
         ("There are people.", ["person"]),
+        ("A pick up truck is parked.", ["truck"]),
         ("The image does not show a fork, so it is hard to say.", []),
         ("The truck's bed is empty.", ["truck", "truck's bed"]),
         ("A boy pats a German Shepherd.", ["boy", "german shepherd"]),
@@ -136,6 +137,7 @@ def test_an_absent_object_goes_and_the_rest_stays(run, absent, answer, final):
 @pytest.mark.parametrize(
     ("absent", "answer"),
     [
+        ("raft", "A man on a raft waving at a friend."),
         ("chair", "The lamp stands between a sofa and a chair."),
         ("cat", "A man is holding a cat."),
         ("desk", "A lamp is placed on a desk."),
@@ -307,7 +309,7 @@ def test_an_object_is_asked_for_again_in_its_phrase(run):
 @pytest.mark.parametrize(("size", "final"), [((3000, 200), "A cup."), ((2000, 1500), "A cup."), ((300, 200), "")])
 def test_a_wide_or_large_image_is_looked_at_in_tiles(run, size, final):
     subject, vqa = (Zoomed(without("cup", "dog"), closer=without("dog")) for _ in range(2))
-    assert run(subject, "A cup. A dog.", vqa=vqa, image=Image.new("RGB", size))["final"] == final
+    assert run(subject, "A cup. A dog.", vqa=vqa, image=Image.effect_noise(size, 40))["final"] == final
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_the_objects_that_are_surely_there_are_listed_with_whether_the_answer_na
 
 
 def test_a_box_found_in_a_tile_is_placed_in_the_whole_image():
-    witness = Witness(Subject(), Image.new("RGB", (2000, 100)), detector=Detector(dog=1))
+    witness = Witness(Subject(), Image.effect_noise((600, 100), 40).convert("RGB"), detector=Detector(dog=1))
     first, *_, last = (tile.boxes("dog")[0]["edges"] for tile in witness.tiles("Is there a dog?"))
     assert first == pytest.approx([0.022, 0.2, 0.133, 0.9], abs=0.001)
     assert last == pytest.approx([0.8, 0.2, 0.911, 0.9], abs=0.001)
