@@ -254,7 +254,7 @@ def test_a_wrong_action_is_marked_and_not_edited(run):
 
 
 @pytest.mark.parametrize(
-    ("by_model", "by_vqa", "said"), [(5, -1, "yes and BLIP says no"), (-1, 8, "no and BLIP says yes")]
+    ("by_model", "by_vqa", "said"), [(5, -0.5, "yes and BLIP says no"), (-1, 8, "no and BLIP says yes")]
 )
 def test_no_tick_is_given_over_a_disagreement(run, by_model, by_vqa, said):
     record = run(Subject({"ladder": by_model}), "There is a ladder.", vqa=Subject({"ladder": by_vqa}))
@@ -265,7 +265,7 @@ def test_no_tick_is_given_over_a_disagreement(run, by_model, by_vqa, said):
 
 def test_the_second_model_checks_for_a_model_that_gives_no_log_probabilities(run):
     record = run(Subject({"": "Yes."}), "There is a ladder.", vqa=Subject({"ladder": -9}))
-    assert record["outcome"] == "doubts_remain"
+    assert verdicts(record) == {"ladder": "refuted"}
 
 
 @pytest.mark.parametrize(
