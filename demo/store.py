@@ -21,6 +21,7 @@ from demo import uploads
 
 MAX_FILES = 5000
 MAX_UNPACKED_MB = 2048
+MAX_KEPT_MB = 20_480  # of all visitors' batches together
 NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
 
 Work = Literal["check", "probe", "open"]
@@ -153,7 +154,11 @@ def _name_of(entry: ZipInfo) -> str:
 def _require_fitting(members: Sequence[Member]) -> None:
     if len(members) > MAX_FILES:
         raise InputError(f"The upload holds more than the limit of {MAX_FILES:,} files.")
-    if sum(member.size for member in members) > MAX_UNPACKED_MB * 2**20:
+    size = sum(member.size for member in members)
+    if size > MAX_UNPACKED_MB * 2**20:
         raise InputError(f"Unpacked, the upload is larger than the limit of {MAX_UNPACKED_MB:,} MB.")
+    kept = sum(file.stat().st_size for file in uploads.batches_folder().rglob("*") if file.is_file())
+    if kept + size > MAX_KEPT_MB * 2**20:
+        raise InputError(f"This server's batches would be larger than the limit of {MAX_KEPT_MB:,} MB. Try later.")
     if repeated := [name for name, count in Counter(member.name for member in members).items() if count > 1]:
         raise InputError(f"Two files are called {repeated[0]}. Put them in one zip, each in its own folder.")

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -20,7 +20,7 @@ from core.models.device import chosen_dtype, has_native_bfloat16, inference
 from core.models.downloads import HubFile, has_processor
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
-from core.models.weights import converted
+from core.models.weights import Checkpoint
 
 SMOL = ("smolvlm", "idefics3")
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
@@ -144,8 +144,8 @@ class VisionModel:
     def _encode_in_bfloat16(self, name: str) -> None:
         """The image encoder is most of the cost of a new image. What follows it stays in float32."""
         if file := HubFile(name, "model.safetensors").cached():  # saves the 0.35 GB that converting in place would hold
-            keys = self.image_encoder.state_dict()
-            weights = {key: converted(file, f"model.vision_model.{key}", torch.bfloat16) for key in keys}
+            read = partial(Checkpoint(file).read, precision=torch.bfloat16)
+            weights = {key: read(f"model.vision_model.{key}") for key in self.image_encoder.state_dict()}
             self.image_encoder.load_state_dict(weights, assign=True)
         self.image_encoder.bfloat16()
         self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
@@ -99,13 +98,3 @@ class Weights:
         parts = [torch.unflatten(part, -1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)]
         attended = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2], attn_mask=visible)
         return attended.transpose(1, 2).flatten(2)
-
-
-def converted(file: Path, name: str, precision: torch.dtype) -> torch.Tensor:
-    """A copy of one tensor in another type.
-
-    A file's pages stay resident until the last tensor of its mapping is freed, so each copy gets a mapping of its own.
-    """
-    with safe_open(file, "pt") as tensors:
-        copy: torch.Tensor = tensors.get_tensor(name).to(precision, copy=True)
-    return copy

@@ -54,7 +54,9 @@ def test_a_link_in_a_zip_becomes_a_plain_file(unpacked, photo):
     assert (unpacked({link: str(photo)}).files / "photo.png").read_text() == str(photo)
 
 
-@pytest.mark.parametrize(("limit", "words"), [("MAX_UNPACKED_MB", "larger than"), ("MAX_FILES", "more than")])
+@pytest.mark.parametrize(
+    ("limit", "words"), [("MAX_UNPACKED_MB", "larger than"), ("MAX_KEPT_MB", "larger than"), ("MAX_FILES", "more than")]
+)
 def test_an_upload_past_a_limit_is_refused_before_anything_is_written(unpacked, tmp_path, monkeypatch, limit, words):
     monkeypatch.setattr(store, limit, 1)
     with pytest.raises(InputError, match=f"{words} the limit of 1 "):
