@@ -12,6 +12,7 @@ from core.english.words import lemma
 from core.hearing.vocabulary import PEOPLE, PHRASES, SHARPNESS, SPEECH, Query, Sought, traces
 from core.media.sound import Samples
 from core.models.listeners import Classes, EventListener
+from core.models.pitch import voiced
 from core.models.roles import Matrix
 from core.records.hear import Heard, Peak, Scores, Sibling
 
@@ -129,8 +130,6 @@ class Frames:
 
     def voiced(self, samples: Samples) -> list[list[float]]:
         """The runs of clear pitch in speech, a segment at a time, since the background changes."""
-        from core.models.pitch import voiced  # imports SciPy
-
         listener = self.listener
         speech, child = (self.raw[:, self._classes(phrase)[0]].max(axis=1) for phrase in (SPEECH, CHILD))
         centres = self.starts + listener.frame_seconds / 2

@@ -113,13 +113,17 @@ class Judge:
             there, detail = pooled.features(sought).chances(self.fit)
             chance = finding["chance"] = round(there * detail, 4)
             verdict = finding["verdict"] = by_cuts(chance, self.fit["cuts"])
-            is_why = detail < there and verdict != "supported"
-            cause = ahead if ahead and (is_why or (verdict == "hallucinated" and ahead["clear"])) else None
-            reason = _contested(verdict, sought, cause) if cause else self._reason(verdict, chance, sought)
+            is_like_it = ahead and (there >= self.fit["cuts"][0] or (ahead["clear"] and ahead["type"] != "A"))
+            cause = ahead if is_like_it and (verdict == "hallucinated" or detail < there) else None
+            reason = (
+                _contested(verdict, sought, cause)
+                if cause and verdict != "supported"
+                else self._reason(verdict, chance, sought)
+            )
             finding["reason"] = f"{reason} ({min(max(chance, 0.01), 0.99):.0%} likely to be there)"
         else:
             verdict = finding["verdict"] = by_cuts(score, (self.threshold - self.margin, self.threshold))
-            cause = ahead if ahead and ahead["clear"] else None
+            cause = ahead if ahead and ahead["clear"] and ahead["type"] != "A" else None
             standing = {"supported": "reaches", "cannot_tell": "is only just under"}.get(verdict, "is under")
             finding["reason"] = f"Its score of {score:.2f} {standing} the threshold of {self.threshold:g}"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.claims import Claim, Type
 from core.hearing.calibration import OPEN, Features, offset_of
-from core.hearing.evidence import LONG_SECONDS, levels_in, standardised
+from core.hearing.evidence import LONG_SECONDS, NEARLY_AS_CLEAR, levels_in, standardised
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY, Query, Sought, Targets, relation, sought_for, target_of
 from core.models.listeners import kind_of
 from core.models.roles import Matrix
@@ -79,9 +79,8 @@ class Pooled:
 
     def features(self, sought: Sought) -> Features:
         """Listeners of windows give standard scores among the everyday sounds, so that none needs a known scale."""
-        start, end = sought.during or (0, self.seconds)
         faint = self.target(sought.claim)["faint"]
-        there = {"intercept": 1.0, "faint": faint, "luck": math.log(max(1.0, (end - start) / USUAL_SECONDS))}
+        there = {"intercept": 1.0, "faint": faint, "luck": math.log(max(1.0, self._tries(sought)))}
         detail = {"intercept": 1.0, "faint": faint}
         for listener, evidence in self.evidence.items():
             if not self.was_asked(listener, sought):
@@ -115,6 +114,16 @@ class Pooled:
                 shares[kind] += share
         likeliest = max(shares, key=shares.__getitem__)
         return likeliest if shares[likeliest] >= TYPE_SHARE else None
+
+    def _tries(self, sought: Sought) -> float:
+        """How many usual clips were searched for each that holds the sound. One that keeps coming back is no fluke."""
+        start, end = sought.during or (0, self.seconds)
+        peak = self.peaks.get(sought.key)
+        if not (peak and "sustained" in peak):
+            return (end - start) / USUAL_SECONDS
+        timeline = np.array(peak["timeline"])
+        moments = np.flatnonzero(timeline >= NEARLY_AS_CLEAR * timeline.max()) * self.seconds / len(timeline)
+        return (end - start) / USUAL_SECONDS / len(np.unique(moments // USUAL_SECONDS))
 
     @cached_property
     def _everyday(self) -> Matrix:

@@ -2,24 +2,29 @@
 
 import numpy as np
 import soxr
-from scipy import fft
 
 from core.media.sound import Samples
 from core.models.roles import Matrix
 
-RATE = 8000  # Hz
-FRAME = 400  # samples: 50 ms, which is three periods of the lowest voice
-HOP = 80
-BINS = 1024
-BAND = (70, 1500)  # Hz, where a voice's harmonics stand out
-LAG_RATE = 2 * RATE  # lags are interpolated, since a child's period is only a few samples
-LAGS = np.arange(LAG_RATE // 500, LAG_RATE // 70)
+RATE = 4000  # Hz
+FRAME = 200  # samples: 50 ms, which is three periods of the lowest voice
+HOP = 40
+FREQUENCIES = np.arange(72, 1500, 8)  # Hz, where a voice's harmonics stand out
+PERIODS = np.arange(1 / 500, 1 / 70, 1 / 16_000)  # seconds; finer than a sample, as a child's is only a few long
 NOISE_PERCENTILE = 30  # of each frequency over time
 COMPRESSION = 1.4  # the power of the spectrum; under 2, one loud harmonic does not decide
 LEAST_CLARITY = 0.45  # of the autocorrelation's peak
 LEAST_ENERGY = 0.01  # of that of the loud frames
 MOST_JUMP = 0.08  # in the logarithm of the pitch, from one frame to the next
 LEAST_FRAMES = 6
+
+# So few frequencies and periods are needed that a product of matrices beats a Fourier transform.
+_PHASES = 2 * np.pi * np.outer(np.arange(FRAME) / RATE, FREQUENCIES)
+_TAPER = np.hanning(FRAME)
+TAPERED_COSINES, TAPERED_SINES = ((_TAPER[:, None] * wave(_PHASES)).astype(np.float32) for wave in (np.cos, np.sin))
+BY_PERIOD = np.cos(2 * np.pi * np.outer(FREQUENCIES, PERIODS)).astype(np.float32)
+_DECAY = np.fft.irfft(np.abs(np.fft.rfft(_TAPER, 4 * FRAME)) ** COMPRESSION)
+TAPER_DECAY = np.interp(PERIODS * RATE, np.arange(len(_DECAY)), _DECAY / _DECAY[0]).astype(np.float32)
 
 
 def voiced(samples: Samples, rate: int) -> list[tuple[float, float, float]]:
@@ -28,17 +33,15 @@ def voiced(samples: Samples, rate: int) -> list[tuple[float, float, float]]:
     if len(sound) < FRAME:
         return []
     frames = np.lib.stride_tricks.sliding_window_view(sound, FRAME)[::HOP]
-    taper = np.hanning(FRAME).astype(np.float32)
-    spectra = np.abs(fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * taper, BINS))
-    frequencies = fft.rfftfreq(BINS, 1 / RATE)
+    centred = frames - frames.mean(axis=1, keepdims=True)
+    spectra = np.hypot(centred @ TAPERED_COSINES, centred @ TAPERED_SINES)
     spectra = (spectra - np.percentile(spectra, NOISE_PERCENTILE, axis=0).astype(np.float32)).clip(0)
-    spectra *= (frequencies > BAND[0]) & (frequencies < BAND[1])
 
     # Half of the taper's own decay is left in, which favours the true period over its multiples.
-    clarity = _autocorrelation(spectra) / np.sqrt(_autocorrelation(np.abs(fft.rfft(taper, BINS))[None]))
+    clarity = _autocorrelation(spectra) / np.sqrt(TAPER_DECAY)
     is_peak = (clarity[:, 1:-1] >= clarity[:, :-2]) & (clarity[:, 1:-1] >= clarity[:, 2:])
     peaks = clarity[:, 1:-1] * is_peak
-    pitches = LAG_RATE / LAGS[1:-1][peaks.argmax(axis=1)]
+    pitches = 1 / PERIODS[1:-1][peaks.argmax(axis=1)]
     energies = np.square(spectra).sum(axis=1)
     is_clear = (peaks.max(axis=1) > LEAST_CLARITY) & (energies > LEAST_ENERGY * np.percentile(energies, 95))
 
@@ -48,6 +51,6 @@ def voiced(samples: Samples, rate: int) -> list[tuple[float, float, float]]:
 
 
 def _autocorrelation(spectra: Matrix) -> Matrix:
-    lagged = fft.irfft(spectra**COMPRESSION, BINS * LAG_RATE // RATE)
-    normalised: Matrix = lagged[:, LAGS] / (lagged[:, :1] + 1e-12)
+    powers = spectra**COMPRESSION
+    normalised: Matrix = powers @ BY_PERIOD / (powers.sum(axis=1, keepdims=True) + 1e-12)
     return normalised
