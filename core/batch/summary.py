@@ -27,7 +27,7 @@ class Summary:
 
     def add(self, record: Record) -> None:
         self.files.append(record["input"]["sha256"])
-        verdict = claims.combined(sentence["verdict"] for sentence in record["sentences"])
+        verdict = record["verdict"] or "no_claim"
         self.flags["hallucination_rate"].append(verdict == "hallucinated")
         self._count("answers", [verdict])
         self._count("sentences", (sentence["verdict"] for sentence in record["sentences"]))

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.slow  # claims are read with the real sentence encoder
 
 CLAP = ("--listener", "ms-clap")
 OUT = ("--out", "out.jsonl", "--json")
-SERVED = ("--model", "openai:served", "--detector", "none")
+SERVED = ("--model", "openai:served", "--detector", "none", "--vqa", "none")
 SCRIPTED = ("--model", "hf:scripted", "--detector", "none")
 PATIENCE = 120  # seconds, after which a test that waits for another process has failed
 
