@@ -121,7 +121,7 @@ class Store:
 
 
 @dataclass(frozen=True)
-class Member:
+class Upload:
     """An uploaded file, or one in an uploaded zip. No more is read from a zip than the size that it states."""
 
     name: str
@@ -129,9 +129,9 @@ class Member:
     open: Callable[[], IO[bytes]]
 
 
-def _members(file: Path, archives: ExitStack) -> list[Member]:
+def _members(file: Path, archives: ExitStack) -> list[Upload]:
     if file.suffix.lower() != ".zip":
-        return [Member(file.name, file.stat().st_size, lambda: file.open("rb"))]
+        return [Upload(file.name, file.stat().st_size, lambda: file.open("rb"))]
     archive = archives.enter_context(ZipFile(file))
     members = []
     for entry in archive.infolist():
@@ -140,7 +140,7 @@ def _members(file: Path, archives: ExitStack) -> list[Member]:
             raise InputError(f"{file.name} holds a path that leads out of it.")
         is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
         if not (entry.is_dir() or is_hidden):
-            members.append(Member(path.as_posix(), entry.file_size, partial(archive.open, entry)))
+            members.append(Upload(path.as_posix(), entry.file_size, partial(archive.open, entry)))
     return members
 
 
@@ -151,7 +151,7 @@ def _name_of(entry: ZipInfo) -> str:
     return entry.filename
 
 
-def _require_fitting(members: Sequence[Member]) -> None:
+def _require_fitting(members: Sequence[Upload]) -> None:
     if len(members) > MAX_FILES:
         raise InputError(f"The upload holds more than the limit of {MAX_FILES:,} files.")
     size = sum(member.size for member in members)
