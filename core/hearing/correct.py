@@ -115,21 +115,19 @@ def _is_reply(text: str, claim: Placed) -> bool:
 
 
 def _answered_again(text: str, word: Sequence[Placed], others: Sequence[Placed]) -> str:
-    """A false yes or no is turned round, and a false letter goes. What follows it is mended like any sentence."""
+    """A false yes or no is turned round, and a false letter is denied. What follows it is mended like any sentence."""
     reply = text[word[0].start : word[0].end]
     if any(claim.is_false for claim in word):
-        reply = OPPOSITES.get(reply.lower(), "")
+        reply = OPPOSITES.get(reply.lower(), f"not {reply}")
     start = len(text) - len(text[word[0].end :].lstrip(" ,.:;)-–—"))
     if any(claim.start < start for claim in others) or "only" in plain_words(text):  # "No, I only hear rain"
-        return f"{reply and capitalised(f'{reply}.')} {_restated(text, others)}".strip()
+        return f"{capitalised(reply)}. {_restated(text, others)}".strip()
     moved = [replace(claim, start=claim.start - start, end=claim.end - start) for claim in others]
     rest = text[start:] if others else ""
     if any(claim.is_false for claim in others):
         edits = _mended(rest, moved)
         rest = edited(rest, edits) if edits else ""
-    if not (reply and rest):
-        return capitalised(rest or (reply and f"{reply}."))
-    return f"{capitalised(reply)}, {_inside_a_sentence(rest)}"
+    return f"{capitalised(reply)}, {_inside_a_sentence(rest)}" if rest else f"{capitalised(reply)}."
 
 
 def _cut(text: str, claims: Sequence[Placed]) -> list[Edit]:

@@ -64,7 +64,7 @@ def corrected(marked):
         ("{No}, I hear [drums].", "Yes, I hear drums."),
         ("I hear [drums], so {yes}.", "No. Drums can be heard."),
         ("{No}, I only hear [drums].", "Yes. Drums can be heard."),
-        ("{B}", ""),
+        ("{B}", "Not B."),
         ("- [Rain]: yes\n- {Dog}: no", "- Rain: yes"),
         ("|Sound|Start|End|\n|-|-|-|\n|[Rain]|0|1|\n|{Dog}|1|2|", "|Sound|Start|End|\n|-|-|-|\n|Rain|0|1|"),
         ("[Yes], I hear [a dog] and {a siren}.", "Yes, I hear a dog."),
