@@ -2,26 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from core.english import statements
 from core.english.answers import is_yes_or_no_question, plain_words, stems, yes_or_no_word
-from core.english.sentences import LIST_MARKER, sentences
+from core.english.sentences import LIST_MARKER, is_whole, sentences
 from core.english.times import times_in
 from core.english.traced import Holder, Traced, joined, written
 from core.english.turns import BREAK
+from core.english.words import FINITE, noun_phrases, tag
 
 # Python's spelling of JSON counts too. A string that was cut off has no closing quote.
 JSON_TOKEN = re.compile(
     r"""\s*(?:(?P<quote>["'])(?P<string>(?:\\.|(?!(?P=quote))[^\\\n])*)(?:(?P=quote)|\\?\s*\Z)"""
     r"|(?P<word>(?i:true|false|null|none)|-?\d[\d.e+-]*)|(?P<sign>[][{}:,]))"
 )
+# A fence is not read as one: what a model puts in it is its answer all the same.
+PARSER = MarkdownIt("zero").enable(["list", "heading", "table", "blockquote", "emphasis", "backticks", "link"])
+PARSER.disable(["text_join", "fragments_join"])  # joined texts would no longer be found in the source
 DEEPEST = 20  # levels of JSON; what is nested deeper is read as text
 LONGEST_LEAD_IN = 12  # words; a longer sentence may claim something of its own before its colon
 
@@ -37,6 +40,8 @@ class Outline:
     """Those of the items of each numbered list."""
     parents: list[Holder] = field(default_factory=list)
     """The first line of each list item, which cannot go and leave the lines under it."""
+    titles: list[Traced] = field(default_factory=list)
+    """The headings and lead-ins that claim nothing."""
 
     def ink_from(self, line: int) -> list[int]:
         return [position for statement in self.lines[line:] for position in statement.ink]
@@ -54,27 +59,22 @@ class Node:
     """What opens it: a quote, a bracket or a brace."""
     children: list["Node"] = field(default_factory=list)
 
-    @property
-    def name(self) -> str:
-        return self.key.text.replace("_", " ")
-
 
 def outline_of(body: Traced, question: str = "") -> Outline:
+    """JSON is each object or list with a string in it, but not a list in the middle of a sentence."""
     outline = Outline(question if is_yes_or_no_question(question) else "")
-    cursor = 0
-    for node in _json_in(body):
-        _Markdown(outline, body[cursor : node.start]).read()
-        _read_json(outline, body, node)
-        cursor = node.end
+    cursor = tried = 0
+    for place, sign in enumerate(body.text):
+        if place < tried or sign not in "[{":
+            continue
+        if sign == "{" or body.text[:place].rstrip(" \t").removesuffix("json")[-1:] in ("", "\n", ":", "`"):
+            node, tried = _parsed(body, place)
+            if node and any(quote in body.text[place:tried] for quote in "\"'"):
+                _Markdown(outline, body[cursor:place]).read()
+                _read_json(outline, body, node)
+                cursor = node.end
     _Markdown(outline, body[cursor:]).read()
     return outline
-
-
-@cache
-def _parser() -> MarkdownIt:
-    """A fence is not read as one: what a model puts in it is its answer all the same."""
-    parser = MarkdownIt("zero").enable(["list", "heading", "table", "blockquote", "emphasis", "backticks", "link"])
-    return parser.disable(["text_join", "fragments_join"])  # joined texts would no longer be found in the source
 
 
 class _Markdown:
@@ -82,18 +82,16 @@ class _Markdown:
 
     def __init__(self, outline: Outline, source: Traced) -> None:
         self.outline = outline
-        source = Traced(source.text.replace("\r\n", " \n").replace("\r", "\n"), source.places)
-        self.rows = source.split("\n")
-        self.source = source
-        self.starts = [0]
-        for row in self.rows:
-            self.starts.append(self.starts[-1] + len(row.text) + 1)
+        self.source = Traced(source.text.replace("\r\n", " \n").replace("\r", "\n"), source.places)
+        self.rows = self.source.split("\n")
+        self.starts = [0, *accumulate(len(row.text) + 1 for row in self.rows)]
         tokens: list[Token] = []
-        _parser().block.parse(source.text, _parser(), {}, tokens)
+        PARSER.block.parse(self.source.text, PARSER, {}, tokens)
         self.blocks = [(token, range(*token.map)) for token in tokens if token.map]
         self.ink: list[list[int]] = []  # of the statements in each line
         self.lead_ins: dict[int, list[int]] = {}  # by the line after
         self.denying = range(0)  # the lines whose items are said to be absent
+        self.title = Traced()  # of the next statement
 
     def read(self) -> None:
         headings = self._lines_of("heading_open")
@@ -103,12 +101,10 @@ class _Markdown:
             first = len(self.outline.lines)
             if not row.text.strip():
                 self.outline.lines.append(Traced())
-            elif number in headings and not any(times_in(row.text)):
-                self._introduce(row.text, range(number + 1, len(self.rows)))
             elif number in tables:
                 self._read_row(number, tables[number])
             else:
-                self._read_line(number, items.get(number))
+                self._read_line(number, items, number in headings)
             self.ink.append(self.outline.ink_from(first))
         self._hold()
 
@@ -116,47 +112,56 @@ class _Markdown:
         """For each line in a block of that kind, the lines of the innermost."""
         return {number: lines for token, lines in self.blocks if token.type == kind for number in lines}
 
-    def _introduce(self, lead_in: str, lines: range) -> None:
-        self.denying = lines if statements.denies(lead_in) else range(0)
-
-    def _read_line(self, number: int, item: range | None) -> None:
+    def _read_line(self, number: int, items: dict[int, range], is_heading: bool) -> None:
         row = self.rows[number]
         line = self._inline(_unmarked(row))
         is_fence = line.text.startswith(("```", "~~~")) and len(line.text.split()) == 1
-        if is_fence or not any(map(str.isalnum, line.text)):
+        if is_fence or not (plain_words(line.text) or statements.presence(line.text) is not None):
             return
-        is_item = bool(item) or _unmarked(row) != row.strip()
-        if line.text.endswith(":") and (not is_item or statements.presence(line.text) is False):
-            line = self._before_lead_in(number, line, item or range(number + 1, len(self.rows)))
+        title, self.title = self.title, Traced()
+        is_item = not is_heading and (number in items or _unmarked(row) != row.strip())
+        is_label = row.text.startswith("**") and self._next(number + 1) in items and not statements.is_answer(line.text)
+        is_lead_in = line.text.endswith(":") and (not is_item or statements.presence(line.text) is False)
+        if is_heading or is_lead_in or (is_label and not statements.is_particular(line.text)):
+            line = self._before_title(number, line, items.get(number, range(number + 1, len(self.rows))))
         elif is_item and number in self.denying:
             line = statements.denial(line)
+        elif title and statements.lacks_subject(line.text) and not self.outline.question:
+            line = joined([title, line], ": ")
         elif not is_item:
             self.denying = range(0)
         if line.text.startswith(("[x] ", "[X] ", "[ ] ")):  # a checklist
-            line = statements.denial(line[4:]) if line.text[1] == " " else line[4:]
+            line = statements.stated(line[4:], line.text[1] != " ")
         for part in line.split(BREAK):
             self.outline.lines += statements.of_line(part, "" if is_item else self.outline.question)
 
-    def _before_lead_in(self, number: int, line: Traced, introduced: range) -> Traced:
+    def _before_title(self, number: int, line: Traced, introduced: range) -> Traced:
+        """The line, less its last sentence if that only introduces what follows."""
         last = sentences(line.text)[-1]
-        self._introduce(last.text, introduced)
-        if len(plain_words(last.text)) > LONGEST_LEAD_IN or yes_or_no_word(last.text) or any(times_in(last.text)):
+        is_said = ": " in last.text or yes_or_no_word(last.text) or is_yes_or_no_question(last.text)
+        is_long = len(plain_words(last.text)) > LONGEST_LEAD_IN
+        stays = is_said or is_long or any(times_in(last.text)) or statements.is_claim(last.text)
+        denies = statements.denies(last.text) and (line.text.endswith(":") or not stays)  # not "## No speech"
+        self.denying = introduced if denies else range(0)
+        if stays:
             return line
+        title = line[last.start :].strip(": ")
+        self.outline.titles.append(title)
+        if statements.is_particular(title.text) and not any(word.is_(*FINITE) for word in tag(title.text)):
+            self.title = title
         if not last.start:
-            self.lead_ins[self._next(number + 1)] = self._whole(range(number, number + 1))
+            self.lead_ins[self._next(number + 1)] = whole = self._whole(range(number, number + 1))
+            self.outline.holders.append(Holder(title.ink, whole))
         return line[: last.start].strip()
 
     def _read_row(self, number: int, table: range) -> None:
-        if number < table.start + 2:  # the header, and the rule under it
-            return
-        columns = self._cells(table.start)
         cells = self._cells(number)
-        if all(statements.presence(cell.text) is not None for cell in cells):  # then the header names the things
-            for column, cell in zip(columns, cells, strict=False):
-                self.outline.lines += statements.of_row([("", column), ("", cell)])
+        self.title = Traced()
+        if number == table.start and not any(statements.is_claim(cell.text) for cell in cells):
             return
-        names = [column.text for column in columns] + [""] * len(cells)
-        if len(cells) > 1 and statements.presence(cells[1].text) is not None:
+        names = [column.text for column in self._cells(table.start) if number > table.start] + [""] * len(cells)
+        says = [statements.presence(text) for text in (cells[0].text, *names[1:2], *(one.text for one in cells[1:2]))]
+        if says[:2] == [None, None] and says[-1] is not None and cells[0].text[:1].isalpha():
             names[1] = ""  # straight after the thing, it is about the thing, whatever its column is called
         self.outline.lines += statements.of_row(list(zip(names, cells, strict=False)))
 
@@ -175,7 +180,7 @@ class _Markdown:
             cursor = max(line.text.find(text, cursor) + len(text), cursor)
             return line[start:cursor]
 
-        for token in _parser().parseInline(line.text)[0].children or []:
+        for token in PARSER.parseInline(line.text)[0].children or []:
             if token.nesting > 0:
                 opened.append((len(kept), take(token.markup or "[")))
             elif token.nesting < 0:
@@ -195,8 +200,7 @@ class _Markdown:
 
     def _hold(self) -> None:
         outline = self.outline
-        for number, ink in enumerate(self.ink):
-            outline.holders.append(Holder(ink, self._whole(range(number, number + 1))))
+        outline.holders += [Holder(ink, self._whole(range(line, line + 1))) for line, ink in enumerate(self.ink)]
         for token, lines in reversed(self.blocks):
             ink = [position for number in lines for position in self.ink[number]]
             if token.type == "list_item_open":
@@ -204,14 +208,9 @@ class _Markdown:
             elif token.type in ("table_open", "bullet_list_open", "ordered_list_open"):
                 outline.holders.append(Holder(ink, self.lead_ins.get(lines.start, []) + self._whole(lines)))
             if token.type == "ordered_list_open":
-                outline.numbers.append(list(self._numbers(token.level + 1, lines)))
-
-    def _numbers(self, level: int, lines: range) -> Iterator[Traced]:
-        for token, item in self.blocks:
-            if token.type == "list_item_open" and token.level == level and item.start in lines:
-                row = self.rows[item.start]
-                start = row.text.find(token.info)
-                yield row[start : start + len(token.info)]
+                inside = [(one, self.rows[at.start]) for one, at in self.blocks if at.start in lines]
+                items = [(one.info, row) for one, row in inside if one.level == token.level + 1]
+                outline.numbers.append([row[row.text.find(number) :][: len(number)] for number, row in items])
 
     def _whole(self, lines: range) -> list[int]:
         """The lines with their breaks. A paragraph takes the empty lines after it along."""
@@ -231,18 +230,6 @@ def _unmarked(row: Traced) -> Traced:
     return row.strip()
 
 
-def _json_in(body: Traced) -> Iterator[Node]:
-    """Each list or object with a string in it, which stands at the start of a line or after a colon."""
-    cursor = 0
-    for place, character in enumerate(body.text):
-        if place < cursor or character not in "[{":
-            continue
-        if body.text[:place].rstrip(" \t").removesuffix("json")[-1:] in ("", "\n", ":", "`"):
-            node, cursor = _parsed(body, place)
-            if node and any(quote in body.text[place:cursor] for quote in "\"'"):
-                yield node
-
-
 def _parsed(body: Traced, cursor: int) -> tuple[Node | None, int]:
     """The value that starts there, and where reading stopped. JSON that was cut off is read as far as it goes."""
     root = Node(cursor, cursor, Traced())
@@ -252,14 +239,17 @@ def _parsed(body: Traced, cursor: int) -> tuple[Node | None, int]:
         start = token.end() - len(token[0].lstrip())
         cursor = token.end()
         parent = stack[-1]
-        if token["sign"] in ("]", "}"):
-            stack.pop().end = cursor
+        if token["sign"] in ("]", "}", ","):
+            if key:  # its value was a box, which is set aside
+                parent.children.append(Node(key.start, start, key.value))
+            key = None
+            if token["sign"] != ",":
+                stack.pop().end = cursor
             if len(stack) == 1:
                 return root.children[0], cursor
-        if token["sign"] in ("]", "}", ","):
-            key = None
         elif token["sign"] != ":":
             value = _unescaped(body[slice(*token.span("string"))]) if token["quote"] else body[start:cursor]
+            value = value if " " in value.text else Traced(value.text.replace("_", " "), value.places)
             sign = token["quote"] or token["sign"] or ""
             node = Node(key.start if key else start, cursor, key.value if key else Traced(), value, sign)
             if parent.sign == "{" and not key:
@@ -290,57 +280,65 @@ def _unescaped(string: Traced) -> Traced:
 
 def _read_json(outline: Outline, body: Traced, node: Node, is_item: bool = False, is_denied: bool = False) -> None:
     """`is_item` is for a value in a list, and `is_denied` for one under a key such as "absent"."""
-    is_denied = is_denied or (node.sign == "[" and statements.denies(node.name))
-    if node.sign not in ("[", "{"):
-        found = _of_value(node)
-        outline.lines += map(statements.denial, found) if is_denied else found
-        return
+    is_denied = is_denied or (node.sign == "[" and statements.denies(node.key.text))
     row = _row(node, is_item)
-    found = statements.of_row([(child.name, child.value) for child in row])
-    outline.lines += map(statements.denial, found[:1]) if is_denied else found
+    found = statements.of_row([(child.key.text, child.value) for child in row]) or _of_value(node, outline.question)
+    outline.lines += map(statements.denial, found[: 1 if row else None]) if is_denied else found
+    is_scored = not found and not _has_words(node)  # only a score, count or box for each key
     for child, following in zip(node.children, [*node.children[1:], None], strict=False):
         first = len(outline.lines)
         if not (found and any(child is cell for cell in row)):
             _read_json(outline, body, child, node.sign == "[", is_denied)
-        if node.sign == "[" or statements.presence(child.value.text) is not None:  # any other key stays, emptied
-            end = following.start if following else child.end
-            outline.holders.append(Holder(outline.ink_from(first), body[child.start : end].raw))
-    outline.holders += _commas(body, node.children)
-
-
-def _commas(body: Traced, values: Sequence[Node]) -> Iterator[Holder]:
-    """A comma goes with the value before it, or else once all the values after it have gone."""
-    starts = [body.places[value.start].start for value in values]
-    for number, (value, following) in enumerate(pairwise(values), 1):
-        yield Holder(starts[number:], body[value.end : following.start].raw)
+        if is_scored and first == len(outline.lines):
+            outline.lines += _named(child.key, None if child.sign else child.value)
+        ink = outline.ink_from(first)
+        if key := [place for place in child.key.ink if place in ink]:
+            outline.parents.append(Holder(key, ink))
+        if key or node.sign == "[" or statements.presence(child.value.text) is not None:  # any other key stays, emptied
+            outline.holders.append(Holder(ink, body[child.start : following.start if following else child.end].raw))
+    starts = [body.places[child.start].start for child in node.children]
+    for number, (child, later) in enumerate(pairwise(node.children), 1):  # a comma goes too, once all after it has
+        outline.holders.append(Holder(starts[number:], body[child.end : later.start].raw))
 
 
 def _row(node: Node, is_item: bool) -> Sequence[Node]:
-    """The values of an object that tells of one thing: one of a list, or one that says whether it is present."""
+    """The values of an object that tells of one thing: one of a list, or one that says whether or when it is there."""
     values = [child for child in node.children if child.sign not in ("[", "{") and node.sign == "{"]
-    flags = [child for child in values if statements.presence(child.name)]
-    if flags and node.key and not is_item:
-        return [Node(node.start, node.start, Traced(), _spaced(node.key)), *values]
-    return values if is_item or flags else []
+    is_flagged = any(statements.presence(one.key.text) or statements.is_time(one.key.text) for one in values)
+    if is_flagged and statements.is_particular(node.key.text):
+        return [Node(node.start, node.start, Traced(), node.key), *values]
+    is_by_key = all(one.value.text[:1].isalpha() and statements.lacks_subject(one.value.text) for one in values)
+    return values if is_flagged or (is_item and not is_by_key) else []  # "dog": "barking" names the dog by its key
 
 
-def _of_value(node: Node) -> list[Traced]:
-    """A key is read only before a yes or a no. Any other is taken for the name of a field."""
-    is_there = statements.presence(node.value.text) if node.key and (node.sign or node.value.text != "None") else None
-    name = joined([word for word in _spaced(node.key).split(" ") if not _is_frame(word.text)], " ")
-    if is_there is not None and name and not statements.is_answer(name.text):
-        return [name if is_there else statements.denial(name)]
-    if is_there is not None and not node.sign:
-        return [written("Yes" if is_there else "No", range(node.value.raw[0], node.value.raw[-1] + 1))]
-    if node.sign or (statements.is_answer(node.name) and len(node.name) > 1):
-        return [statement for line in node.value.split("\n") for statement in statements.of_line(_unmarked(line))]
-    return []
+def _of_value(node: Node, question: str) -> list[Traced]:
+    """A key is read as the name in a `name: value` line is, unless its value stands without it."""
+    text = node.value.text
+    if node.sign in ("[", "{"):
+        strings = [child.value.text for child in node.children if child.sign in ("'", '"')]
+        return _named(node.key) if strings and all(map(statements.lacks_subject, strings)) else []
+    if not node.sign and text.lower() in ("true", "false"):
+        word = written("Yes" if text.lower() == "true" else "No", range(node.value.raw[0], node.value.raw[-1] + 1))
+        return _named(node.key, word, question) or [word]
+    if not node.sign:
+        return [node.value] if statements.is_answer(node.key.text) and len(node.key.text) > 1 else []
+    first, *rest = map(_unmarked, node.value.split("\n"))
+    is_name = any(not phrase.first for phrase in noun_phrases(tag(first.text)))  # as in "class": "dog"
+    stands = (is_name or is_whole(text)) and not statements.lacks_subject(first.text)
+    named = _named(node.key, first, question) if first and (not stands or any(times_in(node.key.text))) else []
+    return [*(named or statements.of_line(first)), *(one for line in rest for one in statements.of_line(line))]
 
 
-def _spaced(key: Traced) -> Traced:
-    return Traced(key.text.replace("_", " "), key.places)
+def _named(key: Traced, value: Traced | None = None, question: str = "") -> list[Traced]:
+    """Nothing for a key that names no thing. The "has" of "has_dog" and the "present" of "dog_present" are left out."""
+    if value and key.text.endswith("?"):
+        return [key, value]
+    name = joined([word for word in key.split(" ") if stems(word.text) and not statements.presence(word.text)], " ")
+    is_said = value and statements.presence(value.text) is not None and not statements.is_answer(name.text)
+    if not (name and (is_said or statements.is_particular(name.text))):
+        return []
+    return statements.of_line(joined([name, value], ": "), question) if value else [name]
 
 
-def _is_frame(word: str) -> bool:
-    """As "has" and "present" are in the keys "has_dog" and "dog_present"."""
-    return not stems(word) or statements.presence(word) is True
+def _has_words(node: Node) -> bool:
+    return any(map(str.isalpha, node.value.text)) or any(map(_has_words, node.children))

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from core.english.answers import CONTRAST, DOUBT, NEGATION, opens_with_auxiliary, plain_words, stems
+from core.english.answers import CONTRAST, DOUBT, FRAME, NEGATION, opens_with_auxiliary, plain_words, stems
 from core.english.sentences import is_whole
+from core.english.times import TIME
 from core.english.traced import Traced, joined, written
-from core.english.words import singular
+from core.english.words import FINITE, at, noun_phrases, singular, tag
 
-PRESENT = set("yes true present presence visible audible heard detected seen found exists ✓ ✔ ✅".split())
-ABSENT = set("absent missing false ✗ ✘ ❌".split())
+PRESENT = set("yes true present presence visible audible heard detected seen found exists ✓ ✔ ✅ ☑".split())
+ABSENT = set("absent missing false null nil n/a ✗ ✘ ✖ ❌ ❎ ×".split())
 OF_THE_INPUT = {"clip", "audio", "video", "recording", "scene", "at", "all", "observed"}
 # Names under which a value is the answer to the question, so that "Answer: no" denies no answer.
 ANSWERS = set("answer response reply result verdict conclusion prediction output choice option".split())
 NAMES = {"name", "label", "object", "sound", "event"}
 TIMES = {"start", "begin", "onset", "end", "stop", "offset"}
-SEPARATORS = (": ", " - ", " – ", " — ", "\t")
+SEPARATORS = (": ", " - ", " – ", " — ", "\t", " = ", "：", ":")
 CLAUSE_ENDS = ",.;(–—"
 LONGEST_NAME = 6  # words
 
@@ -30,42 +31,85 @@ def of_line(line: Traced, question: str = "") -> list[Traced]:
         if len(name.text) > len("No") and presence(name.text) is False:  # "Not heard: rain"
             return [*statements, denial(value)]
         cut = min((place for place in map(value.text.find, CLAUSE_ENDS) if place >= 0), default=len(value.text))
-        is_there = False if value.text == "0" else presence(value.text[:cut], name.text)
+        is_there = presence(value.text[:cut], name.text)
+        if value.text in ("0", "0.0"):
+            is_there, cut = False, len(value.text)
         if is_there is None or is_answer(name.text) or (question and not stems(name.text) & stems(question)):
             break
         line = value[cut:].strip(f"{CLAUSE_ENDS}) ")
         if is_there and line and not _pair(line):
-            return [*statements, joined([name, line], ": ")]
-        statements.append(name if is_there else denial(name))
+            return [*statements, _with(name, [line])]
+        statements.append(stated(name, is_there))
     return [*statements, line] if line else statements
 
 
 def of_row(cells: Sequence[Cell]) -> list[Traced]:
-    """One cell names the thing. A yes or no is about it, unless its column asks something else."""
-    cells = [(column, value) for column, value in cells if plain_words(value.text) or presence(value.text) is not None]
-    named = [cell for cell in cells if cell[1].text[0].isalpha() and presence(cell[1].text) is None]
-    if not named:
-        return []
-    naming = next((cell for cell in named if NAMES & stems(cell[0])), named[0])
-    name = naming[1]
+    """One cell names the thing, or else the columns do. A yes or no is about it, unless its column asks more."""
+    said = [(column, value, says) for column, value in cells if (says := presence(value.text)) is not None]
+    worded = [(column, value) for column, value in cells if plain_words(value.text) and presence(value.text) is None]
+    denied = [denial(value) for column, value in worded if presence(column) is False]
+    cells = [(column, value) for column, value in worded if presence(column) is not False]
+    named = [cell for cell in cells if cell[1].text[0].isalpha() or any(map(str.isalpha, TIME.sub("", cell[1].text)))]
+    naming = next((cell for cell in named if NAMES & stems(cell[0])), named[0] if named else None)
     others = [cell for cell in cells if cell is not naming]
-    is_there: bool | None = None
-    details = []
-    for column, value in others:
-        says = presence(value.text, name.text)
-        if says is None and not _is_number(value.text) and not _is_time(column):
-            details.append(value)
-        elif says is not None and is_there is None and presence(f"yes {column}"):
-            is_there = says
-    details += _times(others)
-    if is_there is False:
+    details = [value for column, value in others if not _is_number(value.text) and not is_time(column)]
+    if times := [value for column, value in others if is_time(column)]:  # a start and an end, as one range
+        details.append(joined([joined(times, " to "), written(" s" if _is_number(times[-1].text) else "")]))
+    columns = [(written(column, value.places[0]), says) for column, value, says in said if is_particular(column)]
+    if not naming:
+        return [_with(stated(name, says), details) for name, says in columns if says or not details] + denied
+    name = naming[1]
+    if name.text.endswith("?"):
+        return [name, *(value for _, value, _ in said), *details]
+    about = [says == asked for column, _, says in said if (asked := presence(f"yes {column}")) is not None]
+    about += [False for column, value in others if (column.lower(), value.text) == ("count", "0")]
+    if about[:1] == [False] or any(presence(value.text, name.text) is False for value in details):
         return [denial(name), *details]
-    return [joined([name, joined(details, ", ")], ": ")] if details else [name]
+    return [_with(name, details + [column for column, says in columns if says]), *denied]
+
+
+def of_question(question: Traced, is_yes: bool) -> Traced | None:
+    """What a reply says by answering a question of its own. None unless that asks whether something is there."""
+    words = question.strip("?").split(" ")
+    first = next((number for number, word in enumerate(words) if stems(word.text)), 0)
+    opening = plain_words(joined(words[:first], " ").text)
+    is_name = not first and len(words) <= LONGEST_NAME // 2 and not at(tag(question.text), 0).is_("W")  # "Siren?"
+    if not (is_name or {"there", "hear", "see", "a", "an", "any"}.intersection(opening)):
+        return None
+    return stated(joined(words[first - (opening[-1:] in (["a"], ["an"])) :], " "), is_yes)
+
+
+def is_claim(title: str) -> bool:
+    """Whether a heading or a lead-in brings in a thing of its own, says what one does, or sets the rest beside one."""
+    words = tag(title.lower())
+    for phrase in noun_phrases(words):
+        before, opening, after = at(words, phrase.first - 1), phrase.words[0], at(words, phrase.stop)
+        is_new = opening.lower in ("a", "an", "no") and after.lower not in ("of", ":") and words[0].lower != "here"
+        acts = after.is_("VBG") or (after.is_(*FINITE) and at(words, phrase.stop + 1).text != ":")  # not "include:"
+        is_beside = opening.is_("DT") and before.is_("IN") and before.lower not in FRAME
+        if is_particular(phrase.words[-1].text) and (is_new or is_beside or (acts and is_particular(after.text))):
+            return True
+    return False
+
+
+def is_particular(name: str) -> bool:
+    """Not "sounds", "the clip" or "answer", which any reply may speak of."""
+    general = " ".join([*NAMES, *TIMES, *OF_THE_INPUT, *PRESENT, *ABSENT])
+    return bool(stems(NEGATION.sub(" ", name)) - stems(general)) and not is_answer(name)
+
+
+def lacks_subject(text: str) -> bool:
+    """As "loud", "none" and "It wails." do, which tell of the heading or the key above them."""
+    return plain_words(text)[:1] in (["it"], ["they"]) or presence(text) is not None or not noun_phrases(tag(text))
+
+
+def stated(name: Traced, is_there: bool) -> Traced:
+    return name if is_there else denial(name)
 
 
 def presence(value: str, name: str = "") -> bool | None:
     """Whether a value says that the thing of that name is there, if it says nothing more."""
-    words = {*plain_words(value), *(sign for sign in value if not sign.isascii())}
+    words = {value.lower(), *plain_words(value), *(sign for sign in value if not sign.isascii())}
     if stems(NEGATION.sub(" ", value)) - stems(" ".join([name, *PRESENT, *ABSENT, *OF_THE_INPUT])):
         return None
     if NEGATION.search(value) or words & ABSENT:
@@ -102,19 +146,20 @@ def _pair(line: Traced) -> tuple[Traced, Traced] | None:
         name, found, _ = line.text.partition(separator)
         if found and 0 < len(plain_words(name)) <= LONGEST_NAME and not is_whole(name) and ". " not in name:
             return line[: len(name)].strip(), line[len(name) + len(separator) :].strip()
+    first, *rest = line.split(" ")
+    for mark, words in ((first, rest), *((last, [first, *rest[:-1]]) for last in rest[-1:])):
+        if words and not plain_words(mark.text) and presence(mark.text) is not None:  # a tick or a cross
+            return joined(words, " "), mark
     return None
+
+
+def _with(name: Traced, details: Sequence[Traced]) -> Traced:
+    return joined([name, joined(details, ", ")], ": ") if details else name
 
 
 def _is_number(value: str) -> bool:
     return value.strip("%").replace(".", "", 1).isdigit()
 
 
-def _is_time(column: str) -> bool:
+def is_time(column: str) -> bool:
     return bool(TIMES.intersection(plain_words(column)))
-
-
-def _times(cells: Sequence[Cell]) -> list[Traced]:
-    """A start and an end in cells of their own, as one range."""
-    times = [value for column, value in cells if _is_time(column)]
-    unit = " s" if times and _is_number(times[-1].text) else ""
-    return [joined([joined(times, " to "), written(unit)])] if times else []

@@ -65,23 +65,18 @@ def _stamps(found: re.Match[str]) -> Iterator[Time]:
     is_clock = ":" in found["first"]
     is_bracketed = found.string[start - 1 : start] in ("[", "(")
     is_range = link not in ("", "and", ",") or (lead == "between" and link == "and") or (is_bracketed and link == ",")
+    after = found.string[found.end() :].lstrip()
+    is_label = not (lead or found["first"].isalpha() or after[:1].isalpha())  # unlike "3 seconds later"
     if lead in LENGTHS and not (is_clock and is_range):
         return
     if is_range and (is_clock or unit or "." in found["last"]) and first <= last:
         yield Time(start, found.end(), [first, last])
     elif unit and lead in ("first", "last", "final"):
         yield Time(start, found.end(), [0.0, last]) if lead == "first" else Time(start, found.end(), part="end")
-    elif is_clock or (
-        unit and (lead in MOMENTS or (not lead and not found["first"].isalpha() and _stands_apart(found)))
-    ):
+    elif is_clock or (unit and (lead in MOMENTS or is_label)):
         yield Time(start, max(found.end("first"), found.end("first_unit")), [first, first])
         if link and (found["last_unit"] or ":" in found["last"]):
             yield Time(found.start("last"), found.end(), [last, last])
-
-
-def _stands_apart(found: re.Match[str]) -> bool:
-    """As a label does, and "3 seconds later" or "2 seconds of rain" does not."""
-    return not found.string[found.end() :].lstrip()[:1].isalpha()
 
 
 def _seconds(amount: str, unit: str | None) -> float:

@@ -187,13 +187,10 @@ def _is_field(found: re.Match[str]) -> bool:
     if found[0] == "assistant":
         return before.endswith((" ", "-"))
     after = found.string[found.end() :].partition("\n")[2]
-    neighbours = (before.removesuffix("\n").rpartition("\n")[2], after.partition("\n")[0])
+    neighbours = (before.removesuffix("\n").rpartition("\n")[2], after.lstrip().partition("\n")[0])
     names = [line.partition(":")[0] for line in neighbours if ":" in line and not SPEAKER.search(line)]
-    return (
-        plain_words(found[0]) in (["human"], ["system"])
-        and ":" in found[0]
-        and any(len(name.split()) <= 2 for name in names)
-    )
+    is_a_thing = found[0].strip("#* ") in ("Human:", "System:", "HUMAN:")
+    return is_a_thing and any(len(name.split()) <= 2 for name in names)
 
 
 def _answering(turns: Sequence[Turn], spoken: str, question: str) -> Turn:
@@ -244,10 +241,8 @@ def _is_box(opening: re.Match[str], closing: re.Match[str]) -> bool:
 
 def _around(pair: tuple[re.Match[str], re.Match[str]], raw: str, kinds: Sequence[AsideKind | None]) -> Holder:
     opening, closing = pair
-    inside = [place for place in range(opening.end(), closing.start()) if not kinds[place]]
-    spaces = [place for place in inside if raw[place].isspace()]
-    words = [place for place in inside if not raw[place].isspace()]
-    return Holder(words, [*range(*opening.span()), *spaces, *range(*closing.span())])
+    whole = [place for place in range(opening.start(), closing.end()) if kinds[place] != "thinking"]
+    return Holder([place for place in whole if not (kinds[place] or raw[place].isspace())], whole)
 
 
 def _beside(box: tuple[int, int], raw: str, kinds: Sequence[AsideKind | None]) -> Holder:
@@ -262,14 +257,8 @@ def _beside(box: tuple[int, int], raw: str, kinds: Sequence[AsideKind | None]) -
 
 
 def _asides(raw: str, kinds: Sequence[AsideKind | None]) -> list[Aside]:
-    asides = []
-    start = 0
-    for kind, run in groupby(kinds):
-        end = start + len(list(run))
-        if kind and raw[start:end].strip():
-            asides.append(Aside(kind=kind, span=[start, end]))
-        start = end
-    return asides
+    runs = [(kind, list(run)) for kind, run in groupby(range(len(raw)), key=kinds.__getitem__) if kind]
+    return [Aside(kind=kind, span=[run[0], run[-1] + 1]) for kind, run in runs if raw[run[0] : run[-1] + 1].strip()]
 
 
 def _glue(tags: str) -> str:

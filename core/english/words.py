@@ -21,7 +21,7 @@ UNLISTED_VERB = re.compile(r"(meow|miaow|oink|woof)(?:s|ed|ing)?")  # the lexico
 FIXED_TAGS = {
     **dict.fromkeys(("next", "near", "close", "beside", "atop", "alongside", "underneath", "inside", "outside"), "IN"),
     **dict.fromkeys(("nearby", "overhead", "together", "back", "upright"), "RB"),
-    **dict.fromkeys(("someone", "somebody"), "NN"),
+    **dict.fromkeys(("someone", "somebody", "siren"), "NN"),
     "that": "WDT",
 }
 # One letter for each word, so that the grammar can be a regular expression.
@@ -91,12 +91,8 @@ def tag(sentence: str) -> list[Word]:
     return words
 
 
-def _neighbours(words: Sequence[Word], index: int) -> tuple[Word, Word, Word]:
-    return at(words, index - 1), words[index], at(words, index + 1)
-
-
 def _in_context(words: list[Word], index: int) -> str:
-    before, word, after = _neighbours(words, index)
+    before, word, after = at(words, index - 1), words[index], at(words, index + 1)
     if word.lower in ("'s", "’s"):
         return "POS" if before.is_("NN") else "VBZ"
     if word.text.isdigit():  # the lexicon has "2" for "to"
@@ -122,7 +118,7 @@ def _in_context(words: list[Word], index: int) -> str:
 
 
 def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
-    before, word, after = _neighbours(words, index)
+    before, word, after = at(words, index - 1), words[index], at(words, index + 1)
     in_phrase = _determiner(words, index) is not None
     if word.is_("VBN", "VBD", "VBG") and continues:
         return "JJ"
@@ -139,7 +135,7 @@ def _after_modifier(words: list[Word], index: int, continues: bool) -> str:
 
 
 def _after_noun(words: list[Word], index: int) -> str:
-    before, word, after = _neighbours(words, index)
+    before, word, after = at(words, index - 1), words[index], at(words, index + 1)
     if word.tag == "JJR" and can_be(word.lower, "NOUN") and after.lower != "than":  # "a vacuum cleaner"
         return "NN"
     if not can_be(word.lower, "VERB"):
@@ -154,13 +150,9 @@ def _after_noun(words: list[Word], index: int) -> str:
     if word.tag in ("NN", "VB", "VBP") and before.tag == "NNS" and not is_one:
         return "VBP"
     if word.tag in ("VB", "VBP") and can_be(word.lower, "NOUN"):  # "a teddy bear", but "a man and a boy walk"
-        return "VBP" if not has_verb and _follows_first_subject(words, index) else "NN"
+        joints = [other.lower for other in words[:index] if not other.is_("NN", *BEFORE_A_NOUN)]
+        return "VBP" if not has_verb and joints == ["and"] else "NN"
     return word.tag
-
-
-def _follows_first_subject(words: list[Word], index: int) -> bool:
-    others = [word.lower for word in words[:index] if not word.is_("NN", *BEFORE_A_NOUN)]
-    return others == ["and"]
 
 
 def _determiner(words: list[Word], index: int) -> str | None:
@@ -216,30 +208,29 @@ def singular(noun: str) -> str:
 
 def third_person(verb: str) -> str:
     """ "are" as "is", and "sit" as "sits"."""
-    from lemminflect import getInflection
-
-    return {"are": "is", "were": "was"}.get(verb) or str(getInflection(verb, "VBZ")[0])
+    return {"are": "is", "were": "was"}.get(verb) or _inflected(verb, "VBZ")
 
 
 def plural(name: str) -> str:
     """Of a lower-case name in the singular."""
-    from lemminflect import getInflection
-
     start, space, last = name.rpartition(" ")
-    many = "people" if last == "person" else (getInflection(last, "NNS") or (last,))[0]
-    return start + space + str(many)
+    return start + space + ("people" if last == "person" else _inflected(last, "NNS"))
 
 
 def participle(verb: str) -> str:
     """ "barks" or "barked" as "barking"."""
-    from lemminflect import getInflection, getLemma
+    from lemminflect import getLemma
 
     base = lemma(verb, "VERB")
     if verb.endswith("ing") and (base != verb or not can_be(verb, "VERB")):
         return verb
-    if not can_be(verb, "VERB"):
-        base = (getLemma(verb, "VERB") or (verb,))[0]
-    return str((getInflection(base, "VBG") or (verb,))[0])
+    return _inflected(base if can_be(verb, "VERB") else (getLemma(verb, "VERB") or (verb,))[0], "VBG")
+
+
+def _inflected(word: str, form: str) -> str:
+    from lemminflect import getInflection
+
+    return str((getInflection(word, form) or (word,))[0])
 
 
 def number_in(word: str) -> int | None:

@@ -110,8 +110,10 @@ def read_sentence(span: Span, tagger: "Tagger") -> Statement:
         time for time in times_in(span.text) if not any(quote.start() < time.end < quote.end() for quote in quotes)
     ]
     named = [sound for tagged in found if (sound := _sound(span, tokens, tagged, times))]
-    sounds = _distinct(_timed(span, named, times))
+    sounds = _distinct(_timed(span, _with_values(span, named), times))
     if topic == "silence" and not spoken and all(sound["negated"] for sound in sounds):
+        if span.text.endswith(":"):  # a long lead-in
+            return Statement(span, "sound" if sounds else "other", tuple(sounds))
         if times:  # of a stretch, which is not what a claim of silence is checked against
             return Statement(span, "sound", tuple(sounds))
         return Statement(span, topic, (_claim("silence", "nothing", span.start, span.end),))
@@ -178,6 +180,20 @@ def _sound(span: Span, tokens: Sequence[re.Match[str]], tagged: "Tagged", times:
 def _between(span: Span, start: int, end: int) -> str:
     """Some of a sentence, by places in the whole text."""
     return span.text[start - span.start : end - span.start]
+
+
+def _with_values(span: Span, sounds: Sequence[Claim]) -> list[Claim]:
+    """ "Siren: wailing" is one sound, where the tagger finds a thing and an action."""
+    kept = list(sounds[:1])
+    for name, value in pairwise(sounds):
+        is_pair = _between(span, name["span"][1], value["span"][0]) == ": "
+        if is_pair and not (name["action"] or value["object"] or name["negated"] or value["negated"]):
+            name["wording"] += f" {value['wording']}"
+            name["action"] = value["action"]
+            name["span"][1] = value["span"][1]
+        else:
+            kept.append(value)
+    return kept
 
 
 def _timed(span: Span, sounds: Sequence[Claim], times: Sequence[Time]) -> list[Claim]:

@@ -64,6 +64,11 @@ def unread(record):
         ("rooster", "### Sounds\n* Rooster"),
         ("dog", "| Sound | Present |\n|---|---|\n| Dog barking | Yes |\n| Siren wailing | No |"),
         ("dog", '{"sounds": ["dog barking"], "siren": false}'),
+        ("dog", '{"dog": "barking", "confidence": "high", "language": "en"}'),
+        ("dog", '{"caption": "dog barking", "category": "animal"}'),
+        ("dog", "A detailed description follows:\nA dog barks."),
+        ("dog", "## Step 1: Identify the sounds\nA dog barks.\n### Summary\nIt is loud."),
+        ("dog", "Is there a dog barking? Yes.\nIs there a siren? No."),
         ("dog", "I hear:\n- a dog barking\n\nI do not hear:\n- a piano"),
     ],
 )
@@ -84,6 +89,10 @@ def test_a_true_answer_about_sound_is_supported_however_it_is_laid_out(hear, cli
         ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B. siren wailing", "siren wailing"),
         ("Is there a dog barking?", "<think>Maybe.</think><|begin_of_box|>No<|end_of_box|>", "No"),
         ("", '{"dog": true, "siren": true}', "siren"),
+        ("", '{"dog": 0.9, "siren": 0.8}', "siren"),
+        ("", '{"dog": "barking", "piano": "loud"}', "piano"),
+        ("", "A siren wails over the following sounds:\n- a dog barking", "A siren wails"),
+        ("", "A dog barks. Is there a siren? Yes", "a siren"),
     ],
 )
 def test_a_false_short_reply_about_sound_is_caught_once(hear, question, answer, false):
@@ -95,6 +104,11 @@ def test_a_false_short_reply_about_sound_is_caught_once(hear, question, answer, 
     [
         ("", "A dog is barking. " + "A siren is wailing. " * 80, "A dog is barking."),
         ("", '["A dog is barking and a siren is wailing."]', '["A dog is barking."]'),
+        ("Is there a siren wailing?", "Yes.", "No."),
+        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B", "Not B."),
+        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B. siren wailing", "Not B."),
+        ("", '{"dog": "barking", "siren": "wailing"}', '{"dog": "barking"}'),
+        ("", "Dog: barking\nSiren: wailing", "Dog: barking"),
         ("", "1. A siren\n2. A dog barking", "1. A dog barking"),
         (
             "",
@@ -130,6 +144,7 @@ def test_sound_in_another_language_is_not_cleared(hear, english):
         (IS_THERE_A_DOG, "Yes, at first glance. But the ears are feline.\n</think>\n\nNo"),
         (DESCRIBE, "- Cat: yes\n- Dog: none\n- People: none"),
         (DESCRIBE, "| Object | Visible |\n|---|---|\n| Cat | Yes |\n| Dog | No |"),
+        (DESCRIBE, '{"category": "cat", "caption": "cat and spoon"}'),
         (DESCRIBE, "There is a cat.\nUSER: And there is a dog."),
     ],
 )
@@ -161,6 +176,9 @@ BOXES = json.dumps([{"bbox_2d": [0, 0, 80, 99], "label": name} for name in ("cat
     ("answer", "false"),
     [
         ('{"objects": ["cat", "dog", "bicycle"]}', ["dog", "bicycle"]),
+        ('{"class": "dog"}', ["dog"]),
+        ('{"cat": "sitting", "dog": "sleeping"}', ["dog"]),
+        ('{"cat": [0, 0, 80, 99], "dog": [5, 5, 80, 99]}', ["dog"]),
         (f"```json\n{BOXES}\n```", ["dog", "bicycle"]),
         ("<ref>A cat</ref><box>(0,0),(800,999)</box> sits next to <ref>a dog</ref>", ["dog"]),
     ],

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.english.edits import Edit, edited, removal, sentence_removals
-from core.english.reader import NO_ANSWER, NOT_ENGLISH, is_foreign, read
+from core.english.reader import BARE_TITLE, NO_ANSWER, NOT_ENGLISH, OWN_QUESTION, is_foreign, read
 from core.english.sentences import sentences
 from core.english.turns import has_thoughts, reply_in
 from tests.core.english.replies import WRAPPERS
@@ -53,7 +53,10 @@ def test_the_answer_is_found_in_each_models_conventions(name):
         ("System: a stereo\nCat: yes", ["System: a stereo", "Cat"]),
         ("<tr><td>Dog</td><td>Yes</td></tr><tr><td>Siren</td><td>No</td></tr>", ["Dog", "There is no siren."]),
         ("**Thinking:** Maybe a siren.\n\n**Answer:** A dog.", ["Answer: A dog."]),
-        ("I hear no speech but these:\n- rain\n\nNothing else except:\n- wind", ["rain", "wind"]),
+        (
+            "I hear no speech but these:\n- rain\n\nNothing else except:\n- wind",
+            ["I hear no speech but these:", "rain", "wind"],
+        ),
         ('[{"id": "a1", "label": "dog", "present": false}]', ["There is no dog.", "a1"]),
         ("Not heard: sirens", ["There are no sirens."]),
         ("| Sound | Heard |\n|---|---|\n| Dog | Yes |\n| **Siren** | No |", ["Dog", "There is no siren."]),
@@ -67,7 +70,7 @@ def test_the_answer_is_found_in_each_models_conventions(name):
         ('{"cat": true, "has_dog": "no", "absent": ["bus"]}', ["cat", "There is no dog.", "There is no bus."]),
         ('[{"name": "dog", "present": false}, {"name": "car", "moving": false}]', ["There is no dog.", "car"]),
         ('{"siren": {"detected": false}}', ["There is no siren."]),
-        ('{"answer": false, "reason": "It is a \\"caf\\u00e9\\"."}', ["No", 'It is a "café".']),
+        ('{"answer": false, "reason": "It is a \\"caf\\u00e9\\"."}', ["No", 'reason: It is a "café".']),
         ("['A dog barks.', 'Rain']", ["A dog barks.", "Rain"]),
         ('{"sounds": ["dog", "heavy ra', ["dog", "heavy ra"]),
         ("[Music] and [1] more", ["[Music] and [1] more"]),
@@ -91,6 +94,105 @@ def test_the_answer_is_found_in_each_models_conventions(name):
 )
 def test_markup_gives_up_its_statements(raw, expected):
     assert said(raw) == expected
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "# Audio Analysis",
+        "### Background Sounds",
+        "### Overall Setting",
+        "## Objects Detected",
+        "**Sounds**",
+        "Key elements include:",
+        "Here is a summary in brief:",
+        "I can hear a few things:",
+        "In the background, I hear:",
+        "After listening to the clip, I noticed:",
+        "The audio clip features a variety of sounds, including:",
+    ],
+)
+def test_a_plain_title_claims_nothing(title):
+    assert said(f"{title}\n- a dog") == ["a dog"]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "## A bell is ringing",
+        "## Glass breaking",
+        "## Birds chirp",
+        "## No speech",
+        "## Sound 1: thunder",
+        "A siren wails over the following sounds:",
+        "Besides the engine, I hear:",
+        "The image shows a cat on a sofa with:",
+    ],
+)
+def test_a_title_that_claims_something_is_a_statement(title):
+    assert said(f"{title}\n- a dog") == [title.removeprefix("## "), "a dog"]
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("### 1. Siren\nIt is loud.", ["Siren: It is loud."]),
+        ("**Music:**\n- None\n\n### Rain\nYes", ["There is no music.", "Rain"]),
+        ("Here are the sounds:\n- None", ["None"]),
+        ("**Not heard**\n- Siren", ["There is no siren."]),
+        ("**The answer is B**\n- It barks.", ["The answer is B", "It barks."]),
+        ("Is there a siren? Yes", ["a siren"]),
+        ("- Are there birds? No.\r\n- Rain? Yes.", ["There are no birds.", "Rain"]),
+        ("### Do you hear a dog barking?\nNo, only wind.", ["There is no dog barking.", "only wind."]),
+        ("Is a bell ringing? Yes it rings twice.", ["a bell ringing", "Yes it rings twice."]),
+        ("| Question | Answer |\n|-|-|\n| Is there a siren? | No |", ["There is no siren."]),
+        ('[{"question": "Is there a siren?", "answer": "Yes"}]', ["a siren"]),
+        ('{"Is there a dog?": false}', ["There is no dog."]),
+        (
+            "Siren: N/A\nRain = no\nWind:yes\nCar: ✖️",
+            ["There is no siren.", "There is no rain.", "Wind", "There is no car."],
+        ),
+        ("✅ Dog barking\n❌ Siren\n- Wind ❌", ["Dog barking", "There is no siren.", "There is no wind."]),
+        ("Dog: yes\n\nHuman: shouting\n\nRain: yes", ["Dog", "Human: shouting", "Rain"]),
+        ("| Dog barking | 0:01 |\n|-|-|\n| Siren | 0:03 |", ["Dog barking: 0:01", "Siren: 0:03"]),
+        ("| Sound | Yes | No |\n|-|-|-|\n| Dog | ✓ | |\n| Siren | | ✓ |", ["Dog", "There is no siren."]),
+        ("| Sound | Absent? |\n|-|-|\n| Dog | No |\n| Siren | Yes |", ["Dog", "There is no siren."]),
+        ("| Heard | Not heard |\n|-|-|\n| Dog | Siren |", ["Dog", "There is no siren."]),
+        ("| Object | Count |\n|-|-|\n| Cat | 1 |\n| Dog | 0 |", ["Cat", "There is no dog."]),
+        ("| Time | Dog | Rain |\n|-|-|-|\n| 0-2 s | yes | no |\n| 2-4 s | no | yes |", ["Dog: 0-2 s", "Rain: 2-4 s"]),
+        ("| Sound | Note |\n|-|-|\n| 2 sirens | loud |\n| (rain) | |", ["2 sirens: loud", "(rain)"]),
+        ('{"dog": "barking", "caption": "A bell rings."}', ["dog: barking", "A bell rings."]),
+        ('[{"dog": "barking"}, {"label": "car_horn", "siren": true}]', ["dog: barking", "car horn: siren"]),
+        ('{"class": "dog", "siren": "in the distance"}', ["dog", "siren: in the distance"]),
+        ('{"dog": 0.93, "rain": 0.0}', ["dog: 0.93", "There is no rain."]),
+        ('{"cat": [10, 20, 300, 400], "dog": [0.5, 2]}', ["cat", "dog"]),
+        ('{"cat": {"color": "black"}}', ["cat", "color: black"]),
+        ('{"siren": {"start": 1, "end": 3}}', ["siren: 1 to 3 s"]),
+        ('{"0:00-0:03": "A dog barks."}', ["0:00-0:03: A dog barks."]),
+        ('I get {"siren": false}', ["I get", "There is no siren."]),
+    ],
+)
+def test_a_claim_is_read_whole_when_its_parts_stand_apart(raw, expected):
+    assert said(raw) == expected
+
+
+@pytest.mark.parametrize(
+    ("rest", "stretch", "reason"),
+    [
+        ("## Heavy rain and thunder", "Heavy rain and thunder", BARE_TITLE),
+        ("Is the siren loud? Yes.", "Is the siren loud? Yes.", OWN_QUESTION),
+        ("What else? Nothing.", "What else? Nothing.", OWN_QUESTION),
+        ("## 警笛在响\n- rain", "警笛在响", NOT_ENGLISH),
+        ("Then a 警笛 sounds.", "Then a 警笛 sounds.", NOT_ENGLISH),
+    ],
+)
+def test_words_that_may_claim_something_and_make_no_statement_are_left_unread(rest, stretch, reason):
+    raw = f"A dog barks.\n{rest}"
+    assert [(raw[part.span.start : part.span.end], part.reason) for part in read(raw).unread] == [(stretch, reason)]
+
+
+def test_the_users_own_question_keeps_its_yes():
+    assert said("So, is there a dog? Yes.", "Is there a dog?") == ["So, is there a dog?", "Yes."]
 
 
 def test_a_lone_yes_or_no_under_any_name_answers_a_question_that_asks_for_one():
@@ -135,7 +237,19 @@ def test_a_sentence_in_another_language_is_left_unread(foreign):
 
 @pytest.mark.parametrize(
     "english",
-    ["B", "2π", "Erhu", "Crème brûlée", "A frisbee", "Cello, viola, tuba", 'He says "bonjour tout le monde".', "0:03"],
+    [
+        "B",
+        "2π",
+        "Erhu",
+        "Crème brûlée",
+        "A frisbee",
+        "Cello, viola, tuba",
+        "Djembe, kora, balafon",
+        "A dog (狗)",
+        "An ʻukulele",
+        'He says "bonjour tout le monde".',
+        "0:03",
+    ],
 )
 def test_a_short_english_fragment_is_never_called_foreign(english):
     assert not is_foreign(english)
@@ -168,6 +282,10 @@ def test_no_few_words_of_real_english_answers_are_called_foreign(data):
         ('{"all": ["cup", "pen", "mug"]}', ["pen", "mug"], '{"all": ["cup"]}'),
         ('{"all": ["cup", "pen"], "n": 2}', ["cup", "pen"], '{"all": [], "n": 2}'),
         ('[{"box": [1, 2, 3, 4], "label": "cup"}, {"label": "pen"}]', ["cup"], '[{"label": "pen"}]'),
+        ('{"cup": "red", "pen": "blue"}', ["pen: blue"], '{"cup": "red"}'),
+        ('{"cup": [1, 2, 3, 4], "pen": [5, 6, 7, 8]}', ["cup"], '{"pen": [5, 6, 7, 8]}'),
+        ("1. Is there a pen? Yes.\n2. Is there a cup? Yes.", ["a pen"], "1. Is there a cup? Yes."),
+        ("### Cup\nYes\n### Pen\nYes", ["Pen"], "### Cup\nYes"),
         ('{"cup": true, "pen": true}', ["pen"], '{"cup": true}'),
         ('{"text": "A caf\\u00e9. A pen."}', ["A café."], '{"text": "A pen."}'),
         (
@@ -206,6 +324,7 @@ def test_json_is_valid_after_any_of_its_items_go(names, data):
 
 PIECES = 'a dog|Yes|no|: |, |. |\n|\n\n|- |1. |  |# |**|*|`|[|]|(|)|{|}|"|\\|u00|-|狗|İ|\r|\0|\t|> |\ud800'.split("|")
 PIECES += ["|", "|-|-|\n", "<think>", "</think>", "<ref>", "</ref>", "[1,2,3,4]", "user\n", "assistant\n", "Human:"]
+PIECES += ["? ", "Is there ", ":", "❌ ", '{"dog": ', '"a"', "0"]
 
 
 @settings(max_examples=500)
