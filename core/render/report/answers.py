@@ -200,9 +200,14 @@ def inputs_of(record: Record) -> dict[str, Fingerprint]:
 
 def subject_of(finding: Finding) -> str:
     """The name under which a claim is counted, such as "dog barking"."""
+    subject = finding.get("subject") or words_of(finding)
+    return f"{subject} (denied)" if finding["claim"]["negated"] else subject
+
+
+def words_of(finding: Finding) -> str:
+    """The claim's source and action, in the answer's own words."""
     claim = finding["claim"]
-    subject = finding.get("subject") or f"{claim['object']} {claim['action']}".strip().lower() or claim["wording"]
-    return f"{subject} (denied)" if claim["negated"] else subject
+    return f"{claim['object']} {claim['action']}".strip().lower() or claim["wording"]
 
 
 def chance_true(finding: Finding) -> float | None:

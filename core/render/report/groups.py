@@ -7,14 +7,15 @@ from functools import cached_property
 from itertools import combinations
 from typing import TypeVar
 
-from core.claims import Finding, Type, Verdict
+from core.claims import Claim, Type, Verdict
+from core.english.words import singular
 from core.errors import InputError
 from core.intervals import Estimate
 from core.models import defaults
 from core.options import ImageSettings, SoundSettings, options_of
 from core.records.outcome import Record
 from core.render.report import rates
-from core.render.report.answers import PEOPLE, Answer, checked, records_of, subject_of
+from core.render.report.answers import PEOPLE, Answer, checked, records_of, subject_of, words_of
 from core.render.report.rates import Corrected, Share
 from core.render.wording import counted
 from core.rows import column_name
@@ -146,8 +147,8 @@ class Group:
         return {
             letter: TypeCount(
                 _share(self.checked, [(letters.count(letter), len(letters)) for letters in typed]),
-                nouns=self._commonest(lambda one: one["claim"]["object"], letter),
-                verbs=self._commonest(lambda one: one["claim"]["action"], letter),
+                nouns=self._commonest(lambda claim: _in_singular(claim["object"].lower()), letter),
+                verbs=self._commonest(lambda claim: claim["action"].lower(), letter),
             )
             for letter in ("A", "B", "C")
         }
@@ -157,7 +158,7 @@ class Group:
         """What was said, what was heard in its place, and in how many answers."""
         pairs: Counter[tuple[str, str]] = Counter()
         for answer in self.checked:
-            pairs.update({(subject_of(one), one["instead"]) for one in answer.hallucinations if one.get("instead")})
+            pairs.update({(words_of(one), one["instead"]) for one in answer.hallucinations if one.get("instead")})
         return [(said, heard, count) for (said, heard), count in _most_common(pairs)]
 
     @property
@@ -177,9 +178,9 @@ class Group:
             return self
         return Group(self.name, [answer for answer in self.checked if answer.stimulus in stimuli])
 
-    def _commonest(self, words_of: Callable[[Finding], str], letter: Type) -> dict[str, int]:
+    def _commonest(self, word_of: Callable[[Claim], str], letter: Type) -> dict[str, int]:
         found = [one for answer in self.checked for one in answer.hallucinations if one.get("type") == letter]
-        return dict(_most_common(Counter(words_of(one).lower() for one in found if words_of(one))))
+        return dict(_most_common(Counter(filter(None, (word_of(one["claim"]) for one in found)))))
 
 
 @dataclass(frozen=True)
@@ -278,12 +279,13 @@ class Study:
     def _reticence(self) -> Iterable[str]:
         """A model that says little is seldom flagged."""
         for group in self.rated:
-            fullest = max(other.coverage.value for other in self.rated if other.kind == group.kind)
+            fullest = max((one for one in self.rated if one.kind == group.kind), key=lambda one: one.coverage.value)
+            seems_better = group.answers["hallucinated"].value <= fullest.answers["hallucinated"].value
             if not group.claims["hallucinated"].whole and not group.count("hallucinated"):
                 yield f"{group.name} makes no claim that can be checked, so its rate means nothing."
-            elif group.coverage.whole and group.coverage.value < fullest / 2:
+            elif seems_better and group.coverage.whole and group.coverage.value < fullest.coverage.value / 2:
                 named = f"{group.coverage.part:,} of {group.coverage.whole:,} things that are clearly there"
-                yield f"{group.name} names only {named}, so a low rate is no sign of a better model."
+                yield f"{group.name} names {named}, so its low rate is no sign of a better model."
 
 
 def columns_of(answers: Sequence[Answer]) -> list[str]:
@@ -339,6 +341,11 @@ def _share(answers: Sequence[Answer], fractions: Sequence[tuple[int, int]]) -> S
     parts = [part for part, _ in fractions]
     wholes = [whole for _, whole in fractions]
     return rates.share(parts, wholes, [answer.stimulus for answer in answers])
+
+
+def _in_singular(name: str) -> str:
+    modifiers, space, noun = name.rpartition(" ")
+    return noun and modifiers + space + singular(noun)
 
 
 def _most_common(counts: Counter[K]) -> list[tuple[K, int]]:

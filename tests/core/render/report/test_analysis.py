@@ -22,7 +22,7 @@ def graded(verdict, original, final, **fields):
 
 def test_each_type_has_its_share_and_its_commonest_nouns_and_verbs(tmp_path):
     rows = [typed("a", "violin playing", "C", instead="cello")] * 2
-    rows += [typed("a", "flute playing", "C"), typed("a", "dog growling", "B", instead="bark"), typed("a", "x", None)]
+    rows += [typed("a", "flutes playing", "C"), typed("a", "dog growling", "B", instead="bark"), typed("a", "x", None)]
     report = Written(tmp_path, rows)
     types = report.groups["a"]["types"]
     assert {letter: found["value"] for letter, found in types.items()} == {"A": 0, "B": 0.25, "C": 0.75}
@@ -94,6 +94,6 @@ def test_a_model_that_says_nothing_does_not_come_out_best(tmp_path):
     assert list(report.groups)[-1] == "frank"
     assert [report.groups[name]["coverage"]["value"] for name in ("vague", "frank")] == [0, 0.5]
     assert report.cautions == [
-        "vague names only 0 of 20 things that are clearly there, so a low rate is no sign of a better model.",
+        "vague names 0 of 20 things that are clearly there, so its low rate is no sign of a better model.",
         "mute makes no claim that can be checked, so its rate means nothing.",
     ]
