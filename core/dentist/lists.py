@@ -159,7 +159,7 @@ def _article(words: Sequence[Word], series: Series, item: Item) -> str:
     if word.is_("DT", "PRP$", "CD"):
         return ""
     if dropped.lower in ("a", "an"):
-        is_stuff = words[item.stop - 1].lower in existence.UNCOUNTED
+        is_stuff = words[item.stop - 1].lower in existence.UNCOUNTED | existence.PAIRED
         return "" if is_stuff or _is_plural(words, item) else with_article(word.text).partition(" ")[0]
     return dropped.lower if dropped.lower == "the" or dropped.is_("PRP$") else ""
 

@@ -30,7 +30,7 @@ class Thresholds:
 
 
 # Set so that people's captions pass, though each makes several claims: see docs/dentist-figures.md.
-BY_TWO_MODELS = Thresholds(strong=0.1, doubt=0.2, support=0.45)
+BY_TWO_MODELS = Thresholds(strong=0.1, doubt=0.17, support=0.4)
 BY_ONE_MODEL = Thresholds(strong=0.1, doubt=0.4)
 
 

@@ -1,7 +1,7 @@
 """Put sub-questions to the witnesses: the model under test, a second model, and a detector. Nothing is asked twice."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import product
@@ -235,8 +235,7 @@ class Witness:
 
     def detection(self, name: str) -> Detection | None:
         """None if there is no detector, or it does not know the name. Its boxes are placed in the user's image."""
-        if self.detector and name and name not in self._detections:
-            self._detections[name] = _detect(self.detector, self.image, name, self.edges)
+        self._look_for([name])
         return self._detections.get(name)
 
     def boxes(self, name: str) -> list[Box]:
@@ -292,6 +291,18 @@ class Witness:
         if closed := [] if self.face_value else [text for asked in batch for text in asked.closed_questions]:
             for interview in filter(None, (self.interview, self.second)):
                 interview.weigh(closed)
+            self._look_for(asked.sought for asked in batch)
+
+    def _look_for(self, names: Iterable[str]) -> None:
+        if not self.detector:
+            return
+        new = {name: label_for(name, self.detector.classes) for name in names if name and name not in self._detections}
+        labels = sorted(set(filter(None, new.values())))
+        found = dict(zip(labels, self.detector.find(self.image, labels), strict=True)) if labels else {}
+        for name, label in new.items():
+            self._detections[name] = (
+                _detection(name, label, found[label], self.detector.cut, self.edges) if label else None
+            )
 
     def _part(self, edges: Edges) -> "Witness":
         if edges not in self._parts:
@@ -323,16 +334,12 @@ def label_for(name: str, classes: Sequence[str] | None) -> str | None:
     return None
 
 
-def _detect(detector: Detector, image: Image.Image, name: str, within: Edges) -> Detection | None:
-    label = label_for(name, detector.classes)
-    if label is None:
-        return None
-    found = detector.find(image, [label])[0]
+def _detection(name: str, label: str, found: Sequence[Box], cut: float, within: Edges) -> Detection:
     best = max((box["score"] for box in found), default=0.0)
     corner, size = np.tile(within[:2], 2), np.tile(np.subtract(within[2:], within[:2]), 2)
-    sure = [box for box in found if box["score"] >= detector.cut]
+    sure = [box for box in found if box["score"] >= cut]
     boxes: list[Box] = [{**box, "edges": (corner + size * box["edges"]).round(4).tolist()} for box in sure]
-    logit = _logit(best) - _logit(detector.cut)
+    logit = _logit(best) - _logit(cut)
     return Detection(label, boxes, logit if label == name else min(logit, 0.0))
 
 

@@ -23,6 +23,8 @@ class Colour(SubQuestion):
 
     colour: str = ""
     """Such as "red and white"."""
+    subject: str = ""
+    """The first object of its sentence, such as the man who wears the shirt."""
 
     @classmethod
     def of(cls, name: str, colour: str, span: Place) -> "Colour":
@@ -40,7 +42,8 @@ class Colour(SubQuestion):
                 if owner := _owner(sentence, run):
                     words = sentence.words[run.start : run.stop]
                     named = colours_in(" ".join(word.text for word in words))
-                    yield cls.of(owner.name, " and ".join(named), sentence.place(words))
+                    asked = cls.of(owner.name, " and ".join(named), sentence.place(words))
+                    yield replace(asked, subject=sentence.mentions[0].name)
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
@@ -70,7 +73,9 @@ class Colour(SubQuestion):
             return settled(check, "unsure", f"{self.testimony(witness).account}, but a{reason[1:]}")
         other = says.get(VQA, "")
         if other == says.get(MODEL) and witness.weigh(existence.question_about(f"{other} {name}")).is_yes:
-            return settled(check, "refuted", reason, other if check["verdict"] == "refuted" else "")
+            may_be_anothers = not check["boxes"] and len(witness.boxes(self.subject)) > 1
+            is_sure = check["verdict"] == "refuted" and not may_be_anothers
+            return settled(check, "refuted", reason, other if is_sure else "")
         return check
 
     @classmethod

@@ -116,6 +116,7 @@ def test_a_colour_count_or_clause_is_checked_however_it_is_worded(run, answer, q
         ("fork", "A fork and a knife are on the plate.", "A knife is on the plate."),
         ("fork", "There are forks, a cup and a knife.", "There is a cup and a knife."),
         ("fork", "Cups sit here, while the forks and knives lie there.", "Cups sit here, while the knives lie there."),
+        ("hat", "A man wears a hat and sunglasses.", "A man wears sunglasses."),
         ("harp", "A woman sits next to a harp and a drum.", "A woman sits next to a drum."),
         ("bench", "A man is reading a book on a bench.", "A man is reading a book."),
         ("ball", "A pug sits next to two red balls.", "A pug sits."),
@@ -218,6 +219,12 @@ def test_a_colour_is_not_replaced_by_the_one_beside_it(run):
     answer = "A black with red spotted kite flies."
     record = run(seeing("Black.", "red"), answer, vqa=seeing("black", "red"))
     assert (record["final"], record["outcome"]) == (answer, "doubts_remain")
+
+
+@pytest.mark.parametrize(("men", "final"), [(1, "A man wears a white shirt."), (2, "A man wears a black shirt.")])
+def test_a_colour_is_not_replaced_by_one_that_may_be_another_wearers(run, men, final):
+    subject = seeing("White.", "black")
+    assert run(subject, "A man wears a black shirt.", detector=Detector(person=men), vqa=subject)["final"] == final
 
 
 def test_a_colour_stands_if_any_boxed_object_has_it(run):
