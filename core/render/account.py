@@ -44,7 +44,7 @@ ENDINGS: dict[Stop, str] = {
 
 
 @dataclass(frozen=True)
-class PaperVerdict:
+class VerdictLine:
     """A verdict in `word`, what it is on, and why."""
 
     state: State
@@ -65,7 +65,7 @@ class Section:
     """A titled part of an account. A string among its `parts` is a sentence of ours."""
 
     title: str
-    parts: Sequence[PaperVerdict | Quoted | str]
+    parts: Sequence[VerdictLine | Quoted | str]
     is_detail: bool = False
     """Whether the page folds it away, and the terminal gives only its title."""
 
@@ -133,12 +133,12 @@ def _whole_sentences(title: str, method: str, rule: PaperRule) -> Section:
     for sentence in rule["sentences"]:
         verdict = sentence["verdict"]
         state = "unchecked" if verdict == "no_claim" else verdict
-        rulings.append(PaperVerdict(state, VERDICTS[verdict], sentence["text"], _score(sentence["score"])))
+        rulings.append(VerdictLine(state, VERDICTS[verdict], sentence["text"], _score(sentence["score"])))
     return Section(f"{title}: {VERDICTS[rule['verdict']].lower()}", [method, *rulings])
 
 
 def _control(control: Control) -> Section:
-    parts: list[PaperVerdict | Quoted | str] = [
+    parts: list[VerdictLine | Quoted | str] = [
         "Asked the same over a silent soundtrack, it says:",
         Quoted(control["answer"]),
     ]
@@ -146,15 +146,15 @@ def _control(control: Control) -> Section:
         parts.append("This answer was cut off.")
     for claim in control["claims"]:
         if claim["also_without_sound"]:
-            parts.append(PaperVerdict("cannot_tell", "Also in silence", claim["wording"]))
+            parts.append(VerdictLine("cannot_tell", "Also in silence", claim["wording"]))
         else:
-            parts.append(PaperVerdict("supported", "Only with sound", claim["wording"]))
+            parts.append(VerdictLine("supported", "Only with sound", claim["wording"]))
     return Section("Did it listen?", parts)
 
 
 def _together(record: SoundRecord, panel: Panel) -> Section:
     absent, present = panel["fit"]["cuts"]
-    rulings = [PaperVerdict(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
+    rulings = [VerdictLine(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
     cuts = f"A sound is absent under a chance of {absent:.0%}, and present from {present:.0%}."
     verdict = VERDICTS[record["verdict"] or "no_claim"]
     return Section(f"By the panel’s chances: {verdict.lower()}", [*rulings, cuts], is_detail=True)
@@ -174,8 +174,8 @@ def _score(score: float | None) -> str:
 
 
 def _alone(spec: str, result: Result) -> Section:
-    parts: list[PaperVerdict | str] = [
-        PaperVerdict(mark.state, mark.word, mark.wording, _score(mark.finding.get("score")))
+    parts: list[VerdictLine | str] = [
+        VerdictLine(mark.state, mark.word, mark.wording, _score(mark.finding.get("score")))
         for mark in marks_of(result)
         if mark.finding
     ]
@@ -239,7 +239,7 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
     text = record["original"]
     last_steps = None
     for number, round_ in enumerate(record["rounds"], 1):
-        parts: list[PaperVerdict | Quoted | str] = [_ruling(check, text) for check in round_["checks"]]
+        parts: list[VerdictLine | Quoted | str] = [_ruling(check, text) for check in round_["checks"]]
         if round_["reasoning"] != last_steps:
             parts += _steps(round_)
         if round_["same"] is False:
@@ -250,13 +250,13 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
         last_steps = round_["reasoning"]
 
 
-def _ruling(check: Check, text: str) -> PaperVerdict:
+def _ruling(check: Check, text: str) -> VerdictLine:
     """The verdict is on the claim's own words in `text`. Beside a yes or a no, it could read as its opposite."""
     state = CHECKS.get(check["verdict"])
     spans = check.get("spans")
     if not state or not spans:
         word = "Believed" if check["verdict"] == "stated" else "Asked"
-        return PaperVerdict("unchecked", word, f"{check['question']} {check['answer'] or 'There was no reply.'}")
+        return VerdictLine("unchecked", word, f"{check['question']} {check['answer'] or 'There was no reply.'}")
     if state == "hallucinated" and not check.get("strong", True):
         state = "cannot_tell"
     words = check.get("wording") or text[spans[0][0] : spans[0][1]]
@@ -264,10 +264,10 @@ def _ruling(check: Check, text: str) -> PaperVerdict:
     if words.lower().rstrip(".") in ("yes", "no"):
         words, negated = check["question"], words.lower().startswith("no")
     reason = explanation(check.get("reason", check["answer"]), check["question"])
-    return PaperVerdict(state, WORDS[state], with_side(words, negated), reason)
+    return VerdictLine(state, WORDS[state], with_side(words, negated), reason)
 
 
-def _steps(round_: Round) -> Iterator[PaperVerdict | Quoted | str]:
+def _steps(round_: Round) -> Iterator[VerdictLine | Quoted | str]:
     if round_["reasoning"]:
         yield Quoted(round_["reasoning"])
     if round_.get("cut_off"):

@@ -6,7 +6,7 @@ from core.english.sentences import capitalised
 from core.english.turns import Aside, body_of
 from core.records.hear import TYPES
 from core.records.outcome import Record, answer_of, corrected_of
-from core.render.account import Account, Quoted, Ruling, Section, account_of
+from core.render.account import Account, Quoted, Section, VerdictLine, account_of
 from core.render.marks import Mark, folds_of, fragment_of, marks_of
 from core.render.wording import byline, headline
 
@@ -67,7 +67,7 @@ def _claim(mark: Mark) -> Iterator[str]:
         if kind := finding.get("type"):
             detail += f" Probably type {kind}: {TYPES[kind]}."
     text = f"{mark.wording} ({'; '.join(remarks)})" if remarks else mark.wording
-    return _ruling(Ruling(mark.state, mark.word, text, detail))
+    return _ruling(VerdictLine(mark.state, mark.word, text, detail))
 
 
 def _correction(record: Record, account: Account) -> Iterator[str]:
@@ -82,12 +82,12 @@ def _correction(record: Record, account: Account) -> Iterator[str]:
 def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
     """What the list of claims has said is not said again."""
     said = {mark.reason for mark in marks}
-    parts = [part for part in section.parts if not (isinstance(part, Ruling) and part.detail in said)]
+    parts = [part for part in section.parts if not (isinstance(part, VerdictLine) and part.detail in said)]
     if parts:
         yield one_line(section.title)
     for part in parts:
         match part:
-            case Ruling():
+            case VerdictLine():
                 yield from _ruling(part)
             case Quoted(text):
                 yield indented(indented(text))
@@ -95,7 +95,7 @@ def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
                 yield INDENT + one_line(part)
 
 
-def _ruling(ruling: Ruling) -> Iterator[str]:
+def _ruling(ruling: VerdictLine) -> Iterator[str]:
     yield f"{INDENT}{ruling.word.lower():<{VERDICT_WIDTH}}{one_line(ruling.text)}"
     if ruling.detail:
         yield f"{INDENT}{'':<{VERDICT_WIDTH}}{one_line(ruling.detail)}"
