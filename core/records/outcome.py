@@ -220,7 +220,7 @@ def _account(first: Round) -> str:
         flaw = f"rest on “{refuted[0]}”, which the witnesses dispute" if refuted else "were cut off"
         return f"{concludes}, but its steps {flaw}."
     if (first["comparison"], _footing(first)) == ("differs", "untested"):
-        return f"{concludes}, but its steps give no ground for that which could be checked."
+        return f"{concludes}, but not from anything that could be checked."
     return f"{concludes}."
 
 

@@ -99,6 +99,7 @@ def test_a_conclusion_that_is_stated_and_not_worked_out_only_casts_doubt(run, qu
 def test_a_choice_and_a_yes_are_overturned_by_steps_that_stand(run):
     assert run("A", "There is a spoon. The answer is B.", "", "What for?\nA. cutting\nB. stirring")["final"] == "B"
     assert run("Yes.", RAIN, "No.", "Is it a good day for a picnic?")["final"] == "No."
+    assert run("Yes.", RAIN, "No.", "Could one sit or lie on the grass?")["final"] == "No."
 
 
 def test_mark_only_overturns_nothing(run):
