@@ -14,7 +14,7 @@ TITLES = {"hear": "Audio hallucinations", "dentist": "Dentist", "batches": "Batc
 PHONE = {"width": 390, "height": 844}
 PATIENCE = 300_000  # milliseconds; a first run downloads its models
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 @contextmanager

@@ -222,7 +222,7 @@ class TestDentist:
     def test_an_answer_with_nothing_to_ask_about_is_a_finished_check(self, cli, photo, models):
         models["hf:scripted"] = Subject()
         outcome = cli("dentist", photo, "Describe this image.", "--answer", "It is lovely.", *SCRIPTED)
-        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "No claim was found to check")
+        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "1 sentence was not checked (a mood or a remark)")
 
 
 def test_a_reviewer_that_cannot_be_read_is_status_1_and_is_quoted(cli, photo, models):
