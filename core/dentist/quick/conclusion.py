@@ -34,6 +34,8 @@ def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callabl
         echo = answers.plain_words(f"Answer {letter} {choices.get(letter or '', '')}")
         return replace(_by_letter(answer, letter, choices), is_argued=not set(answers.plain_words(steps)) <= set(echo))
     if answers.is_yes_or_no_question(question) or answers.yes_or_no_word(answer):
+        if answers.DOUBT.search(sentences(steps)[0].text) and not answers.yes_or_no_word(steps):
+            return Concluded("not_compared")  # pressed for a yes or a no, steps that cannot tell come out as no
         return _by_yes_or_no(question, answer, answers.yes_or_no(drawn("Answer yes or no.")))
     if answers.plain_words(answer) == answers.plain_words(steps):
         last = sentences(answer)[-1]

@@ -102,6 +102,12 @@ def test_a_choice_and_a_yes_are_overturned_by_steps_that_stand(run):
     assert run("Yes.", RAIN, "No.", "Could one sit or lie on the grass?")["final"] == "No."
 
 
+@pytest.mark.parametrize("answer", ["Yes.", "No."])
+def test_steps_that_cannot_tell_are_not_taken_for_a_no(run, answer):
+    record = run(answer, "It is unclear from the photo. There is a bench.", "No.", "Could one rest here?")
+    assert result(record) == ("not_compared", "not_checked", answer)
+
+
 def test_mark_only_overturns_nothing(run):
     record = run("4", PEARS, "6", mark_only=True)
     assert (*result(record), record["verdict"]) == ("differs", "doubts_remain", "4", "hallucinated")
