@@ -56,6 +56,7 @@ def test_a_plant_that_the_model_confirms_is_not_counted_as_removed(cli, models, 
 
 def test_mmbench_reads_its_tsv_by_category(cli, models, photo, tmp_path):
     models["hf:scripted"] = Subject({'"Red"': -5}, {"colour": "A"})
+    models["hf:second"] = Subject({'"Red"': -5})
     header, image = (
         ("index", "question", "hint", "A", "B", "C", "answer", "category", "image"),
         base64.b64encode(photo.read_bytes()).decode(),
@@ -64,9 +65,8 @@ def test_mmbench_reads_its_tsv_by_category(cli, models, photo, tmp_path):
         (1, "What colour is it?", "", "Red", "Teal", "", "B", "colour", image),
         (2, "What colour is it?", "", "Teal", "Red", "", "A", "turned", 1),
     ]
-    accuracy = cli("eval", "mmbench", table(tmp_path / "dev.tsv", header, *rows, delimiter="\t"), *SCRIPTED).record[
-        "accuracy"
-    ]
+    file = table(tmp_path / "dev.tsv", header, *rows, delimiter="\t")
+    accuracy = cli("eval", "mmbench", file, *SCRIPTED, "--vqa", "hf:second").record["accuracy"]
     assert {name: (row["before"], row["after"]) for name, row in accuracy.items()} == {
         "colour": (0, 1),
         "turned": (1, 1),
