@@ -7,7 +7,7 @@ from tests.support.scripted import Subject
 
 pytestmark = pytest.mark.slow  # the `quick` reviewer needs its sentence encoder
 
-SCRIPTED = ("--model", "hf:scripted", "--detector", "none", "--json")
+SCRIPTED = ("--model", "hf:scripted", "--vqa", "hf:scripted", "--detector", "none", "--json")
 
 
 def test_captions_are_checked_as_they_are_and_with_a_wrong_colour(cli, models, photo, tmp_path):
