@@ -12,6 +12,7 @@ from core.cli.options import destination, settings_of
 from core.evaluation import ablation as ablation_benchmark
 from core.evaluation import captions as captions_benchmark
 from core.evaluation import chair as chair_benchmark
+from core.evaluation import details as details_benchmark
 from core.evaluation import facts as facts_benchmark
 from core.evaluation import mmbench as mmbench_benchmark
 from core.evaluation import pope as pope_benchmark
@@ -42,6 +43,10 @@ def chair(arguments: Namespace) -> Figures:
 
 def captions(arguments: Namespace) -> Figures:
     return _on_images(captions_benchmark.evaluate, arguments, arguments.plant)
+
+
+def details(arguments: Namespace) -> Figures:
+    return _on_images(details_benchmark.evaluate, arguments)
 
 
 def facts(arguments: Namespace) -> Figures:
