@@ -247,7 +247,7 @@ def test_markdown_is_drawn_with_its_claims_and_a_chosen_object_lights_its_box(de
     expect(dentist.result.locator(".box:visible")).to_have_count(0)
     dentist.mark("cup").click()
     expect(dentist.result.locator(".box:visible").first).to_have_text("cup")
-    expect(dentist.evidence).to_contain_text("Is there a cup")
+    expect(dentist.evidence.filter(has_text="Is there a cup")).to_have_count(1)  # beside that of its clause
     expect(dentist.result.locator("h4", has_text="Round")).to_have_text(["Round 1"])
 
 
