@@ -50,7 +50,7 @@ def test_the_mistake_that_was_written_into_an_example_is_caught(page, example):
 
 @pytest.mark.parametrize(
     ("kind", "name", "answer"),
-    [("dentist", "phone.heic", "There is a giraffe."), ("hear", "browser_no_duration.webm", "I hear a lion roaring.")],
+    [("dentist", "phone.heic", "There is a giraffe."), ("hear", "browser_no_duration.webm", "I hear a piano playing.")],
 )
 def test_a_phones_files_are_shown_and_checked(page, data, kind, name, answer):
     tab = Tab(page, kind)
