@@ -103,8 +103,8 @@ def test_another_architecture_answers_as_its_own_generate_does(random_model, cat
 
 @torch.inference_mode()
 def test_another_architecture_weighs_by_its_own_logits(random_model, cat):
-    logits = [random_model.model(**random_model.inputs(cat, question)).logits[0, -1] for question in QUESTIONS]
-    expected = [random_model.yes_or_no(row).logit for row in logits]
+    rows = [random_model.model(**random_model.inputs(cat, question)).logits[0, -1] for question in QUESTIONS]
+    expected = [random_model.yes_or_no(row).logit for row in rows]
     assert logits(random_model.look(cat)) == pytest.approx(expected, abs=1e-3)
 
 
