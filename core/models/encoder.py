@@ -52,7 +52,7 @@ class MiniLm:
     def read(self, words: Sequence[str]) -> Matrix:
         """Each word's state in its context, shaped (layer, word, width). Layer 0 is the embedding."""
         encoding = self.tokenizer.encode(list(words), is_pretokenized=True)
-        pieces = torch.zeros(len(words), len(encoding))
+        pieces = torch.zeros(len(words), len(encoding), dtype=torch.float32)  # a load may change the default
         for place, word in enumerate(encoding.word_ids):
             if word is not None:
                 pieces[word, place] = 1

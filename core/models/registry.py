@@ -33,7 +33,8 @@ _loaded: WeakValueDictionary[Key, Any] = WeakValueDictionary()
 _held: defaultdict[str, dict[str, object]] = defaultdict(dict)
 _refusals: TTLCache[Key, str] = TTLCache(64, RETRY_SECONDS)
 _holding = RLock()
-_loading = RLock()  # one load at a time, since imports race; a model that is loaded does not wait for it
+building = RLock()
+"""Held by whatever builds a network. While transformers loads one, it empties each that any thread builds."""
 
 
 def fetch(
@@ -84,7 +85,7 @@ def shared(loader: Loader[M], name: str, spec: str, **options: object) -> M:
     key = (loader, name, *options.values())
     model = _loaded.get(key)
     if model is None:
-        with _loading:
+        with building:  # a model that is loaded does not wait for this
             model = _loaded[key] = _loaded.get(key) or _load(partial(loader, name, shared, **options), key, name, spec)
     return cast(M, model)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from core.hearing.tagger import ROLES, STANCES, TOPICS, Role, Stance, Topic
+from core.models import registry
 from core.models.roles import Encoder
 
 WEIGHTS = Path(__file__).with_name("tagger.safetensors")
@@ -68,13 +70,20 @@ def features(encoder: Encoder, words: Sequence[str]) -> Tensor:
     return nn.functional.layer_norm(states, (ENCODER_WIDTH,)).transpose(0, 1).flatten(1)
 
 
+@cache
+def _members() -> nn.ModuleList:
+    with registry.building:
+        members = nn.ModuleList(Member() for _ in range(MEMBERS)).eval()
+        members.load_state_dict(load_file(WEIGHTS))
+    return members
+
+
 class Tagger:
     """Reads the topic of a sentence, and the sounds that it claims."""
 
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.members = nn.ModuleList(Member() for _ in range(MEMBERS)).eval()
-        self.members.load_state_dict(load_file(WEIGHTS))
+        self.members = _members()
 
     @torch.inference_mode()
     def tag(self, words: Sequence[str]) -> tuple[Topic, list[Tagged]]:

@@ -11,6 +11,7 @@ from core import records
 from core.errors import InputError
 from core.hearing.calibration import GUIDE
 from core.media.limits import require_file
+from core.models import registry
 from core.models.adapters import LISTENER
 from core.models.listeners import kind_of
 from core.models.roles import Matrix
@@ -57,7 +58,8 @@ class Head(nn.Module):
                 raise KeyError(listener)
             hidden_size, sound_width = weights["sound.weight"].shape
             _, text_width = weights["text.weight"].shape
-            head = cls(listener, sound_width, text_width, hidden_size)
+            with registry.building:
+                head = cls(listener, sound_width, text_width, hidden_size)
             head.load_state_dict(weights)
         except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
             raise InputError(f"{file.name} is not a head that `second-opinion train` wrote.") from error

@@ -1,6 +1,7 @@
 """What the tagger reads in an answer, with the real sentence encoder."""
 
 import json
+from threading import Event
 
 import pytest
 from hypothesis import given, settings
@@ -8,10 +9,13 @@ from hypothesis import strategies as st
 
 from core.claims import findings
 from core.hearing.claims import counted_once, phrase_of, read_answer
+from core.hearing.tagger import network
 from core.hearing.tagger.fitting import read_examples
 from core.hearing.tagger.network import WEIGHTS, Tagger
 from core.hearing.vocabulary import SPEECH, VOCABULARY, targets_for
 from core.models import registry
+from core.models.adapters import Role
+from core.threads import in_background
 
 pytestmark = pytest.mark.slow
 
@@ -210,3 +214,23 @@ def test_no_labelled_test_sentence_is_among_the_training_sentences(data):
     lines = (data / "claims" / "sounds.jsonl").read_text("utf-8").splitlines()
     tested = {json.loads(line)["sentence"].replace(" ", "").lower() for line in lines}
     assert not learnt & tested
+
+
+def test_a_tagger_that_is_built_while_another_model_loads_has_its_weights(tagger):
+    from transformers.integrations.accelerate import init_empty_weights
+
+    is_loading, is_built = Event(), Event()
+
+    def load(*_):
+        with init_empty_weights():  # as `from_pretrained` does, for the whole process
+            is_loading.set()
+            is_built.wait(1)
+        return Event()
+
+    network._members.cache_clear()
+    loaded = in_background(lambda: registry.get(Role("slow", {"slow": load}), "slow"))
+    is_loading.wait()
+    built = Tagger(tagger.encoder)
+    is_built.set()
+    loaded.result()
+    assert built.tag(["A", "dog", "barks"]) == tagger.tag(["A", "dog", "barks"])
