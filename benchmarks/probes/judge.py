@@ -13,6 +13,8 @@ ANSWER = (
 
 def main(warm_up: str, file: str, *listeners: str) -> None:
     settings = SoundSettings(listeners=listeners)
+    for listener in listeners:  # alone, since a panel loads only those that it needs
+        check_sound(warm_up, "I hear rain.", SoundSettings(listeners=[listener]))
     check_sound(warm_up, "I hear rain.", settings)
     start = perf_counter()
     record = check_sound(file, ANSWER, settings)
