@@ -156,7 +156,7 @@ def _reasoning(done: Sequence[ImageRecord]) -> dict[str, int]:
     """How many answers were checked by reasoning, how many were compared, and how far those steps could be trusted."""
     rounds = [first for record in done for first in record["rounds"][:1] if "comparison" in first]
     compared = [first for first in rounds if first["comparison"] != "not_compared"]
-    footings = Counter(footing(first.get("premises"), first["cut_off"]) for first in compared)
+    footings: Counter[str] = Counter(footing(first.get("premises"), first["cut_off"]) for first in compared)
     return {"answers": len(rounds), "compared": len(compared), **footings} if rounds else {}
 
 

@@ -58,7 +58,8 @@ class Ontology:
     @cached_property
     def lineal(self) -> Classes:
         """Whether two are the same, or one is a kind of the other."""
-        return self.ancestors | self.ancestors.T | np.eye(len(self.classes), dtype=bool)
+        related: Classes = self.ancestors | self.ancestors.T | np.eye(len(self.classes), dtype=bool)
+        return related
 
     @cached_property
     def kin(self) -> Classes:

@@ -113,7 +113,7 @@ def _sentences(record: ImageRecord) -> Iterator[Sentence]:
     ends = [sentence["span"][1] for sentence in record["sentences"][:-1]]
     for finding in found:
         listed[bisect_right(ends, _start(finding))].append(finding)
-        for start, _ in _places(finding["claim"]) or [(0, 0)]:
+        for start, _ in _places(finding["claim"]) or [[0, 0]]:
             made[bisect_right(ends, start)].append(finding)
 
     for number, old in enumerate(record["sentences"]):
