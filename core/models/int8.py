@@ -1,7 +1,6 @@
-"""A Llama decoder that writes one token at a time from 8-bit weights.
+"""A Llama whose layers hold 8-bit weights in the place of their float ones, and a quick way to write with it.
 
-On a CPU, writing a token means reading every weight once, so a quarter of the bytes is most of the speed. Prompts and
-confidences still go through the float model, which is faster for many tokens at once and keeps calibrations exact.
+On a CPU, writing a token means reading every weight once, so a quarter of the bytes is most of the speed.
 """
 
 import os
@@ -11,6 +10,7 @@ import torch
 from torch.nn import functional
 
 from core.models.decoding import TOP_K, Advance
+from core.models.pretrained import Reread
 from core.models.quantised import GROUP, Int8Linear, has_fast_kernels
 
 
@@ -29,23 +29,18 @@ def suits(llama: Any) -> bool:
     )
 
 
-def _stacked(*layers: Any) -> Int8Linear:
-    """Layers with a shared input, as one."""
-    return Int8Linear(torch.cat([layer.weight for layer in layers]))
-
-
 class Block:
-    """One of the decoder's layers."""
+    """One of the decoder's layers, without the work that transformers does for a batch."""
 
     def __init__(self, layer: Any) -> None:
         attention = layer.self_attn
         self.norms = (layer.input_layernorm.weight, layer.post_attention_layernorm.weight)
         self.eps = layer.input_layernorm.variance_epsilon
         self.head_width = attention.head_dim
-        self.qkv = _stacked(attention.q_proj, attention.k_proj, attention.v_proj)
-        self.out = _stacked(attention.o_proj)
-        self.gate_up = _stacked(layer.mlp.gate_proj, layer.mlp.up_proj)
-        self.down = _stacked(layer.mlp.down_proj)
+        self.qkv = Int8Linear.joined(attention.q_proj, attention.k_proj, attention.v_proj)
+        self.out = attention.o_proj
+        self.gate_up = Int8Linear.joined(layer.mlp.gate_proj, layer.mlp.up_proj)
+        self.down = layer.mlp.down_proj
 
     def __call__(self, state: torch.Tensor, rotation: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
         """`memory` is (key or value, head, position, width); its last position is this token's to fill."""
@@ -66,16 +61,19 @@ class Block:
 
 
 class Decoder:
-    """An 8-bit copy of a Llama and its output layer."""
+    """Quantises the layers of `llama` in place, and writes with them one token at a time."""
 
-    def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
+    def __init__(self, llama: Any, head: torch.nn.Linear, reread: Reread) -> None:
+        for name, layer in list(llama.named_modules()):
+            if isinstance(layer, torch.nn.Linear):
+                llama.set_submodule(name, Int8Linear(reread(layer.weight)))
         self.llama = llama
         self.blocks = [Block(layer) for layer in llama.layers]
-        self.head = _stacked(head)
+        self.head = Int8Linear(head.weight)
         self.exact_head = head.weight
 
     def continue_from(self, cache: Any, room: int) -> Advance:
-        """Take over from the float model's key-value `cache`, for at most `room` tokens."""
+        """Take over from a prompt's key-value `cache`, for at most `room` tokens."""
         memories = [functional.pad(torch.cat(pair), (0, 0, 0, room)) for pair in cache.to_legacy_cache()]
         positions = iter(range(cache.get_seq_length(), memories[0].shape[2]))
 

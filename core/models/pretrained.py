@@ -1,6 +1,6 @@
 """Load a transformers model from the Hub or a folder, and say what was loaded."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,9 +8,13 @@ import torch
 
 from core.errors import ModelError
 from core.models.device import chosen_dtype, device, dtype
+from core.models.downloads import HubFile
 from core.models.roles import ModelInfo
+from core.models.weights import Checkpoint
 
 OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3")  # the starts of model types that write nothing in it
+
+Reread = Callable[[torch.Tensor], torch.Tensor]
 
 
 def load(architecture: Any, name: str, precision: torch.dtype | None = None, **options: Any) -> Any:
@@ -21,6 +25,16 @@ def load(architecture: Any, name: str, precision: torch.dtype | None = None, **o
         )
     require_weights(name, report["missing_keys"])
     return model.to(device()).eval().requires_grad_(False)
+
+
+def rereader(name: str, model: Any) -> Reread:
+    """Gives a weight of the model for conversion. Reading it in place would keep its file's pages resident too."""
+    file = HubFile(name, "model.safetensors").cached()
+    if not file:
+        return lambda weight: weight
+    checkpoint = Checkpoint(file)
+    keys = {id(weight): key for key, weight in model.named_parameters() if key in checkpoint.names}
+    return lambda weight: checkpoint.read(keys[id(weight)]) if id(weight) in keys else weight
 
 
 def precision_for(name: str) -> torch.dtype:

@@ -5,15 +5,19 @@ weights on x86. Anywhere else a layer is unpacked for each use, which needs no l
 """
 
 import sys
+from copy import copy
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from core.models.device import has_native_bfloat16
+
 GROUP = 32  # weights that share a scale in 4 bits; both kernels also work in blocks of this many
 LEVELS = 15  # steps between the least and the greatest weight of a group
 MIDDLE = 8  # the level from which the 4-bit kernel counts
 LEAST_SCALE = 1e-7  # so that a row of zeros is not divided by zero
+MANY_TOKENS = 24  # from which it pays to widen a layer's weights, where the processor multiplies bfloat16 itself
 VECTORISED = ("AVX2", "AVX512")  # elsewhere the kernels are scalar, and 3.6 times slower than float32
 
 
@@ -51,14 +55,25 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
         self.has_kernel = weight.is_cpu and has_fast_kernels()
-        weight = weight.to(torch.float32, copy=True)
-        largest = torch.linalg.vector_norm(weight, torch.inf, dim=1)  # unlike `abs`, it makes no copy
+        largest = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).float()  # unlike `abs`, it makes no copy
         self.scales = _scales(largest / 127, self.has_kernel)
-        self.levels = weight.div_(self.scales[:, None]).round_().clamp_(-127, 127).to(torch.int8)
+        self.levels = (weight / self.scales.float()[:, None]).round_().clamp_(-127, 127).to(torch.int8)
+
+    @staticmethod
+    def joined(*layers: "Int8Linear") -> "Int8Linear":
+        """Layers with a shared input, as one. Their weights move into it, so that they are held once."""
+        whole = copy(layers[0])
+        whole.scales = torch.cat([layer.scales for layer in layers])
+        whole.levels = torch.cat([layer.levels for layer in layers])
+        for layer, levels in zip(layers, whole.levels.split([len(layer.levels) for layer in layers]), strict=True):
+            layer.levels = levels
+        return whole
 
     def forward(self, states: Tensor) -> Tensor:
         if not self.has_kernel:
             return functional.linear(states, self.levels * self.scales[:, None].to(states.dtype))
+        if states.numel() >= MANY_TOKENS * states.shape[-1] and has_native_bfloat16():
+            return _like(states, functional.linear(_rows(states), self.levels.bfloat16()).mul_(self.scales))
         return _like(states, torch._weight_int8pack_mm(_rows(states), self.levels, self.scales))
 
 

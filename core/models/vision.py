@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -17,10 +17,9 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCach
 from core.models import int8, pretrained
 from core.models.decoding import Advance, advance_with, decode, generate, written
 from core.models.device import chosen_dtype, has_native_bfloat16, inference
-from core.models.downloads import HubFile, has_processor
+from core.models.downloads import has_processor
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
-from core.models.weights import Checkpoint
 
 SMOL = ("smolvlm", "idefics3")
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
@@ -29,7 +28,6 @@ IMAGE_ENCODERS = ("vision_model", "vision_tower", "visual")
 QUESTIONS_PER_PASS = 32
 VIEWS_KEPT = 3  # the last image of each tab, and a blank one
 REPLIES_KEPT = 4096  # for each view; the blank one is asked the same questions run after run
-FLOAT_TOKENS = 12  # that open every reply; a short one is done sooner than 8-bit weights could be made
 
 
 @dataclass(frozen=True)
@@ -57,9 +55,12 @@ class VisionModel:
         self.image_encoder = next(encoders, torch.nn.Identity())
         _mend_positions(self.image_encoder)
         self._use_one_tile()
+        reread = pretrained.rereader(name, self.model)
         if self.model.config.model_type in SMOL and has_native_bfloat16() and not chosen_dtype():
-            self._encode_in_bfloat16(name)
+            self._encode_in_bfloat16(reread)
+        self.int8 = None
         if self.cacheable and int8.suits(self._llama):
+            self.int8 = int8.Decoder(self._llama, self.model.lm_head, reread)
             self.info["decoding_precision"] = "int8"
 
     @inference
@@ -70,10 +71,6 @@ class VisionModel:
         if key not in self._views:
             self._views[key] = Encoding(self._encode(image), LRUCache(REPLIES_KEPT))
         return CachedView(self, self._views[key])
-
-    @cached_property
-    def int8(self) -> int8.Decoder:
-        return int8.Decoder(self._llama, self.model.lm_head)
 
     def prompt(self, question: str, opening: str = "") -> str:
         """The text that the model continues, which ends with the `opening` of its reply."""
@@ -96,18 +93,7 @@ class VisionModel:
         return tokens[tokens.index(self.model.config.image_token_id) + 1 :]
 
     def advance_from(self, cache: DynamicCache, room: int) -> Advance:
-        """Feed the decoder in float, and after `FLOAT_TOKENS` in 8 bits if they suit it."""
-        advance = advance_with(self.model, cache)
-        fed = 0
-
-        def switching(token: int) -> torch.Tensor:
-            nonlocal advance, fed
-            if fed == FLOAT_TOKENS and "decoding_precision" in self.info:
-                advance = self.int8.continue_from(cache, room)
-            fed += 1
-            return advance(token)
-
-        return switching
+        return self.int8.continue_from(cache, room) if self.int8 else advance_with(self.model, cache)
 
     def spell(self, tokens: Iterator[int], opening: str) -> Iterator[Reply]:
         first = self.tokenizer.encode(opening, add_special_tokens=False)
@@ -141,13 +127,10 @@ class VisionModel:
             images.size = getattr(images, "max_image_size", images.size)
             self.info["tiles"] = 1
 
-    def _encode_in_bfloat16(self, name: str) -> None:
+    def _encode_in_bfloat16(self, reread: pretrained.Reread) -> None:
         """The image encoder is most of the cost of a new image. What follows it stays in float32."""
-        if file := HubFile(name, "model.safetensors").cached():  # saves the 0.35 GB that converting in place would hold
-            read = partial(Checkpoint(file).read, precision=torch.bfloat16)
-            weights = {key: read(f"model.vision_model.{key}") for key in self.image_encoder.state_dict()}
-            self.image_encoder.load_state_dict(weights, assign=True)
-        self.image_encoder.bfloat16()
+        for weight in self.image_encoder.parameters():
+            weight.data = reread(weight).bfloat16()
         self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))
         self.info["image_precision"] = "bfloat16"
 

@@ -16,7 +16,7 @@ def kernels(request, monkeypatch):
 
 
 @pytest.mark.parametrize(("bits", "most_error"), [(16, 0.001), (8, 0.015), (4, 0.1)])
-@pytest.mark.parametrize("tokens", [1, 7])
+@pytest.mark.parametrize("tokens", [1, 7, quantised.MANY_TOKENS])
 @pytest.mark.parametrize("precision", [torch.float32, torch.float16])
 def test_a_layer_gives_nearly_the_exact_product(kernels, bits, most_error, tokens, precision):
     torch.manual_seed(0)

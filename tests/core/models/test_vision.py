@@ -8,7 +8,6 @@ from core.media.image import read_image
 from core.models import defaults, pretrained, registry
 from core.models.adapters import DESCRIBER, DETECTOR, MODEL
 from core.models.deaf import OPENING
-from core.models.decoding import advance_with
 from core.models.roles import Decoding, whole
 from core.models.vision import PlainView, VisionModel
 from tests.support import tiny
@@ -29,9 +28,27 @@ def default():
     return registry.get(MODEL, defaults.SMALL_VISION)
 
 
+@pytest.fixture
+def quantised(default):
+    if not default.int8:
+        pytest.skip("8-bit weights are off on this machine")
+    return default
+
+
+def in_float(name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SECOND_OPINION_INT8", "0")
+        return VisionModel(name)
+
+
+@pytest.fixture(scope="module")
+def unquantised():
+    return in_float(defaults.SMALL_VISION.removeprefix("hf:"))
+
+
 @pytest.fixture(scope="module", params=[tiny.llava, tiny.instructblip, tiny.gemma3, tiny.idefics2, tiny.gemma3n])
 def random_model(request, tmp_path_factory):
-    return VisionModel(request.param(tmp_path_factory.mktemp(request.param.__name__)))
+    return in_float(request.param(tmp_path_factory.mktemp(request.param.__name__)))
 
 
 def generated(model, image, question, tokens):
@@ -48,11 +65,11 @@ def test_the_default_model_tells_a_cat_from_a_bus(default, cat):
     assert [reply.text for reply in default.look(cat).weigh(QUESTIONS[:2])] == ["Yes.", "No."]
 
 
-def test_cached_and_packed_paths_agree_with_plain_generate(default, cat):
-    view = default.look(cat)
-    assert logits(view) == pytest.approx(logits(PlainView(default, cat)), abs=1e-3)
+def test_cached_and_packed_paths_agree_with_plain_generate(unquantised, cat):
+    view = unquantised.look(cat)
+    assert logits(view) == pytest.approx(logits(PlainView(unquantised, cat)), abs=1e-3)
     question = "What animal is this?"
-    assert whole(view.answer(question, Decoding(8))).text == generated(default, cat, question, 8)
+    assert whole(view.answer(question, Decoding(8))).text == generated(unquantised, cat, question, 8)
 
 
 def test_patches_have_their_exact_places(default):
@@ -60,29 +77,38 @@ def test_patches_have_their_exact_places(default):
     assert embeddings.positions(torch.ones(32, 32, dtype=torch.bool)).tolist() == list(range(1024))
 
 
-def test_encoding_in_bfloat16_barely_moves_the_log_odds(default, cat, monkeypatch):
-    if "image_precision" not in default.info:
+def test_encoding_in_bfloat16_barely_moves_the_log_odds(unquantised, cat, monkeypatch):
+    if "image_precision" not in unquantised.info:
         pytest.skip("this processor has no native bfloat16")
     monkeypatch.setenv("SECOND_OPINION_DTYPE", "float32")
-    exact = VisionModel(defaults.SMALL_VISION.removeprefix("hf:"))
+    exact = in_float(defaults.SMALL_VISION.removeprefix("hf:"))
     assert "image_precision" not in exact.info
-    assert logits(default.look(cat)) == pytest.approx(logits(exact.look(cat)), abs=0.15)
+    assert logits(unquantised.look(cat)) == pytest.approx(logits(exact.look(cat)), abs=0.15)
 
 
 @torch.inference_mode()
-def test_eight_bit_decoding_gives_nearly_the_float_chances_at_every_token(default, cat):
-    """Rounding can swap two tokens that all but tie, so both paths are fed the same tokens."""
-    if "decoding_precision" not in default.info:
-        pytest.skip("8-bit decoding is off on this machine")
-    logits, cache = default.look(cat)._ask([default.after_image("Describe this image in detail.")])
-    rounded = default.int8.continue_from(cache, 16)
-    exact = advance_with(default.model, cache)
+def test_eight_bits_give_nearly_the_float_chances_at_every_token(quantised, unquantised, cat):
+    """Rounding can swap two tokens that all but tie, so both models are fed the same tokens."""
+    prompt = [quantised.after_image("Describe this image in detail.")]
+    rounded = quantised.advance_from(quantised.look(cat)._ask(prompt)[1], 16)
+    logits, cache = unquantised.look(cat)._ask(prompt)
+    exact = unquantised.advance_from(cache, 16)
     token = int(logits.argmax())
     for _ in range(16):
         chances = exact(token).softmax(0)
         total_variation = (chances - rounded(token).softmax(0)).abs().sum() / 2
         assert total_variation < 0.08
         token = int(chances.argmax())
+
+
+def test_eight_bits_barely_move_the_log_odds(quantised, unquantised, cat):
+    assert logits(quantised.look(cat)) == pytest.approx(logits(unquantised.look(cat)), abs=0.5)
+
+
+def test_a_quantised_model_holds_each_matrix_once_and_none_in_float(quantised):
+    layers = quantised.model.model.text_model.layers
+    assert {weight.ndim for weight in layers.parameters()} == {1}
+    assert layers[0].self_attn.q_proj.levels.data_ptr() == quantised.int8.blocks[0].qkv.levels.data_ptr()
 
 
 def test_a_describer_that_cannot_hear_names_the_sound_of_what_it_sees(default):
