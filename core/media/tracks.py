@@ -14,7 +14,7 @@ from av.stream import Disposition, Stream
 from core.errors import InputError
 from core.media.ffmpeg import GUARDS
 from core.media.limits import MAX_FILE_MB, MAX_MINUTES
-from core.media.sound import Samples, Sound
+from core.media.sound import Sound
 
 PLAYLISTS = (b"#extm3u", b"ffconcat", b"[playlist]", b"<?xml", b"<mpd")  # how HLS, concat, PLS and DASH begin
 UNSTATED = ("aac", "ac3", "eac3", "amr")  # formats whose length FFmpeg only guesses, from the bit rate
@@ -93,8 +93,9 @@ def _time_packets(file: Path, container: InputContainer, played: list[Track]) ->
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is None or packet.time_base is None:
             continue
-        start = round(float(stamp * packet.time_base) - zero, 6)
-        end = start + float((packet.duration or 0) * packet.time_base)
+        tick = float(packet.time_base)
+        start = round(stamp * tick - zero, 6)
+        end = start + (packet.duration or 0) * tick
         longest = max(longest, end)
         track = tracks.get(packet.stream.index)
         if track and start >= 0:
@@ -168,12 +169,15 @@ class _Tape:
 
     def finish(self) -> Sound:
         self._write(self._converter.resample(None))
-        return Sound(self.rows[:, : self.length], self.rate, self.width)
+        rows = self.rows[:, : self.length]
+        for row in rows:
+            row[~np.isfinite(row)] = 0
+        return Sound(rows, self.rate, self.width)
 
     def _write(self, frames: list[AudioFrame]) -> None:
         for frame in frames:
             room = self.rows.shape[1] - self.length
-            samples: Samples = np.nan_to_num(frame.to_ndarray().reshape(-1, self.width)[:room], posinf=0, neginf=0)
+            samples = frame.to_ndarray().reshape(-1, self.width)[:room]
             place = slice(self.length, self.length + len(samples))
             self.rows[0, place] = samples[:, 0]
             if self.width > 1:

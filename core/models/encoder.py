@@ -1,7 +1,6 @@
 """MiniLM, the small sentence encoder under the taggers, the classifiers and YAMNet's reading of a phrase."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from core.models.device import inference
 from core.models.roles import Matrix, ModelInfo
@@ -20,7 +20,8 @@ HEADS = 12
 WIDTH = 384
 EPSILON = 1e-12
 MAX_TOKENS = 256  # the length that it was trained on
-TEXTS_PER_PASS = 64
+TEXTS_PER_PASS = 32
+PADDING = -1  # no token's number, so that a text may hold any
 
 
 class MiniLm:
@@ -36,16 +37,14 @@ class MiniLm:
 
     @inference
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """One unit vector for each text. Texts of one length go through together, so none is padded."""
+        """One unit vector for each text. Texts of like length go through together, so that few are padded."""
         encodings = [self.tokenizer.encode(text) for text in texts]
         vectors = np.zeros((len(texts), WIDTH), np.float32)
         by_length = sorted(range(len(texts)), key=lambda number: len(encodings[number]))
-        for _, group in groupby(by_length, key=lambda number: len(encodings[number])):
-            numbers = list(group)
-            for start in range(0, len(numbers), TEXTS_PER_PASS):
-                batch = numbers[start : start + TEXTS_PER_PASS]
-                states = self._layers([encodings[number] for number in batch])[-1]
-                vectors[batch] = functional.normalize(states.sum(dim=1), dim=-1).cpu().numpy()
+        for start in range(0, len(texts), TEXTS_PER_PASS):
+            batch = by_length[start : start + TEXTS_PER_PASS]
+            states = self._layers([encodings[number] for number in batch])[-1]
+            vectors[batch] = functional.normalize(states.sum(dim=1), dim=-1).cpu().numpy()
         return vectors
 
     @inference
@@ -60,22 +59,25 @@ class MiniLm:
         return (means @ torch.cat(self._layers([encoding])).cpu()).numpy()
 
     def _layers(self, encodings: Sequence[Encoding]) -> list[Tensor]:
+        """The states after each layer, which are 0 past the end of a text."""
         weights = self.weights
-        tokens = torch.tensor([encoding.ids for encoding in encodings], device=weights.device)
+        rows = [torch.tensor(encoding.ids, device=weights.device) for encoding in encodings]
+        tokens = pad_sequence(rows, batch_first=True, padding_value=PADDING)
+        is_real = tokens != PADDING
         states = weights["embeddings.word_embeddings.weight"][tokens]
         states = states + weights["embeddings.position_embeddings.weight"][: tokens.shape[1]]
         states = states + weights["embeddings.token_type_embeddings.weight"][0]
         layers = [weights.norm("embeddings.LayerNorm", states)]
         for layer in weights.layers("encoder.layer"):
-            layers.append(self._layer(layer, layers[-1]))
-        return layers
+            layers.append(self._layer(layer, layers[-1], is_real[:, None, None]))
+        return [states * is_real[..., None] for states in layers]
 
-    def _layer(self, name: str, states: Tensor) -> Tensor:
+    def _layer(self, name: str, states: Tensor, visible: Tensor) -> Tensor:
         weights = self.weights
         queries = weights.linear(f"{name}.attention.self.query", states)
         keys = weights.linear(f"{name}.attention.self.key", states)
         values = weights.linear(f"{name}.attention.self.value", states)
-        attended = weights.linear(f"{name}.attention.output.dense", weights.attend(queries, keys, values))
+        attended = weights.linear(f"{name}.attention.output.dense", weights.attend(queries, keys, values, visible))
         states = weights.norm(f"{name}.attention.output.LayerNorm", states + attended)
         widened = functional.gelu(weights.linear(f"{name}.intermediate.dense", states))
         return weights.norm(f"{name}.output.LayerNorm", states + weights.linear(f"{name}.output.dense", widened))

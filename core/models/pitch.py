@@ -1,5 +1,8 @@
 """The pitch of a voice, by autocorrelation, with steady background noise taken out first."""
 
+from itertools import pairwise
+from statistics import median
+
 import numpy as np
 import soxr
 
@@ -11,7 +14,8 @@ FRAME = 200  # samples: 50 ms, which is three periods of the lowest voice
 HOP = 40
 FREQUENCIES = np.arange(72, 1500, 8)  # Hz, where a voice's harmonics stand out
 PERIODS = np.arange(1 / 500, 1 / 70, 1 / 16_000)  # seconds; finer than a sample, as a child's is only a few long
-NOISE_PERCENTILE = 30  # of each frequency over time
+NOISE_QUANTILE = 0.3  # of each frequency over time
+NOISE_FRAMES = 256  # at most, for that quantile; neighbours are much alike
 COMPRESSION = 1.4  # the power of the spectrum; under 2, one loud harmonic does not decide
 LEAST_CLARITY = 0.45  # of the autocorrelation's peak
 LEAST_ENERGY = 0.01  # of that of the loud frames
@@ -34,8 +38,9 @@ def voiced(samples: Samples, rate: int) -> list[tuple[float, float, float]]:
         return []
     frames = np.lib.stride_tricks.sliding_window_view(sound, FRAME)[::HOP]
     centred = frames - frames.mean(axis=1, keepdims=True)
-    spectra = np.hypot(centred @ TAPERED_COSINES, centred @ TAPERED_SINES)
-    spectra = (spectra - np.percentile(spectra, NOISE_PERCENTILE, axis=0).astype(np.float32)).clip(0)
+    spectra = np.sqrt(np.square(centred @ TAPERED_COSINES) + np.square(centred @ TAPERED_SINES))
+    sampled = np.sort(spectra[:: 1 + len(spectra) // NOISE_FRAMES], axis=0)
+    spectra = (spectra - sampled[int(NOISE_QUANTILE * len(sampled))]).clip(0)
 
     # Half of the taper's own decay is left in, which favours the true period over its multiples.
     clarity = _autocorrelation(spectra) / np.sqrt(TAPER_DECAY)
@@ -46,8 +51,9 @@ def voiced(samples: Samples, rate: int) -> list[tuple[float, float, float]]:
     is_clear = (peaks.max(axis=1) > LEAST_CLARITY) & (energies > LEAST_ENERGY * np.percentile(energies, 95))
 
     goes_on = is_clear[1:] & is_clear[:-1] & (np.abs(np.diff(np.log(pitches))) <= MOST_JUMP)
-    runs = [run for run in np.split(np.arange(len(pitches)), np.flatnonzero(~goes_on) + 1) if len(run) >= LEAST_FRAMES]
-    return [(int(run[0]) * HOP / RATE, len(run) * HOP / RATE, float(np.median(pitches[run]))) for run in runs]
+    edges = np.flatnonzero(np.r_[True, ~goes_on, True]).tolist()
+    runs = [(first, pitches[first:stop]) for first, stop in pairwise(edges) if stop - first >= LEAST_FRAMES]
+    return [(first * HOP / RATE, len(run) * HOP / RATE, median(run.tolist())) for first, run in runs]
 
 
 def _autocorrelation(spectra: Matrix) -> Matrix:

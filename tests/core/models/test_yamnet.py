@@ -54,6 +54,21 @@ def test_a_failed_download_shows_its_cause(served, monkeypatch):
         registry.get(LISTENER, "yamnet")
 
 
+@pytest.mark.slow
+def test_the_cut_network_gives_the_chances_of_the_whole_file(shared):
+    from ai_edge_litert.interpreter import Interpreter
+
+    sound = open_clip(EXAMPLES / "launch.mp4").sound.mono(RATE)[: 4 * RATE + yamnet.FRAME_SAMPLES]
+    network = registry.get(LISTENER, "yamnet").network
+    whole = Interpreter(model_content=yamnet.default_model())
+    whole.allocate_tensors()
+    for number, chances in enumerate(network.chances(network.patches(sound, RATE))):
+        whole.set_tensor(whole.get_input_details()[0]["index"], sound[number * RATE :][: yamnet.FRAME_SAMPLES])
+        whole.invoke()
+        assert chances == pytest.approx(whole.get_tensor(whole.get_output_details()[0]["index"])[0], abs=0.05)
+    assert number == 4
+
+
 def hear(media, answer, *listeners):
     return check_sound(media, answer, SoundSettings(listeners=listeners))
 
