@@ -20,8 +20,7 @@ from core.records.hear import Fit, Panel
 KIND = "hear_calibration"
 SHIPPED = Path(__file__).with_name("calibrations")
 GUIDE = "yamnet"  # it hears every moment cheaply, so it listens first
-COSTLY = "whisper"  # it is asked only about the sounds that the guide leaves open
-OPEN = (0.15, 0.85)  # the guide's chances between which it does so
+COSTLY = "whisper"  # it is asked only about the sounds that the guide leaves between the cuts
 
 
 class SoundCalibration(TypedDict):

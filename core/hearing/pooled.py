@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from core.claims import Claim, Type
-from core.hearing.calibration import OPEN, Features, offset_of
+from core.hearing.calibration import Features, offset_of
 from core.hearing.evidence import LONG_SECONDS, NEARLY_AS_CLEAR, levels_in, standardised
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY, Query, Sought, Targets, relation, sought_for, target_of
 from core.models.listeners import kind_of
@@ -101,10 +101,11 @@ class Pooled:
         return Features(there, detail if peak and "sibling" in peak else {})
 
     def open_phrases(self, query: Query, fit: Fit) -> set[str]:
-        """Those on which another listener's word could change the verdict. A window is too long to check a time."""
+        """Those that these listeners leave between the fit's cuts. Another's window is too long to check a time."""
         sounds = [self.sought(claim) for statement in query.statements for claim in statement.sounds]
         untimed = [sought for sought in sounds if not sought.during and sought.key in self.peaks]
-        return {sought.phrase for sought in untimed if OPEN[0] < self.features(sought).chance(fit) < OPEN[1]}
+        low, high = fit["cuts"]
+        return {sought.phrase for sought in untimed if low <= self.features(sought).chance(fit) < high}
 
     def type_of(self, claim: Claim) -> Type | None:
         """Weigh the everyday sounds that share the claim's object, those that share its action, and the rest."""
