@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from core.errors import ModelError, gist
-from core.models import pretrained
+from core.models import int8, pretrained
 from core.models.decoding import written
 from core.models.device import inference
 from core.models.roles import Message, Reply, answer_only, whole
@@ -27,6 +27,9 @@ class LocalChat:
         self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         self.model = pretrained.load(AutoModelForCausalLM, name, pretrained.precision_for(name))
         self.info = pretrained.info(f"hf:{name}", self.model)
+        if int8.suits(self.model.base_model):
+            int8.quantise(self.model.base_model, pretrained.rereader(name, self.model))
+            self.info["decoding_precision"] = "int8"
         self._prefixes: LRUCache[tuple[int, ...], Any] = LRUCache(PROMPTS_KEPT)
 
     @inference

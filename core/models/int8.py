@@ -29,6 +29,12 @@ def suits(llama: Any) -> bool:
     )
 
 
+def quantise(llama: Any, reread: Reread) -> None:
+    for name, layer in list(llama.named_modules()):
+        if isinstance(layer, torch.nn.Linear):
+            llama.set_submodule(name, Int8Linear(reread(layer.weight)))
+
+
 class Block:
     """One of the decoder's layers, without the work that transformers does for a batch."""
 
@@ -61,12 +67,9 @@ class Block:
 
 
 class Decoder:
-    """Quantises the layers of `llama` in place, and writes with them one token at a time."""
+    """Writes one token at a time with a quantised Llama and its output layer."""
 
-    def __init__(self, llama: Any, head: torch.nn.Linear, reread: Reread) -> None:
-        for name, layer in list(llama.named_modules()):
-            if isinstance(layer, torch.nn.Linear):
-                llama.set_submodule(name, Int8Linear(reread(layer.weight)))
+    def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
         self.llama = llama
         self.blocks = [Block(layer) for layer in llama.layers]
         self.head = Int8Linear(head.weight)

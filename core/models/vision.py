@@ -60,7 +60,8 @@ class VisionModel:
             self._encode_in_bfloat16(reread)
         self.int8 = None
         if self.cacheable and int8.suits(self._llama):
-            self.int8 = int8.Decoder(self._llama, self.model.lm_head, reread)
+            int8.quantise(self._llama, reread)
+            self.int8 = int8.Decoder(self._llama, self.model.lm_head)
             self.info["decoding_precision"] = "int8"
 
     @inference

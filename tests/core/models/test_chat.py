@@ -18,6 +18,13 @@ NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"  # too small to review well, and qu
 BRIEF = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Name a pet."}]
 
 
+@pytest.fixture(autouse=True)
+def in_float(monkeypatch):
+    """Rounding can swap nearly tied words, and these tests compare every one."""
+    monkeypatch.setenv("SECOND_OPINION_INT8", "0")
+    registry.release(REVIEWER)
+
+
 def generated(chat, messages, tokens):
     ids = torch.tensor([chat.tokens(messages)])
     written = chat.model.generate(ids, max_new_tokens=tokens, do_sample=False)[0, ids.shape[1] :]
@@ -29,6 +36,15 @@ def test_a_cached_prefix_and_drafted_tokens_change_no_reply(text):
     chat = registry.get(REVIEWER, f"hf:{NAME}")
     messages = [*prompt("ask"), {"role": "user", "content": f"Text: {text}"}]
     assert chat.reply(messages, 16).text == generated(chat, messages, 16)
+
+
+def test_a_reviewer_in_eight_bits_still_answers(monkeypatch):
+    monkeypatch.delenv("SECOND_OPINION_INT8")
+    chat = registry.get(REVIEWER, f"hf:{NAME}")
+    if "decoding_precision" not in chat.info:
+        pytest.skip("8-bit weights are off on this machine")
+    assert "Paris" in chat.reply([{"role": "user", "content": "What is the capital of France?"}], 12).text
+    assert {weight.ndim for weight in chat.model.model.layers.parameters()} == {1}
 
 
 def test_a_served_model_replies_as_the_same_model_does_locally(monkeypatch):
