@@ -128,9 +128,9 @@ def fit(model: str, vqa: str | None, detector: str | None, examples: Sequence[La
 
 
 def _fit_topics(calibration: Calibration, examples: Sequence[LabelledQuestion]) -> Iterator[tuple[Topic, Fusion]]:
-    """An object that the detector knows also shows what the two models are worth without it."""
+    """Both models deny more of the true things that a detector does not know, such as floors and streets."""
     chosen: dict[Topic, list[LabelledQuestion]] = {
-        "object": [one for one in examples if one["is_about_object"]],
+        "object": [one for one in examples if one["is_about_object"] and one["by_detector"] is None],
         "detected_object": [one for one in examples if one["by_detector"] is not None],
         "clause": [one for one in examples if not one["is_about_object"]],
     }

@@ -1,37 +1,37 @@
-"""Tell perception questions from reasoning ones, with a linear classifier over sentence embeddings."""
+"""Sort short texts into two classes, with a linear classifier over sentence embeddings."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from core.dentist.quick.conclusion import without_instructions
-from core.english import answers
+from core.dentist.calibration import sigmoid
 from core.english.words import read_classes
 from core.models.roles import Encoder, Matrix
 from core.models.stored import stored
-from core.records.dentist import Category
 
-EXAMPLES = Path(__file__).with_name("question_classes.txt")
 INVERSE_PENALTY = 10.0  # unit vectors need little regularising
 
 
 class Classifier:
-    """Fitted to the file of examples on first use, and then kept on disk."""
+    """Fitted to a file of labelled examples on first use, and then kept on disk."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Encoder, file: Path, positive: str) -> None:
         self.encoder = encoder
-        examples = read_classes(EXAMPLES)
-        self.weights = stored(encoder.info, (examples, INVERSE_PENALTY), lambda: self._fit(examples))
+        self.examples = read_classes(file)
+        self.positive = positive
 
-    def classify(self, question: str) -> Category:
-        vector = self.encoder.embed([answers.stem(without_instructions(question))])[0]
-        log_odds = vector @ self.weights[:-1] + self.weights[-1]
-        return "reasoning" if log_odds > 0 else "perception"
+    def chances(self, texts: Sequence[str]) -> list[float]:
+        """That each text is of the `positive` class."""
+        if not texts:
+            return []
+        weights = stored(self.encoder.info, (self.examples, self.positive, INVERSE_PENALTY), self._fit)
+        return [sigmoid(logit) for logit in self.encoder.embed(texts) @ weights[:-1] + weights[-1]]
 
-    def _fit(self, examples: dict[str, str]) -> Matrix:
+    def _fit(self) -> Matrix:
         """The weights, and then the intercept."""
         from sklearn.linear_model import LogisticRegression  # slow to import
 
         model = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced")
-        model.fit(self.encoder.embed(list(examples)), [name == "reasoning" for name in examples.values()])
+        model.fit(self.encoder.embed(list(self.examples)), [name == self.positive for name in self.examples.values()])
         return np.append(model.coef_[0], model.intercept_).astype(np.float32)

@@ -1,9 +1,12 @@
 """Words for things and their colours, and questions about whether a thing is in the image."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from core.english.answers import plain_words
-from core.english.words import singular, with_article
+from core.english.words import read_classes, singular, with_article
 
 NAME = r"(?P<name>[\w'-]{1,40}(?: [\w'-]{1,40}){0,2}?)"
 IN_THE_IMAGE = r"(?: visible| present)?(?: in (?:the|this) (?:image|picture|photo|scene))? ?\?"
@@ -20,7 +23,7 @@ UNCOUNTED = set(
     "sauce smoke foliage vegetation greenery gravel concrete pavement graffiti traffic milk pasta bacon "
     "cash rain silverware coffee tea wine juice soup".split()
 )
-PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
+PAIRED = tuple("scissors glasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
 # Each word, and the basic colours that people may call by it.
 COLOURS = {
     **{name: {name} for name in ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")},
@@ -65,12 +68,16 @@ def coloured(question: str) -> str:
 def one(name: str) -> str:
     """A name in the singular, if it has one."""
     start, space, last = name.rpartition(" ")
-    is_paired = last in PAIRED and name != "wine glasses"
+    is_paired = last.endswith(PAIRED) and name != "wine glasses"
     return name if is_paired else start + space + singular(last)
 
 
 def indefinite(name: str) -> str:
-    return name if name.rpartition(" ")[2] in UNCOUNTED | PAIRED else with_article(name)
+    return name if takes_no_article(name) else with_article(name)
+
+
+def takes_no_article(name: str) -> bool:
+    return name.rpartition(" ")[2] in UNCOUNTED or name.endswith(PAIRED)
 
 
 def question_about(name: str) -> str:
@@ -78,7 +85,33 @@ def question_about(name: str) -> str:
 
 
 def be(name: str) -> str:
-    return "are" if name.rpartition(" ")[2] in PAIRED else "is"
+    return "are" if name.endswith(PAIRED) else "is"
+
+
+def label_for(name: str, classes: Sequence[str] | None) -> str | None:
+    """The class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
+
+    Nearness in meaning will not do: it takes a bathroom for a toilet, and then denies the bathroom.
+    Nor is a part of something, such as a "truck's bed", of its last word's class.
+    """
+    if "'s " in name:
+        return None
+    if classes is None:
+        return name
+    words = name.split()
+    for first in range(len(words)):
+        ending = " ".join(words[first:])
+        if ending in classes:
+            return ending
+        if label := known_names().get(ending):
+            return label if label in classes else None
+    return None
+
+
+@cache
+def known_names() -> dict[str, str]:
+    """Everyday names, each with the class that a detector of COCO's classes has for it."""
+    return read_classes(Path(__file__).with_name("class_names.txt"))
 
 
 def colours_in(text: str) -> list[str]:

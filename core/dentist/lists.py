@@ -63,7 +63,7 @@ def series_in(sentence: Parsed) -> list[Series]:
     words = sentence.words
     found: list[Series] = []
     run: list[Item] = []
-    for item in _items(sentence):
+    for item in items_in(sentence):
         gap = [word.lower for word in words[run[-1].stop : item.first]] if run else []
         closes = gap in (["and"], ["or"]) or (gap in ([",", "and"], [",", "or"]) and len(run) > 1)
         if closes and not _opens_a_clause(words, run[0], item):
@@ -88,7 +88,7 @@ def shortened(sentence: Parsed, series: Series, kept: Sequence[Item]) -> list[Ed
     return agreement + without_items(sentence.span.text, items, numbers, _article(words, series, kept[0]))
 
 
-def _items(sentence: Parsed) -> list[Item]:
+def items_in(sentence: Parsed) -> list[Item]:
     words = sentence.words
     mentions = {mention.phrase.first: mention for mention in sentence.mentions}
     items: list[Item] = []
@@ -159,7 +159,7 @@ def _article(words: Sequence[Word], series: Series, item: Item) -> str:
     if word.is_("DT", "PRP$", "CD"):
         return ""
     if dropped.lower in ("a", "an"):
-        is_stuff = words[item.stop - 1].lower in existence.UNCOUNTED | existence.PAIRED
+        is_stuff = existence.takes_no_article(words[item.stop - 1].lower)
         return "" if is_stuff or _is_plural(words, item) else with_article(word.text).partition(" ")[0]
     return dropped.lower if dropped.lower == "the" or dropped.is_("PRP$") else ""
 

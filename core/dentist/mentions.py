@@ -31,6 +31,7 @@ LONGEST_NAME = 3  # words
 NOT_THERE = re.compile(r" (?:is|are)(?: not|n['’]t) (?:visible|present|in|there)")
 PARTICLES = ("up", "down", "out", "off")  # as in "a pick up truck"
 ONLY_SUPPOSED = ("like", "resembles", "resembling", "resemble")
+GUESSES = set("maybe perhaps possibly likely probably potentially seemingly seem appear suggest indicate imply".split())
 REFERS_BACK = re.compile(
     r"(?:It|Its|They|Their|He|His|She|Her)\b(?! (?:is|appears|seems) (?:an? |to be an? |\w+ (?:that|to) ))"
 )
@@ -107,12 +108,16 @@ class Parsed:
     mentions: tuple[Mention, ...]
     denied: tuple[Mention, ...]
     """What it says is not there."""
-    concrete: frozenset[Word]
-    """The nouns that name something which can be seen, be it only a place or a part."""
     supposed: tuple[Word, ...]
     """The words from any "if" or "might" on. They put no object in the image."""
     quotations: tuple[range, ...]
     """The numbers of the words of each, with its marks."""
+
+    @property
+    def guessed(self) -> tuple[Word, ...]:
+        """The words from any "perhaps" or "seems" on, and those that are only supposed."""
+        first = next((n for n, word in enumerate(self.words) if guesses(word) or word in self.supposed), None)
+        return () if first is None else self.words[first:]
 
     def place(self, words: Sequence[Word]) -> tuple[int, int]:
         """Where some of its words are in the whole text."""
@@ -126,6 +131,8 @@ class ParsedAnswer:
     question: str
     text: str
     sentences: tuple[Parsed, ...]
+    encoder: Encoder
+    """The one that read it."""
 
     @property
     def is_short(self) -> bool:
@@ -141,7 +148,8 @@ class ParsedAnswer:
 
 
 def read(question: str, answer: str, tagger: ObjectTagger) -> ParsedAnswer:
-    return ParsedAnswer(question, answer, tuple(parse(span, tagger) for span in descriptions(question, answer)))
+    parsed = tuple(parse(span, tagger) for span in descriptions(question, answer))
+    return ParsedAnswer(question, answer, parsed, tagger.encoder)
 
 
 def descriptions(question: str, answer: str) -> list[Span]:
@@ -173,8 +181,6 @@ def parse(span: Span, tagger: ObjectTagger) -> Parsed:
     quoted = {number for quotation in quotations for number in quotation}
     real = next((n for n in range(len(words)) if n not in quoted and _supposes(words, n)), len(words))
     phrases = [phrase for phrase in noun_phrases(words) if phrase.stop - 1 not in quoted and phrase.stop <= real]
-    nouns = zip(words, readings, strict=True)
-    concrete = frozenset(word for word, reading in nouns if word.is_("NN") and reading.thing + reading.scenery >= VETO)
     mentions = []
     denied = []
     for phrase in phrases:
@@ -186,7 +192,7 @@ def parse(span: Span, tagger: ObjectTagger) -> Parsed:
         elif mention and not any(map(_withdraws, governing)):
             mentions.append(mention)
     wholes = tuple(one for one in mentions if not _is_a_part(words, one, mentions))
-    return Parsed(span, tuple(words), wholes, tuple(denied), concrete, tuple(words[real:]), quotations)
+    return Parsed(span, tuple(words), wholes, tuple(denied), tuple(words[real:]), quotations)
 
 
 def _tagged(text: str, tagger: ObjectTagger) -> tuple[list[Word], list[Visibility]]:
@@ -197,6 +203,10 @@ def _tagged(text: str, tagger: ObjectTagger) -> tuple[list[Word], list[Visibilit
     tags = framed[len(framed) - len(words) :]
     words = [replace(word, tag=one.tag) for word, one in zip(words, tags, strict=True)]
     return words, tagger.read(framed)[len(framed) - len(words) :]
+
+
+def guesses(word: Word) -> bool:
+    return word.lower in GUESSES or (word.is_("VB") and lemma(word.lower, "VERB") in GUESSES)
 
 
 def _supposes(words: Sequence[Word], number: int) -> bool:
@@ -255,7 +265,8 @@ def _mention(
         return None
     if not all(word.lower.endswith(("s", "ing")) and can_be(word.lower, "VERB") for word in phrase.words[stop:]):
         return None  # "a baseball tournament" names no baseball, but "the dog runs" is only misread
-    first = stop - 1
+    ending = existence.one(" ".join(word.lower for word in phrase.words[:stop][-2:]))
+    first = stop - 2 if " " in ending and ending in existence.known_names().values() else stop - 1  # "a hot dog"
     while first and stop - first < LONGEST_NAME and _may_name(phrase.words[first - 1], accepted[first - 1]):
         first -= 1
     shortened = NounPhrase(phrase.words[:stop], phrase.first, phrase.first + stop)

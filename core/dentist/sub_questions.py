@@ -3,6 +3,7 @@
 A claim is refuted `strong`ly, and may be edited; or refuted, and only marked; or not confirmed; or supported.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
@@ -27,10 +28,12 @@ class Thresholds:
     strong: float
     doubt: float
     support: float = 0.55
+    prior: float = 0.0
+    """The logit of a claim's being true before any witness is heard. The fits take it to be 0."""
 
 
-# Set so that people's captions pass, though each makes several claims: see docs/dentist-figures.md.
-BY_TWO_MODELS = Thresholds(strong=0.1, doubt=0.17, support=0.4)
+# Three in four of the facts in models' answers are true, by FaithScore. For the cuts, see docs/dentist-figures.md.
+BY_TWO_MODELS = Thresholds(strong=0.15, doubt=0.45, support=2 / 3, prior=math.log(3))
 BY_ONE_MODEL = Thresholds(strong=0.1, doubt=0.4)
 
 
@@ -52,7 +55,7 @@ class SubQuestion:
     claims_yes: bool | None = True
     """The answer's side of the question; None if that is not known."""
     presupposes: tuple[str, ...] = ()
-    """The texts of other sub-questions. If one of them is refuted, this one is not worth asking."""
+    """The texts of other sub-questions. If one of them is refuted, this one is not asked."""
     is_closed: bool = True
     """Whether it takes a yes or a no. The reply to any other is taken at face value."""
 
@@ -104,7 +107,8 @@ class SubQuestion:
             return self.stated("")
         if testimony.logit is None:
             return self.check("unsure", "The model said neither yes nor no.", testimony.reply)
-        of_yes = sigmoid(testimony.logit)
+        side = {True: 1, False: -1, None: 0}[self.claims_yes]
+        of_yes = sigmoid(testimony.logit + side * self.thresholds(testimony).prior)
         chance = 1 - of_yes if self.claims_yes is False else of_yes
         verdict = self._verdict(chance, testimony)
         check = self.check(verdict, f"{testimony.account}.", "Yes." if of_yes >= 0.5 else "No.")
@@ -135,6 +139,9 @@ class SubQuestion:
         if not reply:
             return self.check("unreadable", "The model's reply was empty.")
         return self.check("stated", "The model's reply is taken as it stands.", reply)
+
+    def unchecked(self, why: str) -> Check:
+        return {**self.check("unchecked", why), "question": "", "about": ""}
 
     def check(self, verdict: Verdict, reason: str, answer: str = "") -> Check:
         return Check(

@@ -1,20 +1,20 @@
 """Put sub-questions to the witnesses: the model under test, a second model, and a detector. Nothing is asked twice."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from core.dentist import calibration
+from core.dentist.existence import label_for
 from core.dentist.sub_questions import SubQuestion, who_said
 from core.english.answers import yes_or_no
 from core.english.sentences import capitalised
-from core.english.words import plural, read_classes
+from core.english.words import plural
 from core.models.roles import Box, Decoding, Detector, Reply, Subject, View
 from core.records.dentist import Calibration, Check, Topic
 
@@ -22,9 +22,9 @@ MODEL, VQA, DETECTOR = "the model", "BLIP", "the detector"  # as reasons name th
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
 IN_A_WORD = "{} Give a very brief answer."
+IN_DOUBT = "it rests on a claim in doubt"
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
-CLASS_NAMES = Path(__file__).with_name("class_names.txt")
 WORDED_LOGIT = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
 LEAST_SCORE = 0.001  # a detector's scores nearer than this to 0 or 1 say no more
 UNDECIDED = 0.4  # a model whose logit is nearer than this to 0 takes no side
@@ -143,7 +143,7 @@ class Witness:
         self._detections: dict[str, Detection | None] = {}
         self._parts: dict[Edges, Witness] = {}
         self._reasoned: dict[str, Reply] = {}
-        self._reported: set[tuple[str, bool | None]] = set()
+        self._reported: set[Hashable] = set()
 
     @cached_property
     def view(self) -> View:
@@ -165,10 +165,13 @@ class Witness:
         for start, stop in zip(starts, [*starts[1:], None], strict=True):
             self._prepare(sub_questions[start:stop])
             for asked in sub_questions[start:stop]:
-                if any(judge(premises[text])["verdict"] == "refuted" for text in asked.presupposes if text in premises):
+                before = [judge(premises[text]) for text in asked.presupposes if text in premises]
+                if any(check["strong"] for check in before):  # what is said of an absent thing goes with it
                     continue
-                yield judge(asked), asked.key not in self._reported
-                self._reported.add(asked.key)
+                is_in_doubt = any(check["verdict"] == "refuted" for check in before)
+                check = asked.unchecked(IN_DOUBT) if is_in_doubt else judge(asked)
+                yield check, (asked.key, is_in_doubt) not in self._reported
+                self._reported.add((asked.key, is_in_doubt))
 
     def reason(self, question: str) -> Iterator[Reply]:
         """The model's steps, as they grow."""
@@ -314,26 +317,6 @@ class Witness:
         return self._parts[edges]
 
 
-def label_for(name: str, classes: Sequence[str] | None) -> str | None:
-    """The class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
-
-    Nearness in meaning will not do: it takes a bathroom for a toilet, and then denies the bathroom.
-    Nor is a part of something, such as a "truck's bed", of its last word's class.
-    """
-    if "'s " in name:
-        return None
-    if classes is None:
-        return name
-    words = name.split()
-    for first in range(len(words)):
-        ending = " ".join(words[first:])
-        if ending in classes:
-            return ending
-        if label := _labels().get(ending):
-            return label if label in classes else None
-    return None
-
-
 def _detection(name: str, label: str, found: Sequence[Box], cut: float, within: Edges) -> Detection:
     best = max((box["score"] for box in found), default=0.0)
     corner, size = np.tile(within[:2], 2), np.tile(np.subtract(within[2:], within[:2]), 2)
@@ -365,11 +348,6 @@ def _strips(count: int) -> list[tuple[float, float]]:
 def _logit(score: float) -> float:
     score = max(LEAST_SCORE, min(1 - LEAST_SCORE, score))
     return math.log(score / (1 - score))
-
-
-@cache
-def _labels() -> dict[str, str]:
-    return read_classes(CLASS_NAMES)
 
 
 def _key(question: str) -> str:

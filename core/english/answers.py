@@ -147,6 +147,11 @@ def _only_letter(reply: str, choices: dict[str, str]) -> Span | None:
     return Span(found[0], *found.span())
 
 
+def up_to_the_mark(question: str) -> str:
+    """Without an instruction that follows it, such as "Answer yes or no"."""
+    return question[: question.find("?") + 1] or question
+
+
 def asking(question: str) -> str:
     """The sentence that asks, without any instruction before or after it."""
     spans = sentences(question.partition("?")[0])

@@ -1,14 +1,15 @@
 """How well a reviewer tells perception questions from reasoning ones."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from typing_extensions import TypedDict
 
 from core.batch.checks import image_job, tally
 from core.batch.jobs import successes
+from core.dentist import quick
 from core.dentist.check import settled
 from core.dentist.prompted import PromptedReviewer
-from core.dentist.quick.classifier import Classifier
 from core.dentist.reviewer import UnreadableError
 from core.evaluation.datasets import Dataset, question_of
 from core.intervals import ACCURACY, balanced_accuracy, confusion, estimate
@@ -56,7 +57,7 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
 
 def _classifier(reviewer: str) -> Callable[[str], Category]:
     if reviewer == defaults.QUICK:
-        return Classifier(registry.encoder()).classify
+        return partial(quick.classify, registry.encoder())
     return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify
 
 

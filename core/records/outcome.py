@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from core.claims import Claim, Finding, Sentence, Verdict, combined, findings
-from core.english.answers import yes_or_no_word
+from core.english.answers import up_to_the_mark, yes_or_no_word
 from core.english.edits import Edit, differences
 from core.english.reader import read
 from core.records.dentist import Check, ImageRecord, Outcome, Round
@@ -129,7 +129,7 @@ def _sentences(record: ImageRecord) -> Iterator[Sentence]:
 def _why_unchecked(sentence: Sentence, first: Round, has_claims: bool) -> str:
     """Empty for a sentence that was checked, or that the first round may yet come to."""
     for check in first["checks"]:
-        if check["verdict"] == "unchecked" and _is_whole(check, sentence):
+        if _is_all_of(sentence, check, first):
             return check["reason"]
     if first["same"] is None or not has_claims:
         return ""
@@ -155,7 +155,7 @@ def _findings(record: ImageRecord) -> list[Finding]:
 def _is_a_finding(check: Check, record: ImageRecord) -> bool:
     """A reply at face value judges nothing, and a sentence that is wholly unchecked is marked as a sentence."""
     if check["verdict"] == "unchecked":
-        return not any(_is_whole(check, sentence) for sentence in record["sentences"])
+        return not any(_is_all_of(sentence, check, record["rounds"][0]) for sentence in record["sentences"])
     return check["verdict"] != "stated"
 
 
@@ -253,7 +253,7 @@ def _claim(kind: str, words: str, places: Places, question: str) -> Claim:
     claim = Claim(kind=kind, wording=words, object="", action="", negated=False, hedged=False, alternative=False)
     reply = yes_or_no_word(words)
     if reply and reply.text == words.rstrip("."):
-        claim["wording"] = question
+        claim["wording"] = up_to_the_mark(question)
         claim["negated"] = reply.text.lower() == "no"
     if places:
         claim["span"] = list(places[0])
@@ -324,10 +324,12 @@ def _is_under(sentence: Sentence, places: Places) -> bool:
     return any(_overlap(sentence["span"], place) for place in places)
 
 
-def _is_whole(check: Check, sentence: Sentence) -> bool:
-    """Whether the check is of that sentence, with or without its full stop."""
+def _is_all_of(sentence: Sentence, check: Check, current: Round) -> bool:
+    """Whether this check leaves the whole sentence unchecked, with or without its full stop, and no other is of it."""
     start, end = sentence["span"]
-    return any(first <= start and end - 1 <= last for first, last in check["spans"])
+    if check["verdict"] != "unchecked" or not any(first <= start and end - 1 <= last for first, last in check["spans"]):
+        return False
+    return not any(_is_under(sentence, other.get("spans", [])) for other in current["checks"] if other != check)
 
 
 def _overlap(one: Sequence[int], other: Sequence[int]) -> bool:

@@ -25,6 +25,8 @@ class Colour(SubQuestion):
     """Such as "red and white"."""
     subject: str = ""
     """The first object of its sentence, such as the man who wears the shirt."""
+    has_twin: bool = False
+    """Whether the answer gives another colour to such an object, which a model may then have in mind."""
 
     @classmethod
     def of(cls, name: str, colour: str, span: Place) -> "Colour":
@@ -37,13 +39,19 @@ class Colour(SubQuestion):
         named = colours_in(answer.text)
         if answer.is_short and name and named and set(plain_words(answer.text)) - {"and"} == set(named):
             yield cls.of(name, " and ".join(named), answer.whole)
-        for sentence in answer.sentences:
-            for run in _colour_runs(sentence):
-                if owner := _owner(sentence, run):
-                    words = sentence.words[run.start : run.stop]
-                    named = colours_in(" ".join(word.text for word in words))
-                    asked = cls.of(owner.name, " and ".join(named), sentence.place(words))
-                    yield replace(asked, subject=sentence.mentions[0].name)
+        claims = [asked for sentence in answer.sentences for asked in cls._in(sentence)]
+        for asked in claims:
+            has_twin = any(other.about == asked.about and other.colour != asked.colour for other in claims)
+            yield replace(asked, has_twin=has_twin)
+
+    @classmethod
+    def _in(cls, sentence: Parsed) -> Iterator["Colour"]:
+        for run in _colour_runs(sentence):
+            if owner := _owner(sentence, run):
+                words = sentence.words[run.start : run.stop]
+                named = colours_in(" ".join(word.text for word in words))
+                asked = cls.of(owner.name, " and ".join(named), sentence.place(words))
+                yield replace(asked, subject=sentence.mentions[0].name)
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
@@ -73,7 +81,7 @@ class Colour(SubQuestion):
             return settled(check, "unsure", f"{self.testimony(witness).account}, but a{reason[1:]}")
         other = says.get(VQA, "")
         if other == says.get(MODEL) and witness.weigh(existence.question_about(f"{other} {name}")).is_yes:
-            may_be_anothers = not check["boxes"] and len(witness.boxes(self.subject)) > 1
+            may_be_anothers = self.has_twin or (not check["boxes"] and len(witness.boxes(self.subject)) > 1)
             is_sure = check["verdict"] == "refuted" and not may_be_anothers
             return settled(check, "refuted", reason, other if is_sure else "")
         return check
@@ -104,7 +112,7 @@ def _owner(sentence: Parsed, run: range) -> Mention | None:
     while at(sentence.words, after).is_("JJ", "NN", "VBN", "VBG") or _lists_adjectives(sentence.words, after):
         for mention in sentence.mentions:
             if mention.phrase.first <= after < mention.phrase.stop:
-                return mention
+                return None if at(sentence.words, mention.phrase.stop).is_("POS") else mention  # "a white chef's hat"
         if at(sentence.words, after).is_("NN"):
             break
         after += 1

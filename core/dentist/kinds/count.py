@@ -1,4 +1,4 @@
-"""How many of an object there are. A number is replaced only by one that two witnesses give."""
+"""How many of an object there are. A number is replaced only by one that every witness gives, the detector too."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -78,7 +78,7 @@ class Count(SubQuestion):
         if 2 * len(others) < len(counts) or min(others) < self.count < max(others):
             return check
         is_agreed = len(others) == len(counts) > 1 and len(set(others)) == 1
-        may_replace = is_agreed and (self.is_total or others[0] < self.count)
+        may_replace = is_agreed and DETECTOR in counts and (self.is_total or others[0] < self.count)
         return settled(check, "refuted", reason, str(others[0]) if may_replace else "")
 
     @classmethod

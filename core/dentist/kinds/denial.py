@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.dentist import existence
-from core.dentist.kinds.clause import parts_of, says_more
 from core.dentist.mentions import ParsedAnswer
+from core.dentist.parts import parts_of, says_more
 from core.dentist.sub_questions import SubQuestion
 from core.dentist.witness import Witness
 from core.records.dentist import Check

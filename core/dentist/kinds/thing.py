@@ -9,24 +9,20 @@ from dataclasses import dataclass, replace
 
 from core.dentist import existence
 from core.dentist.calibration import sigmoid
-from core.dentist.kinds.clause import is_there
 from core.dentist.kinds.short_answer import whole_answer
 from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.lists import Item, Series, clauses_in, series_in, shortened
 from core.dentist.mentions import REFERS_BACK, Mention, Parsed, ParsedAnswer
+from core.dentist.parts import is_there, parts_of, says_more
 from core.dentist.sub_questions import SubQuestion, Thresholds, settled
 from core.dentist.witness import VQA, Testimony, Witness
 from core.english.answers import yes_or_no
 from core.english.edits import Edit, removal, sentence_removals, shifted
 from core.english.sentences import Span, capitalised
-from core.english.words import FINITE, at, lemma
-from core.models.roles import Box
+from core.english.words import FINITE, at, lemma, noun_phrases
 from core.records.dentist import Check
 
-BY_ALL = Thresholds(strong=0.1, doubt=0.4, support=0.45)
-UNDETECTABLE = Thresholds(strong=0.03, doubt=0.06, support=0.35)  # both models deny many a true floor and street
 BY_MODEL_AND_DETECTOR = Thresholds(strong=0.35, doubt=0.5)
-SMALL = 0.03  # of the image; the models overlook an object whose box is smaller
 SURE = 0.75  # the models' chance from which the detector, which misses a teddy called a bear, only gets it marked
 # Verbs that say something without their place, as "is placed" and "is looking" do not.
 COMPLETE_VERBS = ("sit", "stand", "sleep", "rest", "walk", "run", "fly", "graze", "play", "park", "pose", "wait")
@@ -41,13 +37,25 @@ class Thing(SubQuestion):
 
     in_phrase: str = ""
     """The question about the words around it, where those may change what it means."""
+    in_clause: str = ""
+    """The question about the whole of its clause."""
+    is_guess: bool = False
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
         for sentence in answer.sentences:
+            parts = list(parts_of(sentence))
             for mention in sentence.mentions:
-                text = existence.question_about(mention.name)
-                yield cls(text, mention.name, (sentence.place(mention.named),), in_phrase=_in_phrase(sentence, mention))
+                noun = mention.named[-1]
+                own = (part for part in parts if noun in part.words and says_more(part.words, mention.named))
+                yield cls(
+                    existence.question_about(mention.name),
+                    mention.name,
+                    (sentence.place(mention.named),),
+                    in_phrase=_in_phrase(sentence, mention),
+                    in_clause=next((part.question for part in own), ""),
+                    is_guess=noun in sentence.guessed,
+                )
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
@@ -59,21 +67,24 @@ class Thing(SubQuestion):
         return self.about
 
     def thresholds(self, testimony: Testimony) -> Thresholds:
-        if testimony.has_second_model:
-            return BY_ALL if testimony.detection else UNDETECTABLE
-        return BY_MODEL_AND_DETECTOR if testimony.detection else super().thresholds(testimony)
+        is_model_and_detector = testimony.detection and not testimony.has_second_model
+        return BY_MODEL_AND_DETECTOR if is_model_and_detector else super().thresholds(testimony)
 
     def judge(self, witness: Witness) -> Check:
         check = self.with_closer_look(witness)
         if check["verdict"] != "refuted":
             return check
-        if self.in_phrase and (in_phrase := witness.weigh(self.in_phrase)).is_yes:
-            asked = replace(self, text=self.in_phrase)
-            return asked.by_chance(in_phrase)
-        if any(_area(box) < SMALL for box in check["boxes"]) and is_seen_close_up(witness, self.about, self.text):
-            return settled(check, "unsure", f"{self.testimony(witness).account}, and close up {VQA} sees it too.")
+        if self.in_phrase:
+            in_phrase = replace(self, text=self.in_phrase).by_chance(witness.weigh(self.in_phrase))
+            if in_phrase["verdict"] != "refuted":
+                return in_phrase
+        account = self.testimony(witness).account
+        if is_seen_close_up(witness, self.about, self.text):
+            return settled(check, "unsure", f"{account}, and close up {VQA} sees it too.")
+        if not check["strong"] and self.in_clause and witness.weigh(self.in_clause).is_yes:
+            return settled(check, "unsure", f"{account}, but its whole clause is affirmed.")
         by_models = witness.weigh(self.text, self.about, may_detect=False)
-        check["strong"] = check["strong"] and sigmoid(by_models.logit or 0.0) < SURE
+        check["strong"] = check["strong"] and sigmoid(by_models.logit or 0.0) < SURE and not self.is_guess
         return check
 
     @classmethod
@@ -88,11 +99,6 @@ def is_seen_close_up(witness: Witness, name: str, question: str) -> bool:
     return any((crop.weigh([question])[0].logit or 0.0) > 0 for crop in witness.crops(name))
 
 
-def _area(box: Box) -> float:
-    left, top, right, bottom = box["edges"]
-    return (right - left) * (bottom - top)
-
-
 def _in_phrase(sentence: Parsed, mention: Mention) -> str:
     """Such as "a sign prohibiting bicycles" or "track lighting"; empty if the noun stands alone."""
     words, phrase = sentence.words, mention.phrase
@@ -100,6 +106,8 @@ def _in_phrase(sentence: Parsed, mention: Mention) -> str:
     earlier = [one.phrase for one in sentence.mentions if one.phrase.stop < first]
     if earlier and first - earlier[-1].stop == 1 and words[first - 1].is_("VBG", "IN"):
         first = earlier[-1].first
+    if at(words, stop).is_("POS"):  # "a chef's knife" needs no chef
+        stop = next((owned.stop for owned in noun_phrases(words) if owned.first == stop + 1), stop)
     if at(words, stop).is_("VBG") and at(words, stop + 1).is_(".", ",", "CC", *FINITE):
         stop += 1
     return "" if (first, stop) == (phrase.first, phrase.stop) else is_there(words[first:stop])

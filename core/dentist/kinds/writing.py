@@ -7,13 +7,13 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 
 from core.dentist.mentions import Parsed, ParsedAnswer
+from core.dentist.parts import NAMES_WRITING
 from core.dentist.sub_questions import SubQuestion
 from core.dentist.witness import Witness
 from core.english.answers import plain_words
 from core.english.words import Word, lemma
 from core.records.dentist import Check
 
-NAMES_WRITING = set("word words text number letters title name reads says".split())
 SPEAKS_OF_WRITING = NAMES_WRITING | set("read say write label sign caption display print".split())
 SAME = 88  # of 100, the likeness from which letters are taken for a misreading of the claim; digits must be exact
 NEAR = 55  # from which a line is taken for the one that the claim misquotes

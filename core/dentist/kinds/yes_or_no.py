@@ -27,9 +27,8 @@ class YesOrNo(SubQuestion):
             where = answers.yes_or_no_word(answer.text) or every[0]
             described = [sentence.span for sentence in answer.sentences]
             restating = [span for span in every if span not in described and not span.start <= where.start < span.end]
-            text = question[: question.find("?") + 1] or question
             places = tuple((span.start, span.end) for span in (where, *restating))
-            yield cls(text, existence.sought(question), places, says_yes)
+            yield cls(answers.up_to_the_mark(question), existence.sought(question), places, says_yes)
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:

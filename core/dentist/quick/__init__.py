@@ -1,10 +1,11 @@
 """The `quick` reviewer, which does the loop's language work with a sentence encoder and a lexicon."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from core.dentist import kinds, mentions
+from core.dentist.classifier import Classifier
 from core.dentist.quick import conclusion
-from core.dentist.quick.classifier import Classifier
 from core.dentist.reviewer import Concluded
 from core.dentist.sub_questions import SubQuestion
 from core.english import answers, words
@@ -14,6 +15,14 @@ from core.models import defaults
 from core.models.roles import Encoder, ModelInfo
 from core.records.dentist import Category, Check
 
+QUESTIONS = Path(__file__).with_name("question_classes.txt")
+
+
+def classify(encoder: Encoder, question: str) -> Category:
+    asked = answers.stem(conclusion.without_instructions(question))
+    (chance,) = Classifier(encoder, QUESTIONS, "reasoning").chances([asked])
+    return "reasoning" if chance > 1 / 2 else "perception"
+
 
 class QuickReviewer:
     """`ask` puts a question to the model under test, and returns its short answer."""
@@ -21,7 +30,7 @@ class QuickReviewer:
     def __init__(self, encoder: Encoder, ask: Callable[[str], str]) -> None:
         self.info = ModelInfo(spec=defaults.QUICK, encoder=encoder.info, prompts={"conclude": conclusion.PROMPT})
         self.ask = ask
-        self.classifier = Classifier(encoder)
+        self.encoder = encoder
         self.tagger = mentions.ObjectTagger(encoder)
 
     def ready_for(self, question: str, answer: str) -> "QuickReviewer":
@@ -31,7 +40,7 @@ class QuickReviewer:
         return self
 
     def classify(self, question: str) -> Category:
-        return self.classifier.classify(question)
+        return classify(self.encoder, question)
 
     def passages(self, answer: str) -> list[Span]:
         """All of it at once, so that its sub-questions go through the model in one pass."""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from core.dentist.quick.classifier import EXAMPLES, Classifier
+from core.dentist.quick import QUESTIONS, classify
 from core.english.answers import plain_words
 from core.english.words import read_classes
 from core.models import registry
@@ -25,10 +25,10 @@ pytestmark = pytest.mark.slow
     ],
 )
 def test_questions_are_classified(question, category):
-    assert Classifier(registry.encoder()).classify(question) == category
+    assert classify(registry.encoder(), question) == category
 
 
 def test_it_learns_from_no_question_that_it_is_scored_on(data):
     lines = (data / "reasoning" / "question_types.jsonl").read_text("utf-8").splitlines()
     scored = {tuple(plain_words(json.loads(line)["question"])) for line in lines}
-    assert scored.isdisjoint(tuple(plain_words(example)) for example in read_classes(EXAMPLES))
+    assert scored.isdisjoint(tuple(plain_words(example)) for example in read_classes(QUESTIONS))

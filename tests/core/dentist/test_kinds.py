@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from core import ImageSettings, InputError, check_image, records
 from core.dentist import calibration
-from core.dentist.quick.classifier import Classifier
+from core.dentist.quick import classify
 from core.english.edits import edited
 from core.english.sentences import listed
 from core.models import registry
@@ -75,6 +75,7 @@ def without(*names):
         ("A dog runs. There is no cat.", ["dog"]),
         ("There are people.", ["person"]),
         ("A pick up truck is parked.", ["truck"]),
+        ("A little boy sitting in a chair with a hot dog.", ["boy", "chair", "hot dog"]),
         ("The image does not show a fork, so it is hard to say.", []),
         ("The truck's bed is empty.", ["truck", "truck's bed"]),
         ("A boy pats a German Shepherd.", ["boy", "german shepherd"]),
@@ -98,9 +99,16 @@ def test_only_what_is_said_to_be_in_view_is_asked_for(run, answer, objects):
         ("Cows grazing in a field", "Are there cows grazing in a field?", "Cows grazing in a field"),
         ("The image shows a wooden bench.", "Is there a wooden bench?", "The image shows a wooden bench"),
         ("A boy runs, holding a kite.", "Is there a boy holding a kite?", "holding a kite"),
-        ("A girl sits and holds a cat.", "Does a girl hold a cat?", "holds a cat"),
+        ("A girl sits and holds a cat.", "Does the girl hold a cat?", "holds a cat"),
         ("In the distance, there is a barn.", "Is there a barn in the distance?", "In the distance, there is a barn"),
-        ("A cat is on a mat, which is torn.", "Is a mat torn?", "is torn"),
+        ("A cat is on a mat, which is torn.", "Is the mat torn?", "is torn"),
+        ("The hut they sit in is old.", "Is it true that the hut they sit in is old?", "The hut they sit in is old"),
+        ("The boy, dressed in shorts, is waving.", "Is there a boy dressed in shorts?", "dressed in shorts"),
+        ("It is wet, with a mop close by.", "Is there a mop close by?", "with a mop close by"),
+        ("The van's door is open and has a dent.", "Does the van's door have a dent?", "has a dent"),
+        ("A cat is on a mat, probably at home.", "Is a cat on a mat?", "A cat is on a mat"),
+        ("In summary, the background is blurred.", "Is the background blurred?", "the background is blurred"),
+        ("A boy wears gray sweatpants.", "Are there gray sweatpants in the image?", "gray"),
         ("The woman wears a red top.", "Does the woman wear a red top?", "The woman wears a red top"),
     ],
 )
@@ -227,6 +235,16 @@ def test_a_colour_is_not_replaced_by_one_that_may_be_another_wearers(run, men, f
     assert run(subject, "A man wears a black shirt.", detector=Detector(person=men), vqa=subject)["final"] == final
 
 
+def test_a_colour_is_not_replaced_where_the_answer_tells_two_such_things_apart(run):
+    subject = seeing("Pink.", "blue")
+    answer = "There is a pink lid. There is a blue lid."
+    assert run(subject, answer, vqa=subject)["final"] == answer
+
+
+def test_a_colour_before_an_owner_is_not_the_owners(run):
+    assert ("colour", "chef") not in claims(run(Subject(), "A man wears a white chef's hat."))
+
+
 def test_a_colour_stands_if_any_boxed_object_has_it(run):
     vqa = Zoomed(seeing("white", "blue"), closer=Subject())
     record = run(seeing("White.", "blue"), "There is a blue truck.", detector=Detector(truck=2), vqa=vqa)
@@ -252,6 +270,51 @@ def test_a_count_is_ticked_or_replaced_only_if_every_witness_agrees(run, answer,
     vqa = by_vqa and Subject(answers={"How many": by_vqa})
     record = run(Subject(answers={"How many": by_model}), answer, detector=Detector(dog=by_detector), vqa=vqa)
     assert (record["final"], record["outcome"]) == (final or answer, outcome)
+
+
+def test_a_count_is_not_replaced_on_the_models_word_alone(run):
+    subject = Subject(answers={"How many": "10"})
+    record = run(subject, "There are two plates.", vqa=subject)
+    assert (record["final"], record["outcome"]) == ("There are two plates.", "doubts_remain")
+
+
+@pytest.mark.parametrize("logit", [step / 2 for step in range(-8, 9)])
+def test_a_tick_never_stands_beside_a_chance_under_a_half_nor_a_refutation_beside_one_over_it(run, logit):
+    subject = Subject({"ladder": logit})
+    for check in run(subject, "A ladder leans on a wall.", vqa=subject)["rounds"][0]["checks"]:
+        if check["chance"] is not None and check["verdict"] != "unsure":
+            assert (check["chance"] > 0.5) == (check["verdict"] == "supported")
+
+
+@pytest.mark.parametrize(("clause", "verdict"), [(5, "unsure"), (-1, "refuted")])
+def test_an_object_in_doubt_stands_if_its_whole_clause_is_affirmed(run, clause, verdict):
+    subject = Subject({"a raft in": -1, "paddle": clause})
+    assert verdicts(run(subject, "A man paddles a raft.", vqa=subject))["raft"] == verdict
+
+
+def test_an_affirmed_clause_does_not_save_an_object_that_is_plainly_absent(run):
+    subject = without("a harp in")
+    assert run(subject, "A cup and a harp are on a desk.", vqa=subject)["final"] == "A cup is on a desk."
+
+
+def test_what_is_said_of_an_object_in_doubt_is_shown_as_not_checked(run):
+    subject = Subject({"raft": -1})
+    assert verdicts(run(subject, "A man paddles a raft.", vqa=subject))["A man paddles a raft"] == "unchecked"
+
+
+def test_an_object_that_is_only_guessed_at_is_never_removed(run):
+    answer = "A boy holds a plate, possibly with a sandwich and a fork."
+    assert run(without("sandwich"), answer)["final"] == answer
+
+
+def test_an_owner_need_not_be_in_view(run):
+    subject = without("a chef in")
+    assert run(subject, "There is a chef's knife.", vqa=subject)["outcome"] == "no_fault_found"
+
+
+@pytest.mark.parametrize(("by_model", "verdict"), [(1, "cannot_tell"), (-1, "hallucinated")])
+def test_one_witness_against_another_leaves_a_clause_in_doubt(run, by_model, verdict):
+    assert run(Subject({"ride": by_model}), "A man rides a horse.", vqa=Subject({"ride": -9}))["verdict"] == verdict
 
 
 def test_a_wrong_action_is_marked_and_not_edited(run):
@@ -421,7 +484,7 @@ def test_a_calibration_sees_through_a_habit_of_saying_yes(run, tmp_path):
 
 
 def test_a_plain_yes_or_no_imports_no_lexicon_and_no_scikit_learn(photo):
-    Classifier(registry.encoder())  # leaves its weights on disk
+    classify(registry.encoder(), "Is there a dog?")  # leaves its weights on disk
     program = f"""
 import sys
 from itertools import chain, repeat

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from core.dentist.calibration import calibration_for, sigmoid
-from core.dentist.witness import Witness, label_for
+from core.dentist.existence import label_for
+from core.dentist.witness import Witness
 from core.models import defaults
 from tests.support.needs import RELEASED
 from tests.support.scripted import Detector, Subject
