@@ -13,7 +13,7 @@ from core.english.sentences import capitalised
 from core.english.words import FINITE, Word, at, lemma, noun_phrases, with_article
 
 THE_IMAGE = {"image", "picture", "photo", "photograph", "scene"}
-SAYS_NOTHING = THE_IMAGE | set("be also too here visible present seen total only just one other".split())
+SAYS_NOTHING = THE_IMAGE | set("be also too here visible present seen total only just one".split())
 CONJUNCTIONS = set("and but while as where which who because although though so including".split())
 NAMES_WRITING = set("word words text number letters title name reads says".split())
 WRITING = Word("words", -1, -1, "NNS")  # stands for a quotation, in what is said of it
@@ -84,13 +84,15 @@ def says_more(words: Sequence[Word], covered: Collection[Word]) -> bool:
 
 def is_there(words: Sequence[Word]) -> str:
     """The question that a phrase with no verb of its own stands for."""
-    if words[0].lower == "the" and at(words, 1).is_("NN", "JJ", "CD") and words[1].lower != "other":
+    if words[0].lower == "the" and words[1:]:
         words = words[1:]
     first = next(iter(noun_phrases(words)), None)
     is_plural = bool(first and first.is_plural) and words[0].lower not in ("a", "an")
     is_stuff = bool(first and existence.takes_no_article(first.words[-1].lower))
-    lacks_article = words[0].is_("NN", "JJ") and not (is_plural or is_stuff)
-    return f"{'Are' if is_plural else 'Is'} there {with_article(spelt(words)) if lacks_article else spelt(words)}?"
+    text = spelt(words)
+    if words[0].is_("NN", "JJ") and not (is_plural or is_stuff):
+        text = f"an{text}" if words[0].lower == "other" else with_article(text)
+    return f"{'Are' if is_plural else 'Is'} there {text}?"
 
 
 def spelt(words: Sequence[Word]) -> str:

@@ -110,7 +110,7 @@ class SubQuestion:
         side = {True: 1, False: -1, None: 0}[self.claims_yes]
         of_yes = sigmoid(testimony.logit + side * self.thresholds(testimony).prior)
         chance = 1 - of_yes if self.claims_yes is False else of_yes
-        verdict = self._verdict(chance, testimony)
+        verdict = self.verdict(chance, testimony)
         check = self.check(verdict, f"{testimony.account}.", "Yes." if of_yes >= 0.5 else "No.")
         check["strong"] = verdict == "refuted" and chance < self.thresholds(testimony).strong
         if testimony.is_measured:
@@ -159,7 +159,7 @@ class SubQuestion:
             reason=reason,
         )
 
-    def _verdict(self, chance: float, testimony: "Testimony") -> Verdict:
+    def verdict(self, chance: float, testimony: "Testimony") -> Verdict:
         """Nothing is refuted that every witness affirms, or supported that any disputes."""
         thresholds = self.thresholds(testimony)
         if self.claims_yes is None:

@@ -12,14 +12,15 @@ from core.dentist.classifier import Classifier
 from core.dentist.kinds.writing import Writing
 from core.dentist.mentions import Parsed, ParsedAnswer
 from core.dentist.parts import Part, parts_of, says_more, spelt
-from core.dentist.sub_questions import Place, SubQuestion, settled
-from core.dentist.witness import Witness
+from core.dentist.sub_questions import Place, SubQuestion, Thresholds, settled
+from core.dentist.witness import Testimony, Witness
 from core.english.answers import NEGATION
 from core.english.words import Word
 from core.records.dentist import Check
 
 EXAMPLES = Path(__file__).parents[1] / "clause_classes.txt"
 REMARK = 0.6  # the classifier's chance; an idle question does less harm than a claim that is passed over
+DOUBT = 0.37  # lower than other claims' cut, since BLIP denies many a true clause for its wording
 LONGEST = 40  # words
 
 
@@ -69,6 +70,10 @@ class Clause(SubQuestion):
                 presupposed = tuple(asked.text for asked in premises)
                 yield cls(part.question, about, (sentence.place(words),), presupposes=presupposed)
             yield from (Unchecked.of(sentence, name, "a name") for name in names)
+
+    def thresholds(self, testimony: Testimony) -> Thresholds:
+        usual = super().thresholds(testimony)
+        return replace(usual, doubt=DOUBT) if testimony.has_second_model else usual
 
     def judge(self, witness: Witness) -> Check:
         """A tile can show what the whole image hides, but not where in the image that is, so it earns no tick."""

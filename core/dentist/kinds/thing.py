@@ -15,12 +15,12 @@ from core.dentist.lists import Item, Series, clauses_in, series_in, shortened
 from core.dentist.mentions import REFERS_BACK, Mention, Parsed, ParsedAnswer
 from core.dentist.parts import is_there, parts_of, says_more
 from core.dentist.sub_questions import SubQuestion, Thresholds, settled
-from core.dentist.witness import VQA, Testimony, Witness
+from core.dentist.witness import MODEL, VQA, Testimony, Witness
 from core.english.answers import yes_or_no
 from core.english.edits import Edit, removal, sentence_removals, shifted
 from core.english.sentences import Span, capitalised
 from core.english.words import FINITE, at, lemma, noun_phrases
-from core.records.dentist import Check
+from core.records.dentist import Check, Verdict
 
 BY_MODEL_AND_DETECTOR = Thresholds(strong=0.35, doubt=0.5)
 SURE = 0.75  # the models' chance from which the detector, which misses a teddy called a bear, only gets it marked
@@ -69,6 +69,11 @@ class Thing(SubQuestion):
     def thresholds(self, testimony: Testimony) -> Thresholds:
         is_model_and_detector = testimony.detection and not testimony.has_second_model
         return BY_MODEL_AND_DETECTOR if is_model_and_detector else super().thresholds(testimony)
+
+    def verdict(self, chance: float, testimony: Testimony) -> Verdict:
+        """Both models say yes too readily, so a no from either leaves an object in doubt."""
+        is_denied = testimony.has_second_model and False in (testimony.sides.get(MODEL), testimony.sides[VQA])
+        return "refuted" if is_denied else super().verdict(chance, testimony)
 
     def judge(self, witness: Witness) -> Check:
         check = self.with_closer_look(witness)

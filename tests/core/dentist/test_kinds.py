@@ -307,6 +307,10 @@ def test_an_object_that_is_only_guessed_at_is_never_removed(run):
     assert run(without("sandwich"), answer)["final"] == answer
 
 
+def test_other_things_are_a_claim_beyond_their_kind(run):
+    assert verdicts(run(without("other"), "There are other animals."))["There are other animals"] == "refuted"
+
+
 def test_an_owner_need_not_be_in_view(run):
     subject = without("a chef in")
     assert run(subject, "There is a chef's knife.", vqa=subject)["outcome"] == "no_fault_found"
@@ -326,10 +330,10 @@ def test_a_wrong_action_is_marked_and_not_edited(run):
 @pytest.mark.parametrize(
     ("by_model", "by_vqa", "said"), [(5, -0.5, "yes and BLIP says no"), (-1, 8, "no and BLIP says yes")]
 )
-def test_no_tick_is_given_over_a_disagreement(run, by_model, by_vqa, said):
+def test_an_object_that_one_model_denies_is_in_doubt(run, by_model, by_vqa, said):
     record = run(Subject({"ladder": by_model}), "There is a ladder.", vqa=Subject({"ladder": by_vqa}))
     (check,) = record["rounds"][0]["checks"]
-    assert (check["verdict"], check["chance"] > 0.5) == ("unsure", True)
+    assert (check["verdict"], check["strong"], check["chance"] > 0.5) == ("refuted", False, True)
     assert check["reason"].startswith(f"The model says {said}, so the claim is")
 
 
