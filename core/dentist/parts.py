@@ -40,11 +40,12 @@ class Part:
         if _verb(said) is not None:
             return _inverted((*_definite(self.subject), *said))
         words = (*self.subject, *said)
-        if words[0].tag != "PRP":
+        if words[0].is_("PRP") and said[0].lower == "with" and said[1:]:  # nothing says who "it" is
+            words = said[1:]
+        if not words[0].is_("PRP"):
             return is_there(words)
-        if said[0].lower == "with" and said[1:]:
-            return is_there(said[1:])
-        return f"{'Are' if words[0].lower == 'they' else 'Is'} {spelt(words)}?"
+        is_plural = words[0].lower == "they" or (words[0].tag == "PRP$" and _is_plural(words))
+        return f"{'Are' if is_plural else 'Is'} {spelt(words)}?"
 
 
 def parts_of(sentence: Parsed, written: Collection[Word] = ()) -> Iterator[Part]:
@@ -86,9 +87,8 @@ def is_there(words: Sequence[Word]) -> str:
     """The question that a phrase with no verb of its own stands for."""
     if words[0].lower == "the" and words[1:]:
         words = words[1:]
-    first = next(iter(noun_phrases(words)), None)
-    is_plural = bool(first and first.is_plural) and words[0].lower not in ("a", "an")
-    is_stuff = bool(first and existence.takes_no_article(first.words[-1].lower))
+    is_plural = _is_plural(words)
+    is_stuff = any(existence.takes_no_article(first.words[-1].lower) for first in noun_phrases(words)[:1])
     text = spelt(words)
     if words[0].is_("NN", "JJ") and not (is_plural or is_stuff):
         text = f"an{text}" if words[0].lower == "other" else with_article(text)
@@ -104,9 +104,13 @@ def spelt(words: Sequence[Word]) -> str:
     return text
 
 
+def _is_plural(words: Sequence[Word]) -> bool:
+    return any(first.is_plural for first in noun_phrases(words)[:1]) and words[0].lower not in ("a", "an")
+
+
 def _inverted(words: Sequence[Word]) -> str:
     verb = _verb(words) or 0
-    has_lead_in = words[0].is_("IN", "TO", "VBG") or (words[0].is_("JJ") and at(words, 1).is_(",", "IN", "TO"))
+    has_lead_in = words[0].is_("IN", "TO", "VBG") or (words[0].is_("JJ") and at(words, 1).is_("IN", "TO"))
     if verb and (has_lead_in or any(word.tag == "PRP" for word in words[1:verb])):
         return f"Is it true that {spelt(words)}?"
     subject, rest = spelt(words[:verb]) or "it", spelt(words[verb + 1 :])
@@ -135,9 +139,11 @@ def _pieces(words: Sequence[Word], written: Collection[Word]) -> list[tuple[Word
                 piece.pop()
         ends_lead_in = len(pieces) == 1 and _is_lead_in(piece)
         awaits_noun = at(words, number - 1).is_("JJ") and at(words, number - 2).is_("DT")  # "a large, hanging lamp"
-        opens_part = (after.is_("VB", "MD", "IN", "TO", "W", "RB") and not awaits_noun) or guesses(after)
+        opens_clause = after.is_("CC") and at(words, number + 2).tag == "PRP"
+        opens_phrase = after.is_("VB", "MD", "IN", "TO", "W", "RB") and not awaits_noun
+        opens_part = opens_clause or opens_phrase or guesses(after) or ends_lead_in
         adds_verb = word.is_("CC") and _verb([after]) is not None and _verb(_without_frame(piece)) is not None
-        if word in written or word.text in ";:()—" or adds_verb or (word.text == "," and (opens_part or ends_lead_in)):
+        if word in written or word.text in ";:()—" or adds_verb or (word.text == "," and opens_part):
             pieces.append([])
         elif piece or word.text[0].isalnum():
             piece.append(word)

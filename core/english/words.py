@@ -108,6 +108,8 @@ def _in_context(words: list[Word], index: int) -> str:
         return "VB"
     if before.is_("NN"):
         return _after_noun(words, index)
+    if index == 0 and word.is_("JJ") and after.text == "," and at(words, 2).is_("DT", "PRP", "EX"):
+        return "RB"  # "Overall, the…"
     if word.tag == "NNS" and before.is_("RB") and after.is_("DT", "CD") and can_be(word.lower, "VERB"):
         return "VBZ"  # "also features a sink"
     if word.is_("NN") and word.lower.endswith("ing") and lemma(before.lower, "VERB") == "be":

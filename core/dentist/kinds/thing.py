@@ -40,6 +40,8 @@ class Thing(SubQuestion):
     in_clause: str = ""
     """The question about the whole of its clause."""
     is_guess: bool = False
+    is_thing: bool = True
+    """Scenery or a part is easily taken for something else, when it is asked for alone."""
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
@@ -55,6 +57,7 @@ class Thing(SubQuestion):
                     in_phrase=_in_phrase(sentence, mention),
                     in_clause=next((part.question for part in own), ""),
                     is_guess=noun in sentence.guessed,
+                    is_thing=mention.is_thing,
                 )
 
     @classmethod
@@ -86,7 +89,7 @@ class Thing(SubQuestion):
         account = self.testimony(witness).account
         if is_seen_close_up(witness, self.about, self.text):
             return settled(check, "unsure", f"{account}, and close up {VQA} sees it too.")
-        if not check["strong"] and self.in_clause and witness.weigh(self.in_clause).is_yes:
+        if not (check["strong"] and self.is_thing) and self.in_clause and witness.weigh(self.in_clause).is_yes:
             return settled(check, "unsure", f"{account}, but its whole clause is affirmed.")
         by_models = witness.weigh(self.text, self.about, may_detect=False)
         check["strong"] = check["strong"] and sigmoid(by_models.logit or 0.0) < SURE and not self.is_guess
