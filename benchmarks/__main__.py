@@ -18,6 +18,7 @@ PARTS = {
     "starting": "serving",
     "memory": "serving",
     "load": "serving",
+    "asking": "seeing",
     "checking": "seeing",
     "decoding": "seeing",
 }
@@ -27,7 +28,8 @@ def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of d79eb5b, to measure beside this")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
-    parser.add_argument("--repeats", type=int, default=2, help="of `commands` and `starting` (default: %(default)s)")
+    parser.add_argument("--repeats", type=int, default=2, help="of the quicker parts (default: %(default)s)")
+    parser.add_argument("--sounds", nargs="+", type=Path, default=[], metavar="FILE", help="for `listening`")
     arguments = parser.parse_args()
     if arguments.against and not (arguments.against / "core").is_dir():
         parser.error(f"{arguments.against} is not a checkout of this project")
@@ -35,7 +37,8 @@ def main() -> None:
     os.environ.update(QUIET_LIBRARIES)
     print(HEADER)
     with TemporaryDirectory() as scratch:
-        plan = Plan(arguments.against and arguments.against.resolve(), arguments.repeats, Path(scratch))
+        sounds = [file.resolve() for file in arguments.sounds]
+        plan = Plan(arguments.against and arguments.against.resolve(), arguments.repeats, Path(scratch), sounds)
         for name in arguments.only:
             part = resolve_name(f"benchmarks.{PARTS[name]}:{name}")
             for line in part(plan):

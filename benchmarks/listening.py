@@ -18,12 +18,14 @@ WIDE_MINUTES = 19
 
 
 def listening(plan: Plan) -> Iterator[str]:
-    """One run each."""
+    """The versions take turns."""
     warm_up = _joined_examples(plan.scratch / "short.wav", 1)
-    file = _joined_examples(plan.scratch / "long.wav", JUDGED_SECONDS)
-    runs = [run(version, PROBES / "judge.py", warm_up, file, "yamnet", "whisper") for version in plan.versions]
-    series = [[float(done.printed)] for done in runs]
-    yield row("Judge five sentences against five minutes of sound", *series)
+    files = plan.sounds or [_joined_examples(plan.scratch / "long.wav", JUDGED_SECONDS)]
+    laps = []
+    for file in files * plan.repeats:
+        runs = [run(version, PROBES / "judge.py", warm_up, file, "yamnet", "whisper") for version in plan.versions]
+        laps.append([float(done.printed) for done in runs])
+    yield row("Judge five sentences against long sound", *zip(*laps, strict=True))
 
 
 def reading(plan: Plan) -> Iterator[str]:

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from benchmarks.baselines import Fresh
 from benchmarks.timing import row, seconds
-from benchmarks.versions import EXAMPLES, Plan
+from benchmarks.versions import EXAMPLES, PROBES, Plan, run
 from core import ImageSettings, check_image
 from core.media.image import read_image
 from core.models import defaults, registry
@@ -21,8 +21,13 @@ PHOTOS = [EXAMPLES / name for name in ("coffee.jpg", "astronaut.jpg", "rocket.jp
 WARM_UP = EXAMPLES / "cat.jpg"
 DESCRIBE = "Describe this image in detail."
 SETTINGS = ImageSettings(model=defaults.SMALL_VISION, reviewer=defaults.QUICK, max_new_tokens=100)
-SKIPPED_TOKENS = 16  # past the prompt, and past the few that are always written in float32
+SKIPPED_TOKENS = 1  # which comes with the prompt
 TIMED_TOKENS = 25
+
+
+def asking(plan: Plan) -> Iterator[str]:
+    runs = [run(version, PROBES / "first_question.py", WARM_UP, *PHOTOS) for version in plan.versions]
+    yield row("From a description to its first sub-question", *(list(map(float, one.printed.split())) for one in runs))
 
 
 def checking(_plan: Plan) -> Iterator[str]:

@@ -26,7 +26,6 @@ CLIPS = ("cat_over_drums.mp4", "launch.mp4")
 PHOTOS = ("coffee.jpg", "astronaut.jpg")
 LAPS = 3
 CROWD = 64
-TOKENS = 32  # enough for the 8-bit weights to be made
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def memory(plan: Plan) -> Iterator[str]:
     requests: list[tuple[str, Path, list[str]]] = []
     for clip, photo in zip(CLIPS, PHOTOS, strict=True):
         requests.append(("/hear", EXAMPLES / clip, []))
-        requests.append(("/dentist", EXAMPLES / photo, ["Describe the image."]))
+        requests.append(("/dentist", EXAMPLES / photo, ["Describe this image in detail."]))
     listeners = _listeners(plan.scratch)
     peak = 0.0
     with (
@@ -56,7 +55,7 @@ def memory(plan: Plan) -> Iterator[str]:
         closing(Client(server.address, verbose=False)) as client,
     ):
         for route, file, words in requests:
-            job = client.submit(handle_file(file), *words, max_new_tokens=TOKENS, api_name=route)
+            job = client.submit(handle_file(file), *words, api_name=route)
             while not job.done():
                 peak = max(peak, gigabytes(server.pid))
                 time.sleep(POLL_SECONDS)

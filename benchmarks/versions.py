@@ -25,6 +25,8 @@ class Plan:
     """A checkout of the version to measure beside this one."""
     repeats: int
     scratch: Path
+    sounds: list[Path]
+    """Long files to judge, in place of the examples repeated."""
 
     @property
     def versions(self) -> list[Path]:
