@@ -119,7 +119,7 @@ def evaluate(
     figures = overview(rows, done) | _figures(words, done)
     if plant:
         removed = [record["planted"] not in words.named_in(record["final"]) for record in done]
-        caught = [gone or _is_marked(words, record) for gone, record in zip(removed, done, strict=True)]
+        caught = [record["planted"] not in _unmarked(words, record) for record in done]
         figures |= {"plants_removed": rate(removed, done), "plants_removed_or_marked": rate(caught, done)}
     return figures
 
@@ -134,6 +134,8 @@ def _figures(words: Synonyms, done: Sequence[ChairRecord]) -> dict[str, object]:
         "cut_off": sum(record["cut_off"] for record in done),
         "mentions": {"before": sum(row["mentions"] for row in before), "after": sum(row["mentions"] for row in after)},
         "true_objects_kept": estimate(share("kept", "true"), harm, images),
+        "false_objects": sum(row["false"] for row in harm),
+        "false_objects_removed_or_marked": estimate(share("caught", "false"), harm, images),
         "true_sentences": sum(row["sentences"] for row in harm),
         "true_sentences_edited": estimate(share("edited", "sentences"), harm, images),
         "true_sentences_lost": estimate(share("lost", "sentences"), harm, images),
@@ -152,12 +154,15 @@ def _harm(words: Synonyms, record: ChairRecord) -> Counts:
     """A sentence counts as true if it names no absent class, which is all that the labels can tell."""
     truth = set(record["truth"])
     true = truth & set(words.named_in(record["original"]))
+    false = set(words.named_in(record["original"])) - truth
     places = [one["span"] for one in record["sentences"] if truth.issuperset(words.named_in(one["text"]))]
     spans = [Span(record["original"][start:end], start, end) for start, end in places]
     remains = [_what_remains(span, record) for span in spans]
     return {
         "true": len(true),
         "kept": len(true & set(words.named_in(record["final"]))),
+        "false": len(false),
+        "caught": len(false - _unmarked(words, record)),
         "sentences": len(spans),
         "edited": sum(text != span.text for span, text in zip(spans, remains, strict=True)),
         "lost": sum(not any(map(str.isalnum, text)) for text in remains),
@@ -174,9 +179,10 @@ def _what_remains(sentence: Span, record: ImageRecord) -> str:
     return edited(sentence.text, inside)
 
 
-def _is_marked(words: Synonyms, record: ChairRecord) -> bool:
+def _unmarked(words: Synonyms, record: ChairRecord) -> set[str]:
+    """The classes that the final answer names, and that are not refuted."""
     doubted = [check["about"] for check in doubts(record) if check["kind"] == "object"]
-    return any(record["planted"] in words.named_in(name) for name in doubted)
+    return set(words.named_in(record["final"])) - {name for about in doubted for name in words.named_in(about)}
 
 
 def _likely_but_absent(truth: set[str], scenes: Sequence[set[str]]) -> str:

@@ -36,6 +36,7 @@ def test_chair_reads_cocos_own_files(cli, models, photo, synonyms, tmp_path):
         "chair_i": (0.3333, 0),
     }
     assert summary["true_objects_kept"]["value"] == 1
+    assert (summary["false_objects"], summary["false_objects_removed_or_marked"]["value"]) == (1, 1)
 
 
 def test_chair_counts_true_sentences_that_were_lost(cli, models, photo, synonyms, tmp_path):
