@@ -14,7 +14,7 @@ from core.dentist import record as dentist_record
 from core.errors import SecondOpinionError
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
-from core.models import defaults
+from core.models import machine
 from core.models.downloads import is_cached
 from core.options import SoundSettings
 from core.records.saved import Record
@@ -53,7 +53,7 @@ def lane(name: str) -> dict[str, Any]:
 
 def on_gpu(work: W) -> W:
     """On ZeroGPU, each call of `work` takes one turn on the GPU. Its arguments and what it yields are pickled."""
-    if not defaults.on_zero_gpu():
+    if not machine.on_zero_gpu():
         return work
     import spaces
 

@@ -17,7 +17,7 @@ from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 from core import heap
 from core.errors import InputError
 from core.media.limits import MAX_FILE_MB
-from core.models import defaults
+from core.models import machine
 from core.records.saved import Record
 from core.render.html import SCRIPT, STYLE
 from core.threads import in_background
@@ -81,11 +81,11 @@ def serve(*, describer: Model = None, model: Model = None, reviewer: Model = Non
 
     offer = Offer.from_environment(is_public(), **{name: given for name, given in own.items() if given})
     page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
-    if defaults.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
+    if machine.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
         offer.load()
     launch(page, auth=auth, prevent_thread_lock=True)
     sys.stdout.flush()
-    if not defaults.on_zero_gpu():
+    if not machine.on_zero_gpu():
         in_background(offer.load if offer.is_public else offer.warm)
     page.block_thread()
 

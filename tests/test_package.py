@@ -17,7 +17,7 @@ PACKAGES = ("core", "demo", "assets")
 PROVIDED_BY_A_SPACE = {"spaces"}
 # A part may import those on the lines above its own, and no other.
 LAYERS = (
-    ("assets", "core.errors", "core.heap", "core.threads", "core.steps", "core.intervals"),
+    ("assets", "core.errors", "core.heap", "core.threads", "core.steps", "core.intervals", "core.chances"),
     ("core.english",),
     ("core.media",),
     ("core.models",),

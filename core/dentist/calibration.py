@@ -5,7 +5,6 @@ witness to a user's question, that is also put to a blank image. A claim in an a
 refuted more true shirts and roads.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -36,10 +35,6 @@ class LabelledQuestion(TypedDict):
     by_vqa: float | None
     is_about_object: bool
     """Whether it asks only if something is there."""
-
-
-def sigmoid(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
 
 
 def for_claim(calibration: Calibration | None, on_image: float) -> float:

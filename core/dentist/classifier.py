@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.dentist.calibration import sigmoid
+from core.chances import sigmoid
 from core.english.words import read_classes
 from core.models.roles import Encoder, Matrix
 from core.models.stored import stored

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
-from core.dentist.calibration import sigmoid
+from core.chances import sigmoid
 from core.dentist.mentions import ParsedAnswer
 from core.english.edits import Edit
 from core.english.sentences import Span, capitalised, listed

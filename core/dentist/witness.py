@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 from PIL import Image
 
+from core.chances import logit_of
 from core.dentist import calibration
 from core.dentist.existence import label_for
 from core.dentist.sub_questions import SubQuestion, who_said
@@ -322,7 +323,7 @@ def _detection(name: str, label: str, found: Sequence[Box], cut: float, within: 
     corner, size = np.tile(within[:2], 2), np.tile(np.subtract(within[2:], within[:2]), 2)
     sure = [box for box in found if box["score"] >= cut]
     boxes: list[Box] = [{**box, "edges": (corner + size * box["edges"]).round(4).tolist()} for box in sure]
-    logit = _logit(best) - _logit(cut)
+    logit = logit_of(best, LEAST_SCORE) - logit_of(cut, LEAST_SCORE)
     return Detection(label, boxes, logit if label == name else min(logit, 0.0))
 
 
@@ -343,11 +344,6 @@ def _strips(count: int) -> list[tuple[float, float]]:
     """Where each of some equal, overlapping strips starts and ends."""
     size = 1 / (count - (count - 1) * TILE_OVERLAP)
     return [(start, start + size) for start in np.linspace(0, 1 - size, count).tolist()]
-
-
-def _logit(score: float) -> float:
-    score = max(LEAST_SCORE, min(1 - LEAST_SCORE, score))
-    return math.log(score / (1 - score))
 
 
 def _key(question: str) -> str:

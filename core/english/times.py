@@ -84,3 +84,9 @@ def _seconds(amount: str, unit: str | None) -> float:
         amount = str(NUMBERS.index(amount.lower()))
     seconds = sum(float(part) * 60**place for place, part in enumerate(reversed(amount.split(":"))))
     return float(seconds * 60 if unit and "m" in unit.lower() and ":" not in amount else seconds)
+
+
+def clock(seconds: float) -> str:
+    """As a player shows it."""
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}"

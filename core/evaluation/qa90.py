@@ -11,9 +11,9 @@ from core.errors import InputError, ModelError
 from core.evaluation.datasets import Dataset, images_of, overview, question_of
 from core.intervals import compare, share
 from core.media.image import read_image
-from core.models import defaults
 from core.models.adapters import MODEL
 from core.models.roles import Decoding, ModelInfo, whole
+from core.models.specs import is_served
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
@@ -55,7 +55,7 @@ class JudgedRecord(ImageRecord):
 
 
 def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
-    if not defaults.is_served(judge):
+    if not is_served(judge):
         raise InputError("The judge must be behind an endpoint: --judge openai:MODEL.")
 
     def work(row: Row) -> JudgedRecord:

@@ -12,6 +12,7 @@ from huggingface_hub import constants
 from typing_extensions import NotRequired, TypedDict
 
 from core import records
+from core.chances import sigmoid
 from core.errors import InputError
 from core.models.adapters import LISTENER
 from core.models.listeners import kind_of
@@ -68,8 +69,7 @@ def offset_of(kind: str) -> str:
 
 
 def _logistic(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    logit = sum(weights.get(name, 0.0) * value for name, value in features.items())
-    return (1 + math.tanh(logit / 2)) / 2
+    return sigmoid(sum(weights.get(name, 0.0) * value for name, value in features.items()))
 
 
 def panel_for(listeners: Sequence[str], own: SoundCalibration | None = None) -> Panel | None:

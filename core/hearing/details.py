@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.claims import Claim, Verdict
+from core.english.times import clock
 from core.hearing.pooled import Pooled
 from core.hearing.vocabulary import SPEECH, Sought
 from core.records.hear import Voice
@@ -88,10 +89,6 @@ def on_order(pooled: Pooled, earlier: Claim, later: Claim) -> Ruling | None:
     if lead >= -BLUR_SECONDS or any(pooled.target(claim)["sort"] == "faint" for claim in (earlier, later)):
         return Ruling("cannot_tell", "It is heard, but it is not clear which of the two sounds comes first")
     return Ruling("hallucinated", "It is heard, but before the sound that it is said to follow")
-
-
-def clock(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
 def _moments(pooled: Pooled, sought: Sought) -> NDArray[np.float64]:

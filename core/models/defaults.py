@@ -3,8 +3,6 @@
 import os
 
 from core.models import machine
-from core.models.machine import on_zero_gpu as on_zero_gpu
-from core.models.specs import is_served as is_served
 
 SMALL_VISION = "hf:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 LARGE_VISION = "hf:llava-hf/llava-1.5-7b-hf"

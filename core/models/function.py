@@ -1,6 +1,5 @@
 """A function of the user's, in the role of model under test, describer or reviewer."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -9,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from PIL.Image import Image
 
+from core.chances import logit_of
 from core.errors import ModelError, gist
 from core.media.clip import Clip
 from core.models.roles import Decoding, Message, ModelInfo, Reply, View, answer_only
@@ -46,9 +46,9 @@ class FunctionModel:
             case str(text) | [str(text), None]:
                 return Reply(text.strip())
             case [str(text), Real() as chance] if 0 <= float(chance) <= 1:
-                return Reply(text.strip(), logit=_logit(float(chance)))
+                return Reply(text.strip(), logit=logit_of(float(chance), SUREST))
             case Real() as chance if 0 <= float(chance) <= 1:
-                return Reply("Yes." if float(chance) >= 0.5 else "No.", logit=_logit(float(chance)))
+                return Reply("Yes." if float(chance) >= 0.5 else "No.", logit=logit_of(float(chance), SUREST))
         raise ModelError(
             f"The function {self.name} returned {gist(repr(returned))}. "
             "It must return text, or text and a chance of yes from 0 to 1."
@@ -67,8 +67,3 @@ class FunctionView(View):
 
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         return list(self.answer_each(questions, Decoding()))
-
-
-def _logit(chance: float) -> float:
-    chance = min(max(chance, SUREST), 1 - SUREST)
-    return math.log(chance / (1 - chance))

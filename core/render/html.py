@@ -6,6 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
+from core.english.times import clock
 from core.english.turns import body_of
 from core.records.outcome import Record, answer_of, corrected_of
 from core.render import wording
@@ -35,7 +36,7 @@ def marked_answer(record: Record) -> Markup:
 @cache
 def environment() -> Environment:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters |= {"short": wording.short_name, "markdown": _drawn, "clock": _clock}
+    templates.filters |= {"short": wording.short_name, "markdown": _drawn, "clock": clock}
     templates.globals |= {
         "WORDS": wording.WORDS,
         "headline": wording.headline,
@@ -64,9 +65,3 @@ def _percent(value: float, whole: float = 1) -> float:
     """`value` as a share of `whole`, for drawing."""
     share = value / whole if whole else 0
     return round(100 * min(1, max(0, share)), 2)
-
-
-def _clock(seconds: float) -> str:
-    """As a player shows it."""
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}:{rest:02}"

@@ -7,8 +7,8 @@ subject is absent. Anywhere else the words stay, and are marked.
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from core.chances import sigmoid
 from core.dentist import existence
-from core.dentist.calibration import sigmoid
 from core.dentist.kinds.short_answer import whole_answer
 from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.lists import Item, Series, clauses_in, series_in, shortened

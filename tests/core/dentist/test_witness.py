@@ -3,7 +3,8 @@
 import pytest
 from PIL import Image
 
-from core.dentist.calibration import calibration_for, sigmoid
+from core.chances import sigmoid
+from core.dentist.calibration import calibration_for
 from core.dentist.existence import label_for
 from core.dentist.witness import Witness
 from core.models import defaults
