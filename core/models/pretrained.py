@@ -34,7 +34,7 @@ def rereader(name: str, model: Any) -> Reread:
         return lambda weight: weight
     checkpoint = Checkpoint(file)
     keys = {id(weight): key for key, weight in model.named_parameters() if key in checkpoint.names}
-    return lambda weight: checkpoint.read(keys[id(weight)]) if id(weight) in keys else weight
+    return lambda weight: checkpoint.view(keys[id(weight)]) if id(weight) in keys else weight
 
 
 def precision_for(name: str) -> torch.dtype:

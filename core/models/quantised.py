@@ -18,6 +18,7 @@ LEVELS = 15  # steps between the least and the greatest weight of a group
 MIDDLE = 8  # the level from which the 4-bit kernel counts
 LEAST_SCALE = 1e-7  # so that a row of zeros is not divided by zero
 MANY_TOKENS = 24  # from which it pays to widen a layer's weights, where the processor multiplies bfloat16 itself
+ROWS_AT_ONCE = 128  # while quantising; a float copy of a whole layer takes longer to allocate than to work out
 VECTORISED = ("AVX2", "AVX512")  # elsewhere the kernels are scalar, and 3.6 times slower than float32
 
 
@@ -57,7 +58,10 @@ class Int8Linear(nn.Module):
         self.has_kernel = weight.is_cpu and has_fast_kernels()
         largest = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).float()  # unlike `abs`, it makes no copy
         self.scales = _scales(largest / 127, self.has_kernel)
-        self.levels = (weight / self.scales.float()[:, None]).round_().clamp_(-127, 127).to(torch.int8)
+        self.levels = torch.empty_like(weight, dtype=torch.int8)
+        for start in range(0, len(weight), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            self.levels[rows] = (weight[rows] / self.scales[rows, None].float()).round_().clamp_(-127, 127)
 
     @staticmethod
     def joined(*layers: "Int8Linear") -> "Int8Linear":

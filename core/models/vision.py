@@ -131,7 +131,7 @@ class VisionModel:
     def _encode_in_bfloat16(self, reread: pretrained.Reread) -> None:
         """The image encoder is most of the cost of a new image. What follows it stays in float32."""
         for weight in self.image_encoder.parameters():
-            weight.data = reread(weight).bfloat16()
+            weight.data = reread(weight).to(torch.bfloat16, copy=True)
         self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))
         self.info["image_precision"] = "bfloat16"
 

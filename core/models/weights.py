@@ -31,6 +31,11 @@ class Checkpoint:
 
     def read(self, name: str, shape: Sequence[int] | None = None, precision: torch.dtype | None = None) -> Tensor:
         """A copy, once it is known to have `shape`."""
+        tensor = self.view(name, shape)
+        return tensor.to(precision or tensor.dtype, copy=True)
+
+    def view(self, name: str, shape: Sequence[int] | None = None) -> Tensor:
+        """The tensor in the file itself, which is for converting and not for keeping."""
         if name not in self._tensors:
             raise ModelError(f"{self.file.name} lacks the weight {name}.")
         tensor = self._tensors[name]
@@ -39,7 +44,7 @@ class Checkpoint:
         self._bytes_read += tensor.nbytes
         if self._bytes_read > REMAP_BYTES:
             self._map()
-        return tensor.to(precision or tensor.dtype, copy=True)
+        return tensor
 
     def _map(self) -> None:
         self._bytes_read = 0
