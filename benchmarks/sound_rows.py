@@ -20,8 +20,8 @@ import soundfile
 
 from core.english.answers import plain_words
 from core.english.sentences import capitalised
+from core.english.times import clock
 from core.hearing.claims import phrase_of, read_answer
-from core.hearing.details import clock
 from core.hearing.tagger.network import Tagger
 from core.hearing.vocabulary import PEOPLE, VOCABULARY
 from core.media.clip import open_clip

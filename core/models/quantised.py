@@ -69,7 +69,8 @@ class Int8Linear(nn.Module):
         whole = copy(layers[0])
         whole.scales = torch.cat([layer.scales for layer in layers])
         whole.levels = torch.cat([layer.levels for layer in layers])
-        for layer, levels in zip(layers, whole.levels.split([len(layer.levels) for layer in layers]), strict=True):
+        parts = torch.split(whole.levels, [len(layer.levels) for layer in layers])
+        for layer, levels in zip(layers, parts, strict=True):
             layer.levels = levels
         return whole
 

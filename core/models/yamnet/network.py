@@ -58,7 +58,7 @@ class Network:
     def patches(self, sound: Samples, hop: int) -> Matrix:
         """The mel spectra of frames that start `hop` samples apart, shaped (frame, spectrum, band)."""
         taper = torch.hann_window(TAPER_SAMPLES, dtype=torch.float32)
-        passes = torch.from_numpy(sound).unfold(0, TAPER_SAMPLES, HOP_SAMPLES).split(SPECTRA_PER_PASS)
+        passes = torch.split(torch.from_numpy(sound).unfold(0, TAPER_SAMPLES, HOP_SAMPLES), SPECTRA_PER_PASS)
         spectra = torch.cat([torch.fft.rfft(part * taper, FFT_SAMPLES).abs() @ self._filters.T for part in passes])
         patches: Matrix = sliding_window_view(spectra.numpy(), (SPECTRA, BANDS))[:: hop // HOP_SAMPLES, 0]
         return patches
