@@ -46,9 +46,9 @@ class Yamnet:
 
     def __init__(self, file: str, encoder: Encoder) -> None:
         content = Path(file).read_bytes() if file else default_model()
-        from core.models.yamnet.network import Network  # imports torch
+        from core.models.yamnet.network import MobileNet  # imports torch
 
-        self.network = Network(content)
+        self.network = MobileNet(content)
         self._reading = Lock()
         self._likeness: LRUCache[str, Matrix] = LRUCache(PHRASES_KEPT)
         self.encoder = encoder

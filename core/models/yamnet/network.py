@@ -31,7 +31,7 @@ MOST_THREADS = 4
 STANDARD_ERROR = 2
 
 
-class Network:
+class MobileNet:
     """The convolutions of a LiteRT file, with the mel filters that it holds."""
 
     def __init__(self, content: bytes) -> None:
