@@ -38,7 +38,7 @@ class ModelInfo(TypedDict, total=False):
     bits: int
     """Of each weight of Video-LLaMA's language model."""
     decoding_precision: str
-    """The type in which it writes text, where that differs."""
+    """The type of its language model's weights, where that differs."""
     image_precision: str
     """The type in which it encodes images, where that differs."""
     tiles: int
