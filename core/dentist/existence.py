@@ -23,7 +23,7 @@ UNCOUNTED = set(
     "sauce smoke foliage vegetation greenery gravel concrete pavement graffiti traffic milk pasta bacon "
     "cash rain silverware coffee tea wine juice soup".split()
 )
-PAIRED = tuple("scissors glasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
+PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
 # Each word, and the basic colours that people may call by it.
 COLOURS = {
     **{name: {name} for name in ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")},
@@ -68,8 +68,7 @@ def coloured(question: str) -> str:
 def one(name: str) -> str:
     """A name in the singular, if it has one."""
     start, space, last = name.rpartition(" ")
-    is_paired = last.endswith(PAIRED) and name != "wine glasses"
-    return name if is_paired else start + space + singular(last)
+    return name if _is_paired(name) and name != "wine glasses" else start + space + singular(last)
 
 
 def indefinite(name: str) -> str:
@@ -77,7 +76,7 @@ def indefinite(name: str) -> str:
 
 
 def takes_no_article(name: str) -> bool:
-    return name.rpartition(" ")[2] in UNCOUNTED or name.endswith(PAIRED)
+    return name.rpartition(" ")[2] in UNCOUNTED or _is_paired(name)
 
 
 def question_about(name: str) -> str:
@@ -85,7 +84,7 @@ def question_about(name: str) -> str:
 
 
 def be(name: str) -> str:
-    return "are" if name.endswith(PAIRED) else "is"
+    return "are" if _is_paired(name) else "is"
 
 
 def label_for(name: str, classes: Sequence[str] | None) -> str | None:
@@ -122,6 +121,12 @@ def colours_in(text: str) -> list[str]:
 def overlap(one: str, other: str) -> bool:
     """Whether two descriptions could be of one colour."""
     return bool(_basic(one) & _basic(other))
+
+
+def _is_paired(name: str) -> bool:
+    """As "sweatpants" are, which have no singular, and "occupants" are not."""
+    last = name.rpartition(" ")[2]
+    return last in PAIRED or (last.endswith(tuple(PAIRED)) and singular(last) == last)
 
 
 def _basic(text: str) -> set[str]:

@@ -13,7 +13,7 @@ from core.english.sentences import capitalised
 from core.english.words import FINITE, Word, at, lemma, noun_phrases, with_article
 
 THE_IMAGE = {"image", "picture", "photo", "photograph", "scene"}
-SAYS_NOTHING = THE_IMAGE | set("be also too here visible present seen total only just one".split())
+SAYS_NOTHING = THE_IMAGE | set("be also too here visible present seen total only just".split())
 CONJUNCTIONS = set("and but while as where which who because although though so including".split())
 NAMES_WRITING = set("word words text number letters title name reads says".split())
 WRITING = Word("words", -1, -1, "NNS")  # stands for a quotation, in what is said of it

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from core import ImageSettings, InputError, check_image, records
-from core.dentist import calibration
+from core.dentist import calibration, existence
 from core.dentist.quick import classify
 from core.english.edits import edited
 from core.english.sentences import listed
@@ -312,6 +312,15 @@ def test_an_object_that_is_only_guessed_at_is_never_removed(run):
 
 def test_other_things_are_a_claim_beyond_their_kind(run):
     assert verdicts(run(without("other"), "There are other animals."))["There are other animals"] == "refuted"
+
+
+def test_the_word_one_gets_no_tick_unasked(run):
+    assert verdicts(run(without("one dog"), "There is one dog."))["There is one dog"] == "refuted"
+
+
+@pytest.mark.parametrize(("word", "name"), [("occupants", "occupant"), ("sweatpants", "sweatpants")])
+def test_a_word_that_only_ends_like_a_pair_has_a_singular(word, name):
+    assert existence.one(word) == name
 
 
 def test_an_owner_need_not_be_in_view(run):
