@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.intervals import numbers, wilson
-from core.render.report import read_answers
-from core.render.report.answers import checked
-from core.render.report.rates import corrected
+from core.report import read_answers
+from core.report.answers import checked
+from core.report.rates import corrected
 from core.rows import TRUE
 
 RUNS = 1000

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from core.errors import InputError
 from core.models import defaults
@@ -11,6 +11,7 @@ from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER,
 from core.models.roles import Decoding
 from core.models.specs import Function
 from core.records.dentist import Branch
+from core.records.methods import DENTIST, HEAR, Method
 
 MAX_ROUNDS = 10
 DEFAULT_DETECTOR = "default"  # stands for a witness that was not named, since None means none
@@ -65,6 +66,8 @@ class Declared:
 class SoundSettings(Declared):
     """How `check_sound` runs. `second-opinion hear --help` describes each field."""
 
+    method: ClassVar[Method] = HEAR
+
     describer: str = Option(
         "model", "answer", "Describer", "The model that answers, when no answer is given.", DESCRIBER
     ).field(default_factory=defaults.describer)
@@ -110,6 +113,8 @@ class SoundSettings(Declared):
 @dataclass(frozen=True, kw_only=True)
 class ImageSettings(Declared):
     """How `check_image` runs. `second-opinion dentist --help` describes each field."""
+
+    method: ClassVar[Method] = DENTIST
 
     model: str = Option(
         "model", "evidence", "Model under test", "Answers the question and the sub-questions.", MODEL

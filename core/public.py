@@ -29,7 +29,7 @@ from core.records.saved import Record, is_record, iter_saved
 from core.steps import folded
 
 if TYPE_CHECKING:
-    from core.render.report import Report
+    from core.report import Report
 
 __all__ = ["ImageSettings", "SoundSettings", "check_image", "check_many", "check_sound", "make_report"]
 
@@ -42,7 +42,7 @@ class DrawnRecord(dict[str, object]):
     """A record that a notebook draws as its marked answer. In every other way it is a dictionary."""
 
     def _repr_html_(self) -> str:
-        from core.render.report.pages import notebook_cell  # slow to import, and a program has no use for it
+        from core.report.pages import notebook_cell  # slow to import, and a program has no use for it
 
         return notebook_cell(cast(SoundRecord | ImageRecord, self))
 
@@ -169,7 +169,7 @@ def make_report(
     Raises:
         InputError: A file or an option cannot be used.
     """
-    from core.render.report import write_report  # slow to import
+    from core.report import write_report  # slow to import
 
     return write_report(saved, out, by, **options)
 

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from core.errors import SecondOpinionError
 from core.records.probe import holds_probes
-from core.render.report import Answer, audit, columns_of, comparison_page, files_of, probes, read_answers
+from core.report import Answer, audit, columns_of, comparison_page, files_of, probes, read_answers
 from demo import uploads
 from demo.forms import LATEST, PRIVATE, refusal
 from demo.markup import asset, render

@@ -6,9 +6,9 @@ import gradio as gr
 
 from core.errors import InputError
 from core.records import TYPED
-from core.records.outcome import answer_of
+from core.records.methods import answer_of
 from core.records.saved import Record, is_failed_row, is_record, iter_saved
-from core.render.report import columns_of, comparison_page, read_answers
+from core.report import columns_of, comparison_page, read_answers
 from demo import forms, history
 from demo.desk import Desk, Task, files_of
 from demo.forms import LATEST, PRIVATE, TITLES, refusal

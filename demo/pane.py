@@ -16,7 +16,7 @@ from gradio.events import Dependency
 from core import records
 from core.records.saved import Record
 from core.render.html import result_html
-from core.render.report import report_name, single_page
+from core.report import report_name, single_page
 from demo import history, uploads
 from demo.desk import Desk, Inputs, Task
 from demo.forms import LATEST, PRIVATE, Event, Form, refusal

@@ -32,7 +32,7 @@ from core.options import ImageSettings, Settings, SoundSettings, options_of
 from core.records import Figures, RowFields
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
-from core.records.outcome import answer_of, corrected_of
+from core.records.methods import answer_of, corrected_of
 from core.records.saved import KINDS, Record, from_json, json_values
 from core.rows import Folder, Row, read_rows, rows_from
 from core.steps import folded
@@ -103,7 +103,7 @@ class Batch:
 
     def with_captions(self, file: Path) -> "Batch":
         """The batch with one more row for each of people's captions of its files, as a control."""
-        from core.render.report.answers import PEOPLE  # slow to import
+        from core.report.answers import PEOPLE  # slow to import
 
         media = _media_column(self.settings)
         ours = {}

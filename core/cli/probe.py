@@ -11,7 +11,7 @@ from core.cli.options import destination, settings_of
 from core.cli.terminal import Output
 from core.evaluation.probe import Probe
 from core.options import ImageSettings, SoundSettings
-from core.render.report.probes import ProbeResults
+from core.report.probes import ProbeResults
 
 
 def run(arguments: Namespace) -> Output:

@@ -5,9 +5,9 @@ from collections import Counter
 
 from core import records
 from core.cli.terminal import Output
-from core.render.report import EMBED_MB, read_answers, write_report
-from core.render.report.audit import write_sample
 from core.render.wording import counted
+from core.report import EMBED_MB, read_answers, write_report
+from core.report.audit import write_sample
 
 
 def write(arguments: Namespace) -> Output:

@@ -10,9 +10,7 @@ from core.english.answers import up_to_the_mark, yes_or_no_word
 from core.english.edits import Edit, differences
 from core.english.reader import read
 from core.records.dentist import Check, ImageRecord, Outcome, Round
-from core.records.hear import SoundRecord
 
-Record = SoundRecord | ImageRecord
 Places = Sequence[Sequence[int]]
 Footing = Literal["firm", "untested", "fallen"]
 
@@ -23,16 +21,6 @@ REVIEWED = "The reviewer read the model's replies to its sub-questions, and chan
 NOT_ASKED = "no sub-question was asked about it"
 NOT_COMPARED = "not compared with the model's steps"
 NOT_THE_CONCLUSION = "only the conclusion was checked"
-
-
-def answer_of(record: Record) -> str:
-    """The text in which the spans of a record's sentences count."""
-    return record["answer"] if record["kind"] == "hear" else record["original"]
-
-
-def corrected_of(record: Record) -> str | None:
-    """That text after correction; None if it has not been judged yet."""
-    return record["corrected"] if record["kind"] == "hear" else record["final"]
 
 
 def with_outcome(record: ImageRecord, stored: Outcome | None = None) -> ImageRecord:

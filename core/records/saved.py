@@ -12,8 +12,9 @@ from core.media.limits import require_file
 from core.records import FailedRow, require_format, validated
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
-from core.records.migrations import migrated_image, migrated_sound
-from core.records.outcome import Record as Record
+from core.records.methods import Record as Record
+from core.records.migrations.dentist import migrated_image
+from core.records.migrations.hear import migrated_sound
 
 KINDS = ("hear", "dentist")
 NOT_SPACE = re.compile(r"\S")

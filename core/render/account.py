@@ -10,7 +10,8 @@ from core.claims import counts
 from core.english.sentences import listed
 from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round, Stop
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
-from core.records.outcome import Record, footing
+from core.records.methods import Record
+from core.records.outcome import footing
 from core.render.marks import Mark, marks_of
 from core.render.wording import WORDS, State, explanation, short_name, with_side
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from core.english.times import clock
 from core.english.turns import body_of
-from core.records.outcome import Record, answer_of, corrected_of
+from core.records.methods import Record, answer_of, corrected_of
 from core.render import wording
 from core.render.account import account_of
 from core.render.marks import Prose, fragment_of, marks_of

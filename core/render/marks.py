@@ -12,7 +12,7 @@ from core.claims import Finding, findings
 from core.english.sentences import end_of_whole_sentences, is_whole
 from core.english.turns import Aside
 from core.records.hear import Result
-from core.records.outcome import Record, answer_of
+from core.records.methods import Record, answer_of
 from core.render.markdown import NOWHERE, Document, Piece
 from core.render.wording import NOT_READ, WORDS, State, explanation, state_of, wording_of
 

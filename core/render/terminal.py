@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from core.english.sentences import capitalised
 from core.english.turns import Aside, body_of
 from core.records.hear import TYPES
-from core.records.outcome import Record, answer_of, corrected_of
+from core.records.methods import Record, answer_of, corrected_of
 from core.render.account import Account, Quoted, Section, VerdictLine, account_of
 from core.render.marks import Mark, folds_of, fragment_of, marks_of
 from core.render.wording import byline, headline

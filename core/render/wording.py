@@ -10,7 +10,7 @@ from core.english.answers import NEGATION
 from core.english.sentences import capitalised, is_whole
 from core.models import defaults
 from core.records import TYPED
-from core.records.outcome import Record
+from core.records.methods import Record
 
 State = Literal["hallucinated", "cannot_tell", "unconfirmed", "unchecked", "supported"]
 """A verdict, as it is drawn. A claim that cannot be told is in doubt, or merely not confirmed, or was never checked."""

@@ -9,7 +9,7 @@ import json
 import re
 from xml.etree import ElementTree
 
-from core.render.report import write_report
+from core.report import write_report
 from tests.support.needs import RELEASED
 
 BEST_LAST = ("hallucinated", "cannot_tell", "supported", "no_claim")

@@ -10,7 +10,7 @@ from core.evaluation.probe import Probe
 from core.models import defaults
 from core.models.roles import Box, Reply
 from core.records.probe import holds_probes
-from core.render.report import probes
+from core.report import probes
 from tests.support import files
 from tests.support.scripted import Detector, Subject
 from tests.support.scripted_sound import ToneEvents, pitches_in, sounds_named

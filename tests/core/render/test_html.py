@@ -16,9 +16,9 @@ from core.records.saved import from_json, read_saved
 from core.render.html import marked_answer, result_html
 from core.render.markdown import Document
 from core.render.marks import LONGEST_CORRECTION, Mark, Prose
-from core.render.report import write_report
 from core.render.terminal import lines
 from core.render.wording import WORDS, byline, headline, short_name, tone, wording_of
+from core.report import write_report
 from tests.support import files
 from tests.support.needs import RELEASED
 from tests.support.saved import image_row, results_file, sound_row

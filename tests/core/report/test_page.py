@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.render.report import write_report
+from core.report import write_report
 from tests.support import files
 from tests.support.page import chromium
 from tests.support.saved import image_row, results_file, sound_row

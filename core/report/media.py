@@ -19,8 +19,8 @@ from core.media.playable import playable
 from core.media.sound import Sound
 from core.media.tracks import contents_of
 from core.records import fingerprint
-from core.records.outcome import Record
-from core.render.report.answers import Answer, inputs_of
+from core.records.methods import Record
+from core.report.answers import Answer, inputs_of
 
 EMBED_MB = 50  # of media in one report; about 1,000 photos, or 500 clips of ten seconds
 PHOTO_SIDE = 400  # pixels

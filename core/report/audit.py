@@ -9,9 +9,9 @@ from pathlib import Path
 
 from core import records
 from core.errors import InputError
-from core.render.report.answers import Answer, checked, inputs_of
-from core.render.report.media import found, path_from
 from core.render.wording import counted
+from core.report.answers import Answer, checked, inputs_of
+from core.report.media import found, path_from
 from core.rows import Row, read_rows, to_csv
 
 SIZE = 100  # answers of each model

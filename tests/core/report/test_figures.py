@@ -15,7 +15,7 @@ from scipy import stats
 
 from core import InputError
 from core.records.saved import read_saved
-from core.render.report import columns_of, comparison_page, read_answers, report_name, write_report
+from core.report import columns_of, comparison_page, read_answers, report_name, write_report
 from tests.support import files
 from tests.support.needs import EXAMPLES, RELEASED
 from tests.support.saved import Written, decoded, flagged_rows, image_row, results_file, sound_row

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from core.claims import Finding, Verdict
 from core.intervals import UNKNOWN, Estimate, numbers
 from core.records import Figures
-from core.render.report.answers import Answer, chance_true, exported, subject_of
-from core.render.report.groups import FEWEST, MOST_GROUPS, Gap, Group, Study
-from core.render.report.rates import Corrected, Share
 from core.render.wording import counted, wording_of
+from core.report.answers import Answer, chance_true, exported, subject_of
+from core.report.groups import FEWEST, MOST_GROUPS, Gap, Group, Study
+from core.report.rates import Corrected, Share
 from core.rows import to_csv
 
 HEADINGS = {

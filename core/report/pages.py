@@ -11,15 +11,15 @@ from markupsafe import Markup
 
 from core import __version__
 from core.records.hear import TYPES
-from core.records.outcome import Record
+from core.records.methods import Record
 from core.render.html import SCRIPT, STYLE, marked_answer, result_html
 from core.render.marks import marks_of
-from core.render.report import tables
-from core.render.report.answers import records_of, worst_first
-from core.render.report.chart import blanked, label, plots_of
-from core.render.report.groups import FEWEST, MOST_GROUPS, Study
-from core.render.report.media import EMBED_MB, Gallery, InputFiles, data_url, showpiece
 from core.render.wording import WORDS, counted, headline, short_name
+from core.report import tables
+from core.report.answers import records_of, worst_first
+from core.report.chart import blanked, label, plots_of
+from core.report.groups import FEWEST, MOST_GROUPS, Study
+from core.report.media import EMBED_MB, Gallery, InputFiles, data_url, showpiece
 
 FOLDER = Path(__file__).with_name("templates")
 LONGEST_STEM = 60  # characters; a file's name may have 255 bytes

@@ -12,16 +12,16 @@ from core import __version__
 from core.errors import InputError
 from core.intervals import UNKNOWN, Estimate, numbers
 from core.media.image import read_image, to_jpeg
-from core.records.outcome import Record, answer_of
+from core.records.methods import Record, answer_of
 from core.render.marks import Mark, marks_of
-from core.render.report import pages
-from core.render.report.answers import Answer, checked, inputs_of, records_of
-from core.render.report.chart import blanked, label, plots_of
-from core.render.report.groups import MEDIA, Study, judges_of
-from core.render.report.media import LONE_PHOTO_SIDE, data_url, files_of
-from core.render.report.rates import Share
-from core.render.report.tables import HEADINGS, Rate, basis, table
 from core.render.wording import WORDS, counted, short_name
+from core.report import pages
+from core.report.answers import Answer, checked, inputs_of, records_of
+from core.report.chart import blanked, label, plots_of
+from core.report.groups import MEDIA, Study, judges_of
+from core.report.media import LONE_PHOTO_SIDE, data_url, files_of
+from core.report.rates import Share
+from core.report.tables import HEADINGS, Rate, basis, table
 from core.rows import to_csv
 
 ENDS = ("", "_low", "_high")

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.audits import simulated
-from core.render.report.rates import corrected, difference, share
+from core.report.rates import corrected, difference, share
 
 
 def width(estimate):

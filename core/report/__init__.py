@@ -10,18 +10,18 @@ from typing import Any
 from core import records
 from core.errors import InputError
 from core.records import FailedRow, Figures
-from core.records.outcome import Record
+from core.records.methods import Record
 from core.records.probe import holds_probes
 from core.records.saved import from_json, is_failed_row, is_record, iter_saved
-from core.render.report import pages, probes, tables
-from core.render.report.answers import Answer, answers_in, at_cuts, checked, trimmed, worst_first
-from core.render.report.audit import Labels, read_sample, with_labels
-from core.render.report.groups import Study, column_named, columns_of
-from core.render.report.media import EMBED_MB, files_of, gallery_of
-from core.render.report.pages import report_name, single_page
-from core.render.report.paper import paper_files
-from core.render.report.references import with_disputes
 from core.render.wording import headline
+from core.report import pages, probes, tables
+from core.report.answers import Answer, answers_in, at_cuts, checked, trimmed, worst_first
+from core.report.audit import Labels, read_sample, with_labels
+from core.report.groups import Study, column_named, columns_of
+from core.report.media import EMBED_MB, files_of, gallery_of
+from core.report.pages import report_name, single_page
+from core.report.paper import paper_files
+from core.report.references import with_disputes
 
 __all__ = [
     "EMBED_MB",

@@ -14,10 +14,10 @@ from core.errors import InputError, ModelError
 from core.intervals import Estimate, Totals, Values, confusion, estimate, f1, numbers, proportion
 from core.records import FailedRow, Figures
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord, read_probes
-from core.render.report.pages import document
-from core.render.report.tables import percent, with_interval
 from core.render.terminal import one_line
 from core.render.wording import counted, short_name
+from core.report.pages import document
+from core.report.tables import percent, with_interval
 
 CONDITIONS: dict[Condition, str] = {
     "own": "Its own sound, played",

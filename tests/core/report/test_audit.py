@@ -7,8 +7,8 @@ import random
 import pytest
 
 from core import InputError
-from core.render.report import comparison_page, read_answers
-from core.render.report.audit import draw, read_sample, write_sample
+from core.report import comparison_page, read_answers
+from core.report.audit import draw, read_sample, write_sample
 from core.rows import read_rows
 from tests.support import files
 from tests.support.saved import Written, flagged_rows, image_row, results_file, sound_row

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from core.intervals import Estimate, numbers
-from core.render.report.groups import Group, Study
+from core.report.groups import Group, Study
 
 LONGEST_NAME = 32  # characters
 AXES = {5: 1, 10: 2, 20: 5, 30: 10, 40: 10, 50: 10, 60: 20, 80: 20, 100: 25}

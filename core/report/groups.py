@@ -13,11 +13,11 @@ from core.errors import InputError
 from core.intervals import Estimate
 from core.models import defaults
 from core.options import ImageSettings, SoundSettings, options_of
-from core.records.outcome import Record
-from core.render.report import rates
-from core.render.report.answers import PEOPLE, Answer, checked, records_of, subject_of, words_of
-from core.render.report.rates import Corrected, Share
+from core.records.methods import Record
 from core.render.wording import counted
+from core.report import rates
+from core.report.answers import PEOPLE, Answer, checked, records_of, subject_of, words_of
+from core.report.rates import Corrected, Share
 from core.rows import column_name
 
 FEWEST = 10  # answers, or labels, from which a rate is shown

@@ -9,7 +9,7 @@ from pathlib import Path
 from core.claims import Finding
 from core.english.answers import NEGATION
 from core.english.words import Word, lemma, tag
-from core.render.report.answers import PEOPLE, Answer
+from core.report.answers import PEOPLE, Answer
 from core.rows import Row
 
 COLUMNS = ("captions", "caption", "objects")

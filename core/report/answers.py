@@ -14,7 +14,7 @@ from core.claims import PRECEDENCE, Finding, Verdict, combined
 from core.hearing.calibration import require_cuts
 from core.hearing.judge import recut
 from core.records import TYPED, FailedRow, Fingerprint
-from core.records.outcome import Record, answer_of
+from core.records.methods import Record, answer_of
 from core.records.saved import is_record
 from core.render.wording import UNFINISHED, short_name
 

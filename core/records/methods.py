@@ -1,0 +1,53 @@
+"""What differs between the two methods, for code that serves both."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from core.records.dentist import ImageRecord
+from core.records.hear import SoundRecord
+
+Kind = Literal["hear", "dentist"]
+Record = SoundRecord | ImageRecord
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method's names, in rows, in records and in prose."""
+
+    kind: Kind
+    """Its command, and the `kind` of its records."""
+    media_column: str
+    """The column of rows that names the file."""
+    medium: Literal["clip", "photo"]
+    """What one such file is called."""
+    player: Literal["audio", "image"]
+    """How a page presents that file."""
+    description: str
+    """How a paper's paragraph of method begins."""
+
+
+HEAR = Method(
+    kind="hear",
+    media_column="media",
+    medium="clip",
+    player="audio",
+    description="Each claimed sound was checked against the soundtrack (after Nishimura et al., 2024)",
+)
+DENTIST = Method(
+    kind="dentist",
+    media_column="image",
+    medium="photo",
+    player="image",
+    description="Each answer was checked against its image by Dentist (Chang et al., 2024)",
+)
+METHODS: dict[str, Method] = {method.kind: method for method in (HEAR, DENTIST)}
+
+
+def answer_of(record: Record) -> str:
+    """Return the text in which the spans of a record's sentences count."""
+    return record["answer"] if record["kind"] == "hear" else record["original"]
+
+
+def corrected_of(record: Record) -> str | None:
+    """Return that text after correction, or None if it has not been judged yet."""
+    return record["corrected"] if record["kind"] == "hear" else record["final"]
