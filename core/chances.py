@@ -1,4 +1,4 @@
-"""Between a chance and its logit, with no library to import."""
+"""Conversions between a chance and its logit, with no library to import."""
 
 import math
 
@@ -8,6 +8,6 @@ def sigmoid(logit: float) -> float:
 
 
 def logit_of(chance: float, least: float) -> float:
-    """A chance that is nearer than `least` to 0 or 1 says no more."""
+    """The logit of a chance, which is first kept at least `least` away from 0 and 1."""
     chance = min(max(chance, least), 1 - least)
     return math.log(chance / (1 - chance))
