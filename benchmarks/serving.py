@@ -18,7 +18,7 @@ from gradio_client.utils import QueueError
 from benchmarks.timing import row, seconds
 from benchmarks.versions import EXAMPLES, HERE, POLL_SECONDS, PROBES, Plan, environment, gigabytes, run
 from core.models import defaults
-from core.models.downloads import is_cached
+from core.models.inventory import is_cached
 
 APP = ["app.py"]
 EMPTY_APP = ["-c", "import gradio\nwith gradio.Blocks(analytics_enabled=False) as page: pass\npage.launch()"]

@@ -20,7 +20,7 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from benchmarks.versions import EXAMPLES, HERE, PROBES, run
 from core.models import defaults
-from core.models.downloads import FROM_LAVIS
+from core.models.inventory import FROM_LAVIS
 from core.models.video_llama.llama import load_llama
 from core.models.video_llama.network import OFFICIAL, Branches
 from core.models.video_llama.weights import source_of

@@ -11,7 +11,7 @@ from core.errors import InputError, ModelError
 from core.hearing import settings as hearing
 from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, LISTENER, MODEL, REVIEWER, Role
-from core.models.downloads import is_cached
+from core.models.inventory import is_cached
 from core.options import ImageSettings, SoundSettings, options_of
 
 Part = tuple[Role[Any], str]
@@ -19,7 +19,7 @@ Part = tuple[Role[Any], str]
 
 LOCAL_CHOICES = {
     DESCRIBER.name: [defaults.SMALL_VISION, defaults.VIDEO_LLAMA],
-    LISTENER.name: ["laion-clap"],
+    LISTENER.name: list(LISTENER.loaders),
     MODEL.name: [defaults.SMALL_VISION],
     REVIEWER.name: [defaults.SMALL_CHAT],
 }

@@ -15,7 +15,7 @@ from core.errors import SecondOpinionError
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
 from core.models import machine
-from core.models.downloads import is_cached
+from core.models.inventory import is_cached
 from core.options import SoundSettings
 from core.records.saved import Record
 from core.render.wording import short_name

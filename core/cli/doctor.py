@@ -18,15 +18,17 @@ from core.errors import InputError, ModelError, gist
 from core.evaluation import trials
 from core.evaluation.trials import Part
 from core.models import connection, defaults, machine
-from core.models.adapters import DESCRIBER, MODEL, REVIEWER
+from core.models.adapters import DESCRIBER, LISTENERS, MODEL, REVIEWER
 from core.models.device import device, dtype
-from core.models.downloads import OWN_FILES, YAMNET, File, HubFile, cause_of, files_of, is_cached
+from core.models.downloads import File, HubFile, cause_of
+from core.models.inventory import OWN_FILES, files_of, is_cached
 from core.models.specs import Server, has_weights, server_for
+from core.models.yamnet import YAMNET
 from core.options import ImageSettings, SoundSettings, options_of
 from core.records import Figures
 
 TIMEOUT_SECONDS = 5
-OTHER_MODELS = (*OWN_FILES, defaults.SMALL_CHAT, defaults.LARGE_VISION, defaults.LARGE_CHAT)
+OTHER_MODELS = (*LISTENERS, *OWN_FILES, defaults.SMALL_CHAT, defaults.LARGE_VISION, defaults.LARGE_CHAT)
 
 
 def report(arguments: Namespace) -> Output:

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, Generic, Protocol, TypeVar
 
 from core.errors import InputError
 from core.models import defaults
-from core.models.listeners import Listener
+from core.models.clap import LAION_CLAP, MS_CLAP
+from core.models.listeners import Listener, Profile
 from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Subject
 from core.models.specs import Function, Server, is_served, server_for
+from core.models.whisper import WHISPER
+from core.models.yamnet import Yamnet
 
 M = TypeVar("M")
 M_co = TypeVar("M_co", covariant=True)
@@ -95,28 +99,9 @@ def _video_llama(source: str, _: Supply, bits: int | None = None) -> Describer:
     return VideoLlama(source, bits)
 
 
-def _ms_clap(file: str, _: Supply) -> Listener:
-    from core.models.clap import MsClap
-
-    return MsClap(file)
-
-
-def _laion_clap(file: str, _: Supply) -> Listener:
-    from core.models.clap import LaionClap
-
-    return LaionClap(file)
-
-
-def _yamnet(file: str, supply: Supply) -> Listener:
-    from core.models.yamnet import Yamnet
-
-    return Yamnet(file, _default_encoder(supply))
-
-
-def _whisper(name: str, supply: Supply) -> Listener:
-    from core.models.whisper import Whisper
-
-    return Whisper(name, _default_encoder(supply))
+def _listener(profile: Profile, source: str, supply: Supply) -> Any:
+    adapter = resolve_name(profile.adapter)
+    return adapter(source, _default_encoder(supply)) if profile.needs_encoder else adapter(source)
 
 
 def _chat(name: str, _: Supply) -> Chat:
@@ -143,10 +128,10 @@ def _entailment(name: str, _: Supply) -> Entailment:
     return CrossEncoder(name)
 
 
+LISTENERS = {profile.spec: profile for profile in (MS_CLAP, LAION_CLAP, Yamnet.profile, WHISPER)}
+
 DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer}, takes_any=True)
-LISTENER: Role[Listener] = Role(
-    "listener", {"ms-clap": _ms_clap, "laion-clap": _laion_clap, "yamnet": _yamnet, "whisper": _whisper}
-)
+LISTENER: Role[Listener] = Role("listener", {spec: partial(_listener, one) for spec, one in LISTENERS.items()})
 MODEL: Role[Subject] = Role("model", {"hf": _vision}, takes_any=True)
 REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat}, takes_any=True, keywords=(defaults.QUICK,))
 DETECTOR: Role[Detector] = Role("detector", {"hf": _detector}, keywords=(defaults.NO_DETECTOR,))

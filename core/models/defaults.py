@@ -13,10 +13,6 @@ DETECTOR = "hf:facebook/detr-resnet-50"
 VQA = "hf:Salesforce/blip-vqa-base"
 ENTAILMENT = "hf:cross-encoder/nli-deberta-v3-small"
 
-# The repository and the file of each model that is not loaded by transformers.
-MS_CLAP = ("microsoft/msclap", "CLAP_weights_2023.pth")
-LAION_CLAP = ("lukewys/laion_clap", "630k-audioset-best.pt")
-WHISPER = ("openai/whisper-small", "model.safetensors")
 VIDEO_LLAMA_REPOSITORY = "DAMO-NLP-SG/Video-LLaMA-2-7B-Finetuned"
 
 VIDEO_LLAMA = "video-llama"
@@ -55,6 +51,6 @@ def reviewer(paper: bool = False) -> str:
 
 def _is_at_hand(spec: str) -> bool:
     """No large model is downloaded unasked, except on ZeroGPU, which has no other use."""
-    from core.models.downloads import is_cached  # which lists the files of the models above
+    from core.models.inventory import is_cached  # which lists the files of the models above
 
     return machine.on_zero_gpu() or is_cached(spec)

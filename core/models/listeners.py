@@ -9,18 +9,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.media.sound import Samples
+from core.models.downloads import File
 from core.models.roles import Matrix, Model
 
 Classes = NDArray[np.bool_]
 """Which of a listener's classes are meant."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Profile:
-    """How a listener's scores are read when it judges alone. Its result in a record carries these."""
+    """All that is known of a listener before it loads: its names, its files, and how its scores are read."""
 
+    spec: str
+    """Its name in `--listener`."""
+    adapter: str
+    """Its class, as "module:Class". That is imported only to load it, and gets the text after the spec's colon."""
     name: str
+    """Its name in the page and in reports."""
+    about: str
+    """A phrase that tells a newcomer what it is."""
+    weights: Sequence[File] = ()
+    """The files that it downloads, unless the spec names others."""
+    other_files: Sequence[File] = ()
+    """The files that its package fetches whatever the weights, such as a text encoder's."""
+    needs_encoder: bool = False
+    """Whether its class also takes the sentence encoder."""
     unit: str
+    """What its scores are."""
     threshold: float
     """The score from which a sound is supported."""
     margin: float
@@ -28,11 +43,13 @@ class Profile:
     scale: tuple[float, float]
     """The usual lowest and highest score."""
     caveat: str
+    """How far to trust it."""
     is_cosine: bool = False
     """Whether it scores whole sentences as CLAP does, so that the paper's rule applies."""
     hidden_size: int = 512
-    """Of a head that is trained over it."""
+    """The width of a head that is trained over it."""
     learning_rate: float = 1e-3
+    """The rate at which that head is trained."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +86,7 @@ class Ontology:
         return kin
 
     def words(self, classes: Classes) -> set[str]:
-        """All that are in the names of these classes."""
+        """Return every word in the names of these classes."""
         return {word for number in np.flatnonzero(classes) for name in self.names[number] for word in name.split()}
 
     @cached_property
@@ -133,5 +150,5 @@ Listener = WindowListener | EventListener
 
 
 def kind_of(spec: str) -> str:
-    """A listener's spec without its file or name."""
+    """Return a listener's spec without its file or name."""
     return spec.partition(":")[0]

@@ -101,7 +101,7 @@ def pin(role: Role[M], spec: str) -> None:
 
 def warm(role: Role[M], spec: str) -> None:
     """Load a model ahead of its first use, if that needs no download. It frees no other, and reports no failure."""
-    from core.models.downloads import is_cached
+    from core.models.inventory import is_cached
 
     with suppress(SecondOpinionError):
         if is_cached(spec):

@@ -17,7 +17,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCach
 from core.models import int8, pretrained
 from core.models.decoding import Advance, advance_with, decode, generate, written
 from core.models.device import chosen_dtype, has_native_bfloat16, inference
-from core.models.downloads import has_processor
+from core.models.inventory import has_processor
 from core.models.packing import pack
 from core.models.roles import Decoding, Reply, View
 

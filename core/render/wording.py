@@ -9,6 +9,7 @@ from core.claims import Claim, Finding, Sentence, counts, findings
 from core.english.answers import NEGATION
 from core.english.sentences import capitalised, is_whole
 from core.models import defaults
+from core.models.adapters import LISTENERS
 from core.records import TYPED
 from core.records.methods import Record
 
@@ -26,10 +27,7 @@ WORDS: dict[State, str] = {  # worst first
 UNFINISHED = {"cancelled": "Stopped before it finished", "failed": "Could not finish"}
 NOT_READ = "no claim could be read"
 NAMES = {
-    "ms-clap": "MS-CLAP",
-    "laion-clap": "LAION-CLAP",
-    "yamnet": "YAMNet",
-    "whisper": "Whisper",
+    **{spec: profile.name for spec, profile in LISTENERS.items()},
     "video-llama": "Video-LLaMA",
     defaults.SMALL_VISION: "SmolVLM2-500M",
     defaults.DETECTOR: "DETR",

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from core.hearing.vocabulary import PHRASES, SPEECH
+from core.models.adapters import LISTENERS
 from core.models.listeners import Ontology
 from core.models.roles import Reply
 from tests.support.files import PITCHES, RATE
@@ -22,14 +23,6 @@ def sounds_named(texts):
     return np.array([[sound in text.lower() for sound in PITCHES] for text in texts], np.float32)
 
 
-def real_profile(spec):
-    from core.models.clap import LaionClap, MsClap
-    from core.models.whisper import Whisper
-    from core.models.yamnet import Yamnet
-
-    return {"ms-clap": MsClap, "laion-clap": LaionClap, "whisper": Whisper, "yamnet": Yamnet}[spec].profile
-
-
 class ToneListener:
     """Hears the sounds of `PITCHES` as pure tones, a window at a time. Any other phrase gets a low score of its own."""
 
@@ -38,7 +31,7 @@ class ToneListener:
 
     def __init__(self, spec="ms-clap", transcript=None, present=0.6):
         self.info = {"spec": spec, "revision": None}
-        self.profile = real_profile(spec)
+        self.profile = LISTENERS[spec]
         self.present = present
         self.scored = []
         if transcript is not None:
@@ -72,7 +65,7 @@ class ToneEvents:
 
     def __init__(self):
         self.info = {"spec": "yamnet", "revision": None}
-        self.profile = real_profile("yamnet")
+        self.profile = LISTENERS["yamnet"]
 
     def listen(self, sound):
         frames = [sound[start : start + RATE // 2] for start in range(0, len(sound), RATE // 2)]
@@ -106,7 +99,7 @@ class Timeline:
 
     def __init__(self, **heard):
         self.info = {"spec": "yamnet", "revision": None}
-        self.profile = real_profile("yamnet")
+        self.profile = LISTENERS["yamnet"]
         self.heard = heard
 
     def listen(self, sound):

@@ -12,7 +12,7 @@ from huggingface_hub import constants
 from core.errors import ModelError
 from core.models import machine
 from core.models.device import device
-from core.models.downloads import FROM_LAVIS, video_llama_files
+from core.models.inventory import FROM_LAVIS, video_llama_files
 from core.models.video_llama.network import OFFICIAL, Sizes
 
 PATTERNS = {

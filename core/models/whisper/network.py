@@ -2,10 +2,8 @@
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -13,11 +11,11 @@ from torch.nn import functional
 from torchaudio.functional import melscale_fbanks
 
 from core.media.sound import Samples
-from core.models import defaults, pretrained
+from core.models import pretrained
 from core.models.device import chosen_dtype, dtype, has_native_bfloat16
 from core.models.weights import Checkpoint, Weights
+from core.models.whisper import WHISPER
 
-NAME, FILE = defaults.WHISPER
 RATE = 16_000  # Hz
 FFT_SAMPLES = 400
 HOP_SAMPLES = 160
@@ -106,9 +104,9 @@ class Network:
 
 def load_default() -> Network:
     """whisper-small, straight from its files."""
-    file = Path(hf_hub_download(NAME, FILE))
-    tokenizer = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json"))
-    generation = json.loads(Path(hf_hub_download(NAME, "generation_config.json")).read_bytes())
+    file, tokenizer_file, generation_file = (needed.fetch() for needed in WHISPER.weights)
+    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+    generation = json.loads(generation_file.read_bytes())
     tensors = load_file(file)
     if products := _products():  # converting them in place would keep the float32 pages resident too
         checkpoint = Checkpoint(file)

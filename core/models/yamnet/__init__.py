@@ -15,7 +15,7 @@ from cachetools import LRUCache
 
 from core.errors import ModelError
 from core.media.sound import Samples
-from core.models.downloads import YAMNET
+from core.models.downloads import WebFile
 from core.models.listeners import Ontology, Profile
 from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import stored
@@ -28,12 +28,25 @@ MOST_GAIN = 30
 MOST_HEARD_TWICE = 60  # frames
 PHRASES_KEPT = 2048
 
+YAMNET = WebFile(
+    "https://raw.githubusercontent.com/tensorflow/tflite-support/dd3362ea685bb7ab1f7268c81ec567d3b720ae57/"
+    "tensorflow_lite_support/cc/test/testdata/task/audio/yamnet_audio_classifier_with_metadata.tflite",
+    "yamnet.tflite",
+    "10c95ea3eb9a7bb4cb8bddf6feb023250381008177ac162ce169694d05c317de",
+    "SECOND_OPINION_YAMNET",
+)
+
 
 class Yamnet:
     """The `yamnet` listener."""
 
     profile = Profile(
+        spec="yamnet",
+        adapter="core.models.yamnet:Yamnet",
         name="YAMNet",
+        about="Google's model of 521 everyday sounds",
+        weights=[YAMNET],
+        needs_encoder=True,
         unit="logarithm of the chance of the nearest classes",
         threshold=-3.16,  # from `calibrate hear`
         margin=0.3,

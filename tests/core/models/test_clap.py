@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 import soundfile
 import torch
-from huggingface_hub import hf_hub_download
 
 import core
 from core.errors import ModelError
 from core.media.sound import Sound
-from core.models.clap import LaionClap, MsClap
+from core.models.clap.networks import LaionClap, MsClap
 
 pytestmark = pytest.mark.slow
 
@@ -127,12 +126,12 @@ def test_a_wrong_checkpoint_is_not_left_random(adapter, tmp_path):
 @pytest.mark.parametrize("adapter", [MsClap, LaionClap])
 def test_the_real_weights_tell_a_dog_from_a_violin(adapter, data):
     try:
-        hf_hub_download(*adapter.checkpoint)
+        adapter.profile.weights[0].fetch()
     except OSError as error:
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
         if status not in (401, 403):
             raise
-        pytest.skip(f"the download of {adapter.checkpoint[0]} was refused (HTTP {status})")
+        pytest.skip(f"the download of {adapter.profile.name} was refused (HTTP {status})")
     answer = "I hear a dog barking. I hear a violin playing."
     settings = core.SoundSettings(listeners=[adapter.name])
     dog, violin = core.check_sound(data / "videos" / "videollama_dog_barking.mp4", answer, settings)["sentences"]

@@ -9,7 +9,8 @@ from huggingface_hub import constants
 
 from core.errors import ModelError
 from core.models import downloads
-from core.models.downloads import WebFile, cause_of, files_of, is_cached
+from core.models.downloads import WebFile, cause_of
+from core.models.inventory import files_of, is_cached
 
 SERVED = json.dumps({"data": [{"id": "served"}]}).encode()
 

@@ -9,7 +9,7 @@ from huggingface_hub import constants
 from core.errors import InputError, ModelError
 from core.models import registry
 from core.models.adapters import LISTENER, MODEL, Role
-from core.models.downloads import has_processor, is_cached
+from core.models.inventory import has_processor, is_cached
 
 
 class Toy:

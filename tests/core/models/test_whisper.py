@@ -9,7 +9,8 @@ import torch
 from core import SoundSettings, check_sound
 from core.media.clip import open_clip
 from core.models import registry
-from core.models.whisper import START, Whisper, network
+from core.models.whisper import REPOSITORY
+from core.models.whisper.listener import START, Whisper
 from tests.support.files import RATE, silence, wav
 from tests.support.needs import EXAMPLES, RELEASED
 
@@ -63,7 +64,7 @@ def test_packed_phrases_score_as_transformers_scores_them_one_at_a_time(monkeypa
 
     monkeypatch.setenv("SECOND_OPINION_DTYPE", "float32")
     whisper = Whisper("", registry.encoder())
-    reference = WhisperForConditionalGeneration.from_pretrained(network.NAME)
+    reference = WhisperForConditionalGeneration.from_pretrained(REPOSITORY)
     sound = open_clip(EXAMPLES / "cat_over_drums.mp4").sound.mono(RATE)
     features = WhisperFeatureExtractor()(sound, sampling_rate=RATE, return_tensors="pt").input_features
     expected_states = reference.model.encoder(features).last_hidden_state

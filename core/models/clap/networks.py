@@ -7,17 +7,15 @@ mono window that fits.
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from cachetools import LRUCache
-from huggingface_hub import hf_hub_download
 
 from core.media.sound import Samples
-from core.models import defaults
+from core.models.clap import LAION_CLAP, MS_CLAP
 from core.models.device import device, inference
 from core.models.listeners import Profile
 from core.models.pretrained import require_weights
@@ -31,19 +29,17 @@ TEXTS_KEPT = 4096
 class Clap(ABC):
     """Scores a phrase by the cosine between its embedding and the window's."""
 
-    name: str
     profile: Profile
-    checkpoint: tuple[str, str]
     rate: int
     window_seconds: float
 
     def __init__(self, file: str = "") -> None:
         # Download first: a refusal then costs no slow import.
-        path = Path(file or hf_hub_download(*self.checkpoint))
+        path = Path(file or self.profile.weights[0].fetch())
         if file:
-            self.info = ModelInfo(spec=f"{self.name}:{file}", revision=None)
+            self.info = ModelInfo(spec=f"{self.profile.spec}:{file}", revision=None)
         else:
-            self.info = ModelInfo(spec=self.name, revision=path.parent.name)
+            self.info = ModelInfo(spec=self.profile.spec, revision=path.parent.name)
         self._texts: LRUCache[str, Matrix] = LRUCache(TEXTS_KEPT)
         with warnings.catch_warnings():  # importing msclap would silence all warnings for good
             warnings.simplefilter("ignore")
@@ -83,17 +79,7 @@ class Clap(ABC):
 class MsClap(Clap):
     """Microsoft's CLAP of 2023."""
 
-    name = "ms-clap"
-    profile = Profile(  # the threshold, hidden size and learning rate are the paper's; the margin is not fitted
-        name="MS-CLAP",
-        unit="cosine similarity",
-        threshold=0.3,
-        margin=0.03,
-        scale=(-0.2, 0.8),
-        caveat="Zero-shot verdicts are weak: the paper's rule has an F1 of about 52, and flagging everything gets 50.",
-        is_cosine=True,
-    )
-    checkpoint = defaults.MS_CLAP
+    profile = MS_CLAP
     rate = 44_100
     window_seconds = 7.0
 
@@ -122,9 +108,7 @@ class MsClap(Clap):
 class LaionClap(Clap):
     """LAION's CLAP, without feature fusion."""
 
-    name = "laion-clap"
-    profile = replace(MsClap.profile, name="LAION-CLAP", threshold=0.45, hidden_size=256, learning_rate=1e-4)
-    checkpoint = defaults.LAION_CLAP
+    profile = LAION_CLAP
     rate = 48_000
     window_seconds = 10.0
 

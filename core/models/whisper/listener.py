@@ -1,0 +1,170 @@
+"""A phrase's score is its likelihood as Whisper's caption of a sound, such as " (dog barking)".
+
+The idea is from Ma et al., "Investigating the Emergent Audio Classification Ability of ASR Foundation Models". Some
+captions are likely whatever the sound, so each phrase's mean likelihood over a bank of reference sounds is subtracted.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import torch
+from cachetools import LRUCache
+from torch import Tensor
+
+from core.media.sound import Samples
+from core.models.device import inference
+from core.models.packing import pack
+from core.models.roles import Encoder, Matrix, ModelInfo
+from core.models.stored import stored
+from core.models.whisper import REPOSITORY, WHISPER
+from core.models.whisper.network import RATE, Memory, load_default, load_named
+
+BANK = sorted(Path(__file__).with_name("reference_sounds").glob("*.ogg"))
+START = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
+END = "<|endoftext|>"
+CAPTION_TOKENS = 77  # longer phrases are cut, as CLAP cuts them
+TRANSCRIPT_TOKENS = 224  # Whisper's own limit for one window
+TRANSCRIPT_SECONDS = 30
+TOKENS_PER_PASS = 384  # each has a logit for every word of the vocabulary, so this bounds the memory
+PRIORS_KEPT = 8192
+WINDOWS_KEPT = 12  # a minute of sound, so that checking an edited answer does not listen again
+SAMPLES_PER_STATE = 320
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """An encoded window, with the likelihood of each phrase that it has been scored on."""
+
+    states: Tensor
+    pooled: Tensor
+    likelihoods: dict[str, float] = field(default_factory=dict)
+
+
+class Whisper:
+    """The `whisper` listener. `encoder` embeds sentences for a trained head, since Whisper has no text encoder."""
+
+    profile = WHISPER
+    rate = RATE
+    window_seconds = 10.0  # Whisper pads to 30 s; a third of that costs a quarter as much
+
+    def __init__(self, name: str, encoder: Encoder) -> None:
+        self.network = load_named(name) if name else load_default()
+        self.encoder = encoder
+        self.info = ModelInfo(
+            spec=f"whisper:{name}" if name else "whisper",
+            revision=self.network.revision,
+            precision=str(self.network.weights.products).removeprefix("torch."),
+            model=name or REPOSITORY,
+        )
+        self._start = [self.network.tokenizer.token_to_id(token) for token in START]
+        self._priors: LRUCache[str, float] = LRUCache(PRIORS_KEPT)
+        self._windows: LRUCache[bytes, Encoded] = LRUCache(WINDOWS_KEPT)
+
+    @inference
+    def prepare(self, vocabulary: Sequence[str]) -> None:
+        if any(phrase not in self._priors for phrase in vocabulary):
+            priors = self._stored(list(vocabulary), lambda: self._over_bank(vocabulary))
+            self._priors.update(zip(vocabulary, priors.tolist(), strict=True))
+
+    @inference
+    def score(self, window: Samples, phrases: Sequence[str]) -> Matrix:
+        priors = {phrase: self._priors[phrase] for phrase in phrases if phrase in self._priors}
+        if new := sorted(set(phrases) - set(priors)):
+            priors.update(zip(new, self._over_bank(new).tolist(), strict=True))
+            self._priors.update(priors)
+        heard = self._encoded(window)
+        if new := sorted(set(phrases) - set(heard.likelihoods)):
+            heard.likelihoods.update(zip(new, self._likelihoods(heard.states, new).tolist(), strict=True))
+        return np.array([heard.likelihoods[phrase] - priors[phrase] for phrase in phrases], np.float32)
+
+    @inference
+    def embed_sound(self, window: Samples) -> Matrix:
+        """The mean and spread over time of every layer of the encoder's first half, where sound is not yet words."""
+        layers = self._encoded(window).pooled
+        return layers[: len(layers) // 2].flatten().numpy()
+
+    def embed_text(self, texts: Sequence[str]) -> Matrix:
+        return self.encoder.embed(texts)
+
+    @inference
+    def transcribe(self, sound: Samples) -> str:
+        network = self.network
+        end = network.tokenizer.token_to_id(END)
+        memory = Memory(network.encode(sound, TRANSCRIPT_SECONDS)[0])
+        tokens = self._start[:1]
+        for position in range(TRANSCRIPT_TOKENS):
+            logits = network.decode(torch.tensor(tokens[-1:]), torch.tensor([position]), memory)[0]
+            tokens.append(self._next_token(logits, len(tokens), end))
+            if tokens[-1] == end:
+                break
+        return str(network.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+
+    def caption(self, phrase: str) -> list[int]:
+        text = f" ({phrase.replace('<|', ' ')})"  # a model's text must not hold a control token
+        words = self.network.tokenizer.encode(text, add_special_tokens=False).ids
+        return [*self._start, *words[:CAPTION_TOKENS]]
+
+    def _next_token(self, logits: Tensor, place: int, end: int) -> int:
+        """A transcript opens with its language, which Whisper chooses, and then the task. Words come before `end`."""
+        if place == 1:
+            english, task = self._start[1:3]
+            return int(english + logits[english : task - 1].argmax())
+        if place < len(START):
+            return int(self._start[place])
+        logits[self.network.suppressed] = -torch.inf
+        return int(logits[: end + 1].argmax())
+
+    def _encoded(self, window: Samples) -> Encoded:
+        key = hashlib.sha256(window.tobytes()).digest()
+        if key not in self._windows:
+            states, layers = self.network.encode(window, self.window_seconds)
+            unpadded = torch.cat(layers)[:, : max(2, len(window) // SAMPLES_PER_STATE)].float()
+            pooled = torch.cat([unpadded.mean(dim=1), unpadded.std(dim=1)], dim=1)
+            self._windows[key] = Encoded(states, pooled.cpu())
+        return self._windows[key]
+
+    def _likelihoods(self, sound: Tensor, phrases: Sequence[str]) -> Matrix:
+        """The log-likelihood of each phrase as the caption of an encoded sound."""
+        totals = []
+        for captions in _in_passes([self.caption(phrase) for phrase in phrases]):
+            tree = pack([caption[:-1] for caption in captions])
+            logits = self.network.decode(tree.tokens, tree.depths, Memory(sound), tree.ancestry)
+            chances = logits.log_softmax(dim=-1).cpu()
+            for path, caption in zip(tree.paths, captions, strict=True):
+                totals.append(float(chances[path[len(START) - 1 :], caption[len(START) :]].sum()))
+        return np.array(totals, np.float32)
+
+    def _over_bank(self, phrases: Sequence[str]) -> Matrix:
+        mean: Matrix = np.mean([self._likelihoods(sound[None], phrases) for sound in self._bank], axis=0)
+        return mean
+
+    @cached_property
+    def _bank(self) -> Tensor:
+        def encode() -> Matrix:
+            sounds = [soundfile.read(file, dtype="float32")[0] for file in BANK]
+            states = [self.network.encode(sound, self.window_seconds)[0] for sound in sounds]
+            return torch.cat(states).float().cpu().numpy()
+
+        weights = self.network.weights
+        return torch.from_numpy(self._stored("bank", encode)).to(weights.device, weights.dtype)
+
+    def _stored(self, what: object, compute: Callable[[], Matrix]) -> Matrix:
+        bank = [hashlib.sha256(file.read_bytes()).hexdigest() for file in BANK]
+        return stored(self.info, (bank, what), compute)
+
+
+def _in_passes(captions: Sequence[list[int]]) -> list[list[list[int]]]:
+    passes: list[list[list[int]]] = [[]]
+    tokens = 0
+    for caption in captions:
+        if tokens > TOKENS_PER_PASS:
+            passes.append([])
+            tokens = 0
+        passes[-1].append(caption)
+        tokens += len(caption) - len(START)
+    return passes
