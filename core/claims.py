@@ -4,7 +4,7 @@ Whatever marks text, counts claims or works out a rate reads these, and never as
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from typing_extensions import NotRequired, TypedDict
@@ -13,6 +13,7 @@ from core.models.roles import Box
 
 Verdict = Literal["hallucinated", "cannot_tell", "supported", "no_claim"]
 PRECEDENCE: tuple[Verdict, ...] = ("hallucinated", "cannot_tell", "supported", "no_claim")
+CHANCE_OF_VERDICT: dict[Verdict, float] = {"hallucinated": 0.0, "cannot_tell": 0.5, "supported": 1.0}
 Type = Literal["A", "B", "C"]
 """The audio paper's types of hallucination: all wrong, the action wrong, or the object wrong."""
 
@@ -127,19 +128,51 @@ class Sentence(TypedDict):
     end: NotRequired[float | None]
 
 
+class Scores(TypedDict):
+    """The two numbers by which answers can be ranked or filtered."""
+
+    score: float | None
+    """From 0 to 1, higher for a more faithful answer. It is None if no claim was checked."""
+    share_checked: float | None
+    """The share of the answer's claims that were put to a witness. It is None if the answer claims nothing."""
+
+
 def combined(verdicts: Iterable[Verdict]) -> Verdict:
-    """The worst of them."""
+    """Return the worst of the verdicts."""
     return min(verdicts, key=PRECEDENCE.index, default="no_claim")
 
 
 def findings(sentences: Iterable[Sentence]) -> list[Finding]:
-    """Every claim, as it is marked and counted."""
+    """Return every claim, as it is marked and counted."""
     return [_in_sentence(finding, sentence) for sentence in sentences for finding in sentence["claims"]]
 
 
 def counts(sentences: Iterable[Sentence]) -> Counter[Verdict]:
-    """How many claims have each verdict."""
+    """Count the claims that have each verdict."""
     return Counter(finding["verdict"] for finding in findings(sentences))
+
+
+def scores(sentences: Sequence[Sentence]) -> Scores:
+    """Score an answer by its least likely claim, so that padding it with true ones gains nothing.
+
+    A sentence that was not checked, and in which no claim was found, counts as one claim.
+    """
+    found = findings(sentences)
+    checked = [finding for finding in found if not finding.get("unchecked")]
+    unread = [sentence for sentence in sentences if sentence.get("unchecked") and not sentence["claims"]]
+    total = len(found) + len(unread)
+    return Scores(
+        score=min(map(chance_true, checked), default=None),
+        share_checked=round(len(checked) / total, 4) if total else None,
+    )
+
+
+def chance_true(finding: Finding) -> float:
+    """Return the chance that a checked claim is true. A verdict that rests on no measured chance stands in for one."""
+    chance = finding.get("chance")
+    if chance is None:
+        return CHANCE_OF_VERDICT[finding["verdict"]]
+    return round(1 - chance, 4) if finding["claim"]["negated"] else chance
 
 
 def _in_sentence(finding: Finding, sentence: Sentence) -> Finding:
