@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -31,16 +32,23 @@ class Option:
     """Its name in the page."""
     help: str
     role: Role[Any] | None = None
-    """Of a model."""
+    """The role that a model plays."""
     bounds: tuple[int, int] = (0, 0)
-    """Of a number, which is whole."""
+    """The least and the most that a number may be."""
     choices: Mapping[Any, str] = field(default_factory=dict)
-    """Of a choice: each value, with its label."""
+    """Each value of a choice, with its label."""
     in_page: bool = True
     """Whether a visitor may set it."""
 
     def field(self, **default: Any) -> Any:
+        """Return a dataclass field that carries this option."""
         return field(metadata={Option: self}, **default)
+
+    def require_in_bounds(self, name: str, value: object) -> None:
+        """Refuse a number as the command line would."""
+        least, most = self.bounds
+        if not (isinstance(value, Integral) and least <= int(value) <= most):
+            raise InputError(f"{name} must be a whole number from {least} to {most:,}.")
 
 
 MAX_NEW_TOKENS = Option("number", "answer", "Longest answer", "Cap an answer at this many tokens.", bounds=(1, 4096))
@@ -60,6 +68,8 @@ class Declared:
                 object.__setattr__(self, name, Function(value))
             elif option.choices and value is not None and value not in option.choices:
                 raise InputError(f"The choices of {name} are {', '.join(map(str, option.choices))}.")
+            elif option.control == "number" and value is not None:
+                option.require_in_bounds(name, value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,5 +184,5 @@ Settings = SoundSettings | ImageSettings
 
 
 def options_of(settings: type[Declared]) -> dict[str, Option]:
-    """By the name of its field, in the order in which they are shown."""
+    """Return the options by the names of their fields, in the order in which they are shown."""
     return {declared.name: declared.metadata[Option] for declared in fields(settings)}

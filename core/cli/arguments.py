@@ -80,6 +80,7 @@ def _checks(commands: Commands) -> None:
 
     for command in (hear, dentist):
         command.add_argument("--answer", default="", metavar="TEXT", help="check this text in place of generating one")
+        command.add_argument("--verbose", action="store_true", help="print every claim, and how it was checked")
 
 
 def _batches(commands: Commands) -> None:
