@@ -77,6 +77,14 @@ class ImageEvidence(TypedDict, total=False):
     """The sub-question that checked it."""
     answer: str
     """The reply to that."""
+    witnesses: dict[str, bool | None]
+    """Each witness's own yes or no, by its role. It is None for one that was undecided."""
+    open_question: str
+    """A question such as "What color is the saucer?", if one was asked."""
+    open_answer: str
+    """The model's reply to that."""
+    believed: bool
+    """Whether the reply is taken at face value, as in the published method, and so judges nothing."""
     boxes: list[Box]
     """Where a detector found its object."""
 

@@ -90,8 +90,9 @@ def _batches(commands: Commands) -> None:
         _rows_and_out(command, "ROWS", "RESULTS.jsonl")
         add = command.add_argument
         add("--answer-column", default="", metavar="NAME", help="the column to check, where that is not clear")
+        add("--media-column", default="", metavar="NAME", help="the column that names or holds each file")
         add("--media-dir", type=Path, metavar="FOLDER", help="where the files are, if not beside the rows")
-        add("--questions", type=Path, metavar="FILE", help="rows to join to the answers by id, as LLaVA's scripts need")
+        add("--questions", type=Path, metavar="FILE", help="the benchmark's own rows, to join to the answers by id")
         add("--captions", type=Path, metavar="ROWS", help="also check people's captions of the same files")
     _asking(hear)
     add_settings(hear, SoundSettings)
@@ -175,7 +176,7 @@ def _benchmarks(commands: Commands) -> None:
     add("--plant", action="store_true", help="check true captions with one absent object put in")
 
     add = _image_benchmark(commands, "qa90", "a judge model's scores").add_argument
-    add("--judge", required=True, metavar="openai:MODEL", help="a model that can see images")
+    add("--judge", dest="scorer", required=True, metavar="openai:MODEL", help="a model that can see images")
 
     add = _image_benchmark(commands, "captions", "people's true captions, as a control").add_argument
     add("--plant", choices=("colour", "count"), help="check them with one such word made wrong")
@@ -216,7 +217,7 @@ def _doctor(commands: Commands) -> None:
 
 
 def _rows_and_out(command: Parser, rows: str, out: str) -> None:
-    command.add_argument("rows", type=Path, metavar=rows, help="CSV, JSON Lines or a JSON array; paths start beside it")
+    command.add_argument("rows", type=Path, metavar=rows, help="CSV, xlsx, JSON or Parquet; paths start beside it")
     command.add_argument("--out", type=Path, required=True, metavar=out)
 
 

@@ -62,7 +62,7 @@ def ablation(arguments: Namespace) -> Figures:
 
 
 def qa90(arguments: Namespace) -> Figures:
-    return _on_images(qa90_benchmark.evaluate, arguments, arguments.judge)
+    return _on_images(qa90_benchmark.evaluate, arguments, arguments.scorer)
 
 
 def questions(arguments: Namespace) -> Figures:

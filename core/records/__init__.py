@@ -17,6 +17,7 @@ from core.media.limits import require_file
 FORMAT = 1
 METHOD = 3  # of the checks; raised when a release may give the same input another verdict
 TYPED = "user"  # a record's `answered_by`, when the answer was given
+PEOPLE = "people"  # the author of the captions that a batch adds
 T = TypeVar("T")
 
 Figures = Mapping[str, object]
@@ -46,6 +47,8 @@ class RowFields(TypedDict, total=False):
 
     row: int
     """Counted from 1, without the header and blank rows."""
+    rows: int
+    """How many rows the batch had."""
     inputs: dict[str, str]
     """The cells that the check was given."""
     columns: dict[str, str]
@@ -62,6 +65,8 @@ class RowFields(TypedDict, total=False):
     """Each sound or object that is clearly there, and whether the answer names it."""
     right: dict[str, bool]
     """Whether the "original" and the "final" answer agree with the row's truth, if that is a short answer."""
+    unscored: str
+    """Why a row that has a truth is in no accuracy."""
 
 
 class FailedRow(RowFields):
