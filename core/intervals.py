@@ -95,6 +95,14 @@ def changes(before: Sequence[bool], after: Sequence[bool]) -> dict[str, int]:
     return {"fixed": pairs.count((False, True)), "broken": pairs.count((True, False))}
 
 
+def accuracy(before: Sequence[bool], after: Sequence[bool], groups: Sequence[Hashable]) -> dict[str, object]:
+    """Return the accuracy of the same rows before and after correction, with the change and the rows that made it."""
+    was = [{"right": right, "rows": 1} for right in before]
+    now = [{"right": right, "rows": 1} for right in after]
+    comparison = compare({"accuracy": ACCURACY}, was, now, groups)["accuracy"]
+    return {"rows": len(groups), **comparison, **changes(before, after)}
+
+
 def proportion(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Hashable]) -> Estimate:
     """The share `sum(parts) / sum(wholes)`, with an interval that also holds for a few rows.
 

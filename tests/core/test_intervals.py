@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.intervals import ACCURACY, PRECISION, compare, confusion, estimate, f1, proportion, share
+from core.intervals import ACCURACY, PRECISION, accuracy, compare, confusion, estimate, f1, proportion, share
 
 RESAMPLING_NOISE = 0.012  # between two bootstraps of a few thousand draws each
 
@@ -50,6 +50,12 @@ def test_a_change_is_scipys_paired_bootstrap():
     after = before | (random.random(300) < 0.15)
     found = compare({"accuracy": ACCURACY}, rights(before), rights(after), range(300))["accuracy"]
     assert ends(found["change"]) == scipy_interval((after * 1.0 - before,), np.mean)
+
+
+def test_accuracy_counts_the_rows_that_were_fixed_and_broken():
+    found = accuracy([False, False, True, True], [True, True, False, True], range(4))
+    assert found.items() >= {"rows": 4, "before": 0.5, "after": 0.75, "fixed": 2, "broken": 1}.items()
+    assert found["change"]["low"] < found["change"]["value"] == 0.25
 
 
 def test_a_figure_that_divides_by_zero_has_no_value():
