@@ -1,6 +1,6 @@
 """What each release stored still opens whole, and a program written against it still works.
 
-Release 0.1.0 wrote the files in tests/released, and 0.2.0 those in its folder there. Never write them again.
+Release 0.1.0 wrote the files in tests/released, and each later one those in its folder there. Never write them again.
 """
 
 import json
@@ -24,7 +24,7 @@ from tests.support.scripted_sound import ToneListener
 SMOLVLM = "hf:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 KEYED_BY_TEXT = ("phrases", "sentences", "head")  # in a listener's evidence
 NAMES = ("hear.json", "dentist.json", "reasoning.json", "hear_results.jsonl", "dentist_results.jsonl")
-SAVED = [*NAMES, *(f"0.2.0/{name}" for name in (*NAMES, "choice.json"))]
+SAVED = [*NAMES, *(f"{release}/{name}" for release in ("0.2.0", "0.3.0") for name in (*NAMES, "choice.json"))]
 DOCUMENTED = [
     "hear clip.mp4 --question 'Is there a dog barking?' --soundtrack rain.wav --cuts 0.2 0.7",
     "hear clip.mp4 --describer video-llama --control --calibration panel.json",
@@ -37,6 +37,15 @@ DOCUMENTED = [
     "eval facts facts.jsonl",
     "eval mmbench mmvet.jsonl --where type=reasoning --max-new-tokens 96",
     "doctor --verify --listener laion-clap --describer video-llama",
+    "doctor --fetch --vqa none",
+    "dentist photo.jpg Why? --model openai:NAME --model-url ADDRESS --model-key-env MY_KEY --vqa none",
+    "batch dentist answers.jsonl --questions questions.jsonl --media-dir images --answer-column text --out o",
+    "audit results.jsonl --out sample.csv --size 100 --seed 0",
+    "report results.jsonl --audit sample.csv --paper-dir paper --figure 1 2 --cuts 0.2 0.7",
+    "probe hear clips/ --describer openai:MODEL --out hears.jsonl",
+    "probe dentist photos/ --model hf:NAME --out looks.jsonl",
+    "eval details pairs.jsonl --where split=test --rounds 1",
+    "eval ablation reasoning.jsonl",
 ]
 
 SOUND_FLAGS = "--describer openai:d --listener whisper --head h --threshold 1.5 --control --max-new-tokens 9 --seed 4"
@@ -125,6 +134,18 @@ def test_a_released_record_gains_the_places_of_its_claims():
     assert (image["original"][start:end], image["outcome"]) == ("laptop", "corrected")
 
 
+def test_released_probes_give_their_figures(cli):
+    (group,) = cli("report", RELEASED / "0.3.0" / "probes.jsonl", "--out", "report.html", "--json").record["groups"]
+    assert (group["files"], group["questions"]) == (2, 4)
+    assert group["conditions"] == {"present": {"questions": 2, "yes": 2}, "absent": {"questions": 2, "yes": 0}}
+
+
+def test_a_released_audit_has_its_labels_counted(cli):
+    results, audit = RELEASED / "0.3.0" / "hear_results.jsonl", RELEASED / "0.3.0" / "audit.csv"
+    (group,) = cli("report", results, "--audit", audit, "--out", "report.html", "--json").record["groups"]
+    assert (group["audit"]["labels"], group["audit"]["agreed"]) == (2, 2)
+
+
 def test_released_labels_open():
     labels = [label_of(row) for row in label_rows(RELEASED / "labels.csv")]
     assert [label.type for label in labels[:4]] == [None, "C", None, "A"]
@@ -198,21 +219,23 @@ def test_a_released_threshold_decides_alone(cli, whisper, barking):
 
 
 @pytest.mark.slow
-def test_a_released_panel_is_used_with_its_own_weights_and_cuts(cli, shared):
-    calibration = RELEASED / "0.2.0" / "hear_calibration.json"
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_released_panel_is_used_with_its_own_weights_and_cuts(cli, shared, release):
+    calibration = RELEASED / release / "hear_calibration.json"
     words = ["--answer", "I hear drums and a cat meowing.", "--calibration", calibration, "--json"]
     record = cli("hear", EXAMPLES / "cat_over_drums.mp4", *words).record
-    (saved,) = stored("0.2.0/hear_calibration.json")
+    (saved,) = stored(f"{release}/hear_calibration.json")
     assert leaves(record["panel"]["fit"]).items() >= leaves(saved["fit"]).items()
     assert [finding["verdict"] for finding in record["sentences"][0]["claims"]] == ["supported", "hallucinated"]
 
 
 @pytest.mark.slow
-def test_a_released_calibration_with_a_detector_is_kept_whole_in_the_record(cli, subject, photo):
-    calibration = RELEASED / "0.2.0" / "dentist_calibration.json"
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_released_calibration_with_a_detector_is_kept_whole_in_the_record(cli, subject, photo, release):
+    calibration = RELEASED / release / "dentist_calibration.json"
     words = ["--answer", "Yes.", "--detector", "none", "--vqa", "none", "--calibration", calibration, "--json"]
     record = cli("dentist", photo, "Is there a dog in the image?", *words).record
-    (saved,) = stored("0.2.0/dentist_calibration.json")
+    (saved,) = stored(f"{release}/dentist_calibration.json")
     assert (record["final"], leaves(record["calibration"]).items() >= leaves(saved).items()) == ("No.", True)
 
 
