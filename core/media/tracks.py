@@ -1,5 +1,6 @@
 """What a video or sound file holds, which of its tracks a player would play, and that track's sound."""
 
+import mimetypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -55,6 +56,8 @@ def _refusal(file: Path) -> str:
         is_playlist = stream.read(64).lstrip(b"\xef\xbb\xbf").lower().startswith(PLAYLISTS)
     if is_playlist:
         return f"{file.name} is a playlist, not a video or sound file. Give the file that it names."
+    if str(mimetypes.guess_type(file)[0]).startswith("image/"):
+        return f"{file.name} is a picture, and has no sound. Check it with Dentist."
     return f"{file.name} is not a video or sound file, or it is damaged or cut short."
 
 

@@ -10,6 +10,7 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from core.errors import InputError
 from core.media import limits, tracks
@@ -217,3 +218,11 @@ def test_windows_cover_everything_and_overlap(samples, length):
     assert (places[0].start, places[-1].stop) == (0, samples)
     assert all(place.stop - place.start == min(length, samples) for place in places)
     assert all(0 < later.start - earlier.start <= length / 2 + 1 for earlier, later in pairwise(places))
+
+
+@pytest.mark.parametrize("name", ["photo.jpg", "photo.PNG"])
+def test_a_picture_is_refused_as_a_picture(name, photo):
+    with Image.open(photo) as image:
+        image.save(photo.with_name(name))
+    with pytest.raises(InputError, match="is a picture, and has no sound"):
+        open_clip(photo.with_name(name))
