@@ -79,15 +79,19 @@ class SoundSettings(Declared):
     method: ClassVar[Method] = HEAR
 
     describer: str = Option(
-        "model", "answer", "Describer", "The model that answers, when no answer is given.", DESCRIBER
+        "model", "answer", "Model that answers", "It is asked the question when you give no answer.", DESCRIBER
     ).field(default_factory=defaults.describer)
 
     listeners: Sequence[str] = Option(
-        "models", "evidence", "Listeners", "The models that check its claims, together as a panel.", LISTENER
+        "models",
+        "evidence",
+        "Models that check the sound",
+        "They listen, and their evidence is weighed together.",
+        LISTENER,
     ).field(default=())
 
     control: bool = Option(
-        "switch", "answer", "Did it listen?", "Ask again over silence. This needs a describer that can hear."
+        "switch", "answer", "Did it listen?", "Ask again over silence. The model that answers must be able to hear."
     ).field(default=False)
 
     max_new_tokens: int = MAX_NEW_TOKENS.field(default=Decoding.max_new_tokens)
@@ -95,11 +99,11 @@ class SoundSettings(Declared):
     seed: int | None = SEED.field(default=None)
 
     head: str | Path | None = Option(
-        "file", "verdict", "Trained head", "A classifier from `train`. Its listener then decides alone."
+        "file", "verdict", "Trained head", "A classifier that you trained. It then decides alone."
     ).field(default=None)
 
     calibration: str | Path | None = Option(
-        "file", "verdict", "Calibration", "A fit of the panel, from `calibrate hear`."
+        "file", "verdict", "Calibration", "A fit that you made on your own labels."
     ).field(default=None)
 
     thresholds: Mapping[str, float] = Option(
@@ -107,7 +111,7 @@ class SoundSettings(Declared):
     ).field(default_factory=dict)
 
     cuts: Sequence[float] | None = Option(
-        "cuts", "verdict", "Cuts", "A sound is absent under the first chance, and present from the second."
+        "cuts", "verdict", "Cuts", "A sound is hallucinated under the first chance, and supported from the second."
     ).field(default=None)
 
     bits: int | None = Option(
@@ -127,22 +131,30 @@ class ImageSettings(Declared):
     method: ClassVar[Method] = DENTIST
 
     model: str = Option(
-        "model", "evidence", "Model under test", "Answers the question and the sub-questions.", MODEL
+        "model",
+        "evidence",
+        "Model that answers",
+        "It is asked the question when you give no answer, and then the sub-questions.",
+        MODEL,
     ).field(default_factory=defaults.model)
 
     reviewer: str | None = Option(
-        "model", "review", "Reviewer", "Writes the sub-questions and the corrections.", REVIEWER
+        "model",
+        "review",
+        "Writer of the sub-questions",
+        "It also makes the corrections. The built-in one, quick, needs no language model.",
+        REVIEWER,
     ).field(default=None)
 
     detector: str | None = Option(
-        "model", "evidence", "Object detector", "A second witness for objects.", DETECTOR
+        "model", "evidence", "Object detector", "It checks objects, counts and sides, and draws the boxes.", DETECTOR
     ).field(default=DEFAULT_DETECTOR)
 
     vqa: str | None = Option(
         "model",
         "evidence",
-        "Second model",
-        "Answers the same sub-questions, as an independent witness.",
+        "Second model that checks",
+        "It answers the same sub-questions on its own.",
         VQA,
     ).field(default=DEFAULT_DETECTOR)
 
@@ -151,19 +163,22 @@ class ImageSettings(Declared):
     ).field(default=False)  # fmt: skip
 
     paper: bool = Option(
-        "switch", "review", "As published", "A language model reviews, believes every sub-answer, and has no witness."
+        "switch",
+        "review",
+        "As published",
+        "Dentist as in its paper: a language model writes the sub-questions, and every reply is believed.",
     ).field(default=False)
 
     branch: Branch = Option(
         "choice",
         "verdict",
-        "Treatment",
-        "Classify the question, give it both treatments, or force one.",
+        "Way of checking",
+        "Sub-questions suit what is seen, and step-by-step thinking suits reasoning.",
         choices={
-            "auto": "Classify",
-            "none": "No classification",
-            "perception": "Perception only",
-            "reasoning": "Reasoning only",
+            "auto": "Choose by the question",
+            "none": "Both",
+            "perception": "Sub-questions only",
+            "reasoning": "Step by step only",
         },
     ).field(default="auto")
 
@@ -176,7 +191,7 @@ class ImageSettings(Declared):
     seed: int | None = SEED.field(default=None)
 
     calibration: str | Path | None = Option(
-        "file", "verdict", "Calibration", "A fit of the model's confidence, from `calibrate dentist`."
+        "file", "verdict", "Calibration", "A fit that you made on your own labels."
     ).field(default=None)
 
 

@@ -20,6 +20,8 @@ class Method:
     """The column of rows that names the file."""
     medium: Literal["clip", "photo"]
     """What one such file is called."""
+    plural: str
+    """What a report calls a group of them."""
     player: Literal["audio", "image"]
     """How a page presents that file."""
     description: str
@@ -30,6 +32,7 @@ HEAR = Method(
     kind="hear",
     media_column="media",
     medium="clip",
+    plural="clips",
     player="audio",
     description="Each claimed sound was checked against the soundtrack (after Nishimura et al., 2024)",
 )
@@ -37,6 +40,7 @@ DENTIST = Method(
     kind="dentist",
     media_column="image",
     medium="photo",
+    plural="images",
     player="image",
     description="Each answer was checked against its image by Dentist (Chang et al., 2024)",
 )
