@@ -1,1 +1,1 @@
-"""The page. It has no model logic: it shows the records that `core` makes."""
+"""The page shows the records that `core` makes, and has no model logic of its own."""

@@ -1,4 +1,4 @@
-"""The page's own markup, scripts and examples. Its macros escape all text, and may use the parts of a result."""
+"""This module loads the page's own markup and scripts. Its macros escape all text, and may use a result's parts."""
 
 from importlib.resources import files
 from pathlib import Path

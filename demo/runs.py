@@ -17,42 +17,39 @@ from core.hearing import record as hearing_record
 from core.models import machine
 from core.models.inventory import is_cached
 from core.options import SoundSettings
-from core.records.saved import Record
+from core.records.methods import Record
 from core.render.wording import short_name
 from core.steps import Loading, unfolding
+from demo.catalogue import Catalogue
 from demo.forms import Request
-from demo.offer import Offer
 
 W = TypeVar("W", bound=Callable[..., Iterator[object]])
 
-BARS = gr.Progress(track_tqdm=True)
-"""Gradio shows the bars of a model's download and load if a handler has a parameter with this default."""
+# Gradio shows the bars of a model's download and load if a handler has a parameter with this default.
+DOWNLOAD_BARS = gr.Progress(track_tqdm=True)
 REDRAW_SECONDS = 0.15  # while text streams in
 GPU_SECONDS = 40  # that a run asks of ZeroGPU, which may reserve 1.5 times that of an anonymous visitor's 120 a day
 
 
 @dataclass(frozen=True)
 class Run:
-    """A check at one moment."""
+    """A run is a check at one moment. It has a record once the input is read, and `progress` until it ends."""
 
     record: Record | None = None
-    """None until the input has been read."""
     progress: str = ""
-    """What it is doing; empty once it has ended."""
     error: str = ""
-    """Why it failed."""
 
 
 Runner = Callable[[Request], Iterator[Run]]
 
 
-def lane(name: str) -> dict[str, Any]:
-    """Options for an event that uses models. Each lane runs one at a time, and none waits for another."""
+def one_at_a_time(name: str) -> dict[str, Any]:
+    """Return the options that put an event in the queue `name`. No queue waits for another."""
     return {"concurrency_id": name, "concurrency_limit": 1}
 
 
 def on_gpu(work: W) -> W:
-    """On ZeroGPU, each call of `work` takes one turn on the GPU. Its arguments and what it yields are pickled."""
+    """Give each call of `work` one turn on ZeroGPU, where its arguments and what it yields are pickled."""
     if not machine.on_zero_gpu():
         return work
     import spaces
@@ -61,21 +58,21 @@ def on_gpu(work: W) -> W:
     return cast(W, spaces.GPU(duration=seconds)(work))
 
 
-def runner_of(offer: Offer) -> Runner:
+def runner_of(catalogue: Catalogue) -> Runner:
     def run(request: Request) -> Iterator[Run]:
-        yield from follow(offer, request)  # a fork inherits the offer, whose functions could not be pickled
+        yield from follow(catalogue, request)  # a fork inherits the catalogue, whose functions could not be pickled
 
     return on_gpu(run)
 
 
-def follow(offer: Offer, request: Request) -> Iterator[Run]:
-    """A run is stopped by not asking for its next item, so every step but a streamed word is one."""
+def follow(catalogue: Catalogue, request: Request) -> Iterator[Run]:
+    """Yield the run at each step but a streamed word. It is stopped by not asking for the next."""
     yield Run(progress="Reading the file")
     record: Record | None = None
     last_step: object = None
     last_time = monotonic()
     try:
-        for step, record in _steps(offer, request):
+        for step, record in _steps(catalogue, request):
             is_next_word = hasattr(step, "reply") and type(step) is type(last_step)
             if is_next_word and monotonic() - last_time < REDRAW_SECONDS:
                 continue
@@ -98,8 +95,8 @@ def failed(record: Record | None, error: str) -> Run:
     return Run(record, error=error)
 
 
-def _steps(offer: Offer, request: Request) -> Iterator[tuple[object, Record]]:
-    settings = request.settings(offer)
+def _steps(catalogue: Catalogue, request: Request) -> Iterator[tuple[object, Record]]:
+    settings = request.settings(catalogue)
     media, soundtrack = request.files
     question, answer = request.values["question"], request.values["answer"]
     if isinstance(settings, SoundSettings):
@@ -108,7 +105,7 @@ def _steps(offer: Offer, request: Request) -> Iterator[tuple[object, Record]]:
 
 
 def _progress(step: object) -> str:
-    """A step that begins slow work says what that is, as its `doing`."""
+    """Say what is being done. A step that begins slow work names it in `doing`."""
     if not isinstance(step, Loading):
         return getattr(step, "doing", "Checking")
     name = short_name(step.spec)

@@ -18,15 +18,15 @@ from core import heap
 from core.errors import InputError
 from core.media.limits import MAX_FILE_MB
 from core.models import machine
-from core.records.saved import Record
+from core.records.methods import Record
 from core.render.html import SCRIPT, STYLE
 from core.threads import in_background
 from demo import forms, tabs, uploads
 from demo.batches import Batches
+from demo.catalogue import Catalogue
 from demo.forms import PRIVATE, TITLES, Form
 from demo.markup import EXAMPLES, asset
-from demo.offer import Offer
-from demo.runs import Runner, lane, runner_of
+from demo.runs import Runner, one_at_a_time, runner_of
 
 Model = Callable[..., Any] | str | None
 
@@ -34,13 +34,14 @@ QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
-RELEASED_ORDER = {
+STOPS = {"hear": "Stop the sound check", "fit": "Stop the fit", "dentist": "Stop Dentist", "batches": "Stop the batch"}
+# Programs pass the API's parameters by position, so any option that is not named here comes after these.
+PARAMETERS = {
     "hear": "media answer describer listeners control max_new_tokens question soundtrack seed head calibration "
     "thresholds cuts",
     "dentist": "image question answer model reviewer paper rounds max_new_tokens detector mark_only branch seed "
-    "calibration",
+    "calibration vqa",
 }
-"""Programs pass the API's parameters by position, so any option that is not named here comes after these."""
 THEME = gr.themes.Base(
     primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]
 ).set(
@@ -56,7 +57,7 @@ THEME = gr.themes.Base(
 
 
 class Page(gr.Blocks):
-    """A page whose routes can gain parameters: those that a raw request leaves off its end take their defaults."""
+    """This page's routes can gain parameters: those that a raw request leaves off its end take their defaults."""
 
     async def preprocess_data(self, block_fn: BlockFunction, inputs: list[Any], *args: Any, **kwargs: Any) -> Any:
         left_off = block_fn.inputs[len(inputs) :]
@@ -77,45 +78,46 @@ def serve(*, describer: Model = None, model: Model = None, reviewer: Model = Non
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
     heap.share_between_threads()
-    uploads.look_after()
+    uploads.start_sweeping()
 
-    offer = Offer.from_environment(is_public(), **{name: given for name, given in own.items() if given})
-    page = build(offer)  # on ZeroGPU this imports `spaces`, which must come before any model
+    catalogue = Catalogue.from_environment(is_public(), **{name: given for name, given in own.items() if given})
+    page = build(catalogue)  # on ZeroGPU this imports `spaces`, which must come before any model
     if machine.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
-        offer.load()
+        catalogue.load()
     launch(page, auth=auth, prevent_thread_lock=True)
     sys.stdout.flush()
     if not machine.on_zero_gpu():
-        in_background(offer.load if offer.is_public else offer.warm)
+        in_background(catalogue.load if catalogue.is_public else catalogue.warm)
     page.block_thread()
 
 
-def build(offer: Offer) -> gr.Blocks:
+def build(catalogue: Catalogue) -> gr.Blocks:
     gr.set_static_paths([EXAMPLES])  # served from where they are, so that no sweep takes them
-    runner = runner_of(offer)
+    runner = runner_of(catalogue)
     page = Page(title="Second Opinion", analytics_enabled=False)
     with page:
+        stops = {name: gr.Button(label, elem_id=f"{name}-stop", render=False) for name, label in STOPS.items()}
         gr.HTML(TITLE, elem_id="masthead")
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab(TITLES["hear"]):
-                hear = tabs.hear(offer, runner)
+                hear = tabs.hear(catalogue, runner, stops["hear"], stops["fit"])
             with gr.Tab(TITLES["dentist"]):
-                dentist = tabs.dentist(offer, runner)
+                dentist = tabs.dentist(catalogue, runner, stops["dentist"])
             with gr.Tab("Batches", elem_id="batches"):
-                batches = Batches(offer, [hear.form, dentist.form])
-        with gr.Row(elem_id="stops"):
-            for stop in (hear.form.stop, *hear.form.other_stops, dentist.form.stop, batches.stop):
+                Batches(catalogue, [hear, dentist], stops["batches"])
+        with gr.Row(elem_id="stops"):  # outside the tabs, so that each floats over all of them while its work runs
+            for stop in stops.values():
                 stop.render()  # type: ignore[no-untyped-call]
-        for pane in (hear, dentist):
-            add_route(pane.form, runner)
+        add_route(hear, runner)
+        add_route(dentist, runner)
         page.load(None, js="() => page.returnToTab()", **PRIVATE)
     page.queue(max_size=QUEUE_SIZE, api_open=False, default_concurrency_limit=LIGHT_EVENTS_AT_ONCE)
     return page
 
 
 def add_route(form: Form, runner: Runner) -> None:
-    """The API of a tab, which takes that tab's own inputs. It streams the record, and the last one is whole."""
-    names = list(dict.fromkeys([*RELEASED_ORDER[form.kind].split(), *form.controls]))
+    """Add the API of a tab, which takes that tab's own inputs. It streams the record, and the last one is whole."""
+    names = list(dict.fromkeys([*PARAMETERS[form.kind].split(), *form.controls]))
 
     def route(*values: Any) -> Iterator[Record]:
         """Check a given answer, or else the model's own answer to the question."""
@@ -130,7 +132,7 @@ def add_route(form: Form, runner: Runner) -> None:
     vars(route)["__signature__"] = Signature([first, *(other.replace(default=None) for other in others)])
     inputs = [form.controls[name] for name in names]
     record = gr.JSON(label="record", visible=False)
-    gr.Button(visible=False).click(route, inputs, record, api_name=form.kind, **lane(form.kind))
+    gr.Button(visible=False).click(route, inputs, record, api_name=form.kind, **one_at_a_time(form.kind))
 
 
 def launch(page: gr.Blocks, **options: Any) -> None:
@@ -149,7 +151,7 @@ def launch(page: gr.Blocks, **options: Any) -> None:
 
 
 def logins() -> list[tuple[str, str]] | None:
-    """Gradio's own login covers the page, the API and the files. One that is miswritten must not leave them open."""
+    """Read the logins that cover the page, the API and the files. One that is miswritten must not leave them open."""
     written = os.environ.get("SECOND_OPINION_LOGIN", "").split()
     pairs = [(name, password) for name, _, password in (login.partition(":") for login in written)]
     if not all(name and password for name, password in pairs):
@@ -166,7 +168,7 @@ def is_public() -> bool:
 
 
 async def refuse_addresses(request: Request) -> None:
-    """Gradio would download any address that a request gives in place of an upload."""
+    """Refuse an address that a request gives in place of an upload, which Gradio would download."""
 
     def refuse(file: dict[str, Any]) -> None:
         if is_http_url_like(file["path"]):

@@ -1,4 +1,4 @@
-"""A visitor's batch on the server's disk: its files, its results, and how far it has come."""
+"""A store is a visitor's batch on the server's disk: its files, its results, and how far it has come."""
 
 import hashlib
 import json
@@ -6,16 +6,16 @@ import re
 import shutil
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import IO, Literal
+from typing import IO, Any, Literal
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from core import records
-from core.errors import InputError
+from core.errors import InputError, SecondOpinionError
 from core.rows import SUFFIXES
 from demo import uploads
 
@@ -23,13 +23,15 @@ MAX_FILES = 5000
 MAX_UNPACKED_MB = 2048
 MAX_KEPT_MB = 20_480  # of all visitors' batches together
 NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
+STATUS = "status.json"  # written once the files are whole
+GONE = "Your last batch is no longer on the server. Its labels are kept in this browser."
 
 Work = Literal["check", "probe", "open"]
 
 
 @dataclass(frozen=True)
-class Standing:
-    """What a batch is, and how far it has come."""
+class Status:
+    """A status says what a batch is, and how far it has come."""
 
     work: Work
     note: str = ""
@@ -40,13 +42,13 @@ class Standing:
 
 @dataclass(frozen=True)
 class Store:
-    """The folder of one batch. Its name is all that a browser needs in order to come back to it."""
+    """A store is the folder of one batch. Its name is all that a browser needs in order to come back to it."""
 
     name: str
 
     @classmethod
     def of(cls, uploaded: Sequence[str], *choices: object) -> "Store":
-        """The same files and choices give the same folder, so a batch resumes. Gradio names uploads by content."""
+        """Return the same store for the same files and choices, so that it resumes. Gradio names uploads by content."""
         return cls(hashlib.sha256(repr([sorted(uploaded), choices]).encode()).hexdigest()[:NAME_LENGTH])
 
     @property
@@ -57,7 +59,7 @@ class Store:
 
     @property
     def files(self) -> Path:
-        """What was uploaded. No path in a row may leave it."""
+        """Return the folder of what was uploaded, which no path in a row may leave."""
         return self.folder / "files"
 
     @property
@@ -66,55 +68,39 @@ class Store:
 
     @property
     def tables(self) -> list[Path]:
-        """The uploaded files that hold rows or results."""
+        """Return the uploaded files that hold rows or results."""
         return sorted(file for file in self.files.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file())
 
     @property
     def results(self) -> list[Path]:
-        if self.standing().work == "open":
+        if self.status().work == "open":
             return [table for table in self.tables if table.suffix.lower() in (".json", ".jsonl")]
-        return [self.out] if self.standing().done else []
+        return [self.out] if self.status().done else []
 
-    @property
-    def _standing(self) -> Path:
-        """It is written once the files are whole."""
-        return self.folder / "standing.json"
-
-    def standing(self) -> Standing:
+    def status(self) -> Status:
         try:
-            standing = Standing(**json.loads(self._standing.read_bytes()))
+            status = Status(**json.loads((self.folder / STATUS).read_bytes()))
         except FileNotFoundError as error:
-            raise InputError(
-                "Your last batch is no longer on the server. Its labels are kept in this browser."
-            ) from error
+            raise InputError(GONE) from error
         self.folder.touch()  # its days are counted from its last use
-        return standing
+        return status
 
-    def begin(self, standing: Standing) -> None:
-        records.write(self._standing, json.dumps(asdict(standing)))
+    def save(self, status: Status) -> None:
+        records.write(self.folder / STATUS, json.dumps(asdict(status)))
 
-    def advance(self, done: int, failed: int, total: int) -> None:
-        self.begin(replace(self.standing(), done=done, failed=failed, total=total))
+    def update(self, **fields: Any) -> None:
+        self.save(replace(self.status(), **fields))
 
-    def unpack(self, uploaded: Sequence[str]) -> None:
-        """Copy the uploads in, and open each zip. Nothing is written until all are known to be within the limits."""
-        if self._standing.exists():
-            return
+    @contextmanager
+    def receiving(self, uploaded: Sequence[str]) -> Iterator[None]:
+        """Unpack the uploads, unless they are here already. A batch that is then refused leaves nothing behind."""
         try:
-            with ExitStack() as archives:
-                members = [member for file in uploaded for member in _members(Path(file), archives)]
-                _require_fitting(members)
-                for member in members:
-                    target = self.files / member.name
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    with member.open() as source, target.open("wb") as copy:
-                        shutil.copyfileobj(source, copy)
-        except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+            if not (self.folder / STATUS).exists():
+                _unpack(uploaded, self.files)
+            yield
+        except SecondOpinionError:
             self.delete()
-            raise InputError("The zip is damaged, locked, or packed in a way that cannot be read here.") from error
-        except OSError as error:
-            self.delete()
-            raise InputError(f"The files could not be unpacked: {error.strerror}.") from error
+            raise
 
     def delete(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -122,11 +108,30 @@ class Store:
 
 @dataclass(frozen=True)
 class Upload:
-    """An uploaded file, or one in an uploaded zip. No more is read from a zip than the size that it states."""
+    """An upload is a file, alone or in a zip. No more is read from a zip than the size that it states."""
 
     name: str
     size: int
     open: Callable[[], IO[bytes]]
+
+
+def _unpack(uploaded: Sequence[str], folder: Path) -> None:
+    """Copy the uploads in, and open each zip. Nothing is written until all are known to be within the limits."""
+    if not uploaded:
+        raise InputError("Choose the files first.")
+    try:
+        with ExitStack() as archives:
+            members = [member for file in uploaded for member in _members(Path(file), archives)]
+            _require_fitting(members)
+            for member in members:
+                target = folder / member.name
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with member.open() as source, target.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+    except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+        raise InputError("The zip is damaged, locked, or packed in a way that cannot be read here.") from error
+    except OSError as error:
+        raise InputError(f"The files could not be unpacked: {error.strerror}.") from error
 
 
 def _members(file: Path, archives: ExitStack) -> list[Upload]:
@@ -145,7 +150,7 @@ def _members(file: Path, archives: ExitStack) -> list[Upload]:
 
 
 def _name_of(entry: ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so, and Python then reads them in the format's old code page."""
+    """Return an entry's name. macOS writes UTF-8 without saying so, which Python reads as an old code page."""
     with suppress(UnicodeError):
         return entry.filename.encode("cp437").decode()
     return entry.filename

@@ -1,4 +1,4 @@
-"""The two tabs: examples above, inputs on the left, and the result on the right."""
+"""Each of the first two tabs has examples above, inputs on the left, and the result on the right."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,15 +14,17 @@ from core.errors import InputError
 from core.hearing.check import QUESTION
 from core.media.tracks import contents_of
 from core.models import defaults
+from core.records.methods import Kind
 from demo import forms, history, uploads
-from demo.desk import Desk, Task
-from demo.forms import LATEST, PRIVATE, Files, Form, Kind
-from demo.judging import Judging, fit_button
+from demo.catalogue import Catalogue, is_deaf
+from demo.cuts import CutControls
+from demo.fitting import add_fit_button
+from demo.forms import LATEST, PRIVATE, Files, Form, Updates
 from demo.markup import EXAMPLES, render
-from demo.offer import Offer, is_deaf
 from demo.opening import Opener
-from demo.pane import Pane, Updates
+from demo.pane import Pane
 from demo.runs import Runner
+from demo.session import Session, Task
 
 DESCRIBE = "Describe this image in detail."
 HEAR = (
@@ -39,7 +41,7 @@ DENTIST = (
 
 @dataclass(frozen=True)
 class Example:
-    """Inputs that run at a click. Without an `answer`, the model writes its own. CREDITS.md has the files' sources."""
+    """An example runs at a click. Without an `answer`, the model writes its own. CREDITS.md has the sources."""
 
     label: str
     name: str
@@ -78,18 +80,20 @@ IMAGES = (
 )
 
 
-def hear(offer: Offer, follow: Runner) -> Pane:
-    pane = _tab("hear", HEAR, SOUNDS, follow, partial(_sound_form, offer))
+def hear(catalogue: Catalogue, follow: Runner, stop: gr.Button, stop_fit: gr.Button) -> Form:
+    pane = _tab("hear", HEAR, SOUNDS, follow, stop, partial(_sound_form, catalogue, stop_fit))
     with pane.column:
-        Judging(pane)
-    return pane
+        CutControls(pane)
+    return pane.form
 
 
-def dentist(offer: Offer, follow: Runner) -> Pane:
-    return _tab("dentist", DENTIST, IMAGES, follow, partial(_image_form, offer))
+def dentist(catalogue: Catalogue, follow: Runner, stop: gr.Button) -> Form:
+    return _tab("dentist", DENTIST, IMAGES, follow, stop, partial(_image_form, catalogue)).form
 
 
-def _tab(kind: Kind, method: str, examples: Sequence[Example], follow: Runner, build: Callable[[], Form]) -> Pane:
+def _tab(
+    kind: Kind, method: str, examples: Sequence[Example], follow: Runner, stop: gr.Button, build: Callable[[], Form]
+) -> Pane:
     gr.Markdown(method, elem_classes="method")
     with gr.Row(elem_classes="examples"):
         gr.HTML("Try an example:", elem_classes="lead", min_width=0)
@@ -98,30 +102,31 @@ def _tab(kind: Kind, method: str, examples: Sequence[Example], follow: Runner, b
         with gr.Column(scale=2, min_width=300):
             form = build()
             recent = history.component(kind)
-        pane = Pane(form, follow, recent)
+        pane = Pane(form, follow, recent, stop)
     Opener(pane, recent)
 
     for example, button in buttons.items():
-        pane.start_on(button.click(partial(_try, pane, example), pane.present, pane.refilled, **PRIVATE).success)
+        filled = button.click(partial(_try, pane, example), pane.session_and_inputs, pane.with_form, **PRIVATE)
+        pane.start_on(filled.success)
     return pane
 
 
-def _try(pane: Pane, example: Example, desk: Desk, *before: str | None) -> Updates:
-    return pane.refill(desk, before, Task(files=example.files), example.question, example.answer)
+def _try(pane: Pane, example: Example, session: Session, *before: str | None) -> Updates:
+    return pane.refill(session, before, Task(files=example.files), example.question, example.answer)
 
 
-def _sound_form(offer: Offer) -> Form:
+def _sound_form(catalogue: Catalogue, stop_fit: gr.Button) -> Form:
     media = forms.upload("Video or sound file", elem_id="hear-file")
     player = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("hear", QUESTION)
     deaf = gr.HTML(elem_classes=["optional", "deaf"], apply_default_css=False)
     check = gr.Button("Check", variant="primary")
-    settings = forms.settings_of("hear", offer, "describer")
+    settings = forms.settings_of("hear", catalogue, "describer")
     with gr.Accordion("Swap the soundtrack", open=False) as swap:
         soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
 
     describer = cast(gr.Radio, settings["describer"])
-    describers = offer.choices["describer"].specs
+    describers = catalogue.choices["describer"].specs
     if defaults.VIDEO_LLAMA in describers:
         describer.info = f"Video-LLaMA is the paper’s model, and can hear. It is {defaults.VIDEO_LLAMA_TERMS}."
     gr.on([media.change, describer.change], partial(_deafness, describers), [media, describer], deaf, **LATEST)
@@ -129,21 +134,12 @@ def _sound_form(offer: Offer) -> Form:
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
     media.clear(_unswap, soundtrack, soundtrack, **PRIVATE)
-    stop = forms.stop_button("hear", "Stop the sound check")
-    other_stops = [] if offer.is_public else [fit_button(settings["listeners"])]
-    return Form(
-        "hear",
-        {"media": media, "soundtrack": soundtrack},
-        question,
-        answer,
-        settings,
-        check,
-        stop,
-        other_stops=other_stops,
-    )
+    if not catalogue.is_public:
+        add_fit_button(settings["listeners"], stop_fit)
+    return Form("hear", {"media": media, "soundtrack": soundtrack}, question, answer, settings, check)
 
 
-def _image_form(offer: Offer) -> Form:
+def _image_form(catalogue: Catalogue) -> Form:
     image = forms.upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
     preview = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("dentist", DESCRIBE)
@@ -151,7 +147,7 @@ def _image_form(offer: Offer) -> Form:
     with gr.Accordion("Take a photo", open=False):
         unmirrored = gr.WebcamOptions(mirror=False)  # a mirror would turn left into right, and text backwards
         camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, webcam_options=unmirrored)
-    settings = forms.settings_of("dentist", offer)
+    settings = forms.settings_of("dentist", catalogue)
 
     image.change(uploads.picture, image, preview, **LATEST)
     # The page's script hands a pasted image to this button, which is never seen.
@@ -160,8 +156,7 @@ def _image_form(offer: Offer) -> Form:
         pasted.upload(_taken, pasted, image, **PRIVATE).success,
         camera.input(_taken, camera, image, **PRIVATE).success,
     ]
-    stop = forms.stop_button("dentist", "Stop Dentist")
-    return Form("dentist", {"image": image}, question, answer, settings, check, stop, other_sources)
+    return Form("dentist", {"image": image}, question, answer, settings, check, other_sources)
 
 
 def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
@@ -172,7 +167,7 @@ def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
 
 
 def _deafness(offered: Sequence[str], media: str | None, describer: str) -> str:
-    """A describer that only sees has nothing to say of a sound file. This shows for as long as no answer is typed."""
+    """Warn that a model which only sees has nothing to say of a sound file. A typed answer hides the warning."""
     with suppress(InputError):  # the check will say what is wrong with the file
         if media and is_deaf(describer) and not contents_of(Path(media)).video:
             return render("deaf", describer=describer, others=[spec for spec in offered if not is_deaf(spec)])
@@ -180,11 +175,11 @@ def _deafness(offered: Sequence[str], media: str | None, describer: str) -> str:
 
 
 def _unswap(soundtrack: str | None) -> None:
-    """A swap belongs to its video, and must not be put over the next one."""
+    """Remove a swap with its video, so that it is not put over the next one."""
     if soundtrack:
         gr.Info(f"The swapped soundtrack, {escape(Path(soundtrack).name)}, was removed with its video.")
 
 
 def _taken(file: str | None) -> object:
-    """Clearing the camera leaves the image as it is."""
+    """Pass a new image on. Clearing the camera leaves the image as it is."""
     return file or gr.skip()

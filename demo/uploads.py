@@ -1,4 +1,4 @@
-"""A visitor's files: where they are kept, for how long, and how the page shows or plays them.
+"""This module keeps a visitor's files for a while, and shows or plays them in the page.
 
 Gradio's own sweeper knows only the files of the running process, so its uploads outlive a restart.
 """
@@ -34,8 +34,8 @@ PREVIEW_SIDE = 720  # pixels
 JPEG = "data:image/jpeg;base64,"
 
 
-def look_after() -> None:
-    """Call this before the page is built. It sweeps now, and from then on in the background."""
+def start_sweeping() -> None:
+    """Sweep now, and from then on in the background. Call this before the page is built."""
     folder = claim_folder()
     # Gradio receives an upload in the system's folder, and leaves it there if the visitor breaks off.
     vars(route_utils)["NamedTemporaryFile"] = partial(NamedTemporaryFile, dir=folder)
@@ -54,12 +54,12 @@ def claim_folder() -> Path:
 
 
 def batches_folder() -> Path:
-    """It lies beside the uploads, so Gradio serves nothing from it."""
+    """Return a folder beside the uploads, from which Gradio serves nothing."""
     return Path(get_upload_folder()).with_name(f"{NAME}-batches")
 
 
 def lent(file: Path) -> str:
-    """A copy of a batch's file among the uploads, from where a browser can play it."""
+    """Copy a batch's file among the uploads, from where a browser can play it."""
     copy = Path(get_upload_folder()) / f"{secrets.token_hex(16)}{file.suffix}"
     return str(shutil.copyfile(file, copy))
 
@@ -69,9 +69,10 @@ def sweep(folder: Path) -> None:
     deadline = time.time() - KEEP_SECONDS + SWEEP_SECONDS
     for path in sorted(folder.rglob("*"), reverse=True):  # a folder comes after its files
         with suppress(OSError):  # it is in use, or gone, or a folder that still holds something
-            if path.is_dir():
-                _remove_if_idle(path)
-            elif path.stat().st_mtime < deadline:
+            changed = path.stat().st_mtime
+            if path.is_dir() and changed < time.time() - SWEEP_SECONDS:  # a new one is empty until its upload is in
+                path.rmdir()
+            elif changed < deadline:
                 path.unlink()
     for batch in batches_folder().glob("*"):
         with suppress(OSError):
@@ -80,14 +81,14 @@ def sweep(folder: Path) -> None:
 
 
 def expire_with(copy: Path, sources: Iterable[Path]) -> None:
-    """A copy of uploads lasts no longer than the oldest of them."""
+    """Make a copy of uploads last no longer than the oldest of them."""
     times = [source.stat().st_mtime for source in sources if source.is_relative_to(get_upload_folder())]
     if times:
         os.utime(copy, (min(times), min(times)))
 
 
 def player(media: str | None, soundtrack: str | None) -> str:
-    """What is wrong with a bad file is said when it is checked."""
+    """Draw a player. A bad file gets none, and what is wrong with it is said when it is checked."""
     if not media:
         return ""
     files = [Path(file) for file in (media, soundtrack) if file]
@@ -103,7 +104,7 @@ def player(media: str | None, soundtrack: str | None) -> str:
 
 
 def picture(image: str | None) -> str:
-    """The image as the model will see it."""
+    """Draw the image as the model will see it."""
     return render("picture", url=thumbnail(image, PREVIEW_SIDE))
 
 
@@ -117,7 +118,7 @@ def thumbnail(image: str | None, side: int) -> str | None:
 
 @lru_cache(256)  # Gradio files an upload under a hash of its content, so a path never changes its meaning
 def digest(file: str | None) -> str | None:
-    """The SHA-256 by which a record knows its input."""
+    """Return the SHA-256 by which a record knows its input."""
     if not (file and Path(file).is_file()):
         return None
     return records.fingerprint(Path(file))["sha256"]
@@ -127,9 +128,3 @@ def _keep_sweeping(folder: Path) -> None:
     while True:
         time.sleep(SWEEP_SECONDS)
         sweep(folder)
-
-
-def _remove_if_idle(folder: Path) -> None:
-    """A new folder is empty until its upload is moved in."""
-    if folder.stat().st_mtime < time.time() - SWEEP_SECONDS:
-        folder.rmdir()

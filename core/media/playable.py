@@ -1,4 +1,4 @@
-"""A clip in a form that browsers play, with the very sound that the listeners hear."""
+"""This module puts a clip in a form that browsers play, with the very sound that the listeners hear."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,14 +22,14 @@ SOUND = ["-af", "aresample=48000:async=1:first_pts=0", "-ac", "2", "-c:a", "aac"
 
 @dataclass(frozen=True)
 class Playable:
-    """A file for a `<video>` or an `<audio>` element."""
+    """This is a file for a `<video>` or an `<audio>` element."""
 
     file: Path
     has_picture: bool
 
 
 def playable(media: Path, soundtrack: Path | None, copy: Path) -> Playable:
-    """The clip itself if a browser would play it rightly, or else an MP4 that is written to `copy`."""
+    """Return the clip itself if a browser would play it rightly, or else an MP4 that is written to `copy`."""
     picture = contents_of(media)
     if soundtrack is None and _plays_as_it_is(media, picture):
         return Playable(media, bool(picture.video))
@@ -48,13 +48,13 @@ def playable(media: Path, soundtrack: Path | None, copy: Path) -> Playable:
 
 
 def _picture_options(contents: Contents) -> list[str]:
-    """Copying takes no time, but AVI lacks the time stamps for it."""
+    """Copy the picture where that is enough. It takes no time, but AVI lacks the time stamps for it."""
     is_played = contents.video and contents.video.codec == "h264" and contents.format in PLAYED
     return ["-c:v", "copy"] if is_played else PICTURE
 
 
 def _plays_as_it_is(file: Path, contents: Contents) -> bool:
-    """Browsers differ in which of several sound tracks they choose, and in what Matroska they take beyond WebM."""
+    """Return whether all browsers play it alike. They differ over several sound tracks, and over Matroska."""
     if "matroska" in contents.format and file.suffix.lower() != ".webm":
         return False
     codecs = {track.codec for track in (contents.video, contents.audio) if track}

@@ -109,7 +109,7 @@ def held(served):
 
 def begin_a_slow_check(tab):
     tab.press("Settings")
-    tab.choose("Reviewer", "served")
+    tab.choose("Writer of the sub-questions", "served")
     tab.field("answer").fill("There is a cup.")
     tab.press("Check")
     expect(tab.banner).to_have_class(re.compile("running"))
@@ -277,7 +277,7 @@ def test_a_double_click_runs_once_and_stop_frees_the_server(dentist, served):
     served.queue = ["perception"]
     served.respond = slowly
     dentist.press("Settings")
-    dentist.choose("Reviewer", "served")
+    dentist.choose("Writer of the sub-questions", "served")
     dentist.field("answer").fill("There is a cup and a bus.")
     dentist.button("Check").dblclick()
     expect(dentist.result).to_contain_text("Round 1", timeout=PATIENCE)
@@ -287,7 +287,7 @@ def test_a_double_click_runs_once_and_stop_frees_the_server(dentist, served):
     expect(dentist.banner).to_contain_text("Stopped")
     assert dentist.record()["stop"] == "cancelled"
 
-    dentist.choose("Reviewer", "quick")
+    dentist.choose("Writer of the sub-questions", "quick")
     dentist.press("Check")
     expect(dentist.banner).to_contain_text("Starting")
     stopped.set()
@@ -299,7 +299,7 @@ def test_a_double_click_runs_once_and_stop_frees_the_server(dentist, served):
 def test_a_failing_endpoint_leaves_the_steps_so_far_and_the_tokens_used(dentist, served):
     served.queue = ["perception", "Is there a bus in the image?", Refuses(401)]
     dentist.press("Settings")
-    dentist.choose("Reviewer", "served")
+    dentist.choose("Writer of the sub-questions", "served")
     assert dentist.check("There is a bus.") == "Could not finish"
     for words in ("refused the key", "Round 1", "20 tokens in, 6 out"):
         expect(dentist.result).to_contain_text(words)
@@ -361,25 +361,24 @@ def test_a_record_of_the_first_release_opens_whole(page, kind, name, words):
 
 
 @pytest.mark.parametrize("kind", ["hear", "dentist"])
-def test_a_file_of_results_opens_as_its_report_and_gives_any_row_in_full(page, kind):
+def test_a_file_of_results_gives_any_row_in_full(page, kind):
     file = RELEASED / f"{kind}_results.jsonl"
     rows = [json.loads(line) for line in file.read_text().splitlines()]
     tab = open_saved(page, kind, file)
-    report = tab.part("report").frame_locator("iframe")
-    expect(report.locator("[data-row]")).to_have_count(len(rows))
+    expect(tab.result).to_contain_text("from row 1")
 
-    number = page.get_by_label("Row to show in full").locator("visible=true")
-    number.fill("1")
+    number = page.get_by_label("Row to show").locator("visible=true")
+    number.fill("3")
     number.press("Enter")
-    expect(tab.result).to_contain_text(rows[0]["question"])
-    expect(tab.result).not_to_contain_text("typed")
+    expect(tab.result).to_contain_text("from row 3")
+    expect(tab.result).to_contain_text(rows[2]["question"])
 
 
 def test_a_file_that_is_no_record_is_refused_in_a_sentence(page):
     tab = open_saved(page, "hear", RELEASED / "labels.csv")
-    expect(tab.part("report")).to_contain_text("labels.csv is not a saved record")
+    expect(page.get_by_text("labels.csv is not a saved record")).to_be_visible()
     tab.upload(RELEASED / "dentist.json", "saved")
-    expect(tab.part("report")).to_contain_text("belongs in the other tab")
+    expect(page.get_by_text("belongs in the other tab")).to_be_visible()
 
 
 def test_a_swap_is_named_with_its_verdict_and_is_not_put_over_the_next_video(page, late_bark):
@@ -499,17 +498,10 @@ def test_a_reload_keeps_the_tab_and_a_reopened_runs_report_keeps_its_picture(pag
     assert "data:image/jpeg" in tab.download("report")[1]
 
 
-def test_results_that_are_opened_after_another_file_can_be_compared(page):
-    tab = open_saved(page, "hear", RELEASED / "hear.json")
-    expect(tab.banner).to_be_visible()
-    tab.upload(RELEASED / "hear_results.jsonl", "saved")
-    expect(page.get_by_label("Compare by").locator("visible=true")).to_have_value("model")
-
-
 def test_video_llama_is_offered_in_view_and_a_deaf_describer_is_told_before_the_click(hear):
     expect(hear.page.get_by_text(defaults.VIDEO_LLAMA_TERMS)).to_be_visible()
     warning = hear.page.get_by_text("cannot hear, so it cannot write one")
-    hear.choose("Describer", "SmolVLM2")
+    hear.choose("Model that answers", "SmolVLM2")
     expect(warning).to_contain_text("Or choose Video-LLaMA")
     hear.field("answer").fill("I hear rain.")
     expect(warning).to_be_hidden()
@@ -547,7 +539,7 @@ def test_a_batch_of_photos_shows_its_progress_stops_and_resumes(page, photo, tmp
     (tmp_path / "rows.csv").write_text(f"image,question\n{photo.name},What is first?\n{photo.name},What is second?\n")
     dentist = Tab(page, "dentist")
     dentist.press("Settings")
-    dentist.choose("Model under test", "served")
+    dentist.choose("Model that answers", "served")
     tab = Batches(page)
     tab.give(tmp_path / "rows.csv", photo, media="Photos")
     tab.press("Run")

@@ -65,7 +65,7 @@ def test_video_llama_answers_from_the_page_with_its_control(page):
     tab = Tab(page, "hear")
     tab.upload(FIXTURE / "clip.mkv")
     tab.press("Settings")
-    tab.choose("Describer", "Video-LLaMA")
+    tab.choose("Model that answers", "Video-LLaMA")
     page.get_by_label("Did it listen?").check()
     page.get_by_label("number input for Longest answer").locator("visible=true").fill("16")
     tab.check()

@@ -20,7 +20,7 @@ from core.errors import InputError
 from core.models import defaults, registry
 from core.options import Option, options_of
 from demo import forms, server, uploads
-from demo.offer import Offer
+from demo.catalogue import Catalogue
 from tests.support.files import tone, wav
 from tests.support.loopback import Loopback, text_of
 from tests.support.needs import ROOT
@@ -160,7 +160,7 @@ def test_a_new_option_gets_a_control_and_the_apis_last_place(monkeypatch):
         tiles: int = Option("number", "evidence", "Tiles", "Look closer.", bounds=(1, 9)).field(default=4)
 
     monkeypatch.setitem(forms.SETTINGS, "dentist", Grown)
-    page = server.build(Offer.from_environment(public=False))
+    page = server.build(Catalogue.from_environment(public=False))
     last = page.get_api_info()["named_endpoints"]["/dentist"]["parameters"][-1]
     assert (last["parameter_name"], last["label"], last["parameter_default"]) == ("tiles", "Tiles", 4)
 
@@ -310,7 +310,7 @@ def test_a_converted_copy_is_swept_with_its_upload(tmp_path, monkeypatch):
 def test_the_queue_and_uploads_are_bounded_and_the_page_is_local(monkeypatch, tmp_path):
     monkeypatch.setattr(server, "MAX_FILE_MB", 1)
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
-    page = server.build(Offer.from_environment(public=False))
+    page = server.build(Catalogue.from_environment(public=False))
     server.launch(page, prevent_thread_lock=True, quiet=True, server_port=free_port())
     with closing(page):
         refused = httpx.post(f"{page.local_url}gradio_api/upload", files={"files": bytes(2**20 + 1)})
@@ -353,15 +353,15 @@ def test_a_miswritten_login_serves_nothing_and_is_not_repeated(monkeypatch, writ
 def test_a_public_server_offers_only_what_it_loads_at_the_start(monkeypatch):
     assert not server.is_public()
     monkeypatch.setenv("SPACE_ID", "someone/second-opinion")
-    offer = Offer.from_environment(server.is_public())
-    describers, models, listeners = (offer.choices[name].specs for name in ("describer", "model", "listeners"))
+    catalogue = Catalogue.from_environment(server.is_public())
+    describers, models, listeners = (catalogue.choices[name].specs for name in ("describer", "model", "listeners"))
     assert (len(describers), len(models), listeners) == (1, 1, list(defaults.LISTENERS))
-    assert "Fit the chosen listeners" not in str(server.build(offer).get_config_file())
+    assert "Fit the chosen listeners" not in str(server.build(catalogue).get_config_file())
 
 
 def test_a_local_page_warms_the_default_models_and_no_others(monkeypatch):
     warmed = set()
     monkeypatch.setattr(registry, "warm", lambda role, spec: warmed.add(spec))
-    Offer.from_environment(public=False).warm()
+    Catalogue.from_environment(public=False).warm()
     assert warmed >= {defaults.describer(), defaults.DETECTOR, defaults.ENCODER, *defaults.LISTENERS}
     assert not warmed & {"laion-clap", defaults.SMALL_CHAT}

@@ -8,7 +8,7 @@ import pytest
 
 from core.errors import InputError
 from demo import store, uploads
-from demo.store import Standing, Store
+from demo.store import Status, Store
 
 pytestmark = pytest.mark.slow  # importing Gradio alone takes seconds
 
@@ -25,8 +25,8 @@ def unpacked(tmp_path, monkeypatch):
                 archive.writestr(name, content)
         files = [str(tmp_path / "batch.zip"), *map(str, others)]
         kept = Store.of(files)
-        kept.unpack(files)
-        return kept
+        with kept.receiving(files):
+            return kept
 
     return unpack
 
@@ -74,13 +74,13 @@ def test_two_files_of_one_name_and_a_damaged_zip_are_refused(unpacked, photo, tm
 
 def test_a_batch_is_kept_for_its_days_from_its_last_use_and_only_its_name_opens_it(unpacked):
     kept = unpacked({"rows.csv": "media"})
-    kept.begin(Standing("check"))
+    kept.save(Status("check"))
     long_ago = time.time() - (uploads.BATCH_DAYS + 1) * 24 * 3600
     for is_opened_again in (True, False):
         os.utime(kept.folder, (long_ago, long_ago))
         if is_opened_again:
-            kept.standing()
+            kept.status()
         uploads.sweep(uploads.claim_folder())
         assert kept.folder.exists() == is_opened_again
     with pytest.raises(InputError, match="no such batch"):
-        Store("..").standing()
+        Store("..").status()

@@ -1,4 +1,4 @@
-"""The models that the page offers. The operator alone sets them."""
+"""The catalogue lists the models that the page offers. The operator alone sets it."""
 
 import logging
 import os
@@ -14,46 +14,42 @@ from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, LISTENER, MODEL
 from core.models.inventory import is_cached
 from core.options import ImageSettings, SoundSettings, options_of
 
-Part = tuple[Role[Any], str]
-"""A role, and the spec of a model that plays it."""
-
+# These are offered beside the defaults, but not to the public: choosing one may start a download.
 LOCAL_CHOICES = {
     DESCRIBER.name: [defaults.SMALL_VISION, defaults.VIDEO_LLAMA],
     LISTENER.name: list(LISTENER.loaders),
     MODEL.name: [defaults.SMALL_VISION],
     REVIEWER.name: [defaults.SMALL_CHAT],
 }
-"""Offered beside the defaults, but not to the public: choosing one may start a download."""
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The specs that a visitor can choose for one role."""
+    """These are the specs that a visitor can choose for one role, and those that are `chosen` at the start."""
 
     role: Role[Any]
     specs: Sequence[str]
     chosen: Sequence[str]
-    """Those that the page starts with."""
 
-    def named(self, name: str) -> str:
-        """The operator's own spec, which may hold a function or an address that the visitor never sees."""
+    def spec(self, name: str) -> str:
+        """Return the operator's own spec, which may hold a function or an address that the visitor never sees."""
         if name not in self.specs:
             raise InputError(f"This server offers only {', '.join(self.specs)} in that role.")
         return self.specs[self.specs.index(name)]
 
 
 @dataclass(frozen=True)
-class Offer:
-    """The choices of each option that names a model."""
+class Catalogue:
+    """A catalogue holds the choices of each option that names a model."""
 
     choices: Mapping[str, Choices]
     is_public: bool
 
     @classmethod
-    def from_environment(cls, public: bool, **own: Any) -> "Offer":
-        """A public server offers only what it loads at start-up, so that no visitor can start a download.
+    def from_environment(cls, public: bool, **own: Any) -> "Catalogue":
+        """Read the operator's lists. The `own` models, by the name of their option, come first.
 
-        `own` models, by the name of their option, come first.
+        A public server offers only what it loads at start-up, so that no visitor can start a download.
         """
         sound = SoundSettings(**{name: own[name] for name in own.keys() & options_of(SoundSettings)})
         image = ImageSettings(**{name: own[name] for name in own.keys() & options_of(ImageSettings)})
@@ -66,17 +62,17 @@ class Offer:
                     choices[name] = _choices(option.role, usual, public, is_own=name in own)
         return cls(choices, public)
 
-    def parts(self, defaults_only: bool = False) -> list[Part]:
-        """The models on offer, in the order in which a first check needs them."""
-        parts: list[Part] = [(ENCODER, defaults.ENCODER)]
+    def models(self, defaults_only: bool = False) -> list[tuple[Role[Any], str]]:
+        """Return each model with its role, in the order in which a first check needs them."""
+        models: list[tuple[Role[Any], str]] = [(ENCODER, defaults.ENCODER)]
         for choices in self.choices.values():
             specs = choices.chosen if defaults_only else choices.specs
-            parts += [(choices.role, spec) for spec in specs if spec not in choices.role.keywords]
-        return parts if defaults_only else [*parts, (ENTAILMENT, defaults.ENTAILMENT)]
+            models += [(choices.role, spec) for spec in specs if spec not in choices.role.keywords]
+        return models if defaults_only else [*models, (ENTAILMENT, defaults.ENTAILMENT)]
 
     def load(self) -> None:
         """Load every model for good, and download it if need be."""
-        for role, spec in self.parts():
+        for role, spec in self.models():
             try:
                 registry.pin(role, spec)
             except ModelError as error:
@@ -84,12 +80,12 @@ class Offer:
 
     def warm(self) -> None:
         """Load the default models that need no download."""
-        for role, spec in self.parts(defaults_only=True):
+        for role, spec in self.models(defaults_only=True):
             registry.warm(role, spec)
 
 
 def is_deaf(describer: str) -> bool:
-    """Whether it is known not to hear. Nothing is downloaded to find out."""
+    """Return whether a model is known not to hear. Nothing is downloaded to find out."""
     if describer == defaults.SMALL_VISION:
         return True
     if not (describer.startswith("hf:") and is_cached(describer)):

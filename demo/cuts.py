@@ -1,0 +1,122 @@
+"""These controls judge a finished check of sound again, at other cuts or by one listener alone. No model runs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from core.hearing.judge import recut, rejudge
+from core.records.hear import Result, SoundRecord, results_of
+from core.render.wording import short_name
+from demo.forms import LATEST, Updates
+from demo.pane import Pane
+from demo.session import Session
+
+TOGETHER = "All listeners together"
+# Gradio would refuse a number that is out of range, and leave it in its box.
+AS_TYPED: dict[str, Any] = LATEST | {"preprocess": False}
+NOT_CUTS = "The verdicts have not moved: the cuts are chances from 0 to 1, the lower one first."
+
+
+class CutControls:
+    """The controls start each move from the record as it was checked, so the verdicts always follow them."""
+
+    def __init__(self, pane: Pane) -> None:
+        self._pane = pane
+        with gr.Accordion("Be stricter or more lenient", open=False, elem_classes="cuts"):
+            self._decider = gr.Radio([], label="Who decides", interactive=True)
+            self._cuts = [_slider("Hallucinated under a chance of"), _slider("Supported from a chance of")]
+            self._threshold = _slider("Threshold")
+            self._problem = gr.Markdown(elem_classes="problem")
+        outputs = [*pane.outputs, self._decider, *self._cuts, self._threshold, self._problem]
+        cuts = [pane.session, *self._cuts]
+        alone = [pane.session, self._decider, self._threshold]
+
+        pane.ended_id.change(self._reset, pane.session, outputs, **LATEST)
+        self._decider.input(self._choose, [pane.session, self._decider], outputs, **LATEST)
+        for slider, keep in zip(self._cuts, (max, min), strict=True):
+            # A number that is half typed moves only its own cut. Once it is let go of, it pushes the other.
+            slider.input(self._try_cuts, cuts, outputs, **AS_TYPED)
+            slider.release(partial(self._settle_cuts, keep), cuts, outputs, **AS_TYPED)
+        gr.on([self._threshold.input, self._threshold.release], self._move_threshold, alone, outputs, **AS_TYPED)
+
+    def _reset(self, session: Session) -> Updates:
+        record = _as_checked(session)
+        if not record:
+            return {self._problem: ""}
+        choices = [(TOGETHER, TOGETHER)] if record.get("panel") else []
+        choices += [(f"{short_name(spec)} alone", spec) for spec in results_of(record)]
+        decider = TOGETHER if record.get("panel") else str(record["listener"])
+        return {self._decider: gr.update(choices=choices, value=decider)} | self._sliders(record, decider)
+
+    def _sliders(self, record: SoundRecord, decider: str) -> Updates:
+        """Show only the sliders of `decider`, where they stood for the check."""
+        updates: Updates = {slider: gr.update(visible=False) for slider in (*self._cuts, self._threshold)}
+        if result := results_of(record).get(decider):
+            low, high = _range_of(result)
+            label = f"Threshold of {short_name(decider)}"
+            updates[self._threshold] = gr.update(
+                value=result["threshold"], minimum=low, maximum=high, label=label, info=result["unit"], visible=True
+            )
+        elif panel := record.get("panel"):
+            for slider, cut in zip(self._cuts, panel["fit"]["cuts"], strict=True):
+                updates[slider] = gr.update(value=cut, visible=True)
+        return updates | {self._problem: ""}
+
+    def _choose(self, session: Session, decider: str) -> Updates:
+        record = _as_checked(session)
+        if not record:
+            return {self._problem: ""}
+        result = results_of(record).get(decider)
+        judged = rejudge(record, decider, result["threshold"]) if result else record
+        return self._show(session, judged) | self._sliders(record, decider)
+
+    def _try_cuts(self, session: Session, lower: float | None, upper: float | None) -> Updates:
+        record = _as_checked(session)
+        if record and lower is not None and upper is not None and 0 <= lower <= upper <= 1:
+            return self._show(session, recut(record, [lower, upper]))
+        return {self._problem: NOT_CUTS}
+
+    def _settle_cuts(self, keep: Callable[[float, float], float], session: Session, *typed: float | None) -> Updates:
+        """Leave the boxes showing the cuts that the verdicts have. `keep` picks the one that stays if they cross."""
+        lower, upper = (_clamped(cut, 0, 1) for cut in typed)
+        if lower > upper:
+            lower = upper = keep(lower, upper)
+        return self._try_cuts(session, lower, upper) | dict(zip(self._cuts, (lower, upper), strict=True))
+
+    def _move_threshold(self, session: Session, listener: str, typed: float | None) -> Updates:
+        record = _as_checked(session)
+        if not record or listener not in results_of(record):
+            return {self._problem: ""}
+        low, high = _range_of(results_of(record)[listener])
+        threshold = _clamped(typed, low, high)
+        problem = "" if threshold == typed else f"The threshold goes from {low:g} to {high:g}."
+        return self._show(session, rejudge(record, listener, threshold)) | {self._problem: problem}
+
+    def _show(self, session: Session, judged: SoundRecord) -> Updates:
+        session.task.as_checked = _as_checked(session)
+        session.task.run = replace(session.task.run, record=judged)
+        return self._pane.draw_and_keep(session) | {self._problem: ""}
+
+
+def _as_checked(session: Session) -> SoundRecord | None:
+    """Return the record that is shown as it was checked, if it has its verdicts."""
+    record = session.task.as_checked or session.task.run.record
+    if record and record["kind"] == "hear" and record["verdict"] and not session.task.run.progress:
+        return record
+    return None
+
+
+def _slider(label: str) -> gr.Slider:
+    return gr.Slider(0, 1, step=0.01, label=label, interactive=True, buttons=[])
+
+
+def _range_of(result: Result) -> tuple[float, float]:
+    levels = [*result["scale"], result["threshold"]]
+    return min(levels), max(levels)
+
+
+def _clamped(number: float | None, low: float, high: float) -> float:
+    return min(max(number or 0, low), high)

@@ -1,0 +1,39 @@
+"""One button fits the chosen listeners on ESC-10. That changes every later verdict, so a public server has none."""
+
+from collections.abc import Iterator
+
+import gradio as gr
+from gradio.components import Component
+
+from core.errors import SecondOpinionError
+from core.hearing.training.esc10 import Esc10Fit, fit_to_esc10
+from demo.forms import PRIVATE
+from demo.markup import render
+from demo.runs import one_at_a_time
+
+PURPOSE = (
+    "A listener that has no fit is shown, and moves no verdict. This fits it on mixtures of the public ESC-10 clips, "
+    "a download of 42 MB. The fit is kept only if it beats the shipped panel on held-out clips."
+)
+
+
+def add_fit_button(listeners: Component, stop: gr.Button) -> None:
+    with gr.Accordion("Give CLAP a say", open=False):
+        gr.Markdown(PURPOSE)
+        fit = gr.Button("Fit the chosen listeners")
+        status = gr.HTML(elem_id="fit-result", apply_default_css=False)
+    fitting = fit.click(_fit, listeners, status, **PRIVATE, **one_at_a_time("batches"))
+    stop.click(lambda: render("fit"), None, status, cancels=fitting, **PRIVATE)
+
+
+def _fit(listeners: list[str]) -> Iterator[str]:
+    yield render("fit", progress="Loading the listeners")
+    try:
+        for step in fit_to_esc10(listeners):
+            if isinstance(step, Esc10Fit):
+                yield render("fit", fit=step)
+            else:
+                done, total = step
+                yield render("fit", progress=f"{done} of {total} mixtures done" if done else "Fetching the clips")
+    except SecondOpinionError as error:
+        yield render("fit", error=error)
