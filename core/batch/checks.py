@@ -33,7 +33,7 @@ from core.records import Figures, RowFields
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
 from core.records.methods import answer_of, corrected_of
-from core.records.saved import KINDS, Record, from_json, json_values
+from core.records.saved import CHECKS, Record, from_json, json_values
 from core.rows import Folder, Row, read_rows, rows_from
 from core.steps import folded
 
@@ -317,7 +317,7 @@ def _untouched(settings: Settings, others: Mapping[str, object]) -> list[str]:
 
 def _reopened(saved: Mapping[str, object], name: str) -> object:
     """A benchmark may save something other than the record of a check, which is taken as it is."""
-    if saved.get("kind") in KINDS and "input" in saved:
+    if saved.get("kind") in CHECKS and "input" in saved:
         return from_json(saved, name)
     return saved
 

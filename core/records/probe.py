@@ -6,10 +6,9 @@ from typing import Literal
 
 from typing_extensions import NotRequired, TypedDict
 
-from core.errors import InputError
 from core.media.limits import require_file
-from core.records import FailedRow, Fingerprint, RowFields, require_format, validated
-from core.records.saved import json_values
+from core.records import FailedRow, Fingerprint, RowFields
+from core.records.saved import entries, json_values
 
 Condition = Literal["own", "muted", "seen", "both", "picture", "sound", "neither", "present", "absent"]
 """What a question asks for, and with which sound.
@@ -59,14 +58,10 @@ class ProbeRecord(RowFields):
 
 
 def holds_probes(path: str | Path) -> bool:
-    """Whether a file of results was written by `probe`."""
+    """Return whether a file of results was written by `probe`."""
     first = next(json_values(require_file(path, "a record or a file of results")), None)
     return isinstance(first, dict) and first.get("kind") == "probe"
 
 
 def read_probes(file: Path) -> Iterator[ProbeRecord | FailedRow]:
-    for value in json_values(file):
-        if not isinstance(value, dict) or value.get("kind") != "probe":
-            raise InputError(f"{file.name} holds something other than probes. Give those a report of their own.")
-        require_format(value.get("format"), file)
-        yield validated(value, FailedRow, file) if "error" in value else validated(value, ProbeRecord, file)
+    return entries(file, {"probe": ProbeRecord}, "a probe")

@@ -1,8 +1,9 @@
-"""Open what was saved: one record, or a file of results. Each is validated here, once, and brought up to date."""
+"""Open what was saved: one record, or a file of results. Each is brought up to date and validated here, once."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -16,7 +17,8 @@ from core.records.methods import Record as Record
 from core.records.migrations.dentist import migrated_image
 from core.records.migrations.hear import migrated_sound
 
-KINDS = ("hear", "dentist")
+CHECKS = {"hear": SoundRecord, "dentist": ImageRecord}
+MIGRATIONS: dict[str, Callable[[Any], Any]] = {"hear": migrated_sound, "dentist": migrated_image}
 NOT_SPACE = re.compile(r"\S")
 LINE_START = '{"row"'  # of each record in a file of results
 
@@ -26,18 +28,24 @@ def read_saved(path: str | Path) -> list[Record | FailedRow]:
 
 
 def iter_saved(path: str | Path) -> Iterator[Record | FailedRow]:
-    """The records in a file, one at a time and in its order, with the rows of a batch that gave none."""
+    """Yield the checks in a file, one at a time and in its order, with the rows of a batch that gave none."""
+    return entries(path, CHECKS, "a check")
+
+
+def entries(path: str | Path, layouts: Mapping[str, type], what: str) -> Iterator[Any]:
+    """Yield the records and failed rows in a file. `layouts` has the kinds that it may hold, and `what` names them."""
     file = require_file(path, "a record or a file of results")
     values = json_values(file)
     first = list(islice(values, 2))
     if not first:
         raise InputError(f"{file.name} holds no record.")
     for number, value in enumerate(chain(first, values), 1):
-        yield _entry(value, file.name if len(first) == 1 else f"Record {number} of {file.name}")
+        name = file.name if len(first) == 1 else f"Record {number} of {file.name}"
+        yield _opened(value, name, layouts, what)
 
 
 def json_values(file: Path, refusal: str = "") -> Iterator[Any]:
-    """Each JSON value in the file, however it is laid out. The items of an array count one by one.
+    """Yield each JSON value in the file, however it is laid out. The items of an array count one by one.
 
     A last line that was cut short, as by a kill, is left out. `refusal` is the message for a file that is not JSON.
     """
@@ -65,8 +73,8 @@ def json_values(file: Path, refusal: str = "") -> Iterator[Any]:
 
 
 def from_json(value: object, name: str) -> Record:
-    """A parsed JSON value as a record. `name` says in a message where it came from."""
-    entry = _entry(value, name)
+    """Return a parsed JSON value as the record of a check. `name` says in a message where it came from."""
+    entry: Record | FailedRow = _opened(value, name, CHECKS, "a check")
     if is_record(entry):
         return entry
     raise InputError(f"{name} holds a row that could not be checked. {entry['error']}")
@@ -80,16 +88,17 @@ def is_failed_row(entry: Record | FailedRow) -> TypeGuard[FailedRow]:
     return "bad_input" in entry
 
 
-def _entry(value: object, name: str) -> Record | FailedRow:
-    if not isinstance(value, dict) or value.get("kind") not in KINDS:
-        raise InputError(f"{name} is not a saved record of a check.")
-    source = Path(name)
-    require_format(value.get("format"), source)
+def _opened(value: object, name: str, layouts: Mapping[str, type], what: str) -> Any:
+    if not isinstance(value, dict) or str(value.get("kind")) not in layouts:
+        raise InputError(f"{name} is not a saved record of {what}.")
+    kind = value["kind"]
+    require_format(value.get("format"), Path(name))
     if "bad_input" in value:
-        return validated(value, FailedRow, source)
-    if value["kind"] == "hear":
-        return migrated_sound(validated(value, SoundRecord, source))
-    return migrated_image(validated(value, ImageRecord, source))
+        return validated(value, FailedRow, Path(name))
+    # Migration fails on a damaged record, or a kind that has none. Validation then names any field that is wrong.
+    with suppress(LookupError, TypeError, AttributeError, ValueError):
+        value = MIGRATIONS[kind](value)
+    return validated(value, layouts[kind], Path(name))
 
 
 def _is_one_object(line: str) -> bool:
@@ -100,7 +109,7 @@ def _is_one_object(line: str) -> bool:
 
 
 def _was_cut_short(rest: str, is_first: bool) -> bool:
-    """Whether the rest of a file is the start of one record. An editor may have put a line break after it."""
+    """Return whether the rest of a file is the start of one record. An editor may have put a line break after it."""
     if "\n" in rest.rstrip():
         return False
     if is_first:
