@@ -37,13 +37,15 @@ class Claim(TypedDict):
     """Whether it is denied."""
     hedged: bool
     """Whether it is only a guess."""
+    qualified: NotRequired[bool]
+    """Whether a denial says more than was checked, as "not speaking French" does, and so cannot be refuted."""
     alternative: bool
     """Whether it is one of several that are joined by "or"."""
     group: NotRequired[int | None]
     """A number that it shares with its alternatives."""
     during: NotRequired[list[float] | None]
     """The seconds that the answer gives for it."""
-    part: NotRequired[Literal["start", "middle", "end"] | None]
+    part: NotRequired[Literal["start", "middle", "end", "first half", "second half"] | None]
     """The part of the clip that the answer puts it in."""
     after: NotRequired[list[int] | None]
     """The span of the claim that it is said to follow."""
