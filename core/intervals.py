@@ -1,4 +1,4 @@
-"""Metrics as functions of counts, with 95% intervals.
+"""Compute metrics from counts, with their 95% intervals.
 
 Questions about one image succeed or fail together, so whole images or clips are resampled, not single rows.
 """
@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import TypedDict
 
 Counts = Mapping[str, float]
-"""What one row adds to each total."""
+"""Counts are what one row adds to each total."""
 Values = NDArray[np.float64]
-"""A number for the rows as they are, and then one for each resample."""
+"""Values hold a number for the rows as they are, and then one for each resample."""
 Totals = Mapping[str, Values]
 Metric = Callable[[Totals], Values]
 
@@ -24,7 +24,7 @@ NORMAL_QUANTILE = 1.959964  # the standard normal's 97.5th percentile
 
 
 class Estimate(TypedDict):
-    """A figure with its 95% interval. Each part is None where the figure divides by zero."""
+    """An estimate is a figure with its 95% interval. Each part is None where the figure divides by zero."""
 
     value: float | None
     low: float | None
@@ -35,7 +35,7 @@ UNKNOWN = Estimate(value=None, low=None, high=None)
 
 
 class Comparison(TypedDict):
-    """A figure before and after a treatment of the same rows."""
+    """A comparison holds a figure before and after a treatment of the same rows."""
 
     before: float | None
     after: float | None
@@ -52,7 +52,7 @@ RECALL = share("hits", "actual")
 
 
 def confusion(predicted: bool | None, actual: bool) -> Counts:
-    """A prediction of None is wrong either way."""
+    """Return one row's counts in a confusion matrix. A prediction of None is wrong either way."""
     return {
         "rows": 1,
         "right": predicted == actual,
@@ -73,14 +73,14 @@ def balanced_accuracy(totals: Totals) -> Values:
 
 
 def estimate(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Estimate:
-    """The metric with its percentile bootstrap interval. `groups` names each row's image or clip."""
+    """Return the metric with its percentile bootstrap interval. `groups` names each row's image or clip."""
     return _interval(_resampled(metric, counts, groups))
 
 
 def compare(
     metrics: Mapping[str, Metric], before: Sequence[Counts], after: Sequence[Counts], groups: Sequence[Hashable]
 ) -> dict[str, Comparison]:
-    """Each metric before and after, and its change. Both sides are resampled alike, which pairs them."""
+    """Return each metric before and after, and its change. Both sides are resampled alike, which pairs them."""
     table = {}
     for name, metric in metrics.items():
         old = _resampled(metric, before, groups)
@@ -90,7 +90,7 @@ def compare(
 
 
 def changes(before: Sequence[bool], after: Sequence[bool]) -> dict[str, int]:
-    """How many rows went from wrong to right, and how many the other way."""
+    """Count the rows that went from wrong to right, and those that went the other way."""
     pairs = list(zip(before, after, strict=True))
     return {"fixed": pairs.count((False, True)), "broken": pairs.count((True, False))}
 
@@ -104,7 +104,7 @@ def accuracy(before: Sequence[bool], after: Sequence[bool], groups: Sequence[Has
 
 
 def proportion(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Hashable]) -> Estimate:
-    """The share `sum(parts) / sum(wholes)`, with an interval that also holds for a few rows.
+    """Return the share `sum(parts) / sum(wholes)`, with an interval that also holds for a few rows.
 
     The bootstrap gives 0 of 5 an interval from 0 to 0. So this is Wilson's interval, on the number of independent
     trials that the rows are worth: their count over Kish's design effect.
@@ -113,10 +113,30 @@ def proportion(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Has
     if not total:
         return UNKNOWN.copy()
     value = sum(parts) / total
-    return rounded(value, *wilson(value, total / _design_effect(parts, wholes, groups)))
+    if value in (0, 1) or np.count_nonzero(list(sums_by_group(wholes, groups).values())) == 1:
+        # There is no spread to measure, so assume the worst: that each group's trials all go one way.
+        effect = design_effect(wholes, groups, total)
+    else:
+        effect = design_effect(np.subtract(parts, np.multiply(value, wholes)), groups, total * value * (1 - value))
+    return rounded(value, *wilson(value, total / effect))
+
+
+def design_effect(errors: ArrayLike, groups: Sequence[Hashable], independent_variance: float) -> float:
+    """Return Kish's design effect: how many times more a sum of errors varies because each group's go together."""
+    variance = sum(error**2 for error in sums_by_group(errors, groups).values())
+    return max(1.0, variance / independent_variance)
+
+
+def sums_by_group(values: ArrayLike, groups: Sequence[Hashable]) -> dict[Hashable, float]:
+    """Add up the rows' values within each group."""
+    sums: defaultdict[Hashable, float] = defaultdict(float)
+    for group, value in zip(groups, np.asarray(values).tolist(), strict=True):
+        sums[group] += value
+    return sums
 
 
 def wilson(value: float, trials: float) -> tuple[float, float]:
+    """Return the ends of Wilson's score interval for a share."""
     pull = NORMAL_QUANTILE**2 / trials
     middle = (value + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
@@ -128,39 +148,20 @@ def rounded(value: float, low: float, high: float) -> Estimate:
 
 
 def numbers(estimate: Estimate) -> tuple[float, float, float]:
-    """The value, low and high of an estimate that is known."""
+    """Return the value, low and high of an estimate that is known."""
     return estimate["value"] or 0.0, estimate["low"] or 0.0, estimate["high"] or 0.0
-
-
-def _design_effect(parts: Sequence[int], wholes: Sequence[int], groups: Sequence[Hashable]) -> float:
-    """How many times more a share varies than it would if the trials of one group were independent."""
-    counts = [{"part": part, "whole": whole} for part, whole in zip(parts, wholes, strict=True)]
-    sums = _sums(counts, groups)
-    total = sums["whole"].sum()
-    value = sums["part"].sum() / total
-    if value in (0, 1) or np.count_nonzero(sums["whole"]) == 1:
-        # There is no spread to measure, so assume the worst: that each group's trials all go one way.
-        return float(np.square(sums["whole"]).sum() / total)
-    spread = np.square(sums["part"] - value * sums["whole"]).sum()
-    return max(1.0, float(spread / (total * value * (1 - value))))
-
-
-def _sums(counts: Sequence[Counts], groups: Sequence[Hashable]) -> Totals:
-    """Each count, added up within each group."""
-    places = {group: place for place, group in enumerate(dict.fromkeys(groups))}
-    sums: defaultdict[str, Values] = defaultdict(lambda: np.zeros(len(places)))
-    for group, row in zip(groups, counts, strict=True):
-        for name, count in row.items():
-            sums[name][places[group]] += count
-    return sums
 
 
 def _resampled(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable]) -> Values:
     size = len(set(groups))
     draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), RESAMPLES)
     weights = np.vstack([np.ones(size), draws])
+    totals = {}
+    for name in {name for row in counts for name in row}:
+        sums = sums_by_group([row.get(name, 0) for row in counts], groups)
+        totals[name] = weights @ list(sums.values())
     with np.errstate(divide="ignore", invalid="ignore"):
-        return metric({name: weights @ sums for name, sums in _sums(counts, groups).items()})
+        return metric(totals)
 
 
 def _interval(values: Values) -> Estimate:
@@ -173,6 +174,4 @@ def _interval(values: Values) -> Estimate:
 
 
 def _number(value: float) -> float | None:
-    if not math.isfinite(value):
-        return None
-    return round(float(value), 4)
+    return round(float(value), 4) if math.isfinite(value) else None

@@ -1,52 +1,52 @@
-"""The rows of a report: each saved answer, with what it can be grouped, sorted and filtered by."""
+"""Describe the rows of a report: each saved answer, with what it is counted, grouped and sorted by."""
 
-import hashlib
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import Literal, cast
+from typing import Literal
 
 from core import claims
-from core.claims import PRECEDENCE, Finding, Verdict, combined
-from core.hearing.calibration import require_cuts
-from core.hearing.judge import recut
-from core.records import TYPED, FailedRow, Fingerprint
-from core.records.methods import Record, answer_of
+from core.claims import PRECEDENCE, Finding, Verdict
+from core.records import FailedRow, Fingerprint
+from core.records.methods import METHODS, Method, Record, answer_of
 from core.records.saved import is_record
-from core.render.wording import UNFINISHED, short_name
-
-UNNAMED = "unnamed author"
-PEOPLE = "people"  # the author of the captions that a batch adds
-ID_LENGTH = 12  # hexadecimal digits
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """One record, or one row of a batch that gave none."""
+    """An answer is one record, or one row of a batch that gave none.
+
+    Attributes:
+        entry: The record, or the row that failed.
+        source: The file that it was read from, if any.
+        author: The short name of the model that wrote it.
+        id: A digest of who said what about which file, so that a label outlasts a new check or another order of rows.
+        disputes: The reference that supports a flagged claim, by that claim's place in `findings`.
+        label: Whether a person found it hallucinated, if it was audited.
+        weight: How many answers each label of its model stands for, or 0 if that model has none.
+    """
 
     entry: Record | FailedRow
     source: Path | None
-    """The file that it was read from, if any."""
     author: str
-    id: str
-    """Made from who said what about which file, so that a label outlasts a new check and another order of rows."""
+    id: str = ""
     disputes: Mapping[int, str] = field(default_factory=dict)
-    """The reference that supports a flagged claim, by that claim's place in `findings`."""
     label: bool | None = None
-    """Whether a person found it hallucinated, if it was audited."""
     weight: float = 0.0
-    """How many answers each label of its model stands for; 0 if there are none."""
 
     @property
     def record(self) -> Record | None:
         return self.entry if is_record(self.entry) else None
 
     @property
+    def method(self) -> Method:
+        return METHODS[self.entry["kind"]]
+
+    @property
     def verdict(self) -> Verdict | Literal["failed"]:
-        """On the answer as it was given, before any correction."""
+        """This is the verdict on the answer as it was given, before any correction."""
         if self.record is None or "error" in self.record or self.record["stop"] == "cancelled":
             return "failed"
         return self.record["verdict"] or "no_claim"
@@ -57,17 +57,29 @@ class Answer:
 
     @property
     def is_disputed(self) -> bool:
-        """Whether its row's own truth supports all that was flagged in it."""
+        """An answer is disputed if its row's own truth supports all that was flagged in it."""
         is_right = self.entry.get("right", {}).get("original", False)
         return self.is_flagged and (is_right or bool(self.disputes)) and not self.hallucinations
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return claims.findings(self._sentences)
+        return claims.findings(self.record["sentences"]) if self.record and self.verdict != "failed" else []
 
     @cached_property
-    def counts(self) -> Counter[Verdict]:
-        return claims.counts(self._sentences)
+    def fractions(self) -> dict[str, tuple[int, int]]:
+        """These are what it adds to the numerator and to the denominator of each rate."""
+        verdicts = Counter(finding["verdict"] for finding in self.findings)
+        present = self.entry.get("present", {})
+        right = self.entry.get("right", {})
+        return {
+            "answers_flagged": (self.is_flagged, 1),
+            "answers_undecided": (self.verdict == "cannot_tell", 1),
+            "claims_flagged": (verdicts["hallucinated"], len(self.findings)),
+            "claims_undecided": (verdicts["cannot_tell"], len(self.findings)),
+            "coverage": (sum(present.values()), len(present)),
+            "accuracy_before": (right.get("original", 0), bool(right)),
+            "accuracy_after": (right.get("final", 0), bool(right)),
+        }
 
     @property
     def question(self) -> str:
@@ -79,26 +91,27 @@ class Answer:
 
     @property
     def media(self) -> str:
-        """The name of its clip or image."""
-        if self.record:
-            return self.record["input"]["name"]
-        return PureWindowsPath(self._input("media") or self._input("image")).name  # parts at either kind of slash
+        """This is the name of its clip or image. A Windows path parts at either kind of slash."""
+        written = self._input(self.method.media_column)
+        return self.record["input"]["name"] if self.record else PureWindowsPath(written).name
+
+    @cached_property
+    def inputs(self) -> dict[str, Fingerprint]:
+        return inputs_of(self.record) if self.record else {}
 
     @cached_property
     def stimulus(self) -> str:
-        """What the model saw and heard. Answers about the same one are not independent."""
-        if self.record is None:
-            return self.media
-        return "".join(file["sha256"] for file in inputs_of(self.record).values())
+        """This identifies what the model saw and heard. Answers about the same stimulus are not independent."""
+        return "".join(file["sha256"] for file in self.inputs.values()) or self.media
 
     @property
     def columns(self) -> dict[str, str]:
-        """The row's other cells. Its `model` cell is already its author."""
+        """These are the row's other cells. Its `model` cell is already its author."""
         return {name: cell for name, cell in self.entry.get("columns", {}).items() if name != "model"}
 
     @property
     def cells(self) -> dict[str, str]:
-        """All that it can be grouped by. A column of the user's takes the place of one of ours."""
+        """It can be grouped by any of these. A column of the user's takes the place of one of ours."""
         ours = {"question": self.question, "media": self.media, "verdict": exported(self.verdict)}
         if self.source:
             ours["file"] = self.source.name
@@ -108,65 +121,17 @@ class Answer:
 
     @property
     def hallucinations(self) -> list[Finding]:
-        """Its flagged claims that no reference disputes."""
+        """These are its flagged claims that no reference disputes."""
         undisputed = (finding for place, finding in enumerate(self.findings) if place not in self.disputes)
         return [finding for finding in undisputed if finding["verdict"] == "hallucinated"]
 
     @property
     def invented(self) -> list[str]:
-        """Their subjects, each once."""
+        """These are the subjects of its hallucinations, each once."""
         return list(dict.fromkeys(map(subject_of, self.hallucinations)))
-
-    @property
-    def _sentences(self) -> list[claims.Sentence]:
-        return self.record["sentences"] if self.record and self.verdict != "failed" else []
 
     def _input(self, column: str) -> str:
         return self.entry.get("inputs", {}).get(column, "")
-
-
-def answers_in(entries: Iterable[tuple[Record | FailedRow, Path | None]]) -> list[Answer]:
-    """Each entry, which comes with the file that it was read from, as an answer."""
-    answers = [Answer(entry, source, _author(entry), id="") for entry, source in entries]
-    names = _short_names({answer.author for answer in answers})
-    repeats: Counter[str] = Counter()
-    named = []
-    for answer in answers:
-        content = ascii([answer.author, answer.stimulus, answer.question, answer.text])
-        repeats[content] += 1
-        digest = hashlib.sha256(f"{content} {repeats[content]}".encode()).hexdigest()
-        # The letter keeps a spreadsheet from taking it for a number.
-        named.append(replace(answer, author=names[answer.author], id=f"x{digest[:ID_LENGTH]}"))
-    return named
-
-
-def at_cuts(record: Record, cuts: Sequence[float]) -> Record:
-    """The record as it is judged at other cuts. A claim about an image then goes by its chance alone, if it has one."""
-    require_cuts(cuts)
-    if record["stop"] in UNFINISHED:
-        return record
-    if record["kind"] == "hear":
-        return recut(record, cuts)
-    sentences = []
-    for sentence in record["sentences"]:
-        moved = [_at_cuts(finding, cuts) for finding in sentence["claims"]]
-        if moved != sentence["claims"]:
-            unread: list[Verdict] = ["cannot_tell"] if sentence.get("unchecked") else []
-            sentence = {**sentence, "claims": moved, "verdict": combined([*unread, *(one["verdict"] for one in moved)])}
-        sentences.append(sentence)
-    if sentences == record["sentences"]:
-        return record
-    return {**record, "sentences": sentences, "verdict": combined(sentence["verdict"] for sentence in sentences)}
-
-
-def trimmed(record: Record) -> Record:
-    """The record without the evidence that no row of a report shows, which is most of its size."""
-    sentences = [
-        {**sentence, "claims": [_without(finding, "support", "timeline") for finding in sentence["claims"]]}
-        for sentence in record["sentences"]
-    ]
-    lighter = _without(record, "listeners", "targets", "heard", "rounds", "options")
-    return cast(Record, lighter | {"input": _without(record["input"], "waveform"), "sentences": sentences})
 
 
 def checked(answers: Iterable[Answer]) -> list[Answer]:
@@ -174,84 +139,47 @@ def checked(answers: Iterable[Answer]) -> list[Answer]:
 
 
 def records_of(answers: Iterable[Answer]) -> list[Record]:
-    """Those of the answers that were checked."""
+    """Return the records of the answers that were checked."""
     return [answer.record for answer in checked(answers) if answer.record]
 
 
 def worst_first(answers: Iterable[Answer]) -> list[Answer]:
-    """By verdict, then by how many claims are false, and then by how surely."""
+    """Sort by verdict, then by how many claims are false, and then by how surely."""
 
     def place(answer: Answer) -> tuple[int, int, float, int]:
         rank = (*PRECEDENCE, "failed").index(answer.verdict)
-        chances = [chance for chance in map(chance_true, answer.findings) if chance is not None]
-        return rank, -len(answer.hallucinations), min(chances, default=1.0), -answer.counts["cannot_tell"]
+        chances = [chance for chance in map(measured_chance, answer.findings) if chance is not None]
+        return rank, -len(answer.hallucinations), min(chances, default=1.0), -answer.fractions["claims_undecided"][0]
 
     return sorted(answers, key=place)
 
 
 def inputs_of(record: Record) -> dict[str, Fingerprint]:
-    """The files that were checked, by the column of a batch that names each."""
-    if record["kind"] == "dentist":
-        return {"image": record["input"]}
-    if "soundtrack" in record:
-        return {"media": record["input"], "soundtrack": record["soundtrack"]}
-    return {"media": record["input"]}
+    """Return the files that were checked, by the column of a batch that names each."""
+    inputs: dict[str, Fingerprint] = {METHODS[record["kind"]].media_column: record["input"]}
+    match record:
+        case {"soundtrack": soundtrack}:
+            inputs["soundtrack"] = soundtrack
+    return inputs
 
 
 def subject_of(finding: Finding) -> str:
-    """The name under which a claim is counted, such as "dog barking"."""
+    """Return the name under which a claim is counted, such as "dog barking"."""
     subject = finding.get("subject") or words_of(finding)
     return f"{subject} (denied)" if finding["claim"]["negated"] else subject
 
 
 def words_of(finding: Finding) -> str:
-    """The claim's source and action, in the answer's own words."""
+    """Return the claim's source and action, in the answer's own words."""
     claim = finding["claim"]
     return f"{claim['object']} {claim['action']}".strip().lower() or claim["wording"]
 
 
-def chance_true(finding: Finding) -> float | None:
-    """A denial is true where what it names is not there."""
-    chance = finding.get("chance")
-    if chance is not None and finding["claim"]["negated"]:
-        return round(1 - chance, 4)
-    return chance
+def measured_chance(finding: Finding) -> float | None:
+    """Return the chance that a claim is true, or None if its verdict rests on no chance."""
+    return None if finding.get("chance") is None else claims.chance_true(finding)
 
 
 def exported(verdict: str) -> str:
-    """A verdict as the report's CSV and JSON name it."""
+    """Return a verdict as the report's CSV and JSON name it."""
     return "undecided" if verdict == "cannot_tell" else verdict
-
-
-def _at_cuts(finding: Finding, cuts: Sequence[float]) -> Finding:
-    chance = chance_true(finding)
-    if chance is None:
-        return finding
-    verdict = PRECEDENCE[bisect_right(cuts, chance)]
-    if verdict == finding["verdict"]:
-        return finding
-    reason = f"{finding['reason']} At these cuts, its chance of {chance:.0%} decides."
-    return cast(Finding, _without(finding, "edit", "correction", "stands") | {"verdict": verdict, "reason": reason})
-
-
-def _without(fields: Mapping[str, object], *names: str) -> dict[str, object]:
-    return {name: value for name, value in fields.items() if name not in names}
-
-
-def _author(entry: Record | FailedRow) -> str:
-    """A row that failed does not say who answered, or would have, so its cells and options must."""
-    if is_record(entry):
-        return entry.get("answered_by", TYPED)
-    if named := entry.get("columns", {}).get("model"):
-        return named
-    if "answer" in entry.get("inputs", {}):
-        return TYPED
-    options = entry.get("options", {})
-    return str(options.get("describer") or options.get("model") or TYPED)
-
-
-def _short_names(authors: set[str]) -> dict[str, str]:
-    """Two models that would share a short name keep their full ones."""
-    short = {author: UNNAMED if author == TYPED else short_name(author) for author in authors}
-    uses = Counter(short.values())
-    return {author: name if uses[name] == 1 else author for author, name in short.items()}

@@ -10,7 +10,7 @@ from pathlib import Path
 from core import records
 from core.errors import InputError
 from core.render.wording import counted
-from core.report.answers import Answer, checked, inputs_of
+from core.report.answers import Answer, checked
 from core.report.media import found, path_from
 from core.rows import Row, read_rows, to_csv
 
@@ -143,9 +143,8 @@ def _totals(answers: Iterable[Answer]) -> Counter[str]:
 
 
 def _media(answer: Answer, folder: Path | None) -> dict[str, str]:
-    assert answer.record
     cells = {}
-    for column, wanted in inputs_of(answer.record).items():
+    for column, wanted in answer.inputs.items():
         cells[column] = wanted["name"]
         if folder and (file := found(answer, column)):
             cells[column] = path_from(folder, file)

@@ -9,7 +9,8 @@ from pathlib import Path
 from core.claims import Finding
 from core.english.answers import NEGATION
 from core.english.words import Word, lemma, tag
-from core.report.answers import PEOPLE, Answer
+from core.records import PEOPLE
+from core.report.answers import Answer
 from core.rows import Row
 
 COLUMNS = ("captions", "caption", "objects")

@@ -1,0 +1,177 @@
+"""Compare groups of answers: how they differ, and what a reader must know before trusting the difference."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from core.errors import InputError
+from core.intervals import Estimate
+from core.models import defaults
+from core.options import ImageSettings, SoundSettings, options_of
+from core.records import PEOPLE
+from core.records.methods import METHODS, Record
+from core.render.wording import counted
+from core.report.answers import Answer, checked, records_of
+from core.report.audit import Labels, with_labels
+from core.report.groups import FEWEST, Group
+from core.report.rates import Rate, difference
+from core.report.references import with_disputes
+from core.rows import column_name
+
+MOST_GROUPS = 12  # that are drawn and compared; more would not be legible
+BLANK = "(blank)"
+OPTIONS = options_of(SoundSettings) | options_of(ImageSettings)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A gap is how much more often one group's answers are hallucinated than another's.
+
+    Both are kept to the files that they share, which `files` counts. It is None if that would leave too few answers.
+    """
+
+    first: Group
+    second: Group
+    files: int | None
+
+    @property
+    def basis(self) -> str:
+        return "on different files" if self.files is None else f"on {counted(self.files, 'shared file')}"
+
+    @cached_property
+    def flagged(self) -> Estimate:
+        return difference(self.first.rates["answers_flagged"], self.second.rates["answers_flagged"])
+
+    @cached_property
+    def corrected(self) -> Estimate | None:
+        ours, theirs = self.first.corrected, self.second.corrected
+        return difference(ours, theirs) if ours and theirs else None
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A study holds answers, grouped by the cells of one `column`, with all that a report says of them."""
+
+    answers: Sequence[Answer]
+    column: str
+    is_audited: bool
+    cuts: Sequence[float] | None
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The groups come worst first. Sounds and images are never counted together."""
+        is_mixed = len({answer.method for answer in self.answers}) > 1
+        members = defaultdict(list)
+        for answer in self.answers:
+            name = answer.cells.get(self.column) or BLANK
+            members[f"{name} ({answer.method.plural})" if is_mixed else name].append(answer)
+        return sorted((Group(name, answers) for name, answers in members.items()), key=lambda group: group.f1)
+
+    @cached_property
+    def rated(self) -> list[Group]:
+        """These are the first groups that are large enough for statistics."""
+        return [group for group in self.groups if not group.is_small][:MOST_GROUPS]
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """There is one between each two groups, with people's captions second."""
+        groups = sorted(self.rated, key=lambda group: group.is_people)
+        return [_gap(first, second) for first, second in combinations(groups, 2) if first.kind == second.kind]
+
+    @cached_property
+    def table(self) -> dict[Group, dict[str, Rate]]:
+        """This holds the rates that each group has, with how often people's captions of its files are flagged."""
+        captions = defaultdict(list)
+        for answer in checked(self.answers):
+            if answer.author == PEOPLE:
+                captions[answer.stimulus].append(answer)
+        table = {}
+        for group in self.groups:
+            people = Group(PEOPLE, [answer for file in group.stimuli for answer in captions[file]])
+            control = people.rates["answers_flagged"] if people.members and not group.is_people else None
+            rates = {"corrected": group.corrected, "people_flagged": control, **group.rates}
+            table[group] = {name: rate for name, rate in rates.items() if rate and rate.total}
+        return table
+
+    @cached_property
+    def checkers(self) -> list[str]:
+        return list(dict.fromkeys(spec for record in records_of(self.answers) for spec in checkers_of(record)))
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """These say why a figure may not mean what it seems to."""
+        return [*self._unlike_conditions(), *self._terse_groups(), *self._missing_labels(), *self._missing_rows()]
+
+    def _unlike_conditions(self) -> Iterator[str]:
+        if len({group.stimuli for group in self.groups if group.stimuli}) > 1:
+            yield "The groups did not all answer about the same files, so part of a gap may come from the files."
+        for kind, method in METHODS.items():
+            if len({_conditions(record) for record in records_of(self.answers) if record["kind"] == kind}) > 1:
+                yield f"The {method.plural} were not all checked alike, so part of a gap may come from the checker."
+
+    def _terse_groups(self) -> Iterator[str]:
+        """Name the groups that say little, since those are seldom flagged."""
+        for group in self.rated:
+            peers = [one.rates for one in self.rated if one.kind == group.kind]
+            fullest = max(peers, key=lambda rates: rates["coverage"].value)
+            coverage = group.rates["coverage"]
+            seems_better = group.rates["answers_flagged"].value <= fullest["answers_flagged"].value
+            if not group.rates["claims_flagged"].total and not group.verdicts["hallucinated"]:
+                yield f"{group.name} makes no claim that can be checked, so its rate means nothing."
+            elif seems_better and coverage.total and coverage.value < fullest["coverage"].value / 2:
+                named = f"{coverage.count:,} of {coverage.total:,} things that are clearly there"
+                yield f"{group.name} names {named}, so its low rate is no sign of a better model."
+
+    def _missing_labels(self) -> Iterator[str]:
+        for group in self.groups[:MOST_GROUPS]:
+            if self.is_audited and group.checked and not group.corrected:
+                labels = counted(group.audit["labels"], "label")
+                if group.audit["labels"] < FEWEST:
+                    yield f"{group.name} has {labels}, too few for a corrected rate, which needs {FEWEST}."
+                else:
+                    yield f"{group.name} has no corrected rate, since it holds answers of a model that has no labels."
+
+    def _missing_rows(self) -> Iterator[str]:
+        if failed := sum(group.verdicts["failed"] for group in self.groups):
+            rows = f"{failed:,} of {len(self.answers):,} rows"
+            yield f"{rows} could not be checked. They are in no figure, and come last."
+
+
+def study_of(
+    answers: Sequence[Answer], by: str | None = None, labels: Labels | None = None, cuts: Sequence[float] | None = None
+) -> Study:
+    """Group answers by a column, however its case and spaces were typed. `cuts` are those that they were read at."""
+    columns = columns_of(answers)
+    for column in columns:
+        if column_name(column) == column_name(by or "model"):
+            return Study(with_labels(with_disputes(answers), labels or {}), column, labels is not None, cuts)
+    raise InputError(f"These results have no column called {by}. Group them by one of: {', '.join(columns)}.")
+
+
+def columns_of(answers: Sequence[Answer]) -> list[str]:
+    """Return what the answers can be grouped by, with the default first."""
+    return list(dict.fromkeys(["model", *(column for answer in answers for column in answer.cells)]))
+
+
+def checkers_of(record: Record) -> list[str]:
+    """Return the specs of the models whose evidence gave the verdicts."""
+    match record:
+        case {"panel": {"listeners": list(specs)}}:
+            return specs
+        case {"listener": str(spec)}:
+            return [spec]
+    return list(dict.fromkeys(model["spec"] for model in record["models"].values() if model["spec"] != defaults.QUICK))
+
+
+def _conditions(record: Record) -> str:
+    """Sum up what moves a record's verdicts. That is not `models`, as some witnesses are loaded only when needed."""
+    options = {name: record["settings"].get(name) for name, option in OPTIONS.items() if option.stage != "answer"}
+    return repr([options, *map(record.get, ("method", "listener", "panel", "calibration"))])
+
+
+def _gap(first: Group, second: Group) -> Gap:
+    shared = first.stimuli & second.stimuli
+    ours, theirs = first.about(shared), second.about(shared)
+    return Gap(first, second, None) if ours.is_small or theirs.is_small else Gap(ours, theirs, len(shared))
