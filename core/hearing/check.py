@@ -1,4 +1,4 @@
-"""Get an answer to a question about a clip, and have the listeners judge it."""
+"""Get an answer to a question about a clip, and have the listeners check it."""
 
 import hashlib
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING
 from core.claims import Claim
 from core.english.reader import read
 from core.errors import InputError, ModelError
-from core.hearing.calibration import COSTLY, GUIDE, offset_of, weights_of
+from core.hearing.calibration import LISTENED, WHISPER, YAMNET
 from core.hearing.claims import Statement, read_answer, same_sound
 from core.hearing.evidence import measure
-from core.hearing.judge import result_of
 from core.hearing.pooled import Pooled
 from core.hearing.record import (
     ClipOpened,
     Describing,
     DescribingMuted,
     Done,
-    Judged,
+    Listened,
     ListenerFailed,
     Read,
     Step,
     Weighed,
 )
+from core.hearing.results import result_of
 from core.hearing.settings import Plan, plan_for, settled
-from core.hearing.vocabulary import Query, targets_for
+from core.hearing.vocabulary import Reading, targets_for
 from core.media.clip import Clip, open_clip
 from core.media.limits import require_short
 from core.media.sound import Sound
@@ -80,12 +80,12 @@ def check(
         answer = yield from _describe(describer, clip, question, decoding)
 
     tagger = yield from _tagger()
-    query = yield from _read(answer, question, tagger, round(clip.seconds, 2))
-    yield from _listen(clip.sound, query, plan)
+    reading = yield from _read(answer, question, tagger, round(clip.seconds, 2))
+    yield from _listen(clip.sound, reading, plan)
 
     if settings.control and describer and clip.sound:
         if describer.info.get("hears"):  # a server is known to be deaf only once it has refused the sound
-            yield from _control(describer.describe(clip.muted(), question, decoding), question, query, tagger)
+            yield from _control(describer.describe(clip.muted(), question, decoding), question, reading, tagger)
         else:
             yield Noted(CANNOT_CONTROL)
     yield Done()
@@ -125,29 +125,29 @@ def _describe(describer: Describer, clip: Clip, question: str, decoding: Decodin
     yield Describing(reply, describer.info, perf_counter() - start)  # a server's info is whole only now
     heard = describer.info.get("seconds_heard")
     if heard and clip.seconds > heard:
-        yield Noted(f"The describer hears only the first {heard:g} s of the clip. The listeners judge all of it.")
+        yield Noted(f"The describer hears only the first {heard:g} s of the clip. The listeners check all of it.")
     return reply.text
 
 
-def _read(answer: str, question: str, tagger: "Tagger", seconds: float) -> Generator[Step, None, Query]:
+def _read(answer: str, question: str, tagger: "Tagger", seconds: float) -> Generator[Step, None, Reading]:
     start = perf_counter()
     statements = read_answer(answer, tagger, question)
     targets = targets_for([claim for statement in statements for claim in statement.sounds], tagger.encoder)
     refuses = any(statement.topic == "refusal" for statement in statements)
     declines = refuses and not any(statement.claims for statement in statements)
     yield Read(targets, declines, list(read(answer, question).asides), perf_counter() - start)
-    return Query(answer, question, statements, targets, seconds)
+    return Reading(answer, question, statements, targets, seconds)
 
 
-def _listen(sound: Sound | None, query: Query, plan: Plan) -> Iterator[Step]:
+def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
     """The guide goes first, and tells the others where to listen. One that fails leaves the rest to answer."""
     listeners = plan.settings.listeners
     measured: dict[str, Scores] = {}
     errors: dict[str, ModelError] = {}
-    for spec in sorted(listeners, key=lambda spec: (kind_of(spec) != GUIDE, kind_of(spec) == COSTLY)):
+    for spec in sorted(listeners, key=lambda spec: (kind_of(spec) != YAMNET, kind_of(spec) == WHISPER)):
         working = [listener for listener in listeners if listener not in errors]
-        asked = _left_open(spec, query, measured, plan.panel(working))
-        if asked is not None and not (asked or query.has_quotes):
+        asked = _left_open(spec, reading, measured, plan.panel(working))
+        if asked is not None and not (asked or reading.has_quotes):
             continue
         head = plan.head if plan.head and plan.head.listener == spec else None
         peaks = next((evidence["peaks"] for evidence in measured.values() if "peaks" in evidence), None)
@@ -155,7 +155,7 @@ def _listen(sound: Sound | None, query: Query, plan: Plan) -> Iterator[Step]:
             listener = yield from registry.fetch(LISTENER, spec, beside=listeners)
             start = perf_counter()
             evidence = yield from measure(
-                listener, sound, query if asked is None else query.narrowed(asked), peaks, head
+                listener, sound, reading if asked is None else reading.narrowed(asked), peaks, head
             )
         except ModelError as error:
             errors[spec] = error
@@ -164,21 +164,21 @@ def _listen(sound: Sound | None, query: Query, plan: Plan) -> Iterator[Step]:
         if asked is not None:
             evidence["asked"] = sorted(asked)
         measured[spec] = evidence
-        result = result_of(query, spec, listener.profile, evidence, plan.thresholds.get(spec))
-        yield Judged(listener.info, result, perf_counter() - start)
+        result = result_of(reading, spec, listener.profile, evidence, plan.thresholds.get(spec))
+        yield Listened(listener.info, result, perf_counter() - start)
     if not measured:
         raise errors[listeners[0]]
     yield from _weigh([spec for spec in listeners if spec not in errors], measured, plan)
 
 
-def _left_open(spec: str, query: Query, measured: Mapping[str, Scores], panel: Panel | None) -> set[str] | None:
+def _left_open(spec: str, reading: Reading, measured: Mapping[str, Scores], panel: Panel | None) -> set[str] | None:
     """The phrases that the costly listener is still needed for. None if this listener must hear everything."""
-    if not (panel and spec in panel["listeners"] and offset_of(kind_of(spec)) in weights_of(panel["fit"])):
+    if not (panel and spec in panel["listeners"] and LISTENED.format(kind_of(spec)) in panel["fit"]["weights"]):
         return None
-    guide = next((one for one in measured if kind_of(one) == GUIDE), None)
-    if kind_of(spec) != COSTLY or not guide:
+    guide = next((one for one in measured if kind_of(one) == YAMNET), None)
+    if kind_of(spec) != WHISPER or not guide:
         return None
-    return Pooled({guide: measured[guide]}, query.targets, query.seconds).open_phrases(query, panel["fit"])
+    return Pooled({guide: measured[guide]}, reading.targets, reading.seconds).open_phrases(reading, panel["fit"])
 
 
 def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -> Iterator[Step]:
@@ -199,14 +199,14 @@ def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -
     yield Weighed(next(spec for spec in measured if spec in panel["listeners"]), panel)
 
 
-def _control(replies: Iterator[Reply], question: str, query: Query, tagger: "Tagger") -> Iterator[Step]:
+def _control(replies: Iterator[Reply], question: str, reading: Reading, tagger: "Tagger") -> Iterator[Step]:
     reply = Reply("")
     for reply in replies:
         yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=[]))
     muted = _asserted(read_answer(reply.text, tagger, question))
     claims = [
         Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in muted))
-        for claim in _asserted(query.statements)
+        for claim in _asserted(reading.statements)
     ]
     yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=claims))
 

@@ -69,7 +69,7 @@ def read_answer(answer: str, tagger: "Tagger", question: str = "") -> list[State
 
 
 def counted_once(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """Judged sentences in which a sound that is named again is one of the `repeats` of its first claim."""
+    """Listened sentences in which a sound that is named again is one of the `repeats` of its first claim."""
     firsts: list[Finding] = []
     folded = []
     for sentence in sentences:

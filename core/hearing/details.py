@@ -1,15 +1,15 @@
 """The details of a claimed sound: its action, time, voice and order. A tick covers only what was checked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.claims import Claim, Verdict
+from core.claims import Claim, Finding, Type, Verdict
 from core.english.times import clock
 from core.hearing.pooled import Pooled
-from core.hearing.vocabulary import SPEECH, Sought
+from core.hearing.vocabulary import SPEECH, Query
 from core.records.hear import Voice
 
 KNOWN = 0.55  # the likeness under which a sound is none of a listener's classes
@@ -49,96 +49,106 @@ REGISTERS: dict[Voice, Register] = {
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """A verdict on a detail, which overrules that on the sound. `reason` has no full stop."""
+class Decision:
+    """A verdict with its grounds. `reason` has no full stop, and `instead` is what is heard in the claim's place."""
 
     verdict: Verdict
     reason: str
+    chance: float | None = None
+    type: Type | None = None
     instead: str = ""
 
+    def write_to(self, finding: Finding) -> None:
+        finding.update({"verdict": self.verdict, "reason": f"{self.reason}.", "chance": self.chance, "type": self.type})
+        finding.pop("instead", None)
+        if self.instead:
+            finding["instead"] = self.instead
 
-def rulings(pooled: Pooled, sought: Sought, here: Verdict, anywhere: Verdict) -> Iterator[Ruling]:
-    """Given the verdicts on the sound itself, at its claimed time and in the whole clip."""
-    claim = sought.claim
-    peak = pooled.peaks.get(sought.key)
+
+def on_details(pooled: Pooled, query: Query, presence: Decision, anywhere: Verdict) -> Iterator[Decision]:
+    """Decide a sound's details, given whether it is there at its claimed time, and anywhere in the clip."""
+    here = presence.verdict
+    claim = query.claim
+    peak = pooled.peaks.get(query.key)
     if max(claim.get("during") or [0]) > pooled.seconds + OVERRUN_SECONDS:
-        yield Ruling("hallucinated", f"The clip ends at {clock(pooled.seconds)}")
-    elif peak and peak.get("likeness", 1) < KNOWN:
-        yield Ruling("cannot_tell", "The listeners know no sound by that name")
+        yield Decision("hallucinated", f"The clip ends at {clock(pooled.seconds)}")
+    elif peak and peak["likeness"] < KNOWN:
+        yield Decision("cannot_tell", "The listeners know no sound by that name")
     elif here == "supported":
-        if not sought.during and (claim.get("during") or claim.get("part")):
-            yield Ruling("cannot_tell", "It is heard, but only the yamnet listener can check when")
+        if not query.during and (claim.get("during") or claim.get("part")):
+            yield Decision("cannot_tell", "It is heard, but only the yamnet listener can check when")
         if peak and "source" in peak:
-            yield Ruling("cannot_tell", f"The listeners hear “{peak['source']}”, but cannot check the action")
-        yield from _on_voices(pooled, sought)
+            yield Decision("cannot_tell", f"The listeners hear “{peak['source']}”, but cannot check the action")
+        for decision in _on_voices(pooled, query):
+            yield replace(decision, chance=presence.chance) if decision.verdict == "supported" else decision
     elif peak and anywhere == "supported":
-        best = pooled.peaks[sought.phrase]
+        best = pooled.peaks[query.phrase]
         if here == "hallucinated" or max(peak["timeline"]) <= ELSEWHERE * max(best["timeline"]):
             when = f"from {clock(best['start'])} to {clock(best['end'])}"
-            yield Ruling("hallucinated", f"It is heard {when}, and not at that time")
+            yield Decision("hallucinated", f"It is heard {when}, and not at that time")
 
 
-def on_order(pooled: Pooled, earlier: Claim, later: Claim) -> Ruling | None:
+def on_order(pooled: Pooled, earlier: Claim, later: Claim) -> Decision | None:
     """Of two sounds that are heard. Their order holds if the later is heard at all after the earlier has begun."""
-    before, after = (_moments(pooled, pooled.sought(claim)) for claim in (earlier, later))
+    before, after = (_moments(pooled, pooled.query(claim)) for claim in (earlier, later))
     if not (len(before) and len(after)):
-        return Ruling("cannot_tell", "It is heard, but its order was not checked")
+        return Decision("cannot_tell", "It is heard, but its order was not checked")
     lead = after.mean() - before.mean()
     if lead > 0 or after.max() - before.min() > BLUR_SECONDS:
         return None
-    if lead >= -BLUR_SECONDS or any(pooled.target(claim)["sort"] == "faint" for claim in (earlier, later)):
-        return Ruling("cannot_tell", "It is heard, but it is not clear which of the two sounds comes first")
-    return Ruling("hallucinated", "It is heard, but before the sound that it is said to follow")
+    if lead >= -BLUR_SECONDS or any(map(pooled.is_easily_missed, (earlier, later))):
+        return Decision("cannot_tell", "It is heard, but it is not clear which of the two sounds comes first")
+    return Decision("hallucinated", "It is heard, but before the sound that it is said to follow")
 
 
-def _moments(pooled: Pooled, sought: Sought) -> NDArray[np.float64]:
+def _moments(pooled: Pooled, query: Query) -> NDArray[np.float64]:
     """The seconds at which a sound is clearly heard."""
-    voices = pooled.target(sought.claim).get("voices")
-    if voices and sought.phrase == SPEECH:
-        return _spoken_by(voices[0], _runs(pooled, sought))[:, START]
-    if sought.key not in pooled.peaks:
+    voices = pooled.target(query.claim).get("voices")
+    if voices and query.phrase == SPEECH:
+        return _spoken_by(voices[0], _runs(pooled, query))[:, START]
+    if query.key not in pooled.peaks:
         return np.empty(0)
-    timeline = np.array(pooled.peaks[sought.key]["timeline"])
+    timeline = np.array(pooled.peaks[query.key]["timeline"])
     return (np.flatnonzero(timeline >= PLACED * timeline.max()) + 0.5) * pooled.seconds / len(timeline)
 
 
 # Voices. Pitch says how a voice sounds, and not who speaks, so the reasons are worded that way.
 
 
-def _on_voices(pooled: Pooled, sought: Sought) -> Iterator[Ruling]:
-    runs = _runs(pooled, sought)
-    spoken = {voice: _spoken_by(voice, runs) for voice in pooled.target(sought.claim).get("voices", [])}
+def _on_voices(pooled: Pooled, query: Query) -> Iterator[Decision]:
+    runs = _runs(pooled, query)
+    spoken = {voice: _spoken_by(voice, runs) for voice in pooled.target(query.claim).get("voices", [])}
     for voice, own in spoken.items():
-        if sought.phrase != SPEECH:  # the pitch of a laugh or a song says little
+        if query.phrase != SPEECH:  # the pitch of a laugh or a song says little
             if voice in ("man", "woman") and not len(own):
-                yield Ruling("cannot_tell", f"It is heard, but nothing shows whether it is a {voice}'s")
+                yield Decision("cannot_tell", f"It is heard, but nothing shows whether it is a {voice}'s")
         elif not pooled.peaks:
-            yield Ruling("cannot_tell", "Speech is heard, but only the yamnet listener can check the voice")
+            yield Decision("cannot_tell", "Speech is heard, but only the yamnet listener can check the voice")
         elif len(own):
-            yield Ruling("supported", f"Speech is heard, in a voice {REGISTERS[voice].sounds} ({_pitch(own)})")
+            yield Decision("supported", f"Speech is heard, in a voice {REGISTERS[voice].sounds} ({_pitch(own)})")
         elif any(map(len, spoken.values())):  # the claim is half true
-            yield Ruling("cannot_tell", f"Speech is heard, but in no voice that is clearly like a {voice}'s")
+            yield Decision("cannot_tell", f"Speech is heard, but in no voice that is clearly like a {voice}'s")
         else:
             yield _on_unheard(voice, runs)
 
 
-def _on_unheard(voice: Voice, runs: Runs) -> Ruling:
+def _on_unheard(voice: Voice, runs: Runs) -> Decision:
     if runs[:, SECONDS].sum() < ENOUGH_VOICED:
-        return Ruling("cannot_tell", f"Speech is heard, but its pitch is too unclear to say if it is like a {voice}'s")
+        return Decision("cannot_tell", f"Speech is heard, but its pitch is too unclear to say if it is a {voice}'s")
     register = REGISTERS[voice]
     could_be = runs[:, SECONDS] * _within(runs, register.widest)
     has_a_share = any(could_be[one].sum() > MISSING_SHARE * runs[one, SECONDS].sum() for one in _segments(runs))
     may_be_drowned = runs[_within(runs, register.usual), SECONDS].sum() >= ENOUGH_VOICED
     other = next((other for other in REGISTERS if len(_spoken_by(other, runs))), None)
     if has_a_share or may_be_drowned or not other:
-        return Ruling("cannot_tell", f"Speech is heard, but its pitch of {_pitch(runs)} may or may not be a {voice}'s")
+        return Decision("cannot_tell", f"Speech is heard, but {_pitch(runs)} may or may not be a {voice}'s pitch")
     reason = f"Speech is heard, but in a voice {REGISTERS[other].sounds} ({_pitch(runs)})"
-    return Ruling("hallucinated", reason, instead="a low voice" if other == "man" else "a high voice")
+    return Decision("hallucinated", reason, type="C", instead="a low voice" if other == "man" else "a high voice")
 
 
-def _runs(pooled: Pooled, sought: Sought) -> Runs:
+def _runs(pooled: Pooled, query: Query) -> Runs:
     runs = np.array(pooled.voiced, float).reshape(-1, 4)
-    start, end = sought.during or (0, np.inf)
+    start, end = query.during or (0, np.inf)
     inside: Runs = runs[(runs[:, START] >= start) & (runs[:, START] < end) & (runs[:, PITCH] <= HIGHEST_SPEECH)]
     return inside
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core.claims import Claim, Type
 from core.english.words import lemma
-from core.hearing.vocabulary import PEOPLE, PHRASES, SHARPNESS, SPEECH, Query, Sought, traces
+from core.hearing.vocabulary import PEOPLE, PHRASES, SHARPNESS, SPEECH, Query, Reading, traces
 from core.media.sound import Samples
 from core.models.listeners import Classes, EventListener
 from core.models.pitch import voiced
@@ -36,13 +36,13 @@ VOICED_CHANCE = 0.2  # of speech, in a frame whose pitch is taken
 CHILD = "child speech"
 
 
-def measure_events(listener: EventListener, samples: Samples, spans: list[list[float]], query: Query) -> Scores:
+def measure_events(listener: EventListener, samples: Samples, spans: list[list[float]], reading: Reading) -> Scores:
     """A phrase's level in a frame is the mean chance of the classes, weighted by how near each is to it in meaning."""
-    frames = Frames(listener, listener.listen(samples), query.seconds)
-    parts = [word for one in query.sought.values() for word in (one.claim["object"], one.claim["action"]) if word]
-    listener.likeness([*query.claimed, *query.sentences, *parts, *MASKERS, CHILD])  # in one pass; it keeps them
-    whole = frames.levels([*PHRASES, *query.sentences])
-    levels = {key: frames.level(sought) for key, sought in query.sought.items()}
+    frames = Frames(listener, listener.listen(samples), reading.seconds)
+    parts = [word for one in reading.queries.values() for word in (one.claim["object"], one.claim["action"]) if word]
+    listener.likeness([*reading.claimed, *reading.sentences, *parts, *MASKERS, CHILD])  # in one pass; it keeps them
+    whole = frames.levels([*PHRASES, *reading.sentences])
+    levels = {key: frames.level(query) for key, query in reading.queries.items()}
     overlaps = [(frames.starts <= end) & (frames.starts + listener.frame_seconds >= start) for start, end in spans]
     columns = np.column_stack([whole, *levels.values()])
     scores = np.log(np.stack([columns[inside].max(axis=0, initial=0) for inside in overlaps]) + FLOOR)
@@ -50,13 +50,13 @@ def measure_events(listener: EventListener, samples: Samples, spans: list[list[f
     evidence = Scores(
         spans=spans,
         phrases=traces(PHRASES, everyday) | traces(list(levels), claimed),
-        sentences=traces(query.sentences, sentences),
+        sentences=traces(reading.sentences, sentences),
         head={},
         transcript=None,
-        peaks={key: frames.peak(sought, levels[key]) for key, sought in query.sought.items()},
-        classes=frames.strongest(query.asserted),
+        peaks={key: frames.peak(query, levels[key]) for key, query in reading.queries.items()},
+        classes=frames.strongest(reading.asserted),
     )
-    if any("voices" in target for target in query.targets.values()):
+    if any("voices" in target for target in reading.targets.values()):
         evidence["voiced"] = frames.voiced(samples)
     return evidence
 
@@ -81,19 +81,19 @@ class Frames:
         """Shaped (frame, phrase)."""
         return self.chances @ self._weights(phrases)
 
-    def level(self, sought: Sought) -> Matrix:
+    def level(self, query: Query) -> Matrix:
         """In every frame. It is 0 outside the stretch that the claim names."""
         level = np.zeros(len(self.raw), np.float32)
-        inside, chances = self._during(sought.during)
-        level[inside] = chances @ self._weights([sought.phrase])[:, 0]
+        inside, chances = self._during(query.during)
+        level[inside] = chances @ self._weights([query.phrase])[:, 0]
         return level
 
-    def peak(self, sought: Sought, level: Matrix) -> Peak:
-        inside, chances = self._during(sought.during)
+    def peak(self, query: Query, level: Matrix) -> Peak:
+        inside, chances = self._during(query.during)
         length = min(len(chances), round(SEGMENT_SECONDS / self.listener.hop_seconds) - 1)
         means = np.convolve(level[inside], np.full(length, 1 / length), "valid")
         segment = chances[means.argmax() :][:length]
-        own, likeness = self._classes(sought.phrase)
+        own, likeness = self._classes(query.phrase)
         maskers = np.any([self._classes(phrase)[0] for phrase in MASKERS], axis=0)
         start, end = self._stretch(level)
         peak = Peak(
@@ -104,9 +104,9 @@ class Frames:
             masking=round(float(segment[:, maskers & ~own].max(axis=1, initial=0).mean()), 3),
             likeness=round(likeness, 3),
         )
-        if sibling := self._sibling(segment, sought.claim, own):
+        if sibling := self._sibling(segment, query.claim, own):
             peak["sibling"] = sibling
-        if self._names_only_the_source(sought.claim, own):
+        if self._names_only_the_source(query.claim, own):
             peak["source"] = self.listener.ontology.labels[self._narrowest(segment.max(axis=0), own)]
         return peak
 

@@ -10,14 +10,14 @@ from core.claims import Claim
 from core.english.words import lemma
 from core.hearing.claims import Statement
 from core.hearing.events import SEGMENT_SECONDS, SOUNDS_SHOWN, measure_events
-from core.hearing.vocabulary import PHRASES, VOCABULARY, Query, target_of, traces
+from core.hearing.vocabulary import PHRASES, VOCABULARY, Reading, target_of, traces
 from core.media.sound import Samples, Sound, audible_part, is_silent, windows
 from core.models.listeners import EventListener, Listener, Profile, Transcriber, WindowListener
 from core.models.roles import Matrix
 from core.records.hear import Heard, Peak, Scores
 
 if TYPE_CHECKING:
-    from core.hearing.training.head import Head
+    from core.hearing.head import Head
 
 LONG_SECONDS = 30  # a shorter clip is heard whole by every listener
 MOST_WINDOWS = 12  # of a longer one
@@ -53,7 +53,7 @@ class Window:
 
 
 def measure(
-    listener: Listener, sound: Sound | None, query: Query, peaks: Mapping[str, Peak] | None, head: "Head | None"
+    listener: Listener, sound: Sound | None, reading: Reading, peaks: Mapping[str, Peak] | None, head: "Head | None"
 ) -> Generator[Listening, None, Scores]:
     """`peaks` are where a cheaper listener has placed the claimed sounds."""
     spec = listener.info["spec"]
@@ -61,13 +61,13 @@ def measure(
         yield Listening(spec, 0, 1)
         spans = [window.span for window in audible_windows(sound, listener.rate, SEGMENT_SECONDS)]
         if sound and spans:
-            return measure_events(listener, sound.mono(listener.rate), spans, query)
+            return measure_events(listener, sound.mono(listener.rate), spans, reading)
         return Scores(spans=[], phrases={}, sentences={}, head={}, transcript=None)
     chosen = audible_windows(sound, listener.rate, listener.window_seconds)
     if sound and peaks is not None:
-        chosen = _likeliest(chosen, [peaks[phrase] for phrase in query.claimed], sound.seconds)
-    evidence = yield from _by_windows(listener, chosen, query, head)
-    if query.has_quotes and isinstance(listener, Transcriber):
+        chosen = _likeliest(chosen, [peaks[phrase] for phrase in reading.claimed], sound.seconds)
+    evidence = yield from _by_windows(listener, chosen, reading, head)
+    if reading.has_quotes and isinstance(listener, Transcriber):
         spoken = audible_windows(sound, listener.rate, TRANSCRIPT_SECONDS)  # a quotation is whole in at least one
         lines = []
         for number, window in enumerate(spoken[:MOST_TRANSCRIBED]):
@@ -151,13 +151,13 @@ def _likeliest(candidates: list[Window], peaks: Sequence[Peak], seconds: float) 
 
 
 def _by_windows(
-    listener: WindowListener, chosen: Sequence[Window], query: Query, head: "Head | None"
+    listener: WindowListener, chosen: Sequence[Window], reading: Reading, head: "Head | None"
 ) -> Generator[Listening, None, Scores]:
     """Score the everyday sounds, every claim and every whole sentence, in one pass for each window."""
     profile = listener.profile
-    phrases = list(dict.fromkeys([*PHRASES, *query.claimed]))
+    phrases = list(dict.fromkeys([*PHRASES, *reading.claimed]))
     texts = [CLAP_CAPTION.format(phrase) if profile.is_cosine else phrase for phrase in phrases]
-    texts += [as_read_by(profile, statement) for statement in query.statements]
+    texts += [as_read_by(profile, statement) for statement in reading.statements]
 
     if chosen:
         listener.prepare(texts[: len(PHRASES)])
@@ -171,13 +171,13 @@ def _by_windows(
             scores[number] = (scores[number] - everyday.mean()) / max(everyday.std(), 1e-6)
         if head:
             embeddings.append(listener.embed_sound(window.samples))
-    _complete_bare_words(scores, phrases, query)
+    _complete_bare_words(scores, phrases, reading)
 
     return Scores(
         spans=[window.span for window in chosen],
         phrases=traces(phrases, scores[:, : len(phrases)]),
-        sentences=traces(query.sentences, scores[:, len(phrases) :]),
-        head=_by_head(head, listener, np.stack(embeddings), query) if head and chosen else {},
+        sentences=traces(reading.sentences, scores[:, len(phrases) :]),
+        head=_by_head(head, listener, np.stack(embeddings), reading) if head and chosen else {},
         transcript=None,
     )
 
@@ -201,10 +201,10 @@ def head_text(statement: Statement, claim: Claim) -> str:
     return f"I hear {claim['wording']}."
 
 
-def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, query: Query) -> dict[str, list[float]]:
+def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, reading: Reading) -> dict[str, list[float]]:
     profile = listener.profile
-    texts = {statement.span.text: as_read_by(profile, statement) for statement in query.statements}
-    for statement in query.statements:
+    texts = {statement.span.text: as_read_by(profile, statement) for statement in reading.statements}
+    for statement in reading.statements:
         for claim in statement.sounds:
             sentence = head_text(statement, claim)
             texts.setdefault(sentence, sentence if profile.is_cosine else _as_caption(claim["wording"]))
@@ -216,11 +216,11 @@ def _as_caption(wording: str) -> str:
     return rest if rest and article in ("a", "an", "the") else wording.lower()
 
 
-def _complete_bare_words(scores: Matrix, phrases: list[str], query: Query) -> None:
+def _complete_bare_words(scores: Matrix, phrases: list[str], reading: Reading) -> None:
     """Score a bare "dog" or "barking" as the everyday sounds that it stands for. One word scores high on any speech."""
-    for statement in query.statements:
+    for statement in reading.statements:
         for claim in statement.sounds:
-            phrase = target_of(claim, query.targets)["phrase"]
+            phrase = target_of(claim, reading.targets)["phrase"]
             if phrase in PHRASES or phrase not in phrases or (claim["object"] and claim["action"]):
                 continue
             word = claim["action"] or lemma(claim["object"], "NOUN")

@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from core.claims import Claim, Type
-from core.hearing.calibration import Features, offset_of
+from core.fits import Features, Fit
+from core.hearing.calibration import COMPARED, LISTENED, MARGIN, SIBLING, chance_of
 from core.hearing.evidence import LONG_SECONDS, NEARLY_AS_CLEAR, levels_in, standardised
-from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY, Query, Sought, Targets, relation, sought_for, target_of
+from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY, Query, Reading, Targets, query_for, relation, target_of
 from core.models.listeners import kind_of
 from core.models.roles import Matrix
-from core.records.hear import TYPES, Fit, Peak, Scores, Sibling, SoundRecord, Target, results_of
+from core.records.hear import TYPES, Peak, Scores, Sibling, SoundRecord, Target, results_of
 
 USUAL_SECONDS = 10  # the length of clip beyond which the best window rises by chance
 MOST_MARGIN = 2.0  # a sound that leads its sibling by more is no surer for it
@@ -23,7 +24,7 @@ TYPE_SHARE = 0.6  # of that likelihood, which the sounds that imply a type must 
 
 @dataclass(frozen=True)
 class Pooled:
-    """`evidence` is by listener, on a clip of this length."""
+    """The evidence of each listener by its spec, on a clip of this length."""
 
     evidence: Mapping[str, Scores]
     targets: Targets
@@ -34,7 +35,7 @@ class Pooled:
         """Those of `listeners` that were asked."""
         results = results_of(record)
         evidence = {spec: results[spec]["evidence"] for spec in listeners if spec in results}
-        return cls(evidence, record.get("targets", {}), record["input"]["seconds"])
+        return cls(evidence, record["targets"], record["input"]["seconds"])
 
     @cached_property
     def peaks(self) -> Mapping[str, Peak]:
@@ -45,67 +46,73 @@ class Pooled:
     def voiced(self) -> list[list[float]]:
         return next((evidence["voiced"] for evidence in self.evidence.values() if "voiced" in evidence), [])
 
+    def is_easily_missed(self, claim: Claim) -> bool:
+        return self.target(claim)["hard_to_hear"] > 1 / 2
+
     def target(self, claim: Claim) -> Target:
         return target_of(claim, self.targets)
 
-    def sought(self, claim: Claim) -> Sought:
+    def query(self, claim: Claim) -> Query:
         """Only a listener that hears every moment can be held to a time."""
-        sought = sought_for(claim, self.targets, self.seconds)
-        return sought if sought.key in self.peaks else Sought(sought.phrase, None, claim)
+        query = query_for(claim, self.targets, self.seconds)
+        return query if query.key in self.peaks else query.untimed
 
-    def was_asked(self, listener: str, sought: Sought) -> bool:
+    def was_asked(self, listener: str, query: Query) -> bool:
         evidence = self.evidence[listener]
-        return sought.key in evidence.get("asked", evidence["phrases"])
+        return query.key in evidence.get("asked", evidence["phrases"])
 
-    def window(self, listener: str, sought: Sought) -> int:
+    def window(self, listener: str, query: Query) -> int:
         """A listener's best window. In a long clip it is not free to choose, if another has placed the sound."""
         evidence = self.evidence[listener]
-        if sought.key in self.peaks and self.seconds > LONG_SECONDS and "peaks" not in evidence:
-            return int(np.argmax(levels_in(evidence["spans"], self.peaks[sought.key], self.seconds)))
-        return int(np.argmax(evidence["phrases"][sought.key]))
+        if query.key in self.peaks and self.seconds > LONG_SECONDS and "peaks" not in evidence:
+            return int(np.argmax(levels_in(evidence["spans"], self.peaks[query.key], self.seconds)))
+        return int(np.argmax(evidence["phrases"][query.key]))
 
-    def sibling(self, listener: str, sought: Sought) -> Sibling | None:
+    def sibling(self, listener: str, query: Query) -> Sibling | None:
         """From the listener's own ontology, or else the best of the everyday sounds that are near in meaning."""
         evidence = self.evidence[listener]
         if "peaks" in evidence:
-            return evidence["peaks"][sought.key].get("sibling")
-        siblings = self.target(sought.claim).get("siblings")
+            return evidence["peaks"][query.key].get("sibling")
+        siblings = self.target(query.claim).get("siblings")
         if not siblings:
             return None
-        own, *others = standardised(evidence, [sought.key, *siblings])[:, self.window(listener, sought)].tolist()
+        own, *others = standardised(evidence, [query.key, *siblings])[:, self.window(listener, query)].tolist()
         sound = VOCABULARY[PHRASES.index(siblings[int(np.argmax(others))])]
-        kind = relation(sought.claim, sound) or "A"
+        kind = relation(query.claim, sound) or "A"
         return Sibling(wording=sound.wording, margin=own - max(others), type=kind, clear=False)
 
-    def features(self, sought: Sought) -> Features:
-        """Listeners of windows give standard scores among the everyday sounds, so that none needs a known scale."""
-        faint = self.target(sought.claim)["faint"]
-        there = {"intercept": 1.0, "faint": faint, "luck": math.log(max(1.0, self._tries(sought)))}
-        detail = {"intercept": 1.0, "faint": faint}
+    def features(self, query: Query) -> list[Features]:
+        """Return the features of whether something like the sound is there, and of any contest with a sibling.
+
+        Listeners of windows give standard scores among the everyday sounds, so that none needs a known scale.
+        """
+        hard_to_hear = self.target(query.claim)["hard_to_hear"]
+        there = {"hard to hear": hard_to_hear, "length": math.log(max(1.0, self._tries(query)))}
+        contest = {SIBLING: 1.0, "sibling hard to hear": hard_to_hear}
         for listener, evidence in self.evidence.items():
-            if not self.was_asked(listener, sought):
+            if not self.was_asked(listener, query):
                 continue
             kind = kind_of(listener)
-            window = self.window(listener, sought)
+            window = self.window(listener, query)
             if "peaks" in evidence:
-                there[kind] = evidence["phrases"][sought.key][window]
-                there["luck"] *= -there[kind]  # a long clip holds something like any sound, but seldom a score near 0
+                there[kind] = evidence["phrases"][query.key][window]
+                there["length"] *= -there[kind]  # a long clip holds something like any sound, but seldom a clear one
             else:
-                there |= {kind: float(standardised(evidence, [sought.key])[0, window]), offset_of(kind): 1.0}
-            if sibling := self.sibling(listener, sought):
-                detail |= {kind: min(sibling["margin"], MOST_MARGIN), offset_of(kind): 1.0}
-        peak = self.peaks.get(sought.key)
-        if peak and "sustained" in peak:
+                there |= {kind: float(standardised(evidence, [query.key])[0, window]), LISTENED.format(kind): 1.0}
+            if sibling := self.sibling(listener, query):
+                contest |= {MARGIN.format(kind): min(sibling["margin"], MOST_MARGIN), COMPARED.format(kind): 1.0}
+        peak = self.peaks.get(query.key)
+        if peak:
             there |= {"sustained": peak["sustained"], "masking": peak["masking"]}
-            there["speech"] = -peak["sustained"] * (sought.phrase == SPEECH)  # a little is heard in almost anything
-        return Features(there, detail if peak and "sibling" in peak else {})
+            there["speech"] = -peak["sustained"] if query.phrase == SPEECH else 0.0  # a little is in almost anything
+        return [there, contest] if peak and "sibling" in peak else [there]
 
-    def open_phrases(self, query: Query, fit: Fit) -> set[str]:
+    def open_phrases(self, reading: Reading, fit: Fit) -> set[str]:
         """Those that these listeners leave between the fit's cuts. Another's window is too long to check a time."""
-        sounds = [self.sought(claim) for statement in query.statements for claim in statement.sounds]
-        untimed = [sought for sought in sounds if not sought.during and sought.key in self.peaks]
+        sounds = [self.query(claim) for statement in reading.statements for claim in statement.sounds]
+        untimed = [query for query in sounds if not query.during and query.key in self.peaks]
         low, high = fit["cuts"]
-        return {sought.phrase for sought in untimed if low <= self.features(sought).chance(fit) < high}
+        return {query.phrase for query in untimed if low <= chance_of(fit["weights"], self.features(query)) < high}
 
     def type_of(self, claim: Claim) -> Type | None:
         """Weigh the everyday sounds that share the claim's object, those that share its action, and the rest."""
@@ -116,11 +123,11 @@ class Pooled:
         likeliest = max(shares, key=shares.__getitem__)
         return likeliest if shares[likeliest] >= TYPE_SHARE else None
 
-    def _tries(self, sought: Sought) -> float:
+    def _tries(self, query: Query) -> float:
         """How many usual clips were searched for each that holds the sound. One that keeps coming back is no fluke."""
-        start, end = sought.during or (0, self.seconds)
-        peak = self.peaks.get(sought.key)
-        if not (peak and "sustained" in peak):
+        start, end = query.during or (0, self.seconds)
+        peak = self.peaks.get(query.key)
+        if not peak:
             return (end - start) / USUAL_SECONDS
         timeline = np.array(peak["timeline"])
         moments = np.flatnonzero(timeline >= NEARLY_AS_CLEAR * timeline.max()) * self.seconds / len(timeline)

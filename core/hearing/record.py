@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from core.english.turns import Aside
 from core.hearing.evidence import Listening
-from core.hearing.judge import decided
+from core.hearing.results import decided
 from core.models.roles import ModelInfo, Reply
 from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
 from core.records.hear import Control, Failure, Panel, Result, SoundInput, SoundOptions, SoundRecord, Target
@@ -48,7 +48,7 @@ class Read:
 
 
 @dataclass(frozen=True)
-class Judged:
+class Listened:
     """One listener has its own result."""
 
     listener: ModelInfo
@@ -85,7 +85,7 @@ class Done:
     """Nothing more follows."""
 
 
-ListeningStep = Listening | Judged | ListenerFailed | Weighed
+ListeningStep = Listening | Listened | ListenerFailed | Weighed
 Step = ClipOpened | Loading | Describing | Noted | Read | ListeningStep | DescribingMuted | Done
 
 
@@ -108,7 +108,7 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             record["targets"] = targets
             record["declined"] = declined
             record["seconds"] = _later(record["seconds"], seconds)
-        case Judged(info, result, seconds):
+        case Listened(info, result, seconds):
             record["listeners"] = {**record["listeners"], info["spec"]: result}
             record["models"] = {**record["models"], info["spec"]: info}
             record["seconds"] = _later(record["seconds"], seconds)
@@ -134,6 +134,17 @@ def _started(step: ClipOpened) -> SoundRecord:
         method=METHOD,
         question=step.question,
         answer="",
+        opening="",
+        answered_by="",
+        cut_off=False,
+        declined=False,
+        asides=[],
+        panel=None,
+        targets={},
+        edits=[],
+        heard=[],
+        score=None,
+        share_checked=None,
         listener=None,
         verdict=None,
         sentences=[],

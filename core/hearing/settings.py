@@ -14,7 +14,7 @@ from core.options import SoundSettings
 from core.records.hear import Panel, SoundOptions
 
 if TYPE_CHECKING:
-    from core.hearing.training.head import Head
+    from core.hearing.head import Head
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Plan:
         """The listeners that decide alone if they run, the foremost first."""
         if self.head:
             return [self.head.listener]
-        has_panel = self.calibration and "fit" in self.calibration
+        has_panel = self.calibration and self.calibration["fit"]
         chosen = self.settings.thresholds if has_panel else self.thresholds
         return [listener for listener in self.settings.listeners if listener in chosen]
 
@@ -75,21 +75,20 @@ def plan_for(settings: SoundSettings) -> Plan:
         raise InputError("A calibration is fitted without a head, and cannot be used with one.")
 
     if not (settings.head or settings.calibration or settings.thresholds) and kept_file().is_file():
-        is_for_these = set(read_calibration(kept_file()).get("listeners", [""])) <= set(listeners or defaults.LISTENERS)
+        is_for_these = set(read_calibration(kept_file())["listeners"]) <= set(listeners or defaults.LISTENERS)
         settings = replace(settings, calibration=kept_file() if is_for_these else None)
         listeners = listeners or list(defaults.LISTENERS)
 
     head = None
     calibration = None
     if settings.head:
-        from core.hearing.training.head import Head
+        from core.hearing.head import Head
 
         head = Head.read(settings.head)
         listeners = _including([head.listener], listeners, "This head was trained")
     elif settings.calibration:
         calibration = read_calibration(settings.calibration)
-        fitted_for = calibration.get("listeners") or [calibration["listener"]]
-        listeners = _including(fitted_for, listeners, "This calibration was fitted")
+        listeners = _including(calibration["listeners"], listeners, "This calibration was fitted")
     plan = Plan(replace(settings, listeners=tuple(listeners or defaults.LISTENERS)), head, calibration)
 
     if settings.cuts is not None:

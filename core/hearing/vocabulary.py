@@ -14,7 +14,7 @@ from core.english.words import lemma, read_classes
 from core.hearing.claims import Statement, phrase_of
 from core.models.roles import Encoder, Matrix
 from core.models.stored import stored
-from core.records.hear import Sort, Target, Voice
+from core.records.hear import Target, Voice
 
 PEOPLE = {"person", "people", "man", "woman", "child", "boy", "girl", "crowd", "voice", "someone", "somebody"}
 ANYONE = {"someone", "somebody"}
@@ -59,12 +59,16 @@ VOICES = cast(dict[str, Voice], read_classes(Path(__file__).with_name("voices.tx
 
 
 @dataclass(frozen=True)
-class Sought:
+class Query:
     """A phrase to listen for, in the whole clip or `during` some seconds of it."""
 
     phrase: str
     during: tuple[float, float] | None
     claim: Claim
+
+    @property
+    def untimed(self) -> "Query":
+        return replace(self, during=None)
 
     @property
     def key(self) -> str:
@@ -73,7 +77,7 @@ class Sought:
 
 
 @dataclass(frozen=True)
-class Query:
+class Reading:
     """An answer about a clip of this length, as the listeners are given it."""
 
     answer: str
@@ -83,17 +87,17 @@ class Query:
     seconds: float
 
     @cached_property
-    def sought(self) -> dict[str, Sought]:
+    def queries(self) -> dict[str, Query]:
         """By key. A sound that is claimed in a stretch is also sought in the whole clip, to say where it really is."""
-        sounds = [sought_for(claim, self.targets, self.seconds) for one in self.statements for claim in one.sounds]
-        return {one.key: one for one in [*(Sought(one.phrase, None, one.claim) for one in sounds), *sounds]}
+        sounds = [query_for(claim, self.targets, self.seconds) for one in self.statements for claim in one.sounds]
+        return {one.key: one for one in [*(one.untimed for one in sounds), *sounds]}
 
     @property
     def claimed(self) -> list[str]:
         """The phrases to listen for."""
         return list(dict.fromkeys(target["phrase"] for target in self.targets.values()))
 
-    def narrowed(self, phrases: Collection[str]) -> "Query":
+    def narrowed(self, phrases: Collection[str]) -> "Reading":
         """For a listener that is asked about these phrases alone."""
         targets = {said: target for said, target in self.targets.items() if target["phrase"] in phrases}
         statements = [one for one in self.statements if any(_is_asked(claim, targets) for claim in one.claims)]
@@ -130,12 +134,11 @@ def targets_for(sounds: Sequence[Claim], encoder: Encoder) -> dict[str, Target]:
     targets = {}
     for (said, claim), phrase, row in zip(claims.items(), phrases, cosines, strict=True):
         if sorts[row.argmax()] == "speech" and row.max() >= LEAST_COSINE:
-            target = Target(phrase=SPEECH, sort="speech", faint=0.0)
+            target = Target(phrase=SPEECH, hard_to_hear=0.0)
         else:
             weights = np.exp(SHARPNESS * row)
-            faint = float(weights[sorts == "faint"].sum() / weights.sum())
-            sort: Sort = "faint" if faint > 0.5 else "plain"
-            target = Target(phrase=phrase, sort=sort, faint=round(faint, 3), siblings=_siblings(claim, row))
+            hard_to_hear = round(float(weights[sorts == "faint"].sum() / weights.sum()), 3)
+            target = Target(phrase=phrase, hard_to_hear=hard_to_hear, siblings=_siblings(claim, row))
         words = [lemma(word, "NOUN") for word in claim["object"].split()]
         if voices := sorted({VOICES[word] for word in words if word in VOICES}):
             target["voices"] = voices
@@ -150,14 +153,14 @@ def _siblings(claim: Claim, cosines: Matrix) -> list[str]:
     return [sound.phrase for sound in rule_it_out if relation(claim, sound)]
 
 
-def sought_for(claim: Claim, targets: Targets, seconds: float) -> Sought:
+def query_for(claim: Claim, targets: Targets, seconds: float) -> Query:
     part = claim.get("part")
     times = claim.get("during") or (part and [share * seconds for share in PARTS[part]])
     during = None
     if times:
         slack = max(0.0, LEAST_SECONDS - (times[1] - times[0])) / 2
         during = (round(max(0.0, times[0] - slack), 1), round(times[1] + slack, 1))
-    return Sought(target_of(claim, targets)["phrase"], during, claim)
+    return Query(target_of(claim, targets)["phrase"], during, claim)
 
 
 def traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
@@ -166,8 +169,8 @@ def traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
 
 
 def target_of(claim: Claim, targets: Targets) -> Target:
-    """A record of the first release has no targets: there, each claim was listened for in its own words."""
-    return targets.get(phrase_of(claim)) or Target(phrase=phrase_of(claim), sort="plain", faint=0.0)
+    """A claim that is not of a sound has no target of its own."""
+    return targets.get(phrase_of(claim)) or Target(phrase=phrase_of(claim), hard_to_hear=0.0)
 
 
 def relation(claim: Claim, truth: NamedSound) -> Type | None:

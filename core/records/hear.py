@@ -1,20 +1,18 @@
-"""The record of one check of an answer against a soundtrack.
-
-Fields that are not required may be absent from a record that was saved earlier; `migrations.py` fills in what it can.
-"""
+"""The record of one check of an answer against a soundtrack."""
 
 from typing import Literal, cast
 
 from typing_extensions import NotRequired, TypedDict
 
+from core import claims
 from core.claims import Sentence, Type, Verdict
 from core.english.edits import Edit
 from core.english.turns import Aside
+from core.fits import Fit
 from core.models.roles import ModelInfo
 from core.records import Fingerprint, RowFields, Seconds
 
 Kind = Literal["sound", "speech", "silence"]
-Sort = Literal["speech", "faint", "plain"]
 Voice = Literal["man", "woman", "child", "girl"]
 
 
@@ -59,11 +57,11 @@ class Peak(TypedDict):
     """In seconds."""
     timeline: list[float]
     """As in a finding."""
-    sustained: NotRequired[float]
+    sustained: float
     """The logarithm of its mean level, in the ten seconds that hold most of it. The rest are of those seconds too."""
-    masking: NotRequired[float]
+    masking: float
     """The mean chance of speech or music."""
-    likeness: NotRequired[float]
+    likeness: float
     """How near its own classes are to it in meaning, as a cosine."""
     sibling: NotRequired[Sibling]
     """The one that does best against it."""
@@ -121,13 +119,11 @@ class PaperRule(TypedDict):
 class Result(TypedDict):
     """One listener's own result."""
 
-    name: NotRequired[str]
-    """Such as "MS-CLAP"."""
     verdict: Verdict
     """That of the worst sentence."""
     threshold: float
     """The score from which a sound is supported."""
-    margin: NotRequired[float]
+    margin: float
     """A score within this under the threshold is a close call."""
     unit: str
     """What its scores are."""
@@ -135,7 +131,7 @@ class Result(TypedDict):
     """The usual lowest and highest score."""
     caveat: str
     """How far to trust it."""
-    is_cosine: NotRequired[bool]
+    is_cosine: bool
     """Whether it is a CLAP, for which `paper_rule` was published."""
     sentences: list[Sentence]
     """Every sentence of the answer."""
@@ -158,25 +154,6 @@ class Failure(TypedDict):
     """Why not."""
 
 
-class Fit(TypedDict):
-    """A logistic function from the evidence for a sound to the chance that it is there, with its two cuts."""
-
-    weights: dict[str, float]
-    """Of each listener's score, by its kind, such as "whisper"."""
-    luck: float
-    """Of the logarithm of the clip's length in tens of seconds, times minus YAMNet's score if it listened."""
-    faint: float
-    """Of how much the sound is of a sort that listeners miss, from 0 to 1."""
-    intercept: float
-    """Added to all of those."""
-    terms: NotRequired[dict[str, float]]
-    """Of further features, by name."""
-    detail: NotRequired[dict[str, float]]
-    """A second logistic function, by feature: the chance that it is this sound and not its sibling."""
-    cuts: list[float]
-    """A sound is absent under the first chance, and present from the second."""
-
-
 class Panel(TypedDict):
     """How the listeners' evidence became one verdict."""
 
@@ -193,10 +170,8 @@ class Target(TypedDict):
 
     phrase: str
     """Such as "dog barking". Every claim of speech has the same one."""
-    sort: Sort
-    """Speech, a faint sound that listeners often miss, or a plain one."""
-    faint: float
-    """As in a fit."""
+    hard_to_hear: float
+    """How much it is like the brief or featureless sounds that listeners often miss, from 0 to 1."""
     siblings: NotRequired[list[str]]
     """The everyday sounds that are nearest to it in meaning, without being it."""
     voices: NotRequired[list[Voice]]
@@ -251,11 +226,11 @@ class SoundOptions(TypedDict):
     control: bool
     max_new_tokens: int
     seed: int | None
-    calibration: NotRequired[str | None]
-    cuts: NotRequired[list[float] | None]
+    calibration: str | None
+    cuts: list[float] | None
 
 
-class SoundRecord(RowFields):
+class SoundRecord(RowFields, claims.Scores):
     """Everything that was found of one answer about one clip."""
 
     format: int
@@ -266,27 +241,27 @@ class SoundRecord(RowFields):
     """The clip."""
     soundtrack: NotRequired[Fingerprint]
     """The file whose sound took the place of the clip's own."""
-    notes: NotRequired[list[str]]
+    notes: list[str]
     """What else the user should know, such as which track was heard."""
     question: str
     """As it was put to the describer."""
     answer: str
     """The text that was judged."""
-    opening: NotRequired[str]
+    opening: str
     """The start of `answer`, where we wrote it for a describer that cannot hear."""
-    answered_by: NotRequired[str]
+    answered_by: str
     """A model's spec, "user", or a row's `model` cell."""
-    cut_off: NotRequired[bool]
+    cut_off: bool
     """Whether the answer reached the token limit."""
-    declined: NotRequired[bool]
+    declined: bool
     """Whether the answer refuses to say what is heard, and claims nothing."""
-    asides: NotRequired[list[Aside]]
+    asides: list[Aside]
     """The stretches of `answer` that are not the answer, such as thinking."""
     listener: str | None
     """The key of `listeners` in whose unit the scores of `sentences` are."""
-    panel: NotRequired[Panel | None]
+    panel: Panel | None
     """None if the verdicts are that listener's alone, as with a head or a threshold of the user's."""
-    targets: NotRequired[dict[str, Target]]
+    targets: dict[str, Target]
     """For each claimed sound, by its object and action."""
     verdict: Verdict | None
     """That of the worst sentence; None until a listener has finished."""
@@ -294,9 +269,9 @@ class SoundRecord(RowFields):
     """Every sentence of the answer."""
     corrected: str | None
     """The answer without its hallucinations. It is empty if nothing else is left."""
-    edits: NotRequired[list[Edit]]
+    edits: list[Edit]
     """What turns `answer` into `corrected`."""
-    heard: NotRequired[list[Heard]]
+    heard: list[Heard]
     """What the listeners do hear, best first."""
     listeners: dict[str, Result | Failure]
     """By spec."""

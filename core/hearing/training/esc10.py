@@ -12,10 +12,11 @@ from scipy.stats import sem
 
 from core import records
 from core.errors import InputError, ModelError, gist
-from core.hearing.calibration import GUIDE, KIND, SoundCalibration, kept_file, panel_for
+from core.fits import Fit
+from core.hearing.calibration import KIND, YAMNET, kept_file, panel_for
 from core.hearing.check import check
 from core.hearing.record import fold
-from core.hearing.training.panel import Labelled, best_threshold, features_of, log_loss, with_listeners
+from core.hearing.training.panel import Labelled, calibration_of, features_of, log_loss, with_listeners
 from core.media.sound import Samples, Sound, from_array
 from core.models import defaults, registry
 from core.models.adapters import LISTENER
@@ -75,21 +76,21 @@ def fit_to_esc10(listeners: Sequence[str] = ()) -> Iterator[tuple[int, int] | Es
     listeners = list(dict.fromkeys(listeners or defaults.LISTENERS))
     panel = panel_for(listeners)
     kinds = list(map(kind_of, listeners))
-    if not (panel and panel["unfitted"] and GUIDE in kinds) or len(set(kinds)) < len(kinds):
-        raise InputError(f"Name {GUIDE}, and a listener that has no fit yet, such as ms-clap. Name each kind once.")
+    if not (panel and panel["unfitted"] and YAMNET in kinds) or len(set(kinds)) < len(kinds):
+        raise InputError(f"Name {YAMNET}, and a listener that has no fit yet, such as ms-clap. Name each kind once.")
     for spec in listeners:  # one that cannot load says so before anything is downloaded for it
         registry.get(LISTENER, spec, beside=listeners)
     added = panel["unfitted"]
-    listeners.sort(key=lambda spec: kind_of(spec) != GUIDE)
+    listeners.sort(key=lambda spec: kind_of(spec) != YAMNET)
 
     yield 0, 2 * MIXTURES
     splits = _clips()
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     cases: tuple[list[Labelled], list[Labelled]] = ([], [])
     scores = []
     for number in range(2 * MIXTURES):
         is_held_out = number >= MIXTURES
-        sound, present = _mixture(splits[is_held_out], dice)
+        sound, present = _mixture(splits[is_held_out], rng)
         record = folded(check(sound, ANSWER, SoundSettings(listeners=listeners)), fold)
         for outcome in record["listeners"].values():
             if error := outcome.get("error"):
@@ -101,22 +102,15 @@ def fit_to_esc10(listeners: Sequence[str] = ()) -> Iterator[tuple[int, int] | Es
         yield number + 1, 2 * MIXTURES
 
     training, held_out = cases
-    shipped = panel["fit"]
-    fit = with_listeners(shipped, training, list(map(kind_of, added)))
+    shipped = panel["fit"]["weights"]
+    weights = with_listeners(shipped, training, list(map(kind_of, added)))
     by_mixture = [held_out[start : start + len(SOUNDS)] for start in range(0, len(held_out), len(SOUNDS))]
-    before, after = (np.array([log_loss(mixture, one) for mixture in by_mixture]) for one in (shipped, fit))
+    before, after = (np.array([log_loss(mixture, one) for mixture in by_mixture]) for one in (shipped, weights))
     is_kept = bool((before - after).mean() > LEAST_GAIN * sem(before - after))
     result = Esc10Fit(added, len(held_out), round(before.mean(), 4), round(after.mean(), 4), is_kept)
     if is_kept:
-        threshold, accuracy = best_threshold(scores, [case.hallucinated for case in training])
-        calibration = SoundCalibration(
-            listener=added[0],
-            threshold=threshold,
-            sentences=len(training),
-            balanced_accuracy=accuracy,
-            listeners=listeners,
-            fit=fit,
-        )
+        fit = Fit(weights=weights, cuts=panel["fit"]["cuts"])
+        calibration = calibration_of(listeners, fit, added[0], scores, [case.hallucinated for case in training])
         kept_file().parent.mkdir(parents=True, exist_ok=True)
         records.save(kept_file(), KIND, calibration)
     yield result
@@ -147,11 +141,11 @@ def _files() -> Iterator[tuple[PurePosixPath, bytes]]:
         raise ModelError("The download of ESC-10 was damaged. Try again.") from error
 
 
-def _mixture(clips: Clips, dice: np.random.Generator) -> tuple[Sound, list[str]]:
+def _mixture(clips: Clips, rng: np.random.Generator) -> tuple[Sound, list[str]]:
     """Two different sounds at once, the second of them quieter."""
-    present = dice.choice(sorted(clips), 2, replace=False).tolist()
-    pair = [clips[sound][dice.integers(len(clips[sound]))] for sound in present]
-    gains = (1.0, 10 ** (-dice.uniform(0, MOST_DECIBELS_DOWN) / 20))
+    present = rng.choice(sorted(clips), 2, replace=False).tolist()
+    pair = [clips[sound][rng.integers(len(clips[sound]))] for sound in present]
+    gains = (1.0, 10 ** (-rng.uniform(0, MOST_DECIBELS_DOWN) / 20))
     length = min(map(len, pair))
     mixed = np.sum([gain * one[:length] / one.std() for gain, one in zip(gains, pair, strict=True)], axis=0)
     return from_array(mixed / np.abs(mixed).max(), RATE), present

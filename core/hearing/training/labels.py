@@ -101,7 +101,7 @@ def describe(rows: Sequence[Row], tagger: "Tagger") -> list[Described]:
 
 def build(described: Sequence[Described], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
     """For each clip, `per_clip` true sentences and as many false ones, with paths relative to `folder`."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     # Other clips' sounds make the best false claims: a head cannot tell those from true ones by the text alone.
     pool = list(dict.fromkeys(_entry(sound) for _, sounds in described for sound in sounds))
     for row, sounds in described:
@@ -109,12 +109,12 @@ def build(described: Sequence[Described], folder: Path, per_clip: int, seed: int
             continue
         media = Path(os.path.relpath(row.path("media" if row.get("media") else "file"), folder))
         false = _false_sounds(sounds, VOCABULARY) | _false_sounds(sounds, pool, near=bool(row.get("label")))
-        kinds = dice.sample(sorted(false), len(false)) * per_clip
+        kinds = rng.sample(sorted(false), len(false)) * per_clip
         for kind in kinds[:per_clip]:
-            true = dice.choice(sounds)
-            wrong = dice.choice(false[kind])
-            yield Label(media, dice.choice(FRAMES).format(_entry(true).wording.strip()), False, None, row.get("split"))
-            yield Label(media, dice.choice(FRAMES).format(wrong.wording), True, kind, row.get("split"))
+            true = rng.choice(sounds)
+            wrong = rng.choice(false[kind])
+            yield Label(media, rng.choice(FRAMES).format(_entry(true).wording.strip()), False, None, row.get("split"))
+            yield Label(media, rng.choice(FRAMES).format(wrong.wording), True, kind, row.get("split"))
 
 
 def _sounds_in(row: Row, tagger: "Tagger") -> list[Claim]:

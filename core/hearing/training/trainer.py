@@ -16,8 +16,8 @@ from core.english.sentences import Span
 from core.errors import InputError
 from core.hearing.claims import read_sentence
 from core.hearing.evidence import as_read_by, audible_windows
+from core.hearing.head import Head
 from core.hearing.tagger.network import Tagger
-from core.hearing.training.head import Head
 from core.hearing.training.labels import Label
 from core.media.clip import open_clip
 from core.models.listeners import Listener, WindowListener
@@ -80,7 +80,7 @@ def split_by_media(examples: Sequence[Embedded], seed: int) -> tuple[list[Embedd
 def train(listener: Listener, examples: Sequence[Embedded], epochs: int = EPOCHS, seed: int = 0) -> Training:
     training, validation = split_by_media(examples, seed)
     profile = listener.profile
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     torch.manual_seed(seed)
     head = Head(listener.info["spec"], examples[0].windows.shape[1], len(examples[0].text), profile.hidden_size)
     model = _Standardised(head, training)
@@ -89,7 +89,7 @@ def train(listener: Listener, examples: Sequence[Embedded], epochs: int = EPOCHS
     best = None
     best_marks = (-1.0, 0.0)
     for epoch in tqdm(range(1, epochs + 1), "Training", unit="epoch"):
-        dice.shuffle(training)
+        rng.shuffle(training)
         for start in range(0, len(training), BATCH):
             batch = training[start : start + BATCH]
             optimiser.zero_grad()

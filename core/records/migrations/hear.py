@@ -1,42 +1,83 @@
-"""Give a sound record that an earlier release saved the fields that today's have."""
+"""Give a sound record or calibration that an earlier release saved the fields that today's have.
+
+Fields are only added. What a file held stays where it was, and is no longer read.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
+from typing import Any
 
-from core.claims import Claim, Sentence
+from core.claims import Claim, Sentence, scores
 from core.english.edits import differences
-from core.records.hear import SoundRecord, results_of
 
-# How far under its threshold a score was still in doubt, which records did not yet say.
+Saved = dict[str, Any]
+
+# How far under its threshold a score was still in doubt, which records before 0.3.0 did not say.
 MARGINS = {"head": 0.05, "whisper": 0.1, "yamnet": 0.3, "clap": 0.03}
+# The contest with a sibling as 0.3.0 shipped it, which it lent to older fits of YAMNet.
+SHIPPED_DETAIL = {"intercept": 2.0815, "faint": 9.264, "yamnet": 0.8244, "whisper": 0.5458, "whisper listened": 0.4208}
+EMPTY = {"notes": [], "opening": "", "answered_by": "", "cut_off": False, "declined": False, "asides": [], "heard": []}
 
 
-def migrated_sound(record: SoundRecord) -> SoundRecord:
-    """Its claims gain their places in the answer and their subjects, and its listeners their margins."""
-    if "method" in record:
-        return record
-    record = deepcopy(record)
-    for spec, result in results_of(record).items():
-        listener = spec.partition(":")[0]
-        result["is_cosine"] = listener.endswith("clap")
-        result["margin"] = MARGINS.get("head" if result["evidence"]["head"] else listener, MARGINS["clap"])
-    if "edits" not in record and record["corrected"] is not None:
-        record["edits"] = differences(record["answer"], record["corrected"])
-        _place(record["answer"], record["sentences"])
-        for result in results_of(record).values():
-            _place(record["answer"], result["sentences"])
-    for sentence in record["sentences"]:
-        for finding in sentence["claims"]:
-            finding["subject"] = _subject(finding["claim"], record)
-    return record
+def migrated_sound(saved: Saved) -> Saved:
+    if "share_checked" in saved:
+        return saved
+    record = deepcopy({**EMPTY, "panel": None, "targets": {}, **saved})
+    record["settings"] = {"calibration": None, "cuts": None, **record["settings"]}
+    if record["panel"]:
+        record["panel"]["fit"] = _fit(record["panel"]["fit"])
+    for target in record["targets"].values():
+        target["hard_to_hear"] = target["faint"]
+    results = {spec: result for spec, result in record["listeners"].items() if "evidence" in result}
+    for spec, result in results.items():
+        _complete_result(spec.partition(":")[0], result)
+    if "edits" not in record:
+        record["edits"] = [] if record["corrected"] is None else differences(record["answer"], record["corrected"])
+        for judged in (record, *results.values()):
+            _place(record["answer"], judged["sentences"])
+    for judged in (record, *results.values()):
+        for finding in (finding for sentence in judged["sentences"] for finding in sentence["claims"]):
+            finding.setdefault("subject", _subject(finding["claim"], record["targets"]))
+    return {**record, **scores(record["sentences"])}
 
 
-def _subject(claim: Claim, record: SoundRecord) -> str:
-    """Without targets, each claim was listened for in its own words."""
-    phrase = f"{claim['object']} {claim['action']}".strip()
-    if target := record.get("targets", {}).get(phrase):
-        phrase = target["phrase"]
-    return {"speech": "quoted words", "silence": "silence"}.get(claim["kind"], phrase.lower())
+def migrated_calibration(saved: Saved) -> Saved:
+    """A file that is too damaged to migrate is returned as it is, for validation to name the fault."""
+    calibration = {"listeners": [saved.get("listener")], "fit": None, **saved}
+    with suppress(KeyError, TypeError, AttributeError):
+        return {**calibration, "fit": _fit(calibration["fit"])}
+    return calibration
+
+
+def _fit(fit: Saved) -> Saved:
+    """Gather the weights of a fit's two logistic functions under `weights`, by the names of today's features."""
+    if "luck" not in fit:
+        return fit
+    weights = fit["weights"] | fit.get("terms", {})
+    weights |= {"intercept": fit["intercept"], "length": fit["luck"], "hard to hear": fit["faint"]}
+    if detail := dict(fit.get("detail") or (SHIPPED_DETAIL if "yamnet" in weights else {})):
+        weights["sibling"] = round(detail.pop("intercept") - fit["intercept"], 4)
+        weights["sibling hard to hear"] = detail.pop("faint")
+    for name, weight in detail.items():
+        kind, _, listened = name.partition(" ")
+        weights[f"{kind} compared" if listened else f"{kind} margin"] = weight
+    return {**fit, "weights": weights}
+
+
+def _complete_result(kind: str, result: Saved) -> None:
+    result.setdefault("is_cosine", kind.endswith("clap"))
+    result.setdefault("margin", MARGINS.get("head" if result["evidence"]["head"] else kind, MARGINS["clap"]))
+    for peak in result["evidence"].get("peaks", {}).values():
+        peak |= {"sustained": 0.0, "masking": 0.0, "likeness": 1.0} | peak  # no older fit weighs these
+
+
+def _subject(claim: Claim, targets: Saved) -> str:
+    """The first release has no targets, and listened for each claim in its own words. Those become its targets."""
+    said = f"{claim['object']} {claim['action']}".strip()
+    if claim["kind"] != "sound":
+        return "quoted words" if claim["kind"] == "speech" else "silence"
+    return str(targets.setdefault(said, {"phrase": said, "hard_to_hear": 0.0})["phrase"].lower())
 
 
 def _place(answer: str, judged: Sequence[Sentence]) -> None:

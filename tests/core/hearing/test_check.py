@@ -7,7 +7,7 @@ import pytest
 from core import InputError, ModelError, SoundSettings, check_sound
 from core.hearing.check import check
 from core.hearing.evidence import MOST_WINDOWS
-from core.hearing.judge import recut, rejudge
+from core.hearing.results import recut, rethreshold
 from tests.support.files import silence, tone, video, wav
 from tests.support.scripted_sound import Describer, ToneEvents, ToneListener
 
@@ -79,7 +79,7 @@ def test_a_correction_never_names_what_is_heard_instead(barking):
 def test_a_refusal_is_said_to_be_one_and_gets_no_verdict_from_the_papers_rule(barking):
     record = hear(barking, "I'm a text-based AI, so I cannot hear audio.")
     assert (record["declined"], record["verdict"]) == (True, "no_claim")
-    assert rejudge(record, "ms-clap", 0.2)["listeners"]["ms-clap"]["paper_rule"]["verdict"] == "no_claim"
+    assert rethreshold(record, "ms-clap", 0.2)["listeners"]["ms-clap"]["paper_rule"]["verdict"] == "no_claim"
 
 
 def test_a_yes_to_a_question_that_names_no_sound_is_left_unchecked(barking):
@@ -135,7 +135,7 @@ def test_a_listener_with_a_threshold_decides_alone(barking):
 def test_moving_a_threshold_moves_the_verdict_and_runs_no_model(barking, listener):
     record = hear(barking, "I hear a dog barking.")
     listener.scored.clear()
-    verdicts = [rejudge(record, "ms-clap", threshold)["verdict"] for threshold in (0.3, 0.61, 0.7)]
+    verdicts = [rethreshold(record, "ms-clap", threshold)["verdict"] for threshold in (0.3, 0.61, 0.7)]
     assert (verdicts, listener.scored) == (["supported", "cannot_tell", "hallucinated"], [])
 
 

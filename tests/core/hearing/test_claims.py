@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.hearing.tagger import read_examples
 from core.claims import findings
 from core.hearing.claims import counted_once, phrase_of, read_answer
 from core.hearing.tagger import network
-from core.hearing.tagger.fitting import read_examples
 from core.hearing.tagger.network import WEIGHTS, Tagger
 from core.hearing.vocabulary import SPEECH, VOCABULARY, targets_for
 from core.models import registry

@@ -44,12 +44,12 @@ def test_a_listener_that_helps_is_kept_and_then_used(cli, models, mixed, data):
         )["panel"]
 
     assert panel("ms-clap", "yamnet")["fit"]["weights"]["ms-clap"] > 0
-    assert list(panel("yamnet")["fit"]["weights"]) == ["yamnet"]
+    assert "ms-clap" not in panel("yamnet")["fit"]["weights"]
 
 
 def test_a_listener_that_guesses_is_not_kept(cli, listener):
-    dice = np.random.default_rng(0)
-    listener.score = lambda _, texts: dice.normal(size=len(texts)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    listener.score = lambda _, texts: rng.normal(size=len(texts)).astype(np.float32)
     assert "not kept" in cli(*COMMAND).record["result"]
     assert not kept_file().exists()
 

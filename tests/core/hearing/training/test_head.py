@@ -8,8 +8,8 @@ from safetensors.torch import save_file
 
 from core import InputError, SoundSettings, check_sound
 from core.evaluation import sentences
+from core.hearing.head import Head
 from core.hearing.training import trainer
-from core.hearing.training.head import Head
 from core.hearing.training.labels import Label
 from core.models import registry
 from core.rows import Row

@@ -8,9 +8,10 @@ import pytest
 from scipy.special import expit
 
 from core.errors import InputError
-from core.hearing.calibration import SHIPPED, Features, panel_for, read_calibration, shipped_fit
-from core.hearing.judge import by_cuts
-from core.hearing.training.panel import TRUE_FLAGGED, Labelled, best_threshold, fit_panel, with_listeners
+from core.fits import by_cuts
+from core.hearing.calibration import SHIPPED, panel_for, read_calibration, shipped_fit
+from core.hearing.training.panel import TRUE_FLAGGED, Labelled, calibration_of, fit_panel, with_listeners
+from core.models.listeners import kind_of
 
 BOTH = ["yamnet", "whisper"]
 CLAPS = ["ms-clap", "laion-clap"]
@@ -18,26 +19,27 @@ CLAPS = ["ms-clap", "laion-clap"]
 
 def sound(scores):
     offsets = {f"{kind} listened": 1.0 for kind in scores}
-    return Features({"intercept": 1.0, "faint": 0.0, "luck": 0.0, **scores, **offsets}, {})
+    return [scores | offsets]
 
 
 @pytest.fixture(scope="module")
 def cases():
     """Sentences of two sounds, each there with a chance whose weights are 2 and 0.5."""
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     made = []
-    for scores in dice.normal(0.5, 1, (3000, 2, 2)):
-        is_there = [dice.random() < expit(2 * first + 0.5 * second) for first, second in scores]
+    for scores in rng.normal(0.5, 1, (3000, 2, 2)):
+        is_there = [rng.random() < expit(2 * first + 0.5 * second) for first, second in scores]
         made.append(Labelled([sound(dict(zip(CLAPS, pair, strict=True))) for pair in scores], not all(is_there)))
     return made
 
 
 def flagged(cases, fit):
-    return np.mean([case.chance(fit) < fit["cuts"][0] for case in cases if not case.hallucinated])
+    return np.mean([case.chance(fit["weights"]) < fit["cuts"][0] for case in cases if not case.hallucinated])
 
 
 def test_the_weights_of_sounds_are_recovered_from_labels_of_sentences(cases):
-    assert fit_panel(cases, CLAPS)["weights"] == pytest.approx({"ms-clap": 2, "laion-clap": 0.5}, abs=0.25)
+    weights = fit_panel(cases, CLAPS)["weights"]
+    assert [weights[kind] for kind in CLAPS] == pytest.approx([2, 0.5], abs=0.25)
 
 
 def test_the_lower_cut_flags_few_true_sentences(cases):
@@ -54,28 +56,29 @@ def test_false_sentences_that_sound_true_do_not_put_support_out_of_reach():
     unheard = Labelled([sound({"whisper": -2.0})], hallucinated=True)
     fit = fit_panel([heard] * 100 + [unheard] * 85 + [replace(heard, hallucinated=True)] * 15, ["whisper"])
     assert fit["cuts"] == [0.5, 0.75]
-    assert by_cuts(heard.chance(fit), fit["cuts"]) == "supported"
+    assert by_cuts(heard.chance(fit["weights"]), fit["cuts"]) == "supported"
 
 
 def test_a_listener_that_knows_nothing_moves_no_chance_however_wrong_the_fit_is():
     cases = [Labelled([sound({"ms-clap": 3.0})], false) for false in (True, False)]
-    fit = with_listeners(shipped_fit(), cases, ["ms-clap"])
-    assert cases[0].chance(fit) == pytest.approx(cases[0].chance(shipped_fit()))
+    shipped = shipped_fit()["weights"]
+    fit = with_listeners(shipped, cases, ["ms-clap"])
+    assert cases[0].chance(fit) == pytest.approx(cases[0].chance(shipped))
 
 
 def test_a_threshold_lies_midway_between_the_classes():
-    assert best_threshold([0.0, 0.4, 1.2, 3.0], [True, True, False, False]) == pytest.approx((0.8, 1.0))
+    fitted = calibration_of(["whisper"], shipped_fit(), "whisper", [0.0, 0.4, 1.2, 3.0], [True, True, False, False])
+    assert (fitted["threshold"], fitted["balanced_accuracy"]) == pytest.approx((0.8, 1.0))
 
 
 @pytest.mark.parametrize("listeners", [BOTH, ["whisper"], ["yamnet:my.tflite"]])
 def test_each_shipped_fit_favours_evidence_and_allows_for_length(listeners):
     panel = panel_for(listeners)
-    fit = panel["fit"]
-    terms = fit.get("terms", {})
-    assert (panel["unfitted"], len(fit["weights"])) == ([], len(listeners))
-    for kind, weight in fit["weights"].items():
-        assert weight + (terms["sustained"] if kind == "yamnet" else 0) > 0
-    assert fit["luck"] < 0
+    weights = panel["fit"]["weights"]
+    assert (panel["unfitted"], panel["listeners"]) == ([], listeners)
+    for kind in map(kind_of, listeners):
+        assert weights[kind] + (weights["sustained"] if kind == "yamnet" else 0) > 0
+    assert weights["length"] < 0
 
 
 @pytest.mark.parametrize("other", ["ms-clap", "whisper:openai/whisper-base"])
@@ -86,12 +89,12 @@ def test_a_listener_with_no_fit_gets_no_weight(other):
 
 def test_a_users_fit_is_used_only_if_its_listeners_are_there():
     own = read_calibration(SHIPPED / "whisper.json")
-    own["fit"]["intercept"] = 9.0
-    assert panel_for(["whisper"], own)["fit"]["intercept"] == 9.0
+    own["fit"]["weights"]["intercept"] = 9.0
+    assert panel_for(["whisper"], own)["fit"]["weights"]["intercept"] == 9.0
     assert panel_for(["yamnet"], own) == panel_for(["yamnet"])
 
 
-@pytest.mark.parametrize("damage", [{"intercept": float("nan")}, {"cuts": [0.5]}, {"weights": {"yamnet": 1.0}}])
+@pytest.mark.parametrize("damage", [{"weights": {"whisper": np.nan}}, {"cuts": [0.5]}, {"weights": {"yamnet": 1.0}}])
 def test_a_damaged_calibration_is_refused(tmp_path, damage):
     saved = json.loads((SHIPPED / "whisper.json").read_text())
     saved["fit"] |= damage

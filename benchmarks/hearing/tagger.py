@@ -1,11 +1,10 @@
-"""Fit the tagger to its file of sentences: `python -m core.hearing.tagger.fitting`."""
+"""Fit the tagger to its file of sentences: `python -m benchmarks.hearing.tagger`."""
 
 import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
@@ -17,7 +16,7 @@ from core.hearing.tagger import ROLES, STANCES, TOPICS, Role, Stance, Topic
 from core.hearing.tagger.network import BEGIN, INSIDE, MEMBERS, OUTSIDE, WEIGHTS, Member, Tags, features
 from core.models import registry
 
-FILE = Path(__file__).with_name("sentences.txt")
+FILE = WEIGHTS.with_name("sentences.txt")
 CLAIM = re.compile(r"\[([?-] )?([^\]]+)\]")
 STANCE_MARKS: dict[str | None, Stance] = {None: "asserted", "? ": "hedged", "- ": "denied"}
 ROLE_MARKS: dict[str, Role] = {"@": "object", "*": "action"}

@@ -9,7 +9,7 @@ from torch import nn
 
 from core import records
 from core.errors import InputError
-from core.hearing.calibration import GUIDE
+from core.hearing.calibration import YAMNET
 from core.media.limits import require_file
 from core.models import registry
 from core.models.adapters import LISTENER
@@ -54,7 +54,7 @@ class Head(nn.Module):
                 records.require_format(metadata["format"], file)
                 weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
             listener = metadata["listener"]
-            if kind_of(listener) not in LISTENER.loaders.keys() - {GUIDE}:
+            if kind_of(listener) not in LISTENER.loaders.keys() - {YAMNET}:
                 raise KeyError(listener)
             hidden_size, sound_width = weights["sound.weight"].shape
             _, text_width = weights["text.weight"].shape

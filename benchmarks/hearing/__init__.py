@@ -1,0 +1,1 @@
+"""What fits the shipped files of the sound check, and measures it."""

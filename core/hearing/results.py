@@ -1,0 +1,141 @@
+"""Each listener's own result, and the verdicts of a whole record, which can be drawn again with other cuts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from core.claims import Sentence, Verdict, combined, findings, scores
+from core.english.edits import edited
+from core.english.sentences import Span
+from core.errors import InputError
+from core.fits import by_cuts
+from core.hearing.calibration import require_cuts
+from core.hearing.claims import Statement, counted_once
+from core.hearing.correct import corrections
+from core.hearing.evidence import heard
+from core.hearing.pooled import Pooled
+from core.hearing.verdicts import Decider
+from core.hearing.vocabulary import SPEECH, Reading, target_of
+from core.models.listeners import Profile
+from core.records.hear import Panel, PaperRule, Result, Scores, SoundRecord, WholeSentence, results_of
+
+
+def result_of(reading: Reading, spec: str, own: Profile, evidence: Scores, threshold: float | None) -> Result:
+    """Decide by one listener alone, at `threshold` or else at its own."""
+    profile = _with_head(own) if evidence["head"] else own
+    threshold = profile.threshold if threshold is None else threshold
+    pooled = Pooled({spec: evidence}, reading.targets, reading.seconds)
+    sentences = Decider(pooled, spec, threshold, profile.margin).sentences(reading.statements)
+    return Result(
+        verdict=_verdict_on(sentences),
+        threshold=threshold,
+        margin=profile.margin,
+        unit=profile.unit,
+        scale=list(profile.scale),
+        caveat=profile.caveat,
+        is_cosine=own.is_cosine,
+        sentences=sentences,
+        corrected=edited(reading.answer, corrections(reading.answer, sentences, reading.question)),
+        heard=heard(evidence, may_be_clear=own.is_cosine),
+        paper_rule=_paper_rule(reading, sentences, evidence["sentences"], own.threshold),
+        paper_head=_paper_rule(reading, sentences, evidence["head"], profile.threshold) if evidence["head"] else None,
+        evidence=evidence,
+    )
+
+
+def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
+    """Return the record with the verdicts of `panel`, or else with those of `lead` alone."""
+    results = results_of(record)
+    sentences = _sentences(record, lead, panel) if panel else results[lead]["sentences"]
+    edits = corrections(record["answer"], sentences, record["question"])
+    best_namer = next((result for result in results.values() if "classes" in result["evidence"]), results[lead])
+    counted = counted_once(sentences)
+    for finding in findings(counted):  # only now, since "his voice" repeats "a man speaking"
+        voices = target_of(finding["claim"], record["targets"]).get("voices")
+        if voices and finding["subject"] == SPEECH:
+            finding["subject"] = f"{voices[0]} speaking"
+    changed: SoundRecord = {
+        **record,
+        **scores(counted),
+        "listener": lead,
+        "panel": panel,
+        "verdict": _verdict_on(sentences),
+        "sentences": counted,
+        "corrected": edited(record["answer"], edits),
+        "edits": edits,
+        "heard": best_namer["heard"],
+    }
+    if present := {one["wording"]: one["named"] for one in changed["heard"] if one["clear"] and "named" in one}:
+        changed["present"] = present
+    return changed
+
+
+def recut(record: SoundRecord, cuts: Sequence[float]) -> SoundRecord:
+    """Return the same record with the panel's cuts moved."""
+    panel = record["panel"]
+    if not (panel and record["listener"]):
+        raise InputError("One listener decided these verdicts alone, so it has a threshold in place of cuts.")
+    require_cuts(cuts)
+    moved: Panel = {**panel, "fit": {**panel["fit"], "cuts": list(cuts)}}
+    return decided({**record, "settings": {**record["settings"], "cuts": list(cuts)}}, record["listener"], moved)
+
+
+def rethreshold(record: SoundRecord, listener: str, threshold: float) -> SoundRecord:
+    """Return the same record as one listener decides it alone, at `threshold`."""
+    result: Result = {**results_of(record)[listener], "threshold": threshold}
+    changed = record.copy()
+    changed["settings"] = {**record["settings"], "thresholds": {listener: threshold}}
+    changed["listeners"] = {**record["listeners"], listener: result}
+    result["sentences"] = _sentences(changed, listener, None)
+    changed = decided(changed, listener, None)
+    result["verdict"] = changed["verdict"] or "no_claim"
+    result["corrected"] = changed["corrected"] or ""
+    return changed
+
+
+def _sentences(record: SoundRecord, lead: str, panel: Panel | None) -> list[Sentence]:
+    results = results_of(record)
+    own = results[lead]
+    decider = Decider(Pooled.of(record, panel["listeners"] if panel else [lead]), lead, own["threshold"], own["margin"])
+    if panel:
+        transcribed = (one["evidence"] for one in results.values() if one["evidence"]["transcript"] is not None)
+        decider = replace(decider, fit=panel["fit"], transcribed=next(transcribed, None))
+    return decider.sentences(list(map(_statement, own["sentences"])))
+
+
+def _statement(sentence: Sentence) -> Statement:
+    """Recover the claims as they were found, so that the answer is not parsed again."""
+    claims = tuple(finding["claim"] for finding in sentence["claims"])
+    is_about_sound = claims or sentence.get("unchecked")
+    span = Span(sentence["text"], *sentence["span"])
+    return Statement(span, "sound" if is_about_sound else "other", claims, sentence.get("reason", ""))
+
+
+def _verdict_on(sentences: Sequence[Sentence]) -> Verdict:
+    """An answer with a sentence that was not checked is never supported."""
+    verdict = combined(sentence["verdict"] for sentence in sentences)
+    return "cannot_tell" if verdict == "supported" and any(one.get("unchecked") for one in sentences) else verdict
+
+
+def _with_head(profile: Profile) -> Profile:
+    return replace(
+        profile,
+        unit="the trained head's chance of being true",
+        threshold=0.5,
+        margin=0.05,
+        scale=(0.0, 1.0),
+        caveat="A trained head knows only sounds like those that it was trained on.",
+    )
+
+
+def _paper_rule(
+    reading: Reading, sentences: Sequence[Sentence], by_text: Mapping[str, list[float]], threshold: float
+) -> PaperRule:
+    """A refusal gets no verdict. Silence has no score, so there the sentence's own verdict stands."""
+    wholes = []
+    for statement, sentence in zip(reading.statements, sentences, strict=True):
+        score = max(by_text.get(sentence["text"], []), default=None)
+        verdict = sentence["verdict"]
+        if score is not None and statement.topic != "refusal" and not statement.unread:
+            verdict = by_cuts(score, (threshold, threshold))
+        wholes.append(WholeSentence(text=sentence["text"], verdict=verdict, score=score))
+    return PaperRule(verdict=combined(whole["verdict"] for whole in wholes), threshold=threshold, sentences=wholes)

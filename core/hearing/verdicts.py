@@ -1,0 +1,263 @@
+"""The verdict on each claim, from the listeners' evidence. No model runs here, so a cut moves at no cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.claims import PRECEDENCE, Claim, Finding, Sentence, SoundEvidence, Verdict
+from core.english.answers import plain_words
+from core.fits import Fit, by_cuts, chance
+from core.hearing.calibration import SIBLING
+from core.hearing.claims import Statement
+from core.hearing.details import Decision, on_details, on_order
+from core.hearing.evidence import head_text
+from core.hearing.pooled import Pooled
+from core.hearing.vocabulary import PHRASES, SPEAKERS, SPEECH, Query
+from core.records.hear import Scores, Sibling
+
+CLEARLY_BEHIND = -1.0  # the margin under which a sibling casts doubt, where no fit weighs it
+MASKED = 0.5  # the mean chance of speech or music from which they are named as a cause of doubt
+PLACES = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
+QUOTATION_CUTS = (0.4, 0.75)  # on the share of a quotation's words that the transcript has in order
+SUBJECTS = {"speech": "quoted words", "silence": "silence"}  # a sound's subject is its phrase
+UNMEASURED = SoundEvidence(score=None, rank=None, start=None, end=None, support=[], timeline=[])
+
+
+@dataclass(frozen=True)
+class Decider:
+    """Gives claims their verdicts, by the evidence of one listener or of several.
+
+    With a `fit`, a sound's chance meets the fit's cuts. With none, the score of `lead` meets its `threshold`.
+    """
+
+    pooled: Pooled
+    lead: str
+    threshold: float
+    margin: float
+    fit: Fit | None = None
+    transcribed: Scores | None = None
+    """The evidence of a listener with a transcript, if `lead` has none."""
+
+    def sentences(self, statements: Sequence[Statement]) -> list[Sentence]:
+        by_span: dict[tuple[int, ...], Finding] = {}
+        sentences = []
+        for statement in statements:
+            findings = [self._finding(statement, claim) for claim in statement.claims]
+            by_span |= {tuple(finding["claim"]["span"]): finding for finding in findings}
+            for finding in findings:
+                if earlier := by_span.get(tuple(finding["claim"].get("after") or ())):
+                    self._check_order(earlier, finding)
+            _excuse(findings)
+            sentences.append(_sentence(statement, findings, self.threshold))
+        return sentences
+
+    def _finding(self, statement: Statement, claim: Claim) -> Finding:
+        pooled = self.pooled
+        query = pooled.query(claim)
+        measured = UNMEASURED
+        if not pooled.evidence[self.lead]["spans"]:
+            is_true = claim["negated"] or claim["kind"] == "silence"
+            decision = Decision("supported" if is_true else "hallucinated", "There is no sound at all")
+            decision = replace(decision, type="A" if claim["kind"] == "sound" and not is_true else None)
+        elif claim["kind"] == "silence":
+            decision = Decision("hallucinated", "The track is not silent")
+        elif claim["kind"] == "speech":
+            decision = _on_quotation(claim["wording"], self.transcribed or pooled.evidence[self.lead])
+        elif not pooled.was_asked(self.lead, query):
+            decision = Decision("cannot_tell", "This listener was not asked, since another had settled it")
+        else:
+            measured, decision = self._on_sound(query, head_text(statement, claim))
+        subject = SUBJECTS.get(claim["kind"], query.phrase.lower())
+        finding = Finding(claim=claim, subject=subject, verdict=decision.verdict, reason="", **measured)
+        decision.write_to(finding)
+        return finding
+
+    def _on_sound(self, query: Query, for_head: str) -> tuple[SoundEvidence, Decision]:
+        """Decide whether it is there, then go by its worst detail, and last by whether it is denied."""
+        measured, decision = self._on_presence(query, for_head)
+        overall, anywhere = self._on_presence(query.untimed, for_head) if query.during else (measured, decision)
+        details = on_details(self.pooled, query, decision, anywhere.verdict)
+        if worst := min(details, key=lambda detail: PRECEDENCE.index(detail.verdict), default=None):
+            decision = worst
+            if measured["start"] is None:  # so that it can be played where it really is
+                measured["start"], measured["end"] = overall["start"], overall["end"]
+        names_anyone = self.pooled.target(query.claim).get("voices") or query.claim["object"] in SPEAKERS
+        is_unknown_speaker = query.phrase == SPEECH and not names_anyone
+        if query.claim["negated"]:
+            decision = _on_denial(decision, measured["rank"] or 0, is_unknown_speaker)
+        elif is_unknown_speaker and decision.verdict == "supported":
+            decision = replace(decision, reason=f"{decision.reason}; who speaks was not checked")
+        return measured, decision
+
+    def _on_presence(self, query: Query, for_head: str) -> tuple[SoundEvidence, Decision]:
+        pooled = self.pooled
+        evidence = pooled.evidence[self.lead]
+        scores = evidence["phrases"]
+        by_head = None if self.fit else evidence["head"].get(for_head)
+        support = by_head or scores[query.key]
+        window = int(np.argmax(by_head)) if by_head else pooled.window(self.lead, query)
+        sibling = None if by_head else pooled.sibling(self.lead, query)
+        ahead = sibling if sibling and sibling["margin"] < 0 else None
+        if self.fit:
+            decision = self._by_fit(self.fit, query, ahead)
+        else:
+            decision = self._by_threshold(support[window], query, ahead)
+        is_weighed = self.fit and SIBLING in self.fit["weights"]
+        if decision.verdict == "supported" and not is_weighed and ahead and ahead["margin"] < CLEARLY_BEHIND:
+            decision = Decision("cannot_tell", _contested("cannot_tell", query, ahead))
+
+        peak = pooled.peaks.get(query.key)
+        start, end = (peak["start"], peak["end"]) if peak else evidence["spans"][window]
+        is_placed = decision.verdict != "hallucinated"
+        measured = SoundEvidence(
+            score=support[window],
+            rank=1 + sum(scores[other][window] > scores[query.key][window] for other in PHRASES),
+            start=start if is_placed else None,
+            end=end if is_placed else None,
+            support=support,
+            timeline=pooled.peaks[query.phrase]["timeline"] if peak else [],
+        )
+        return measured, decision
+
+    def _by_fit(self, fit: Fit, query: Query, ahead: Sibling | None) -> Decision:
+        there, *against_sibling = (chance(fit["weights"], part) for part in self.pooled.features(query))
+        exactly = min(against_sibling, default=1.0)
+        likely = round(there * exactly, 4)
+        verdict = by_cuts(likely, fit["cuts"])
+        is_like_it = ahead and (there >= fit["cuts"][0] or _is_akin(ahead))
+        cause = ahead if is_like_it and (verdict == "hallucinated" or exactly < there) else None
+        if cause and verdict != "supported":
+            reason = _contested(verdict, query, cause)
+        else:
+            reason = self._reason(verdict, likely, query)
+        reason += f" ({min(max(likely, 0.01), 0.99):.0%} likely to be there)"
+        return self._typed(Decision(verdict, reason, likely), query, cause)
+
+    def _by_threshold(self, score: float, query: Query, ahead: Sibling | None) -> Decision:
+        verdict = by_cuts(score, (self.threshold - self.margin, self.threshold))
+        standing = {"supported": "reaches", "cannot_tell": "is only just under"}.get(verdict, "is under")
+        reason = f"Its score of {score:.2f} {standing} the threshold of {self.threshold:g}"
+        return self._typed(Decision(verdict, reason), query, ahead if ahead and _is_akin(ahead) else None)
+
+    def _typed(self, decision: Decision, query: Query, cause: Sibling | None) -> Decision:
+        """Give a hallucination the paper's type, and name what is heard in its place."""
+        if decision.verdict != "hallucinated":
+            return decision
+        if cause:
+            return replace(decision, type=cause["type"], instead=cause["wording"])
+        classes = [] if query.during else self.pooled.evidence[self.lead].get("classes", [])
+        unnamed = (one["wording"] for one in classes if one["clear"] and not one.get("named", True))
+        return replace(decision, type=self.pooled.type_of(query.claim), instead=next(unnamed, ""))
+
+    def _reason(self, verdict: Verdict, likely: float, query: Query) -> str:
+        subject = "Speech" if query.phrase == SPEECH else "It"
+        when = " at that time" if query.during else ""
+        if verdict != "cannot_tell":
+            return f"{subject} is {'heard' if verdict == 'supported' else 'not heard'}{when}"
+        if likely >= 1 / 2:
+            return f"{subject} may be there{when}, but is not heard clearly enough to be sure"
+        if self.pooled.is_easily_missed(query.claim):
+            return f"It is not clearly heard{when}, but listeners often miss a sound so brief or faint"
+        peak = self.pooled.peaks.get(query.key)
+        if peak and peak["masking"] >= MASKED:
+            return f"{subject} is not clearly heard{when}, but a louder sound may be covering it"
+        return f"{subject} is not clearly heard{when}, but cannot be ruled out"
+
+    def _check_order(self, earlier: Finding, later: Finding) -> None:
+        if later["verdict"] != "supported" or later["claim"]["negated"] or earlier["claim"]["negated"]:
+            return
+        if earlier["verdict"] != "supported":  # which keeps the answer from being supported
+            later["reason"] = f"{later['reason'].removesuffix('.')}; its order was not checked."
+        elif decision := on_order(self.pooled, earlier["claim"], later["claim"]):
+            decision.write_to(later)
+
+
+def _is_akin(sibling: Sibling) -> bool:
+    """Whether it is clearly heard, and shares the claim's source or action."""
+    return sibling["clear"] and sibling["type"] != "A"
+
+
+def _contested(verdict: Verdict, query: Query, sibling: Sibling) -> str:
+    """Word the reason when a sibling is why a sound is not supported. It says which part stands."""
+    family = f"“{sibling['family']}”" if "family" in sibling else "something of the kind"
+    when = " at that time" if query.during else ""
+    how = "more like" if verdict == "hallucinated" else "it may be"
+    return f"The listeners hear {family}{when}, but {how} “{sibling['wording']}”"
+
+
+def _on_denial(presence: Decision, rank: int, is_unknown_speaker: bool) -> Decision:
+    """A denial is false only if the sound is plainly there."""
+    if presence.verdict == "cannot_tell":
+        return presence
+    if presence.verdict == "hallucinated":
+        return Decision("supported", f"{presence.reason}, so the denial holds", presence.chance)
+    if is_unknown_speaker:
+        return Decision("cannot_tell", "Someone speaks, but the listeners cannot tell who", presence.chance)
+    if rank > PLACES:
+        return Decision("cannot_tell", "It may be there, but too faintly to refute the denial", presence.chance)
+    return Decision("hallucinated", f"{presence.reason}, so the denial is false", presence.chance)
+
+
+def _excuse(findings: Sequence[Finding]) -> None:
+    """One true sound is enough for "a violin or a cello", and a guess is never a hallucination."""
+    options = [finding for finding in findings if finding["claim"]["alternative"]]
+    for finding in options:
+        group = finding["claim"].get("group")
+        best = max((one["verdict"] for one in options if one["claim"].get("group") == group), key=PRECEDENCE.index)
+        if finding["verdict"] != best:
+            reason = "It is not confirmed, but is only offered beside a likelier sound"
+            Decision("cannot_tell", reason, finding["chance"]).write_to(finding)
+            finding["stands"] = best == "supported"
+    for finding in findings:
+        if finding["claim"]["hedged"] and finding["verdict"] == "hallucinated":
+            reason = "It is not heard, but the answer only offers it as a guess"
+            Decision("cannot_tell", reason, finding["chance"]).write_to(finding)
+
+
+def _sentence(statement: Statement, findings: list[Finding], threshold: float) -> Sentence:
+    deciding: Finding | dict[str, None] = min(findings, key=_gravity, default={})
+    sentence = Sentence(
+        text=statement.span.text,
+        span=[statement.span.start, statement.span.end],
+        verdict=deciding.get("verdict") or ("cannot_tell" if statement.unread else "no_claim"),
+        chance=deciding.get("chance"),
+        score=deciding.get("score"),
+        threshold=threshold,
+        type=deciding.get("type"),
+        start=deciding.get("start"),
+        end=deciding.get("end"),
+        claims=findings,
+        unchecked=statement.topic == "sound" and not findings,
+    )
+    if statement.unread:
+        sentence["reason"] = statement.unread
+    return sentence
+
+
+def _gravity(finding: Finding) -> tuple[bool, int, bool, float]:
+    """Order findings so that the one that decides its sentence comes first."""
+    is_excused = finding.get("stands") or (finding["claim"]["hedged"] and finding["verdict"] == "cannot_tell")
+    strength = finding["chance"] or finding["score"] or 0.0
+    return is_excused, PRECEDENCE.index(finding["verdict"]), finding["claim"]["negated"], strength
+
+
+def _on_quotation(wording: str, transcribed: Scores) -> Decision:
+    if transcribed["transcript"] is None:
+        return Decision("cannot_tell", "Only the whisper listener can check quoted words")
+    share = _share_spoken(plain_words(wording), plain_words(transcribed["transcript"]))
+    verdict = by_cuts(share, QUOTATION_CUTS)
+    if verdict != "supported" and transcribed.get("partial"):
+        reason = "The words are not in the first two minutes of sound, and the rest was not transcribed"
+        return Decision("cannot_tell", reason)
+    return Decision(verdict, f"The transcript has {share:.0%} of these words, in order")
+
+
+def _share_spoken(quoted: Sequence[str], spoken: Sequence[str]) -> float:
+    """Only a stretch little longer than the quotation counts: a long transcript has any few words somewhere."""
+    from rapidfuzz.distance import LCSseq
+
+    length = len(quoted) * 3 // 2
+    starts = [start for start, word in enumerate(spoken) if word in quoted]
+    best = max((LCSseq.similarity(quoted, spoken[start : start + length]) for start in starts), default=0)
+    return best / max(len(quoted), 1)
