@@ -7,7 +7,7 @@ from typing import Any
 
 import gradio as gr
 
-from core.hearing.judge import recut, rejudge
+from core.hearing.results import recut, rethreshold
 from core.records.hear import Result, SoundRecord, results_of
 from core.render.wording import short_name
 from demo.forms import LATEST, Updates
@@ -46,9 +46,9 @@ class CutControls:
         record = _as_checked(session)
         if not record:
             return {self._problem: ""}
-        choices = [(TOGETHER, TOGETHER)] if record.get("panel") else []
+        choices = [(TOGETHER, TOGETHER)] if record["panel"] else []
         choices += [(f"{short_name(spec)} alone", spec) for spec in results_of(record)]
-        decider = TOGETHER if record.get("panel") else str(record["listener"])
+        decider = TOGETHER if record["panel"] else str(record["listener"])
         return {self._decider: gr.update(choices=choices, value=decider)} | self._sliders(record, decider)
 
     def _sliders(self, record: SoundRecord, decider: str) -> Updates:
@@ -60,7 +60,7 @@ class CutControls:
             updates[self._threshold] = gr.update(
                 value=result["threshold"], minimum=low, maximum=high, label=label, info=result["unit"], visible=True
             )
-        elif panel := record.get("panel"):
+        elif panel := record["panel"]:
             for slider, cut in zip(self._cuts, panel["fit"]["cuts"], strict=True):
                 updates[slider] = gr.update(value=cut, visible=True)
         return updates | {self._problem: ""}
@@ -70,7 +70,7 @@ class CutControls:
         if not record:
             return {self._problem: ""}
         result = results_of(record).get(decider)
-        judged = rejudge(record, decider, result["threshold"]) if result else record
+        judged = rethreshold(record, decider, result["threshold"]) if result else record
         return self._show(session, judged) | self._sliders(record, decider)
 
     def _try_cuts(self, session: Session, lower: float | None, upper: float | None) -> Updates:
@@ -93,7 +93,7 @@ class CutControls:
         low, high = _range_of(results_of(record)[listener])
         threshold = _clamped(typed, low, high)
         problem = "" if threshold == typed else f"The threshold goes from {low:g} to {high:g}."
-        return self._show(session, rejudge(record, listener, threshold)) | {self._problem: problem}
+        return self._show(session, rethreshold(record, listener, threshold)) | {self._problem: problem}
 
     def _show(self, session: Session, judged: SoundRecord) -> Updates:
         session.task.as_checked = _as_checked(session)
