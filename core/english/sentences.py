@@ -23,6 +23,10 @@ class Span:
     start: int
     end: int
 
+    def part(self, start: int, end: int) -> "Span":
+        """Some of this stretch, given by its places in the whole text."""
+        return Span(self.text[start - self.start : end - self.start], start, end)
+
 
 def sentences(text: str) -> list[Span]:
     """The sentences of each line, less its list marker."""

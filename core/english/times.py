@@ -1,13 +1,18 @@
 """When a sentence says that things happen: timestamps, "at the start", and the order of two events."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
+from core.english.answers import contains, plain_words
+from core.english.parse import CLAIMING, Mention, Parse, Word, trimmed
+from core.english.sentences import Span, is_whole
 from core.english.words import NUMBERS
 
-Part = Literal["start", "middle", "end"]
+Part = Literal["start", "middle", "end", "first half", "second half", "throughout"]
 
 AMOUNT = rf"(?:\d{{1,2}}(?::\d\d){{1,2}}(?:\.\d+)?|\d{{1,4}}(?:\.\d+)?|\b(?:{'|'.join(NUMBERS)})\b)"
 UNIT = r"[ -]?(?:s|secs?|seconds?|mins?|minutes?)\b"
@@ -25,7 +30,16 @@ ORDER = re.compile(
     re.IGNORECASE,
 )
 PARTS: dict[str, Part] = {"middle": "middle", "end": "end", "ends": "end"}  # the other words are for the start
-LENGTHS = {"for", "every", "of", "lasts", "lasting", "a", "by", "than"}  # after these, seconds say how long, not when
+LENGTHS = {"for", "every", "lasts", "lasting", "by", "than"}  # after these, seconds say how long, not when
+STAMP = re.compile(rf"(?P<amount>{AMOUNT})(?P<unit>{UNIT})?")
+PART_CUES: dict[str, Part] = {
+    **dict.fromkeys("start starts beginning begins outset opens opening first initially early".split(), "start"),
+    **dict.fromkeys("middle halfway midway midpoint".split(), "middle"),
+    **dict.fromkeys("end ends ending finish final last close closes concludes".split(), "end"),
+    **dict.fromkeys("throughout whole entire".split(), "throughout"),
+}
+HALVES: dict[Part, Part] = {"start": "first half", "end": "second half"}
+RELATIVE = {"before", "later", "earlier", "within", "until", "since", "onwards", "except", "most"}
 MOMENTS = {"at", "around", "near", "after"}
 
 
@@ -37,6 +51,89 @@ class Time:
     end: int
     during: list[float] | None = None
     part: Part | None = None
+    is_sure: bool = True
+    """Whether it is surely said of its sound. If not, it may withhold a tick, but must not condemn."""
+
+
+def timed(parses: Sequence[Parse]) -> dict[Mention, list[Time]]:
+    """The times of each sound that has any, whether in its own sentence or in one beside it."""
+    times: dict[Mention, list[Time]] = defaultdict(list)
+    for parse in parses:
+        for run in _time_words(parse):
+            for mention, is_sure in _sounds_at(parse, run).items():
+                times[mention] += [replace(time, is_sure=is_sure) for time in _read(parse.text_of(run))]
+    for number, parse in enumerate(parses):
+        own = [time for run in _time_words(parse) for time in _read(parse.text_of(run))]
+        if not own or parse.mentions:
+            continue
+        earlier = next((one.mentions for one in reversed(parses[:number]) if one.mentions), ())
+        is_label = not is_whole(parse.span.text)
+        heads_the_next = is_label and (parse.span.text.endswith(":") or all(one in times for one in earlier))
+        later = takewhile(lambda one: not _time_words(one), parses[number + 1 :])
+        sounds = [mention for one in later for mention in one.mentions] if heads_the_next else earlier
+        for mention in sounds:
+            is_sure = mention in parses[number + 1].mentions if heads_the_next else is_label or len(sounds) == 1
+            times[mention] += [replace(time, is_sure=is_sure) for time in own]
+    return dict(times)
+
+
+def _time_words(parse: Parse) -> list[tuple[Word, ...]]:
+    runs = parse.runs(lambda word: word.role == "time" or (word.is_punctuation and not word.joint))
+    return [words for run in runs if (words := trimmed(run)) and words[0].stance in CLAIMING]
+
+
+def _sounds_at(parse: Parse, run: Sequence[Word]) -> dict[Mention, bool]:
+    """The sounds of a sentence that some words of time are about, and for each whether that is sure.
+
+    The time is surely that of the sounds in its own item or clause. It may be that of the rest of a list that has no
+    other time, and surely is if it opens the sentence or follows a colon, as in a row of a table.
+    """
+    item = next(words for words in parse.runs(lambda word: not word.joint) if run[0] in words)
+    own = [mention for mention in parse.mentions if mention.head in item]
+    before = [mention for mention in parse.mentions if mention.span.start < run[0].start]
+    sounds = dict.fromkeys(own or before[-1:] or parse.mentions[:1], True)
+    if len(_time_words(parse)) > 1:
+        return sounds
+    signs = [word.text for word in parse.between(before[-1].span.end, run[0].start)] if before else []
+    is_shared = not before or ":" in signs
+    clause = next(clause for clause in parse.clauses if run[0] in clause.words)
+    for mention in parse.mentions if is_shared else clause.mentions:
+        ends = sorted([mention.span.start, run[0].start])
+        joints = " ".join(word.text for word in parse.between(*ends) if word.joint)
+        if not order_in(joints) and (not before or mention in before):
+            sounds.setdefault(mention, is_shared and (mention in clause.mentions or bool(before)))
+    return sounds
+
+
+def _read(span: Span) -> list[Time]:
+    """The values of words that the tagger takes for a time. Those that cannot be read give a time with no value."""
+    text = span.text.lower()
+    words = set(plain_words(text))
+    amounts = list(STAMP.finditer(text))
+    unit = next((amount["unit"] for amount in reversed(amounts) if amount["unit"]), None)
+    seconds = [_seconds(amount["amount"], amount["unit"] or unit) for amount in amounts]
+    unknown = Time(span.start, span.end)
+    if not seconds:
+        parts = {part for cue, part in PART_CUES.items() if contains(text, cue)}
+        if "half" in words:
+            parts = {HALVES[part] for part in parts or {"end"} if part in HALVES}
+        is_plain = len(parts) == 1 and not words & RELATIVE
+        part = "throughout" if {"start", "end"} <= parts and "to" in words else parts.pop() if is_plain else None
+        return [replace(unknown, part=part)]
+    stretches = [[seconds[0], seconds[0]]]
+    for earlier, later, second in zip(amounts, amounts[1:], seconds[1:], strict=False):
+        link = text[earlier.end() : later.start()]
+        if "between" in words or (link.strip() == "," and len(seconds) == 2) or not re.search(r",|and|;", link):
+            stretches[-1][1] = second
+        else:
+            stretches.append([second, second])
+    if len(seconds) == 1 and words & {"first", "until"}:
+        stretches[0][0] = 0.0
+    elif len(seconds) == 1 and words & {"last", "final"}:
+        return [replace(unknown, part="end")]
+    elif any(first > last for first, last in stretches) or (len(seconds) == 1 and words & (RELATIVE | LENGTHS)):
+        return [unknown]
+    return [replace(unknown, during=stretch) for stretch in stretches]
 
 
 def times_in(sentence: str) -> Iterator[Time]:
@@ -67,7 +164,7 @@ def _stamps(found: re.Match[str]) -> Iterator[Time]:
     is_range = link not in ("", "and", ",") or (lead == "between" and link == "and") or (is_bracketed and link == ",")
     after = found.string[found.end() :].lstrip()
     is_label = not (lead or found["first"].isalpha() or after[:1].isalpha())  # unlike "3 seconds later"
-    if lead in LENGTHS and not (is_clock and is_range):
+    if lead in {*LENGTHS, "of", "a"} and not (is_clock and is_range):
         return
     if is_range and (is_clock or unit or "." in found["last"]) and first <= last:
         yield Time(start, found.end(), [first, last])

@@ -16,6 +16,10 @@ BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
 BEFORE_AN_INFINITIVE = {"used", "ready", "about", "able", "preparing", "trying", "waiting", "appears", "seems"}
 FINITE = ("VBZ", "VBP", "VBD", "MD")
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+FUNCTION_WORDS = set(
+    "a an the some any this that these those it its they their them there i we you which who what of to in on at by for"
+    " with from as and or but also too be am is are was were been being has have had do does did can 's 're 've".split()
+)
 UNLISTED_VERB = re.compile(r"(meow|miaow|oink|woof)(?:s|ed|ing)?")  # the lexicon lacks these
 # Words whose commonest tag is not the one that they have in a description.
 FIXED_TAGS = {
@@ -190,6 +194,11 @@ def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
 
 def can_be(word: str, part: str) -> bool:
     return part in _lemmas(word)
+
+
+def is_function_word(word: str) -> bool:
+    """Whether a lower-case word is only grammar, as an article, a pronoun or an auxiliary is."""
+    return word.replace("’", "'") in FUNCTION_WORDS
 
 
 def is_known(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""MiniLM, the small sentence encoder under the taggers, the classifiers and YAMNet's reading of a phrase."""
+"""MiniLM, the small sentence encoder under the tagger, the classifiers and YAMNet's reading of a phrase."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -47,16 +47,22 @@ class MiniLm:
             vectors[batch] = functional.normalize(states.sum(dim=1), dim=-1).cpu().numpy()
         return vectors
 
-    @inference
     def read(self, words: Sequence[str]) -> Matrix:
         """Each word's state in its context, shaped (layer, word, width). Layer 0 is the embedding."""
-        encoding = self.tokenizer.encode(list(words), is_pretokenized=True)
-        pieces = torch.zeros(len(words), len(encoding), dtype=torch.float32)  # a load may change the default
-        for place, word in enumerate(encoding.word_ids):
-            if word is not None:
-                pieces[word, place] = 1
-        means = pieces / pieces.sum(dim=1, keepdim=True).clamp(min=1)
-        return (means @ torch.cat(self._layers([encoding])).cpu()).numpy()
+        return self.read_together([words])[0]
+
+    @inference
+    def read_together(self, sentences: Sequence[Sequence[str]]) -> list[Matrix]:
+        """What `read` gives for each of several sentences, from one pass."""
+        encodings = [self.tokenizer.encode(list(words), is_pretokenized=True) for words in sentences]
+        states = torch.stack(self._layers(encodings), dim=1).cpu()
+        read = []
+        for words, encoding, own in zip(sentences, encodings, states, strict=True):
+            owners = torch.tensor([PADDING if word is None else word for word in encoding.word_ids])
+            pieces = (owners == torch.arange(len(words))[:, None]).float()
+            means = pieces / pieces.sum(dim=1, keepdim=True).clamp(min=1)
+            read.append((means @ own[:, : len(encoding)]).numpy())
+        return read
 
     def _layers(self, encodings: Sequence[Encoding]) -> list[Tensor]:
         """The states after each layer, which are 0 past the end of a text."""

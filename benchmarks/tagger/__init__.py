@@ -1,0 +1,1 @@
+"""What fits the tagger: its labelled sentences, their format, and the training."""
