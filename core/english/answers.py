@@ -18,15 +18,25 @@ CLAUSE_BREAK = re.compile(r",|\band\b", re.IGNORECASE)
 # The words of a question that its answer need not repeat.
 FRAME = set("a an the any some there this that it you see hear of in on image picture photo visible present".split())
 
-BOXED = r"\\boxed\{(?:\\text\w{0,2}\{)?"
+MEDIA = r"(?:image|picture|photo|audio|clip|recording|video|file|attachment)s?(?: file| clip)?"
+REFUSAL = re.compile(
+    rf"\bno {MEDIA}(?: \w+){{0,3}} (?:attached|provided|uploaded|included|shared|received|given|through|to \w+)\b"
+    rf"|(?:n['’]t|not) (?:\w+ ){{0,3}}(?:see|hear|received?|find|provided?|attach|get)\w* (?:an?|any|the|your) {MEDIA}"
+    r"(?! of\b)\b|\b(?:I|I['’]m|we) (?:\w+ ){0,2}(?:cannot|can['’]t|unable to|not able to) "
+    rf"(?:(?:see|hear) {MEDIA}|(?!see|hear|find|spot|detect|make out)\w)|\bI (?:do not|don['’]t) have (?:access|the)\b",
+    re.IGNORECASE,
+)
+BOXED = r"\\boxed\{ ?(?:\\(?:text|math)\w{0,2}\{ ?)?\(?"
 STATED = rf"(?:{BOXED}|\b(?:answer|choice)(?: (?:to (?:\w+ ){{1,4}})?is|(?! \w))\W{{1,8}})"
 ALONE = r"(?=[ *_]{0,3}(?:[.,;:!)}\]\"'”<\n]|$))"  # with no word after it
+NO_NOUN = r"(?! (?!(?:there|it|i|the|this|that|they|he|she|not)\b)\w)"  # the "No" of "No dogs" is no reply
 YES_OR_NO = (
-    re.compile(r"\A\W{0,16}(yes|no)\b(?! (?:one|idea|way|doubt|[/&] no|(?:or|and) no)\b|[-/]\w)", re.IGNORECASE),
+    re.compile(rf"\A\W{{0,16}}(yes|no{NO_NOUN})\b(?! (?:[/&]|or|and) no\b|[-/]\w)", re.IGNORECASE),
     re.compile(rf"{STATED}(yes|no){ALONE}", re.IGNORECASE),
     re.compile(rf"(?:[,:.?\n]|\b(?:so|say|be))[ *_\n]{{1,4}}(yes|no){ALONE}", re.IGNORECASE),
 )
-OPTION_MARKER = re.compile(r"(?:^|(?<=\s))\(?([A-H])[.):]\s")
+OPENING_DENIAL = re.compile(r"\W{0,16}no (?!(?:one|idea|way|doubt)\b)\w", re.IGNORECASE)  # "No people are in it"
+OPTION_MARKER = re.compile(r"(?:^|(?<=\s))\(?([A-H](?=[.):])|[a-h](?=\))|(?<=\n)[a-h](?=\.))[.):]\s")
 AFTER_OPTIONS = re.compile(r"\n *(?:Answer|Please)\b")
 CAPITAL = re.compile(r"(?<![A-Za-z])[A-H](?![A-Za-z])")
 LETTER = (
@@ -38,16 +48,26 @@ LETTER = (
 )
 
 
+def is_refusal(reply: str) -> bool:
+    """Whether a reply opens by saying that it got no media or cannot answer, and gives no answer after all."""
+    first = next((span.text for span in sentences(reply)), "")
+    refusal = REFUSAL.search(first)
+    if not refusal or YES_OR_NO[1].search(reply):
+        return False
+    opening = plain_words(first[: refusal.start()])
+    return opening[:1] != ["yes"] and not (opening[:1] == ["no"] and opening[2:])
+
+
 def yes_or_no_word(reply: str) -> Span | None:
-    """The "yes" or "no" with which a reply opens, or which it gives as its answer."""
+    """The "yes" or "no" with which a reply opens, or which it gives as its answer. A refusal has neither."""
     for pattern in YES_OR_NO:
-        if found := list(pattern.finditer(reply)):
+        if (found := list(pattern.finditer(reply))) and not is_refusal(reply):
             return Span(found[-1][1], *found[-1].span(1))
     return None
 
 
 def yes_or_no(reply: str, question: str = "") -> bool | None:
-    """True for yes, False for no, and None for anything else, such as "Maybe" or "His eyes are closed".
+    """A reply's side of a question: True for yes, False for no, and None for a refusal, a "Maybe" or anything else.
 
     A reply with neither word is read from the clause that repeats the words of `question`.
     """
@@ -55,12 +75,12 @@ def yes_or_no(reply: str, question: str = "") -> bool | None:
         return word.text.lower() == "yes"
     first = next((span.text for span in sentences(reply)), "")
     asked = stems(asking(question))
-    if not asked or DOUBT.search(first):
+    if DOUBT.search(first) or is_refusal(reply):
         return None
     for side in CONTRAST.split(first):
-        if asked <= stems(side):
+        if asked and asked <= stems(side):
             return _affirms(side, asked)
-    return None
+    return False if OPENING_DENIAL.match(first) else None
 
 
 def opens_with_auxiliary(question: str) -> bool:
@@ -78,7 +98,7 @@ def is_yes_or_no_question(question: str) -> bool:
 def options(question: str) -> dict[str, str]:
     """The lettered options of a multiple-choice question."""
     _, *parts = OPTION_MARKER.split(AFTER_OPTIONS.split(question)[0])
-    found = {letter: text.strip() for letter, text in zip(parts[::2], parts[1::2], strict=True)}
+    found = {letter.upper(): text.strip() for letter, text in zip(parts[::2], parts[1::2], strict=True)}
     return found if found.get("A") and found.get("B") else {}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from core.english.answers import asking, stems, yes_or_no
+from core.english.answers import OPTION_MARKER, asking, contains, options, stems, yes_or_no
 from core.english.edits import WORD, Edit, edited, merged, removal
 from core.english.outline import Outline, outline_of
 from core.english.sentences import QUOTATION, UNENCODABLE, Span, sentences
@@ -17,8 +17,11 @@ from core.english.words import is_known
 
 NOT_ENGLISH = "not in English"
 NO_ANSWER = "only thinking or a prompt, with no answer"
+BROKEN = "a broken answer, which only repeats itself"
 OWN_QUESTION = "an answer to a question of its own"
 BARE_TITLE = "a heading with nothing under it"
+FEWEST_REPEATS = 8  # of a loop
+SHORTEST_LOOP = 24  # characters in all, so that a large round number is none
 FEWEST_WORDS = 3  # that can tell a language in Latin letters: "crème brûlée" is on English menus
 MOST_FOREIGN_LETTERS = 3  # of another script, as a gloss in an English sentence
 LEAST_ENGLISH = 0.1  # fastText's chance of English, under which a sentence of unknown words is foreign
@@ -143,19 +146,36 @@ def read(raw: str, question: str = "") -> PlainAnswer:
     holders = [*outline.holders, *body.holders]
     if not body.text.strip() and any(aside["kind"] != "markup" for aside in body.asides):
         return PlainAnswer(raw, [], [Unread(Span(raw, 0, len(raw)), NO_ANSWER)], Traced(), outline, holders)
+    if _is_loop(body.text.text.strip()):
+        return PlainAnswer(raw, body.asides, [_unread(body.text.strip(), BROKEN)], Traced(), outline, holders)
     lines = [line for is_full, run in groupby(outline.lines, key=bool) for line in (run if is_full else [Traced()])]
     whole, answered, unread = _with_questions_answered(joined(lines, "\n"), stems(asking(outline.question)))
     last = sorted(whole.raw)[-1:]
     for title in outline.titles:
         if is_foreign(title.text) or (title.raw[:1] > last and is_particular(title.text)):
             unread.append(_unread(title, NOT_ENGLISH if is_foreign(title.text) else BARE_TITLE))
-    spans = sentences(whole.text)
+    spans = [_after_letter(span) for span in sentences(whole.text)]
+    spans = [span for span in spans if not (options(question) and contains(question, span.text))]
     is_suspect = is_foreign(whole.text) or any(is_foreign(span.text) for span in spans)
     foreign = [span for span in spans if is_suspect and is_foreign(span.text, is_suspect)]
     unread += [_unread(part, NOT_ENGLISH) for span in foreign if (part := whole[span.start : span.end]).raw]
     gaps = zip([0, *(span.end for span in foreign)], [*(span.start for span in foreign), None], strict=True)
     plain = joined([whole[start:end] for start, end in gaps], "\n").strip()
     return PlainAnswer(raw, body.asides, unread, plain, outline, answered + holders)
+
+
+def _is_loop(text: str) -> bool:
+    """Whether a text is all "!", or one phrase over and over after its first tenth, as a failing model writes."""
+    rest = text[len(text) // 10 :]
+    period = rest.find(rest[: len(rest) // 2], 1)
+    repeats = 0 < period <= len(rest) // FEWEST_REPEATS and rest.startswith(rest[period:])
+    return set(text) == {"!"} or (repeats and len(text) >= SHORTEST_LOOP)
+
+
+def _after_letter(sentence: Span) -> Span:
+    """A sentence without the letter of an option that opens it, which is read whatever the language of the rest."""
+    marker = OPTION_MARKER.match(sentence.text)
+    return sentence.part(sentence.start + marker.end(), sentence.end) if marker else sentence
 
 
 def is_foreign(sentence: str, is_suspect: bool = False) -> bool:

@@ -9,6 +9,7 @@ import sentencex
 LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 LIST_MARKER = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s+)?")
 QUOTATION = re.compile(r'"[^"]{1,300}"|“[^“”]{1,300}”')
+OPENING_NO = re.compile(r"No\. (?=[A-Z])")  # the splitter takes "No. A" for a number, as it does "No. 5"
 UNENCODABLE = re.compile(r"[\ud800-\udfff]")
 ENDINGS = (".", "!", "?", "…")
 CLOSERS = "\"'”’)]*_ \n"
@@ -68,7 +69,10 @@ def _starts(line: str) -> list[int]:
     """Where each sentence begins. A quotation stays whole."""
     boundaries = sentencex.get_sentence_boundaries("en", UNENCODABLE.sub("?", line))
     quoted = {place for quote in QUOTATION.finditer(line) for place in range(quote.start() + 1, quote.end())}
-    return sorted({0, *(boundary["start_index"] for boundary in boundaries)} - quoted)
+    starts = {0, *(boundary["start_index"] for boundary in boundaries)}
+    if reply := OPENING_NO.match(line):
+        starts.add(reply.end())
+    return sorted(starts - quoted)
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[Span]:

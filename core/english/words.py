@@ -16,6 +16,8 @@ BEFORE_A_NOUN = ("DT", "JJ", "CD", "PRP$", "POS")
 BEFORE_AN_INFINITIVE = {"used", "ready", "about", "able", "preparing", "trying", "waiting", "appears", "seems"}
 FINITE = ("VBZ", "VBP", "VBD", "MD")
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 FUNCTION_WORDS = set(
     "a an the some any this that these those it its they their them there i we you which who what of to in on at by for"
     " with from as and or but also too be am is are was were been being has have had do does did can 's 're 've".split()
@@ -247,11 +249,16 @@ def _inflected(word: str, form: str) -> str:
 
 
 def number_in(word: str) -> int | None:
-    """The small number that a lower-case word gives, in letters or in digits."""
+    """The number under 100 that a lower-case word gives, in letters or in digits."""
     if word == "single":
         return 1
     if word in NUMBERS:
         return NUMBERS.index(word)
+    tens, _, units = word.replace(" ", "-").partition("-")
+    if word in TEENS:
+        return len(NUMBERS) + TEENS.index(word)
+    if tens in TENS and units in ("", *NUMBERS[1:10]):
+        return 20 + 10 * TENS.index(tens) + NUMBERS.index(units or "zero")
     return int(word) if re.fullmatch(r"[0-9]{1,2}", word) else None
 
 

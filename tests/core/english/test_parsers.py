@@ -7,10 +7,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.english import sentences as splitter
-from core.english.answers import chosen, is_yes_or_no_question, options, stem, yes_or_no
+from core.english.answers import (
+    choice_in,
+    chosen,
+    is_refusal,
+    is_yes_or_no_question,
+    options,
+    stem,
+    yes_or_no,
+    yes_or_no_word,
+)
 from core.english.edits import WORD, differences, edited, sentence_removals, without_items
+from core.english.reader import read
 from core.english.sentences import LONGEST, end_of_whole_sentences, sentences
 from core.english.turns import reply_in
+from core.english.words import number_in
 from core.media.limits import MAX_TEXT_CHARACTERS
 
 WORDS = "I hear no not a the dog dogs barking and or , . of sound with is are maybe \" ' while music 2 \n - said"
@@ -287,3 +298,62 @@ def test_an_option_is_found_however_its_accents_are_encoded():
 )
 def test_thoughts_are_no_part_of_a_reply(reply, answer):
     assert reply_in(reply) == answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "No audio was attached, so I can't tell you.",
+        "No image came through, so I can't say whether there is a cat.",
+        "No picture has been provided.",
+        "I don't see any image in your message.",
+        "No, I can't view images.",
+        "Sorry, I cannot help with that.",
+        "As an AI, I do not have access to the recording.",
+        "I'm unable to listen to audio.",
+        "There is no photo for me to look at.",
+        "I can't hear audio.",
+    ],
+)
+def test_a_refusal_is_neither_a_yes_nor_a_no(reply):
+    assert is_refusal(reply)
+    assert (yes_or_no(reply, CAT), yes_or_no_word(reply)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "side"),
+    [
+        ("No, I can't see a cat.", False),
+        ("No, I don't see a picture of a cat.", False),
+        ("No there isn't.", False),
+        ("No kittens are in it.", False),
+        ("No. I can't tell what animal that is.", False),
+        ("Yes, but I can't tell its breed.", True),
+        ("I can't be certain, but the answer is yes.", True),
+        ("No dog is in it, but there is a cat.", True),
+    ],
+)
+def test_an_answer_with_a_reservation_is_no_refusal(reply, side):
+    assert (is_refusal(reply), yes_or_no(reply, CAT)) == (False, side)
+
+
+def test_the_no_that_denies_a_noun_is_not_a_word_to_turn_round():
+    assert yes_or_no_word("No cats are in it.") is None
+
+
+@pytest.mark.parametrize("listing", ["(a) Summer (b) Winter", "\na) Summer\nb) Winter", "\na. Summer\nb. Winter"])
+def test_options_may_have_small_letters(listing):
+    question = f"Which season? {listing}"
+    assert (options(question), stem(question)) == ({"A": "Summer", "B": "Winter"}, "Which season?")
+    assert chosen("(b) Winter", options(question)) == "B"
+
+
+@pytest.mark.parametrize("box", ["\\boxed{\\text{A}}", "$\\boxed{\\mathrm{A}}$", "\\[ \\boxed{\\textbf{(A)}} \\]"])
+def test_a_boxed_letter_is_placed_in_its_box(box):
+    text = read(f"The trees are green, and there is no winter snow.\n\n{box}").text
+    assert choice_in(text, SEASONS).start == text.rindex("A")
+
+
+@pytest.mark.parametrize(("word", "number"), [("single", 1), ("fifteen", 15), ("forty", 40), ("twenty-two", 22)])
+def test_a_number_is_read_from_its_letters(word, number):
+    assert number_in(word) == number

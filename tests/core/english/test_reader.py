@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.english.answers import chosen
 from core.english.edits import Edit, edited, removal, sentence_removals
-from core.english.reader import BARE_TITLE, NO_ANSWER, NOT_ENGLISH, OWN_QUESTION, is_foreign, read
+from core.english.reader import BARE_TITLE, BROKEN, NO_ANSWER, NOT_ENGLISH, OWN_QUESTION, is_foreign, read
 from core.english.sentences import sentences
 from core.english.turns import has_thoughts, reply_in
 from tests.core.english.replies import WRAPPERS
@@ -336,3 +337,23 @@ def test_any_text_can_be_read_and_edited(raw):
         start, end = answer.span(span.start, span.end)
         assert 0 <= start < end <= len(raw)
     assert len(edited(raw, answer.edits(sentence_removals(answer.text, spans[::2])))) <= len(raw)
+
+
+@pytest.mark.parametrize("raw", ["!!!!!!!!", "the " * 60, "I hear" + " a dog and" * 30 + " a d", "A bell rings. " * 20])
+def test_an_answer_that_only_repeats_itself_is_called_broken(raw):
+    answer = read(raw)
+    assert (answer.text, [part.reason for part in answer.unread]) == ("", [BROKEN])
+
+
+@pytest.mark.parametrize("raw", ["1000000000000", "Tick tock, tick tock, tick tock.", "It rains. " + "Drip. " * 9])
+def test_an_answer_with_some_repeats_is_read(raw):
+    assert not read(raw).unread
+
+
+@pytest.mark.parametrize("raw", ["C. Ambystoma opacum", "C. Black SUV", "(C) Canis lupus familiaris", "C. 黑色"])
+def test_a_letter_is_read_whatever_its_words_look_like(raw):
+    assert chosen(read(raw).text, dict.fromkeys("ABC", "?")) == "C"
+
+
+def test_the_words_of_an_option_are_never_foreign():
+    assert not read("B. Canis lupus familiaris", "Which is it? A. Felis catus B. Canis lupus familiaris").unread
