@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import TypeVar, cast, get_args
+from typing import Any, cast
 
 from PIL.Image import Image
 
@@ -13,44 +13,54 @@ from core import records
 from core.claims import Sentence
 from core.dentist.calibration import calibration_for
 from core.dentist.loop import Case, treat
+from core.dentist.panel import STEP_BY_STEP, YES_OR_NO, Panel
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick import QuickReviewer
 from core.dentist.record import Answering, Finished, Ready, Split, Started, Step
 from core.dentist.reviewer import Reviewer
-from core.dentist.witness import STEP_BY_STEP, YES_OR_NO, Witness
 from core.english.reader import PlainAnswer, read
 from core.english.sentences import end_of_whole_sentences, sentences
 from core.errors import InputError, ModelError
 from core.media.image import read_image
 from core.media.limits import require_short
 from core.models import defaults, registry
-from core.models.adapters import DETECTOR, ENCODER, MODEL, REVIEWER, VQA, Role
-from core.models.roles import Decoding, Model, Reply
-from core.options import DEFAULT_DETECTOR, MAX_ROUNDS, ImageSettings
-from core.records.dentist import Branch, Options
+from core.models.adapters import ENCODER, MODEL, REVIEWER
+from core.models.roles import Decoding, Detector, Model, Reply, Subject
+from core.models.witnesses import WITNESSES
+from core.options import DEFAULT_DETECTOR, ImageSettings
+from core.records.dentist import Options
 from core.steps import Noted
-
-M = TypeVar("M")
 
 
 def settled(settings: ImageSettings) -> ImageSettings:
     """The settings with their reviewer and witnesses named, once they are known to go together."""
     reviewer = settings.reviewer or defaults.reviewer(settings.paper)
-    detector = _witness(DETECTOR, settings.detector, None if settings.paper else defaults.DETECTOR)
-    vqa = _witness(VQA, settings.vqa, None if settings.paper else defaults.VQA)
+    specs = witness_specs(settings)
     MODEL.parse(settings.model)
     if reviewer != defaults.QUICK:
         REVIEWER.parse(reviewer)
-    if settings.paper and (reviewer == defaults.QUICK or detector or vqa or settings.calibration):
+    if settings.paper and (reviewer == defaults.QUICK or any(specs.values()) or settings.calibration):
         raise InputError(
             "The published method needs a language model as reviewer, and takes no detector, VQA model or calibration."
         )
     if settings.paper and settings.mark_only:
         raise InputError("The published method finds faults only by revising, so it cannot just mark them.")
-    if not 1 <= settings.rounds <= MAX_ROUNDS or settings.branch not in get_args(Branch):
-        raise InputError(f"Rounds go from 1 to {MAX_ROUNDS}, and the branches are {', '.join(get_args(Branch))}.")
     calibration_for(settings.model, settings.calibration)
-    return replace(settings, reviewer=reviewer, detector=detector, vqa=vqa)
+    options: dict[str, Any] = {name: spec for name, spec in specs.items() if hasattr(settings, name)}
+    return replace(settings, reviewer=reviewer, **options)
+
+
+def witness_specs(settings: ImageSettings) -> dict[str, str | None]:
+    """Name the model that plays each witness, or None for a witness that is turned off."""
+    specs = {}
+    for name, witness in WITNESSES.items():
+        spec = getattr(settings, name, DEFAULT_DETECTOR)
+        if spec == DEFAULT_DETECTOR:
+            spec = None if settings.paper else witness.default
+        specs[name] = None if spec == defaults.NO_DETECTOR else spec or None
+        if specs[name]:
+            witness.role.parse(spec)
+    return specs
 
 
 def check(source: str | Path | Image | None, question: str, answer: str, settings: ImageSettings) -> Iterator[Step]:
@@ -73,8 +83,7 @@ def prepare(
     yield Started(_fingerprint(source, image), question, _recorded(settings))
 
     model = yield from registry.fetch(MODEL, settings.model)
-    detector = yield from _optional(DETECTOR, settings.detector, "a detector")
-    vqa = yield from _optional(VQA, settings.vqa, "a second model")
+    witnesses = yield from _witnesses(settings)
     chat = None
     if settings.reviewer == defaults.QUICK:
         registry.release(REVIEWER)
@@ -85,9 +94,9 @@ def prepare(
     start = perf_counter()
     yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
     decoding = Decoding(settings.max_new_tokens, settings.seed)
-    witness = Witness(model, image, decoding, calibration, detector, face_value=settings.paper, vqa=vqa)
+    panel = Panel(model, image, decoding, calibration, witnesses, face_value=settings.paper)
     if not answer:
-        answer = yield from _answer(witness, question, settings, start)
+        answer = yield from _answer(panel, question, settings, start)
 
     plain = read(answer, question)
     yield Split(_sentences(plain), list(plain.asides))
@@ -96,8 +105,8 @@ def prepare(
     if chat:
         reviewer = PromptedReviewer(chat, settings.paper)
     else:
-        reviewer = QuickReviewer(registry.encoder(), witness.briefly).ready_for(question, plain.text)
-    return Case(question, answer, reviewer, witness, settings.mark_only)
+        reviewer = QuickReviewer(registry.encoder(), panel.briefly).ready_for(question, plain.text)
+    return Case(question, answer, reviewer, panel, settings.mark_only)
 
 
 def run(case: Case, settings: ImageSettings) -> Iterator[Step]:
@@ -116,36 +125,30 @@ def _recorded(settings: ImageSettings) -> Options:
     return cast(Options, vars(settings) | {"calibration": calibration, "prompts": [STEP_BY_STEP, YES_OR_NO]})
 
 
-def _witness(role: Role[object], spec: str | None, usual: str | None) -> str | None:
-    if spec == DEFAULT_DETECTOR:
-        return usual
-    if not spec or spec == defaults.NO_DETECTOR:
-        return None
-    role.parse(spec)
-    return spec
-
-
 def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fingerprint:
     if isinstance(source, str | Path):
         return records.fingerprint(Path(source))
     return records.Fingerprint(name="image", sha256=hashlib.sha256(image.tobytes()).hexdigest())
 
 
-def _optional(role: Role[M], spec: str | None, name: str) -> Generator[Step, None, M | None]:
-    """A witness that cannot load costs a note, and not the check."""
-    if spec is None:
-        registry.release(role)
-        return None
-    try:
-        return (yield from registry.fetch(role, spec))
-    except ModelError as error:
-        yield Noted(f"{error} The check went on without {name}.")
-        return None
+def _witnesses(settings: ImageSettings) -> Generator[Step, None, dict[str, Subject | Detector]]:
+    """Load the witnesses. One that cannot load costs a note, and not the check."""
+    loaded = {}
+    for name, spec in witness_specs(settings).items():
+        witness = WITNESSES[name]
+        try:
+            if spec is None:
+                registry.release(witness.role)
+            elif model := (yield from registry.fetch(witness.role, spec)):
+                loaded[name] = model
+        except ModelError as error:
+            yield Noted(f"{error} The check went on without {witness.called}.")
+    return loaded
 
 
-def _answer(witness: Witness, question: str, settings: ImageSettings, start: float) -> Generator[Step, None, str]:
+def _answer(panel: Panel, question: str, settings: ImageSettings, start: float) -> Generator[Step, None, str]:
     reply = Reply("")
-    for reply in witness.view.answer(question, witness.decoding):
+    for reply in panel.view.answer(question, panel.decoding):
         yield Answering(reply, settings.model, perf_counter() - start)
     if not reply.text:
         raise ModelError("The model's reply was empty, so there is nothing to check.")
@@ -169,12 +172,5 @@ def _sentences(answer: PlainAnswer) -> list[Sentence]:
 
 
 def _ready(case: Case) -> Ready:
-    witness = case.witness
-    roles: dict[str, Model | None] = {
-        "model": witness.model,
-        "reviewer": case.reviewer,
-        "detector": witness.detector,
-        "vqa": witness.vqa,
-    }
-    infos = {role: model.info for role, model in roles.items() if model}
-    return Ready(infos, witness.calibration)
+    models: dict[str, Model] = {"model": case.panel.model, "reviewer": case.reviewer, **case.panel.witnesses}
+    return Ready({role: model.info for role, model in models.items()}, case.panel.calibration)

@@ -1,22 +1,25 @@
 """Algorithm 1 of the paper. It passes raw replies from round to round, and shows a reviewer only their plain text."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Hashable, Iterator
 from dataclasses import dataclass
 
+from core.claims import Finding
 from core.dentist import record as steps
-from core.dentist.quick.conclusion import by_meaning, without_instructions
+from core.dentist.conclusion import by_meaning, without_instructions
+from core.dentist.panel import Panel
 from core.dentist.record import Revised, Step
 from core.dentist.reviewer import Concluded, Reviewer, UnreadableError
-from core.dentist.witness import Witness
-from core.english.answers import is_yes_or_no_question, options
+from core.dentist.sub_questions import ask
+from core.english.answers import is_yes_or_no_question, options, up_to_the_mark, yes_or_no_word
 from core.english.edits import Edit, differences, edited, sentence_removals
 from core.english.reader import PlainAnswer, read
+from core.english.sentences import sentences
 from core.errors import ModelError
 from core.models import defaults, registry
 from core.models.adapters import ENTAILMENT
 from core.models.roles import Reply
-from core.records.dentist import Branch, Category, Check
-from core.records.outcome import footing
+from core.records.dentist import Branch, Category
+from core.records.outcome import claim_of, footing, is_disputed, places_of
 from core.steps import Noted
 
 
@@ -27,7 +30,7 @@ class Case:
     question: str
     answer: str
     reviewer: Reviewer
-    witness: Witness
+    panel: Panel
     mark_only: bool = False
 
     def read(self, reply: str) -> PlainAnswer:
@@ -37,12 +40,13 @@ class Case:
 def treat(case: Case, max_rounds: int = 3, branch: Branch = "auto") -> Iterator[Step]:
     """Verify an answer until a round changes none of its claims."""
     last = first = case.answer
+    reported: set[Hashable] = set()
     try:
         category = classify(case, branch)
         yield steps.Classified(category)
         for number in range(1, max_rounds + 1):
             yield steps.RoundStarted()
-            revised = yield from verify(case, category, case.read(last))
+            revised = yield from verify(case, category, case.read(last), reported)
             yield revised
             if number == 1:
                 first = revised.text
@@ -66,35 +70,39 @@ def classify(case: Case, branch: Branch) -> Category | None:
     return None if branch == "none" else branch
 
 
-def verify(case: Case, category: Category | None, answer: PlainAnswer) -> Generator[Step, None, Revised]:
-    """Without a class, both treatments are given in turn."""
+def verify(
+    case: Case, category: Category | None, answer: PlainAnswer, reported: set[Hashable]
+) -> Generator[Step, None, Revised]:
+    """Without a class, both treatments are given in turn. `reported` has the keys of earlier rounds' findings."""
     if not answer.text:
         return Revised(answer.raw, [])
     if category == "perception":
-        return (yield from by_sub_questions(case, answer))
+        return (yield from by_sub_questions(case, answer, reported))
     if category == "reasoning":
         return (yield from by_reasoning(case, answer))
-    seen = yield from by_sub_questions(case, answer)
-    reasoned = yield from verify(case, "reasoning", case.read(seen.text))
+    seen = yield from by_sub_questions(case, answer, reported)
+    reasoned = yield from verify(case, "reasoning", case.read(seen.text), reported)
     if not reasoned.edits:
         return seen
     return Revised(reasoned.text, differences(answer.raw, reasoned.text))
 
 
-def by_sub_questions(case: Case, answer: PlainAnswer) -> Generator[Step, None, Revised]:
+def by_sub_questions(case: Case, answer: PlainAnswer, reported: set[Hashable]) -> Generator[Step, None, Revised]:
     edits: list[Edit] = []
     gone = []
-    reported: list[Check] = []
+    earlier = set(reported)
+    claims = []
     revised = Revised(answer.raw, [])
     for passage in case.reviewer.passages(answer.text):
         asked = case.reviewer.sub_questions(case.question, passage)
         yield steps.Asking()
         checks = []
-        for check, is_new in case.witness.ask(asked):
-            checks.append(check)
-            if is_new or any(check["question"] == one["question"] for one in reported):  # a passage may repeat another
-                reported.append(check)
-                yield steps.Checked(_placed(check, answer))
+        for key, finding in ask(case.panel, asked):
+            checks.append(finding)
+            if key not in earlier:
+                reported.add(key)
+                claims.append(finding["claim"])
+                yield steps.Checked(_placed(finding, answer, case.question))
         if case.mark_only:
             continue
         revision = case.reviewer.revise(case.question, passage, checks)
@@ -105,17 +113,17 @@ def by_sub_questions(case: Case, answer: PlainAnswer) -> Generator[Step, None, R
         revised = _revised(answer, edits + sentence_removals(answer.text, gone))
         yield revised
     is_open = not (options(case.question) or is_yes_or_no_question(case.question))
-    if is_open and reported and (present := case.witness.present(reported)):
+    if is_open and claims and (present := case.panel.present(claims)):
         yield steps.Covered(present)
     return revised
 
 
 def by_reasoning(case: Case, answer: PlainAnswer) -> Generator[Step, None, Revised]:
     """As published, the steps are believed. Otherwise only those that stand may overturn the answer."""
-    as_published = case.witness.face_value
+    as_published = case.panel.face_value
     question = case.question if as_published else without_instructions(case.question)
     reply = Reply("")
-    for reply in case.witness.reason(question):
+    for reply in case.panel.reason(question):
         yield steps.Reasoning(reply)
     argument = read(reply.text, question)
     concluded = yield from _conclude(case, answer.text, argument.text, reply.cut_off)
@@ -124,8 +132,8 @@ def by_reasoning(case: Case, answer: PlainAnswer) -> Generator[Step, None, Revis
     if concluded.comparison != "not_compared" and not as_published:
         yield steps.Asking()
         premises = _premises(case, argument) if concluded.is_argued and not reply.cut_off else []
-    said = [answer.span(concluded.said.start, concluded.said.end)] if concluded.said else []
-    yield steps.Reasoned(concluded.conclusion, concluded.comparison, said, premises)
+    finding = _on_conclusion(answer, concluded, premises, reply.cut_off)
+    yield steps.Reasoned(concluded.conclusion, concluded.comparison, _placed(finding, answer, case.question), premises)
     may_edit = footing(premises, reply.cut_off) == "firm" and not case.mark_only
     return _revised(answer, list(concluded.edits) if may_edit else [])
 
@@ -141,28 +149,52 @@ def _conclude(case: Case, answer: str, argument: str, cut_off: bool) -> Generato
     except ModelError as error:
         yield Noted(f"{error} The answer was not compared with the steps.")
         return concluded
-    yield steps.Ready({"entailment": model.info}, case.witness.calibration)
+    yield steps.Ready({"entailment": model.info}, case.panel.calibration)
     return by_meaning(case.question, answer, concluded.conclusion, model)
 
 
-def _premises(case: Case, argument: PlainAnswer) -> list[Check]:
+def _premises(case: Case, argument: PlainAnswer) -> list[Finding]:
     """The checks of what the steps say is in the image, up to the first that is refuted."""
-    checks: dict[str, Check] = {}
+    checks: dict[str, Finding] = {}
     for passage in case.reviewer.passages(argument.text):
-        for check, _ in case.witness.ask(case.reviewer.sub_questions("", passage)):
-            if check["verdict"] != "unchecked":
-                checks.setdefault(check["question"], _placed(check, argument))
-            if check["verdict"] == "refuted":
+        for _, finding in ask(case.panel, case.reviewer.sub_questions("", passage)):
+            if not finding.get("unchecked"):
+                checks.setdefault(finding["question"], _placed(finding, argument, ""))
+            if is_disputed(finding):
                 return list(checks.values())
     return list(checks.values())
 
 
-def _placed(check: Check, answer: PlainAnswer) -> Check:
-    """The check, with its spans counted in the raw reply."""
-    if not check["spans"]:
-        return check
-    start, end = check["spans"][0]
-    return {**check, "wording": answer.text[start:end], "spans": [answer.span(*span) for span in check["spans"]]}
+def _on_conclusion(answer: PlainAnswer, concluded: Concluded, premises: list[Finding] | None, cut_off: bool) -> Finding:
+    """Judge the sentence in which an answer gives its conclusion, or else all of it."""
+    said = [concluded.said] if concluded.said else sentences(answer.text)
+    claim = claim_of("conclusion", "", [(span.start, span.end) for span in said])
+    concludes = f"Step by step, the model concludes “{concluded.conclusion.rstrip('.')}”"
+    finding = Finding(claim=claim, verdict="cannot_tell", reason=f"{concludes}.", subject="a conclusion")
+    trust = footing(premises, cut_off)
+    if concluded.comparison == "not_compared":
+        return {**finding, "unchecked": True, "reason": "not compared with the model's steps"}
+    if trust == "fallen":
+        disputed = [premise["claim"]["wording"] for premise in premises or () if is_disputed(premise)]
+        flaw = f"rest on “{disputed[0]}”, which the witnesses dispute" if disputed else "were cut off"
+        return {**finding, "stands": True, "reason": f"{concludes}, but its steps {flaw}."}
+    if concluded.comparison == "agrees":
+        return {**finding, "verdict": "supported"}
+    if trust == "untested":
+        return {**finding, "reason": f"{concludes}, but not from anything that could be checked."}
+    return {**finding, "verdict": "hallucinated"}
+
+
+def _placed(finding: Finding, answer: PlainAnswer, question: str) -> Finding:
+    """Give a claim its words, and its places in the raw reply. A bare yes or no takes the words of its question."""
+    claim = finding["claim"]
+    places = places_of(finding)
+    wording = answer.text[slice(*places[0])]
+    is_negated = claim["negated"]
+    if (reply := yes_or_no_word(wording)) and reply.text == wording.rstrip("."):
+        wording, is_negated = up_to_the_mark(question), reply.text.lower() == "no"
+    in_raw = [answer.span(*place) for place in places]
+    return {**finding, "claim": claim_of(claim["kind"], wording, in_raw, claim["object"], is_negated)}
 
 
 def _revised(answer: PlainAnswer, edits: list[Edit]) -> Revised:

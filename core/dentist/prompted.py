@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from core.claims import Finding
 from core.dentist import kinds
 from core.dentist.existence import COLOURS
 from core.dentist.reviewer import Concluded, UnreadableError
@@ -15,7 +16,7 @@ from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
 from core.english.words import lemma, number_in, tag
 from core.models.roles import Chat, Message, ModelInfo, Reply
-from core.records.dentist import Category, Check, Comparison
+from core.records.dentist import Category, Comparison
 
 T = TypeVar("T")
 
@@ -71,8 +72,8 @@ class PromptedReviewer:
         texts = self._ask(task, request, sub_questions_in, LIST_TOKENS, partial=True)
         return [kinds.understood(text, question, passage) for text in texts]
 
-    def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit] | None:
-        firm = [check for check in checks if check["verdict"] in ("supported", "stated") or check.get("strong")]
+    def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit] | None:
+        firm = [check for check in checks if check["verdict"] != "cannot_tell" or check.get("believed")]
         if all(check["verdict"] == "supported" for check in firm):
             return []
         facts = "\n".join(map(_fact, firm))
@@ -153,7 +154,7 @@ def _stems(text: str) -> set[str]:
     return {word.removesuffix("s")[:STEM_LETTERS] for word in numbered}
 
 
-def _fact(check: Check) -> str:
+def _fact(check: Finding) -> str:
     if "correction" in check:
         return f"- {check['open_question']} {check['open_answer']}"
     if check["verdict"] == "supported" and "open_question" in check:  # whatever the closed question got

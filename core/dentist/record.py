@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from core import records
-from core.claims import Sentence
+from core.claims import Finding, Sentence
 from core.english.edits import Edit
 from core.english.turns import Aside
 from core.models.roles import ModelInfo, Reply
 from core.records import Fingerprint, Seconds
 from core.records.dentist import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
-from core.records.outcome import with_outcome
+from core.records.outcome import as_check, places_of, with_outcome
 from core.steps import Loading, Noted
 
 
@@ -74,7 +74,7 @@ class Asking:
 class Checked:
     """A new sub-question has its verdict."""
 
-    check: Check
+    finding: Finding
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class Reasoned:
 
     conclusion: str
     comparison: Comparison
-    spans: list[list[int]]
-    premises: list[Check] | None
+    concluded: Finding
+    premises: list[Finding] | None
     """None if they were not checked."""
 
 
@@ -193,6 +193,8 @@ def _empty(started: Started) -> ImageRecord:
         original="",
         category=None,
         sentences=[],
+        score=None,
+        share_checked=None,
         rounds=[],
         stop="cancelled",
         final="",
@@ -207,18 +209,17 @@ def _empty(started: Started) -> ImageRecord:
 def _in_round(current: Round, step: RoundStep) -> Round:
     current = current.copy()
     match step:
-        case Checked(check):
-            current["checks"] = _with_check(current["checks"], check)
+        case Checked(finding):
+            current["checks"] = _with_check(current["checks"], finding)
         case Reasoning(reply):
             current["reasoning"] = reply.text
             current["cut_off"] = reply.cut_off
-        case Reasoned(conclusion, comparison, spans, premises):
+        case Reasoned(conclusion, comparison, concluded, premises):
             current["conclusion"] = conclusion
             current["comparison"] = comparison
-            if spans:
-                current["spans"] = spans
+            current["concluded"] = concluded
             if premises is not None:
-                current["premises"] = premises
+                current["premises"] = [as_check(premise) for premise in premises]
         case Revised(text, edits):
             current["revised"] = text
             current["edits"] = edits
@@ -227,9 +228,11 @@ def _in_round(current: Round, step: RoundStep) -> Round:
     return current
 
 
-def _with_check(checks: list[Check], new: Check) -> list[Check]:
+def _with_check(checks: list[Check], new: Finding) -> list[Check]:
     """A claim that is made again only gains a place."""
     for number, old in enumerate(checks):
-        if old["question"] and (old["question"], old["verdict"]) == (new["question"], new["verdict"]):
-            return [*checks[:number], {**old, "spans": old["spans"] + new["spans"]}, *checks[number + 1 :]]
-    return [*checks, new]
+        if old["question"] and (old["question"], old["verdict"]) == (new.get("question"), new["verdict"]):
+            repeated = old.copy()
+            repeated["claim"] = {**old["claim"], "repeats": old["spans"][1:] + places_of(new)}
+            return [*checks[:number], as_check(repeated), *checks[number + 1 :]]
+    return [*checks, as_check(new)]

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from core.claims import Finding
 from core.dentist.sub_questions import SubQuestion
 from core.english.edits import Edit
 from core.english.sentences import Span
 from core.models.roles import ModelInfo
-from core.records.dentist import Category, Check, Comparison
+from core.records.dentist import Category, Comparison
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Reviewer(Protocol):
 
     def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]: ...
 
-    def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit] | None:
+    def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit] | None:
         """The smallest edits of the answer that make `passage` agree with the checks; None if all of it goes."""
 
     def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded: ...

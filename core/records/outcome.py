@@ -1,86 +1,110 @@
-"""What the rounds of a treatment come to: the claims of the original answer, the edits, and a verdict on the whole."""
+"""What a treatment comes to: its claims placed in the answer's sentences, its edits, and a verdict on the whole."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import cast
 
-from core.claims import Claim, Finding, Sentence, Verdict, combined, findings
-from core.english.answers import up_to_the_mark, yes_or_no_word
+from core.claims import Claim, Finding, Sentence, Verdict, combined, findings, scores
 from core.english.edits import Edit, differences
 from core.english.reader import read
 from core.records.dentist import Check, ImageRecord, Outcome, Round
 
 Places = Sequence[Sequence[int]]
-Footing = Literal["firm", "untested", "fallen"]
 
-# How the same claim is named across answers. A kind that is not here is named like "cup (colour)".
-SUBJECTS = {"object": "{about}", "answer": "{about} (yes or no)", "option": "{question}"}
 REVISED = "The reviewer made this change. The rounds show what it went by."
 REVIEWED = "The reviewer read the model's replies to its sub-questions, and changed nothing here."
 NOT_ASKED = "no sub-question was asked about it"
-NOT_COMPARED = "not compared with the model's steps"
 NOT_THE_CONCLUSION = "only the conclusion was checked"
 
 
+def claim_of(kind: str, wording: str, places: Places, about: str = "", negated: bool = False) -> Claim:
+    """Make a claim about an image, at the first of its places."""
+    claim = Claim(kind=kind, wording=wording, object=about, action="", negated=negated, hedged=False, alternative=False)
+    if places:
+        claim["span"] = list(places[0])
+    if places[1:]:
+        claim["repeats"] = [list(place) for place in places[1:]]
+    return claim
+
+
+def places_of(finding: Finding) -> list[list[int]]:
+    claim = finding["claim"]
+    return [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
+
+
+def as_check(finding: Finding) -> Check:
+    """Add the flat fields that a round gives each of its claims."""
+    chance = finding.get("chance")
+    flat = {
+        "kind": finding["claim"]["kind"],
+        "about": finding["claim"]["object"],
+        "spans": places_of(finding),
+        "confidence": None if chance is None else round(max(chance, 1 - chance), 3),
+        "witness": "detector" if "detector" in finding.get("witnesses", {}) else "model",
+    }
+    return cast(Check, {"question": "", "answer": "", "boxes": [], **finding, **flat})
+
+
+def is_disputed(finding: Finding) -> bool:
+    """Tell whether the evidence is against a claim, be it enough to condemn it or not."""
+    is_open = finding.get("stands") or finding.get("unchecked") or finding.get("believed")
+    return finding["verdict"] != "supported" and not is_open
+
+
 def with_outcome(record: ImageRecord, stored: Outcome | None = None) -> ImageRecord:
-    """The record with every field that follows from its sentences and its rounds. A `stored` outcome is kept."""
+    """Fill in every field that follows from a record's rounds. A `stored` outcome is kept."""
     record = record.copy()
     record["edits"] = _final_edits(record)
     if record["rounds"]:
         record["sentences"] = list(_sentences(record))
     record["outcome"] = stored or _outcome(record)
     record["verdict"] = _verdict(record)
-    return record
+    return {**record, **scores(record["sentences"])}
 
 
-def footing(premises: Sequence[Check] | None, cut_off: bool) -> Footing:
-    """How far steps can be trusted. They are firm if the image bears them out, or if they are taken on trust."""
+def footing(premises: Sequence[Finding] | None, cut_off: bool) -> str:
+    """Tell how far steps can be trusted. They are firm if the image bears them out, or if they are taken on trust."""
     if premises is None:
         return "firm"
-    verdicts = {check["verdict"] for check in premises}
-    if cut_off or "refuted" in verdicts:
+    if cut_off or any(map(is_disputed, premises)):
         return "fallen"
-    return "firm" if "supported" in verdicts else "untested"
+    return "firm" if any(premise["verdict"] == "supported" for premise in premises) else "untested"
 
 
 def doubts(record: ImageRecord) -> list[Check]:
-    """The refuted checks whose claims are still in the final answer."""
+    """List the disputed claims that are still in the final answer."""
     rounds = record["rounds"][:1] if record["stop"] == "limit" else record["rounds"]
     standing = []
     for number, current in enumerate(rounds):
-        later_edits = [later.get("edits", []) for later in rounds[number:] if later["same"] is False]
-        for check in current["checks"]:
-            if check["verdict"] == "refuted" and _is_standing(check, later_edits):
-                standing.append(check)
+        later_edits = [later["edits"] for later in rounds[number:] if later["same"] is False]
+        standing += [check for check in current["checks"] if is_disputed(check) and _survives(check, later_edits)]
     return standing
 
 
 def touches(edit: Edit, span: Sequence[int]) -> bool:
-    return _overlap((edit["start"], edit["end"]), span)
+    return _overlaps((edit["start"], edit["end"]), [span])
 
 
 def _final_edits(record: ImageRecord) -> list[Edit]:
     if record["final"] == record["original"]:
         return []
-    first = record["rounds"][0] if record["rounds"] else None
-    if first and first["revised"] == record["final"] and "edits" in first:
-        return first["edits"]
+    if record["rounds"] and record["rounds"][0]["revised"] == record["final"]:
+        return record["rounds"][0]["edits"]
     return differences(record["original"], record["final"])
 
 
 def _outcome(record: ImageRecord) -> Outcome:
     is_finished = record["stop"] == "converged"
-    still_differs = any(_comparison(current) == "differs" and current["same"] for current in record["rounds"])
-    is_doubted = still_differs or bool(doubts(record))
+    conclusions = [current["concluded"] for current in record["rounds"] if "concluded" in current and current["same"]]
+    is_doubted = any(map(is_disputed, conclusions)) or bool(doubts(record))
     if record["final"] != record["original"]:
         return "corrected" if is_finished and not is_doubted else "partly_corrected"
     if is_doubted:
         return "doubts_remain"
-    verdicts = [finding["verdict"] for finding in findings(record["sentences"])]
+    verdicts = {finding["verdict"] for finding in findings(record["sentences"])}
     if not is_finished or "supported" not in verdicts:
         return "not_checked"
-    is_whole = set(verdicts) == {"supported"} and not any(one.get("unchecked") for one in record["sentences"])
+    is_whole = verdicts == {"supported"} and not any(sentence.get("unchecked") for sentence in record["sentences"])
     return "no_fault_found" if is_whole else "partly_checked"
 
 
@@ -94,166 +118,80 @@ def _verdict(record: ImageRecord) -> Verdict:
 
 
 def _sentences(record: ImageRecord) -> Iterator[Sentence]:
-    """A claim is listed where it is first made, and bears on every sentence that makes it."""
+    """List each claim in the sentence that first makes it. It bears on every sentence that makes it."""
     found = sorted(_findings(record), key=_start)
-    listed: defaultdict[int, list[Finding]] = defaultdict(list)
-    made: defaultdict[int, list[Finding]] = defaultdict(list)
     ends = [sentence["span"][1] for sentence in record["sentences"][:-1]]
-    for finding in found:
-        listed[bisect_right(ends, _start(finding))].append(finding)
-        for start, _ in _places(finding["claim"]) or [[0, 0]]:
-            made[bisect_right(ends, start)].append(finding)
-
     for number, old in enumerate(record["sentences"]):
-        deciding = [one for one in made[number] if not one.get("stands") and not one.get("unchecked")] or made[number]
-        sentence: Sentence = {**old, "claims": listed[number], "verdict": combined(one["verdict"] for one in deciding)}
-        if reason := old.get("reason") or _why_unchecked(old, record["rounds"][0], bool(found)):
+        listed = [finding for finding in found if bisect_right(ends, _start(finding)) == number]
+        made = listed + [finding for finding in found if _overlaps(old["span"], places_of(finding)[1:])]
+        reason = old.get("reason") or (_why_unchecked(old, made, record["rounds"][0]) if found else "")
+        if [finding.get("unchecked") for finding in made] == [True] and _is_all_of(old, made[0]):
+            reason, listed, made = made[0]["reason"], [], []
+        deciding = [finding for finding in made if not finding.get("stands") and not finding.get("unchecked")] or made
+        sentence: Sentence = {**old, "claims": listed, "verdict": combined(one["verdict"] for one in deciding)}
+        if reason:
             sentence["unchecked"] = True
             sentence["reason"] = reason
             sentence["verdict"] = combined([sentence["verdict"], "cannot_tell"])
         yield sentence
 
 
-def _why_unchecked(sentence: Sentence, first: Round, has_claims: bool) -> str:
-    """Empty for a sentence that was checked, or that the first round may yet come to."""
-    for check in first["checks"]:
-        if _is_all_of(sentence, check, first):
-            return check["reason"]
-    if first["same"] is None or not has_claims:
+def _why_unchecked(sentence: Sentence, made: Sequence[Finding], first: Round) -> str:
+    """Give no reason for a sentence that was checked, or that the first round may yet come to."""
+    if made or first["same"] is None:
         return ""
-    if first["checks"]:
-        places = [place for check in first["checks"] for place in check.get("spans", [sentence["span"]])]
-        return "" if _is_under(sentence, places) else NOT_ASKED
-    return "" if _is_under(sentence, first.get("spans", [sentence["span"]])) else NOT_THE_CONCLUSION
+    if any(_overlaps(sentence["span"], check["spans"] or [sentence["span"]]) for check in first["checks"]):
+        return ""
+    return NOT_ASKED if first["checks"] else NOT_THE_CONCLUSION
 
 
 def _findings(record: ImageRecord) -> list[Finding]:
-    """Only the first round speaks of the original. Later ones check revisions, which are not the model's work."""
+    """Only the first round speaks of the original answer. Later ones check revisions, which are not the model's."""
     first = record["rounds"][0]
-    found = [_checked(check, record) for check in _claims(first) if _is_a_finding(check, record)]
-    if "comparison" in first and (_comparison(first) == "differs" or not found):
-        conclusion = _concluded(first, record)
-        found = [finding for finding in found if _places(finding["claim"]) != _places(conclusion["claim"])]
-        found.append(conclusion)
+    standing = doubts(record)
+    found = []
+    for check in first["checks"]:
+        if not check.get("believed"):
+            finding = cast(Finding, {name: value for name, value in check.items() if name in Finding.__annotations__})
+            places = check["spans"] or [[0, len(record["original"])]]
+            edits = [edit for edit in record["edits"] if any(touches(edit, place) for place in places)]
+            found.append(_with_edit(finding, [] if check in standing else edits, record["original"]))
+    if (concluded := first.get("concluded")) and (is_disputed(concluded) or not found):
+        found = [finding for finding in found if places_of(finding) != places_of(concluded)]
+        found.append(_with_edit(concluded, [], record["original"]))
+        if concluded["verdict"] == "hallucinated" and record["edits"]:
+            found[-1].update({"edit": "replaced", "correction": read(record["final"], record["question"]).text})
     if all(finding.get("edit", "kept") == "kept" for finding in found):
-        found += [_revised(edit, record) for edit in record["edits"]]
-    return [*found, *_reviewed(record, found)]
+        found += [_revision(edit, record["original"]) for edit in record["edits"]]
+    return [*found, *_left_standing(record, found)]
 
 
-def _is_a_finding(check: Check, record: ImageRecord) -> bool:
-    """A reply at face value judges nothing, and a sentence that is wholly unchecked is marked as a sentence."""
-    if check["verdict"] == "unchecked":
-        return not any(_is_all_of(sentence, check, record["rounds"][0]) for sentence in record["sentences"])
-    return check["verdict"] != "stated"
-
-
-def _checked(check: Check, record: ImageRecord) -> Finding:
-    places = check.get("spans", [])
-    words = check.get("wording") or (record["original"][slice(*places[0])] if places else check["question"])
-    claim = _claim(check["kind"], words, places, record["question"])
-    claim["object"] = check["about"]
-    claim["negated"] = claim["negated"] or check.get("negated", False)
-    subject = SUBJECTS.get(check["kind"], "{about} ({kind})") if check["about"] else "{question}"
-    finding = Finding(
-        claim=claim,
-        verdict="supported" if check["verdict"] == "supported" else "cannot_tell",
-        reason=check.get("reason", check["answer"]),
-        chance=check.get("chance"),
-        subject=subject.format(about=check["about"].lower(), kind=check["kind"], question=check["question"]),
-        question=check["question"],
-        answer=check["answer"],
-        boxes=check["boxes"],
-    )
-    if claim["negated"] and finding["chance"] is not None:
-        finding["chance"] = round(1 - finding["chance"], 3)
-    if check["verdict"] == "unsure":
-        finding["stands"] = True
-    if check["verdict"] == "unchecked":
-        finding["unchecked"] = True
-    if check["verdict"] == "refuted" and check.get("strong", True):
-        edits = [] if check in doubts(record) else _edits_of(places, record)
-        return _hallucinated(finding, edits, record["original"])
-    return finding
-
-
-def _concluded(first: Round, record: ImageRecord) -> Finding:
-    """An answer that was checked by reasoning is one claim: its conclusion, or else all that was read of it."""
-    spans = [] if first["checks"] else first.get("spans", [])  # after sub-questions, they count in a revision
-    said = [one for one in record["sentences"] if (_is_under(one, spans) if spans else "reason" not in one)]
-    said = said or record["sentences"]
-    claim = _claim("conclusion", said[0]["text"], [one["span"] for one in said], record["question"])
-    finding = Finding(claim=claim, verdict="cannot_tell", reason=NOT_COMPARED, subject="a conclusion")
-    if first["comparison"] == "not_compared":
-        return {**finding, "unchecked": True}
-    finding["reason"] = _account(first)
-    if _footing(first) == "fallen":
-        return {**finding, "stands": True}
-    if first["comparison"] == "agrees":
-        return {**finding, "verdict": "supported"}
-    if _footing(first) == "untested":
-        return finding
-    if not record["edits"]:
-        return {**finding, "verdict": "hallucinated", "edit": "kept"}
-    correction = read(record["final"], record["question"]).text
-    return {**finding, "verdict": "hallucinated", "edit": "replaced", "correction": correction}
-
-
-def _account(first: Round) -> str:
-    """What the steps come to, and what keeps them from settling it."""
-    if not first.get("conclusion"):
-        return "The reviewer revised it from the model's steps."
-    concludes = f"Step by step, the model concludes “{first['conclusion'].rstrip('.')}”"
-    refuted = [check["wording"] for check in first.get("premises", []) if check["verdict"] == "refuted"]
-    if _footing(first) == "fallen":
-        flaw = f"rest on “{refuted[0]}”, which the witnesses dispute" if refuted else "were cut off"
-        return f"{concludes}, but its steps {flaw}."
-    if (first["comparison"], _footing(first)) == ("differs", "untested"):
-        return f"{concludes}, but not from anything that could be checked."
-    return f"{concludes}."
-
-
-def _revised(edit: Edit, record: ImageRecord) -> Finding:
-    """An edit that no verdict accounts for, as every edit of the published method."""
-    old = record["original"][edit["start"] : edit["end"]].lstrip()
-    place = [edit["end"] - len(old), edit["end"]]
-    claim = _claim("revision", old.strip() or edit["text"].strip(), [place], record["question"])
+def _revision(edit: Edit, original: str) -> Finding:
+    """Make a claim of an edit that no verdict accounts for, as is every edit of the published method."""
+    old = original[edit["start"] : edit["end"]].lstrip()
+    claim = claim_of("revision", old.strip() or edit["text"].strip(), [[edit["end"] - len(old), edit["end"]]])
     finding = Finding(claim=claim, verdict="hallucinated", reason=REVISED, subject="a revision")
-    return _hallucinated(finding, [edit], record["original"])
+    return _with_edit(finding, [edit], original)
 
 
-def _reviewed(record: ImageRecord, found: Sequence[Finding]) -> Iterator[Finding]:
-    """Where replies are taken at face value, a sentence that the reviewer let stand is one supported claim."""
+def _left_standing(record: ImageRecord, found: Sequence[Finding]) -> Iterator[Finding]:
+    """Where replies are believed, a sentence that the reviewer let stand is one supported claim."""
     first = record["rounds"][0]
-    if first["same"] is None:
-        return
-    stated = [check for check in _claims(first) if check["verdict"] == "stated"]
-    asked = [place for check in stated for place in check.get("spans", [[0, len(record["original"])]])]
-    taken = [place for finding in found for place in _places(finding["claim"])]
+    asked = [place for check in first["checks"] if check.get("believed") for place in check["spans"]]
+    taken = [place for finding in found for place in places_of(finding)]
     taken += [[edit["start"], edit["end"]] for edit in record["edits"]]
-    for sentence in record["sentences"]:
-        if _is_under(sentence, asked) and not _is_under(sentence, taken) and "reason" not in sentence:
-            claim = _claim("sentence", sentence["text"], [sentence["span"]], record["question"])
+    for sentence in record["sentences"] if first["same"] is not None else ():
+        if _overlaps(sentence["span"], asked) and not _overlaps(sentence["span"], taken) and "reason" not in sentence:
+            claim = claim_of("sentence", sentence["text"], [sentence["span"]])
             yield Finding(claim=claim, verdict="supported", reason=REVIEWED, subject="a sentence")
 
 
-def _claim(kind: str, words: str, places: Places, question: str) -> Claim:
-    """A bare yes or no takes the words of its question."""
-    claim = Claim(kind=kind, wording=words, object="", action="", negated=False, hedged=False, alternative=False)
-    reply = yes_or_no_word(words)
-    if reply and reply.text == words.rstrip("."):
-        claim["wording"] = up_to_the_mark(question)
-        claim["negated"] = reply.text.lower() == "no"
-    if places:
-        claim["span"] = list(places[0])
-    if places[1:]:
-        claim["repeats"] = [list(place) for place in places[1:]]
-    return claim
-
-
-def _hallucinated(finding: Finding, edits: Sequence[Edit], original: str) -> Finding:
-    """With what the edits made of it."""
-    finding["verdict"] = "hallucinated"
-    finding["edit"] = "removed" if edits else "kept"
+def _with_edit(finding: Finding, edits: Sequence[Edit], original: str) -> Finding:
+    """Say what the edits made of a hallucinated claim."""
+    finding = finding.copy()
+    finding.pop("correction", None)
+    if finding["verdict"] != "hallucinated":
+        return finding
     for edit in edits:
         new = edit["text"].strip()
         old = original[edit["start"] : edit["end"]].strip()
@@ -261,64 +199,34 @@ def _hallucinated(finding: Finding, edits: Sequence[Edit], original: str) -> Fin
         starts_earlier = bool(original[edit["start"] : _start(finding)].strip())
         if new and not starts_earlier and not old.lower().endswith(f" {new.lower()}"):
             return {**finding, "edit": "replaced", "correction": new}
-    return finding
+    return {**finding, "edit": "removed" if edits else "kept"}
 
 
-def _edits_of(places: Places, record: ImageRecord) -> list[Edit]:
-    """A claim that has no place may have gone in any of them."""
-    return [edit for edit in record["edits"] if not places or any(touches(edit, place) for place in places)]
-
-
-def _claims(current: Round) -> list[Check]:
-    """A check with no span, such as of an option that was not chosen, is evidence for another."""
-    return [check for check in current["checks"] if check.get("spans") != []]
-
-
-def _footing(current: Round) -> Footing:
-    return footing(current.get("premises"), current.get("cut_off", False))
-
-
-def _comparison(current: Round) -> str | None:
-    """Steps that have fallen say nothing of the answer."""
-    return None if _footing(current) == "fallen" else current.get("comparison")
-
-
-def _is_standing(check: Check, edits_by_round: Sequence[Sequence[Edit]]) -> bool:
-    if "spans" not in check:  # an older record, whose claim could not be placed
-        return not edits_by_round
+def _survives(check: Check, edits_by_round: Sequence[Sequence[Edit]]) -> bool:
+    """A claim that has no place may have gone in any edit."""
     spans = check["spans"]
     for edits in edits_by_round:
         untouched = [span for span in spans if not any(touches(edit, span) for edit in edits)]
         spans = [_moved(span, edits) for span in untouched]
-    return bool(spans)
+    return bool(spans) or not edits_by_round
 
 
 def _moved(span: Sequence[int], edits: Sequence[Edit]) -> list[int]:
-    """Where a span is, once the edits before it are made."""
+    """Find where a span is, once the edits before it are made."""
     start, end = span
     growth = sum(len(edit["text"]) - (edit["end"] - edit["start"]) for edit in edits if edit["end"] <= start)
     return [start + growth, end + growth]
-
-
-def _places(claim: Claim) -> list[list[int]]:
-    return [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
 
 
 def _start(finding: Finding) -> int:
     return finding["claim"].get("span", [0])[0]
 
 
-def _is_under(sentence: Sentence, places: Places) -> bool:
-    return any(_overlap(sentence["span"], place) for place in places)
-
-
-def _is_all_of(sentence: Sentence, check: Check, current: Round) -> bool:
-    """Whether this check leaves the whole sentence unchecked, with or without its full stop, and no other is of it."""
+def _is_all_of(sentence: Sentence, finding: Finding) -> bool:
+    """Tell whether a claim is the whole sentence, with or without its full stop."""
     start, end = sentence["span"]
-    if check["verdict"] != "unchecked" or not any(first <= start and end - 1 <= last for first, last in check["spans"]):
-        return False
-    return not any(_is_under(sentence, other.get("spans", [])) for other in current["checks"] if other != check)
+    return any(first <= start and end - 1 <= last for first, last in places_of(finding))
 
 
-def _overlap(one: Sequence[int], other: Sequence[int]) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+def _overlaps(span: Sequence[int], places: Places) -> bool:
+    return any(span[0] < place[1] and place[0] < span[1] for place in places)

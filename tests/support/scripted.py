@@ -1,6 +1,6 @@
 """Scripted models for Dentist, each with a log of what it was asked."""
 
-from core.dentist.witness import BLANK
+from core.dentist.panel import BLANK
 from core.models.roles import Box, Reply, View
 
 

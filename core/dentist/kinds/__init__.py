@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from core.claims import Finding
 from core.dentist.kinds.clause import Clause
 from core.dentist.kinds.colour import Colour
 from core.dentist.kinds.count import Count
@@ -18,7 +19,6 @@ from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, is_yes_or_no_question
 from core.english.edits import Edit
 from core.english.sentences import Span
-from core.records.dentist import Check
 
 # Of two kinds that ask the same question, or edit the same words, the earlier one decides.
 KINDS: tuple[type[SubQuestion], ...] = (
@@ -51,7 +51,7 @@ def understood(text: str, question: str, passage: Span) -> SubQuestion:
     return next(filter(None, (kind.recognise(text, question, passage) for kind in KINDS)), unknown)
 
 
-def mend(answer: ParsedAnswer, checks: Sequence[Check]) -> list[Edit]:
+def mend(answer: ParsedAnswer, checks: Sequence[Finding]) -> list[Edit]:
     """The edits that follow from an answer's checks. Only a strongly refuted claim is touched."""
     edits: list[Edit] = []
     for kind in reversed(KINDS):

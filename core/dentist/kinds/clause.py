@@ -8,15 +8,16 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from core.claims import Finding
 from core.dentist.classifier import Classifier
 from core.dentist.kinds.writing import Writing
 from core.dentist.mentions import Parsed, ParsedAnswer
+from core.dentist.panel import Panel, Testimony
 from core.dentist.parts import Part, parts_of, says_more, spelt
-from core.dentist.sub_questions import Place, SubQuestion, Thresholds, settled
-from core.dentist.witness import Testimony, Witness
+from core.dentist.sub_questions import Place, SubQuestion, Thresholds, doubted, standing
 from core.english.answers import NEGATION
 from core.english.words import Word
-from core.records.dentist import Check
+from core.records.outcome import is_disputed
 
 EXAMPLES = Path(__file__).parents[1] / "clause_classes.txt"
 REMARK = 0.6  # the classifier's chance; an idle question does less harm than a claim that is passed over
@@ -42,7 +43,7 @@ class Unchecked(SubQuestion):
     def closed_questions(self) -> tuple[str, ...]:
         return ()
 
-    def judge(self, witness: Witness) -> Check:
+    def judge(self, panel: Panel) -> Finding:
         return self.unchecked(self.text)
 
 
@@ -75,15 +76,16 @@ class Clause(SubQuestion):
         usual = super().thresholds(testimony)
         return replace(usual, doubt=DOUBT) if testimony.has_second_model else usual
 
-    def judge(self, witness: Witness) -> Check:
+    def judge(self, panel: Panel) -> Finding:
         """A tile can show what the whole image hides, but not where in the image that is, so it earns no tick."""
-        testimony = self.testimony(witness)
+        testimony = self.testimony(panel)
         check = self.by_chance(testimony)
-        check["strong"] = check["strong"] and True not in testimony.sides.values()  # either may balk at its wording
-        if check["verdict"] == "refuted" and self.with_closer_look(witness)["verdict"] != "refuted":
+        if True in testimony.sides.values():  # either may balk at its wording
+            check = doubted(check)
+        if is_disputed(check) and not is_disputed(self.with_closer_look(panel)):
             reason = f"{testimony.account}, but one part of the image bears it out."
-            check = settled(check, "unsure", reason)
-        return {**check, "boxes": witness.boxes(self.about)}
+            check = standing(check, reason)
+        return {**check, "boxes": panel.boxes(self.about)}
 
 
 def _open_parts(sentence: Parsed, found: Sequence[SubQuestion]) -> Iterator[tuple[Part, list[SubQuestion]]]:

@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from core.claims import Finding
 from core.dentist import existence
 from core.dentist.existence import COLOURS, colours_in, overlap
 from core.dentist.kinds.thing import corrected_places, is_seen_close_up
 from core.dentist.mentions import Mention, Parsed, ParsedAnswer, respelt, written_like
-from core.dentist.sub_questions import Place, SubQuestion, settled, who_said
-from core.dentist.witness import MODEL, VQA, Witness
+from core.dentist.panel import MODEL, VQA, Panel, who_said
+from core.dentist.sub_questions import Place, SubQuestion, settled, standing
 from core.english.answers import plain_words
 from core.english.edits import Edit
 from core.english.sentences import Span
 from core.english.words import FINITE, Word, at, lemma, with_article
-from core.records.dentist import Check
+from core.records.outcome import is_disputed
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Colour(SubQuestion):
 
     colour: str = ""
     """Such as "red and white"."""
-    subject: str = ""
+    wearer: str = ""
     """The first object of its sentence, such as the man who wears the shirt."""
     has_twin: bool = False
     """Whether the answer gives another colour to such an object, which a model may then have in mind."""
@@ -51,7 +52,7 @@ class Colour(SubQuestion):
                 words = sentence.words[run.start : run.stop]
                 named = colours_in(" ".join(word.text for word in words))
                 asked = cls.of(owner.name, " and ".join(named), sentence.place(words))
-                yield replace(asked, subject=sentence.mentions[0].name)
+                yield replace(asked, wearer=sentence.mentions[0].name)
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
@@ -60,16 +61,16 @@ class Colour(SubQuestion):
             return replace(cls.of(name, first, (passage.start, passage.end)), text=text)
         return None
 
-    def judge(self, witness: Witness) -> Check:
+    def judge(self, panel: Panel) -> Finding:
         name = self.about
-        check = self.with_closer_look(witness)
-        check["boxes"] = witness.boxes(name)
+        check = self.with_closer_look(panel)
+        check["boxes"] = panel.boxes(name)
         if check["verdict"] == "supported":
             return check
-        if is_seen_close_up(witness, name, self.text):
-            return settled(check, "unsure", f"{self.testimony(witness).account}, but close up {VQA} sees that colour.")
+        if is_seen_close_up(panel, name, self.text):
+            return standing(check, f"{self.testimony(panel).account}, but close up {VQA} sees that colour.")
         check["open_question"] = f"What color {existence.be(name)} the {name}?"  # the models' own spelling
-        replies = witness.openly(check["open_question"])
+        replies = panel.openly(check["open_question"])
         check["open_answer"] = replies[MODEL]
         # "The orange is green" gives one colour.
         named = {who: [one for one in colours_in(reply) if one not in name.split()] for who, reply in replies.items()}
@@ -78,16 +79,16 @@ class Colour(SubQuestion):
             return check
         reason = f"Asked for its colour, {who_said(says)}.".replace(", The", ", the")
         if any(overlap(self.colour, other) for other in says.values()):
-            return settled(check, "unsure", f"{self.testimony(witness).account}, but a{reason[1:]}")
+            return standing(check, f"{self.testimony(panel).account}, but a{reason[1:]}")
         other = says.get(VQA, "")
-        if other == says.get(MODEL) and witness.weigh(existence.question_about(f"{other} {name}")).is_yes:
-            may_be_anothers = self.has_twin or (not check["boxes"] and len(witness.boxes(self.subject)) > 1)
-            is_sure = check["verdict"] == "refuted" and not may_be_anothers
-            return settled(check, "refuted", reason, other if is_sure else "")
+        if other == says.get(MODEL) and panel.weigh(existence.question_about(f"{other} {name}")).is_yes:
+            may_be_anothers = self.has_twin or (not check["boxes"] and len(panel.boxes(self.wearer)) > 1)
+            is_sure = is_disputed(check) and not may_be_anothers
+            return settled(check, "cannot_tell", reason, other if is_sure else "")
         return check
 
     @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
+    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
         return edits + corrected_places(answer, cls.among(checks), _recoloured)
 
 

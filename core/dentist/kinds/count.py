@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from core.claims import Finding
 from core.dentist import existence
 from core.dentist.kinds.thing import corrected_places
 from core.dentist.mentions import Mention, Parsed, ParsedAnswer, respelt
-from core.dentist.sub_questions import Place, SubQuestion, settled, who_said
-from core.dentist.witness import DETECTOR, MODEL, Witness
+from core.dentist.panel import DETECTOR, MODEL, Panel, who_said
+from core.dentist.sub_questions import Place, SubQuestion, settled, standing
 from core.english.answers import plain_words
 from core.english.edits import Edit
 from core.english.sentences import Span
 from core.english.words import Word, at, in_letters, number_in, plural
-from core.records.dentist import Check
 
 INEXACT = ("least", "most", "than", "about", "around", "over", "or", "to", "other", "another")
 
@@ -55,23 +55,22 @@ class Count(SubQuestion):
     def closed_questions(self) -> tuple[str, ...]:
         return ()
 
-    def judge(self, witness: Witness) -> Check:
+    def judge(self, panel: Panel) -> Finding:
         """Each witness counts for itself. A claim that any of them disputes gets no tick."""
         question = f"How many {plural(self.about)} are there?"
-        replies = witness.openly(question)
+        replies = panel.openly(question)
         counts = {who: next(filter(None, map(number_in, plain_words(reply))), 0) for who, reply in replies.items()}
-        detection = witness.detection(self.about)
-        found = len(witness.boxes(self.about))
+        detection = panel.detection(self.about)
+        found = len(panel.boxes(self.about))
         if detection and (found < self.count or detection.label == self.about):  # of more people, two may be men
             counts[DETECTOR] = found
         counts = {who: count for who, count in counts.items() if count}
         if not counts:
-            return super().judge(witness)
+            return super().judge(panel)
         reason = who_said({who: str(count) for who, count in counts.items()}, "count") + "."
-        check = self.check("unsure", reason)
-        check.update({"open_question": question, "open_answer": replies[MODEL], "boxes": witness.boxes(self.about)})
-        if DETECTOR in counts:
-            check["witness"] = "detector"
+        check = standing(self.finding("cannot_tell", ""), reason)
+        check.update({"open_question": question, "open_answer": replies[MODEL], "boxes": panel.boxes(self.about)})
+        check["witnesses"] = {who: count == self.count for who, count in counts.items()}
         others = [count for count in counts.values() if count != self.count]
         if not others:
             return settled(check, "supported", reason)
@@ -79,10 +78,10 @@ class Count(SubQuestion):
             return check
         is_agreed = len(others) == len(counts) > 1 and len(set(others)) == 1
         may_replace = is_agreed and DETECTOR in counts and (self.is_total or others[0] < self.count)
-        return settled(check, "refuted", reason, str(others[0]) if may_replace else "")
+        return settled(check, "cannot_tell", reason, str(others[0]) if may_replace else "")
 
     @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
+    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
         return edits + corrected_places(answer, cls.among(checks), _recounted)
 
 

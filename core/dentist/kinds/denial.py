@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from core.claims import Finding
 from core.dentist import existence
 from core.dentist.mentions import ParsedAnswer
+from core.dentist.panel import Panel
 from core.dentist.parts import parts_of, says_more
 from core.dentist.sub_questions import SubQuestion
-from core.dentist.witness import Witness
-from core.records.dentist import Check
 
 
 @dataclass(frozen=True)
@@ -33,5 +33,5 @@ class Denial(SubQuestion):
     def sought(self) -> str:
         return self.about
 
-    def judge(self, witness: Witness) -> Check:
-        return {**self.with_closer_look(witness), "negated": True}
+    def judge(self, panel: Panel) -> Finding:
+        return self.with_closer_look(panel)

@@ -8,19 +8,20 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from core.chances import sigmoid
+from core.claims import Finding
 from core.dentist import existence
 from core.dentist.kinds.short_answer import whole_answer
 from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.lists import Item, Series, clauses_in, series_in, shortened
 from core.dentist.mentions import REFERS_BACK, Mention, Parsed, ParsedAnswer
+from core.dentist.panel import MODEL, VQA, Panel, Testimony
 from core.dentist.parts import is_there, parts_of, says_more
-from core.dentist.sub_questions import SubQuestion, Thresholds, settled
-from core.dentist.witness import MODEL, VQA, Testimony, Witness
+from core.dentist.sub_questions import SubQuestion, Thresholds, doubted, is_false, standing
 from core.english.answers import yes_or_no
 from core.english.edits import Edit, removal, sentence_removals, shifted
 from core.english.sentences import Span, capitalised
 from core.english.words import FINITE, at, lemma, noun_phrases
-from core.records.dentist import Check, Verdict
+from core.records.outcome import is_disputed, places_of
 
 BY_MODEL_AND_DETECTOR = Thresholds(strong=0.35, doubt=0.5)
 SURE = 0.75  # the models' chance from which the detector, which misses a teddy called a bear, only gets it marked
@@ -69,42 +70,45 @@ class Thing(SubQuestion):
     def sought(self) -> str:
         return self.about
 
+    @property
+    def subject(self) -> str:
+        return self.about.lower()
+
     def thresholds(self, testimony: Testimony) -> Thresholds:
         is_model_and_detector = testimony.detection and not testimony.has_second_model
         return BY_MODEL_AND_DETECTOR if is_model_and_detector else super().thresholds(testimony)
 
-    def verdict(self, chance: float, testimony: Testimony) -> Verdict:
+    def is_refuted(self, chance: float, testimony: Testimony) -> bool:
         """Both models say yes too readily, so a no from either leaves an object in doubt."""
         is_denied = testimony.has_second_model and False in (testimony.sides.get(MODEL), testimony.sides[VQA])
-        return "refuted" if is_denied else super().verdict(chance, testimony)
+        return is_denied or super().is_refuted(chance, testimony)
 
-    def judge(self, witness: Witness) -> Check:
-        check = self.with_closer_look(witness)
-        if check["verdict"] != "refuted":
+    def judge(self, panel: Panel) -> Finding:
+        check = self.with_closer_look(panel)
+        if not is_disputed(check):
             return check
         if self.in_phrase:
-            in_phrase = replace(self, text=self.in_phrase).by_chance(witness.weigh(self.in_phrase))
-            if in_phrase["verdict"] != "refuted":
+            in_phrase = replace(self, text=self.in_phrase).by_chance(panel.weigh(self.in_phrase))
+            if not is_disputed(in_phrase):
                 return in_phrase
-        account = self.testimony(witness).account
-        if is_seen_close_up(witness, self.about, self.text):
-            return settled(check, "unsure", f"{account}, and close up {VQA} sees it too.")
-        if not (check["strong"] and self.is_thing) and self.in_clause and witness.weigh(self.in_clause).is_yes:
-            return settled(check, "unsure", f"{account}, but its whole clause is affirmed.")
-        by_models = witness.weigh(self.text, self.about, may_detect=False)
-        check["strong"] = check["strong"] and sigmoid(by_models.logit or 0.0) < SURE and not self.is_guess
-        return check
+        account = self.testimony(panel).account
+        if is_seen_close_up(panel, self.about, self.text):
+            return standing(check, f"{account}, and close up {VQA} sees it too.")
+        if not (is_false(check) and self.is_thing) and self.in_clause and panel.weigh(self.in_clause).is_yes:
+            return standing(check, f"{account}, but its whole clause is affirmed.")
+        by_models = panel.weigh(self.text, self.about, may_detect=False)
+        return check if sigmoid(by_models.logit or 0.0) < SURE and not self.is_guess else doubted(check)
 
     @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
-        refuted = [check for check in cls.among(checks) if check["strong"]]
-        absent = {check["about"] for check in refuted if not any(_saves(other, check) for other in checks)}
+    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
+        refuted = [check for check in cls.among(checks) if is_false(check)]
+        absent = {check["claim"]["object"] for check in refuted if not any(_saves(other, check) for other in checks)}
         return edits + removals(answer.text, answer.sentences, absent)
 
 
-def is_seen_close_up(witness: Witness, name: str, question: str) -> bool:
+def is_seen_close_up(panel: Panel, name: str, question: str) -> bool:
     """Whether the second model says yes of any box that the detector draws around such an object."""
-    return any((crop.weigh([question])[0].logit or 0.0) > 0 for crop in witness.crops(name))
+    return any((crop.weigh([question])[0].logit or 0.0) > 0 for crop in panel.crops(name))
 
 
 def _in_phrase(sentence: Parsed, mention: Mention) -> str:
@@ -121,13 +125,13 @@ def _in_phrase(sentence: Parsed, mention: Mention) -> str:
     return "" if (first, stop) == (phrase.first, phrase.stop) else is_there(words[first:stop])
 
 
-def corrected_places(answer: ParsedAnswer, checks: Sequence[Check], reword: Reword) -> list[Edit]:
+def corrected_places(answer: ParsedAnswer, checks: Sequence[Finding], reword: Reword) -> list[Edit]:
     """Put the correction of each check that has one in its places."""
     edits = []
     for check in checks:
         if "correction" not in check:
             continue
-        for start, end in check["spans"]:
+        for start, end in places_of(check):
             if (start, end) == answer.whole:
                 edits.append(whole_answer(answer, check))
                 continue
@@ -138,17 +142,17 @@ def corrected_places(answer: ParsedAnswer, checks: Sequence[Check], reword: Rewo
     return edits
 
 
-def _saves(other: Check, refuted: Check) -> bool:
+def _saves(other: Finding, refuted: Finding) -> bool:
     """Whether another check leaves room for such a thing, so that only its wording may be at fault."""
     if _head(other) != _head(refuted):
         return False
-    if other["kind"] == Thing.kind:
-        return not other["strong"]
-    return other["kind"] == YesOrNo.kind and bool(yes_or_no(other["answer"]))
+    if other["claim"]["kind"] == Thing.kind:
+        return not is_false(other)
+    return other["claim"]["kind"] == YesOrNo.kind and bool(yes_or_no(other["answer"]))
 
 
-def _head(check: Check) -> str:
-    return check["about"].rpartition(" ")[2]
+def _head(check: Finding) -> str:
+    return check["claim"]["object"].rpartition(" ")[2]
 
 
 def removals(answer: str, parsed: Sequence[Parsed], absent: Collection[str]) -> list[Edit]:

@@ -6,13 +6,13 @@ from itertools import takewhile
 
 from rapidfuzz import fuzz
 
+from core.claims import Finding
 from core.dentist.mentions import Parsed, ParsedAnswer
+from core.dentist.panel import Panel
 from core.dentist.parts import NAMES_WRITING
-from core.dentist.sub_questions import SubQuestion
-from core.dentist.witness import Witness
+from core.dentist.sub_questions import SubQuestion, standing
 from core.english.answers import plain_words
 from core.english.words import Word, lemma
-from core.records.dentist import Check
 
 SPEAKS_OF_WRITING = NAMES_WRITING | set("read say write label sign caption display print".split())
 SAME = 88  # of 100, the likeness from which letters are taken for a misreading of the claim; digits must be exact
@@ -45,25 +45,25 @@ class Writing(SubQuestion):
     def closed_questions(self) -> tuple[str, ...]:
         return ()
 
-    def judge(self, witness: Witness) -> Check:
+    def judge(self, panel: Panel) -> Finding:
         claimed = plain_words(self.quoted)
-        lines = sorted(witness.lines, key=lambda line: -_likeness(claimed, plain_words(line["label"])))
-        read = plain_words(" ".join(line["label"] for line in witness.lines))
+        lines = sorted(panel.lines, key=lambda line: -_likeness(claimed, plain_words(line["label"])))
+        read = plain_words(" ".join(line["label"] for line in panel.lines))
         if _is_read(claimed, read):
-            check = self.check("supported", "The text reader finds this in the image.", "Yes.")
+            check = self.finding("supported", "The text reader finds this in the image.", "Yes.")
             return {**check, "boxes": [line for line in lines if set(plain_words(line["label"])) & set(claimed)]}
         legible = [line for line in lines if line["score"] >= LEGIBLE][:LINES_SHOWN]
         found = ", ".join(f'"{line["label"]}"' for line in legible)
         reason = f"The text reader finds {f'{found}, and not this' if legible else 'no legible text'}"
         if not self.is_announced:
-            return self.check("unsure", f"{reason}.")
-        testimony = witness.weigh(self.text)
+            return standing(self.finding("cannot_tell", ""), f"{reason}.")
+        testimony = panel.weigh(self.text)
         is_misquoted = bool(legible) and _likeness(claimed, plain_words(legible[0]["label"])) >= NEAR
         if is_misquoted:
-            return {**self.check("refuted", f"{reason}.", "No."), "boxes": legible[:1], "strong": True}
+            return {**self.finding("hallucinated", f"{reason}.", "No."), "boxes": legible[:1]}
         # The reader misses small and ornate writing, so what it cannot find is left standing if both models see it.
-        check = self.check("unsure" if testimony.is_yes else "refuted", f"{reason}. {testimony.account}.", "No.")
-        return {**check, "boxes": legible}
+        check = self.finding("cannot_tell", f"{reason}. {testimony.account}.", "No.")
+        return {**check, "boxes": legible, "stands": testimony.is_yes}
 
 
 def _speaks_of_writing(word: Word) -> bool:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from core.claims import Finding
 from core.dentist import existence
 from core.dentist.mentions import REFERS_BACK, ParsedAnswer
-from core.dentist.sub_questions import SubQuestion, Thresholds
-from core.dentist.witness import Testimony, Witness
+from core.dentist.panel import Panel, Testimony
+from core.dentist.sub_questions import SubQuestion, Thresholds, is_false
 from core.english import answers
 from core.english.edits import Edit, sentence_removals
 from core.english.sentences import Span, sentences
-from core.records.dentist import Check
-from core.records.outcome import touches
+from core.records.outcome import places_of, touches
 
 
 @dataclass(frozen=True)
@@ -41,29 +41,33 @@ class YesOrNo(SubQuestion):
     def sought(self) -> str:
         return self.about
 
-    def testimony(self, witness: Witness) -> Testimony:
-        is_alone = not (witness.vqa or witness.detection(self.about))
-        return witness.weigh_against_blank(self.text) if is_alone else super().testimony(witness)
+    @property
+    def subject(self) -> str:
+        return f"{self.about.lower()} (yes or no)" if self.about else self.text
+
+    def testimony(self, panel: Panel) -> Testimony:
+        is_alone = not (panel.others or panel.detection(self.about))
+        return panel.weigh_against_blank(self.text) if is_alone else super().testimony(panel)
 
     def thresholds(self, testimony: Testimony) -> Thresholds:
         return Thresholds(strong=0.4, doubt=0.5)  # it has no sentence around it for an edit to harm
 
-    def judge(self, witness: Witness) -> Check:
-        return self.with_closer_look(witness) if self.about else super().judge(witness)
+    def judge(self, panel: Panel) -> Finding:
+        return self.with_closer_look(panel) if self.about else super().judge(panel)
 
     @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Check], edits: list[Edit]) -> list[Edit]:
+    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
         """A yes that stands is spared every other edit. One that falls takes along the sentences that argued for it."""
         for check in cls.among(checks):
-            turned = list(_turned(answer, check)) if check["strong"] else []
-            taken = [[edit["start"], edit["end"]] for edit in turned] or check["spans"][:1]
+            turned = list(_turned(answer, check)) if is_false(check) else []
+            taken = [[edit["start"], edit["end"]] for edit in turned] or places_of(check)[:1]
             edits = turned + [edit for edit in edits if not any(touches(edit, span) for span in taken)]
         return edits
 
 
-def _turned(answer: ParsedAnswer, check: Check) -> Iterator[Edit]:
+def _turned(answer: ParsedAnswer, check: Finding) -> Iterator[Edit]:
     spans = sentences(answer.text)
-    stating = next((span for span in spans if check["spans"][0][0] < span.end), spans[0])
+    stating = next((span for span in spans if places_of(check)[0][0] < span.end), spans[0])
     yield Edit(start=stating.start, end=stating.end, text="Yes." if answers.yes_or_no(check["answer"]) else "No.")
     arguing = [span for span in spans if span != stating and _argues(span, answer.question)]
     yield from sentence_removals(answer.text, arguing)

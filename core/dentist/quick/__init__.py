@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from core.dentist import kinds, mentions
+from core.claims import Finding
+from core.dentist import conclusion, kinds, mentions
 from core.dentist.classifier import Classifier
-from core.dentist.quick import conclusion
 from core.dentist.reviewer import Concluded
 from core.dentist.sub_questions import SubQuestion
 from core.english import answers, words
@@ -13,7 +13,7 @@ from core.english.edits import Edit
 from core.english.sentences import Span
 from core.models import defaults
 from core.models.roles import Encoder, ModelInfo
-from core.records.dentist import Category, Check
+from core.records.dentist import Category
 
 QUESTIONS = Path(__file__).with_name("question_classes.txt")
 
@@ -49,7 +49,7 @@ class QuickReviewer:
     def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]:
         return kinds.find(mentions.read(question, passage.text, self.tagger))
 
-    def revise(self, question: str, passage: Span, checks: Sequence[Check]) -> list[Edit]:
+    def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit]:
         return kinds.mend(mentions.read(question, passage.text, self.tagger), checks)
 
     def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded:

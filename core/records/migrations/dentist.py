@@ -1,51 +1,146 @@
-"""Give a Dentist record that an earlier release saved the fields that today's have."""
+"""Give a Dentist record or calibration that an earlier release saved the fields that today's have.
+
+A file that is damaged is handed back as it is, so that validation can name the field at fault.
+"""
 
 import re
-from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
 
-from core.claims import Sentence
+from core.claims import Finding, Sentence, scores
 from core.english.answers import chosen, options, yes_or_no_word
 from core.english.edits import differences
 from core.english.sentences import sentences
-from core.records.dentist import Check, ImageRecord, Round
-from core.records.outcome import with_outcome
+from core.fits import Fit
+from core.records.outcome import claim_of, footing, with_outcome
+
+Stored = dict[str, Any]
+
+DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
+CUTS = [0.15, 2 / 3]  # no release stored a calibration's cuts
+# What each of the six verdicts that a check used to have says of its claim.
+VERDICTS: dict[str, Stored] = {
+    "supported": {"verdict": "supported"},
+    "refuted": {"verdict": "hallucinated"},
+    "unsure": {"verdict": "cannot_tell", "stands": True},
+    "unreadable": {"verdict": "cannot_tell", "unchecked": True},
+    "unchecked": {"verdict": "cannot_tell", "unchecked": True},
+    "stated": {"verdict": "cannot_tell", "believed": True},
+}
+SUBJECTS = {"object": "{about}", "answer": "{about} (yes or no)", "option": "{question}"}
+TOPICS = {"object": "object: vqa", "detected_object": "object: detector, vqa", "clause": "clause: vqa"}
 
 
-def migrated_image(record: ImageRecord) -> ImageRecord:
-    """It gains its sentences and its verdict. One of the first release also gains its spans, edits and outcome."""
-    if "sentences" in record:
-        return record
-    record = record.copy()
-    record["sentences"] = [
-        Sentence(text=span.text, span=[span.start, span.end], verdict="no_claim", claims=[])
-        for span in sentences(record["original"])
+def migrated_image(stored: Any) -> Any:
+    """Make claims of a record's checks. One from before 0.3.0 also gains its sentences and its verdict."""
+    with suppress(*DAMAGE):
+        record = deepcopy(stored)
+        if record.get("calibration"):
+            record["calibration"] = migrated_calibration(record["calibration"])
+        has_sentences = "sentences" in record
+        record.setdefault("sentences", _sentences(record["original"]))
+        text = record["original"]
+        for current in record["rounds"]:
+            _migrate_round(current, text, record)
+            text = current["revised"] or text
+        if has_sentences:
+            return scores(record["sentences"]) | record
+        return with_outcome(record, record.get("outcome"))
+    return stored
+
+
+def migrated_calibration(stored: Any) -> Any:
+    """Gather a calibration's separate weights into named fits."""
+    with suppress(*DAMAGE):
+        if "fits" in stored:
+            return stored
+        witnesses = {}
+        weights = {
+            "claim": {"on_image": stored["claim_weight"], "intercept": stored["claim_intercept"]},
+            "question": {
+                "on_image": stored["lean_weight"],
+                "on_blank": stored["blank_weight"],
+                "intercept": stored["intercept"],
+            },
+        }
+        if joint := stored.get("joint"):
+            witnesses["detector"] = joint["detector"]
+            weights["object: detector"] = _named(joint)
+        if fusions := stored.get("fusions"):
+            witnesses["vqa"] = fusions["vqa"]
+            weights |= {TOPICS[topic]: _named(fusion) for topic, fusion in fusions["topics"].items()}
+        fits = {name: Fit(weights=own, cuts=CUTS) for name, own in weights.items()}
+        return stored | {"witnesses": witnesses, "fits": fits}
+    return stored
+
+
+def _named(weights: Stored) -> dict[str, float]:
+    return {name.removesuffix("_weight"): value for name, value in weights.items() if name != "detector" and value}
+
+
+def _sentences(text: str) -> list[Sentence]:
+    return [
+        Sentence(text=one.text, span=[one.start, one.end], verdict="no_claim", claims=[]) for one in sentences(text)
     ]
-    if "outcome" not in record:
-        record["rounds"] = list(_rounds(record))
-    return with_outcome(record, record.get("outcome"))
 
 
-def _rounds(record: ImageRecord) -> Iterator[Round]:
-    text = record["original"]
-    for old in record["rounds"]:
-        new = old.copy()
-        new["checks"] = [_placed(check, record["question"], text) for check in old["checks"]]
-        if old["revised"] is not None:
-            new["edits"] = differences(text, old["revised"])
-        if old["reasoning"] is not None:
-            # An answer that was left alone may never have been compared, and the record does not say.
-            new["comparison"] = "differs" if old["same"] is False else "not_compared"
-        yield new
-        text = old["revised"] or text
+def _migrate_round(current: Stored, text: str, record: Stored) -> None:
+    """Bring a round up to date in place. `text` is what went into it."""
+    for check in current["checks"]:
+        _migrate_check(check, text, record["question"])
+    for premise in current.get("premises", []):
+        _migrate_check(premise, current["reasoning"], "")
+    if current["revised"] is not None:
+        current.setdefault("edits", differences(text, current["revised"]))
+    if current["reasoning"] is not None and "outcome" not in record:
+        # In 0.1.0, an answer that was left alone may never have been compared, and the record does not say.
+        current["comparison"] = "differs" if current["same"] is False else "not_compared"
+    if "comparison" in current and "concluded" not in current:
+        current["concluded"] = _concluded(current, text)
 
 
-def _placed(check: Check, question: str, text: str) -> Check:
-    """A claim is placed where its name is found in the text."""
-    if check["kind"] == "option":
-        is_chosen = check["about"] == chosen(text, options(question))
-        return {**check, "spans": [[0, len(text)]] if is_chosen else []}
+def _migrate_check(check: Stored, text: str, question: str) -> None:
+    if "claim" in check:
+        return
+    is_other_option = check["kind"] == "option" and check["about"] != chosen(text, options(question))
+    spans = check.setdefault("spans", [] if is_other_option else _places(check, text))
+    check |= VERDICTS["stated" if is_other_option else check["verdict"]]
+    if check["verdict"] == "hallucinated" and not check.get("strong", True):
+        check["verdict"] = "cannot_tell"
+
+    wording = check.get("wording") or (text[slice(*spans[0])] if spans else check["question"])
+    is_negated = check.get("negated", False)
+    if wording.lower().rstrip(".") in ("yes", "no"):
+        wording, is_negated = check["question"], wording.lower().startswith("no")
+    if is_negated and check.get("chance") is not None:
+        check["chance"] = round(1 - check["chance"], 3)
+    check["claim"] = claim_of(check["kind"], wording, spans, check["about"], is_negated)
+    check["subject"] = SUBJECTS.get(check["kind"], "{about} ({kind})").format(**check)
+    check.setdefault("reason", check["answer"])
+
+
+def _places(check: Stored, text: str) -> list[list[int]]:
+    """Place a claim of 0.1.0 where its name is found in the text."""
+    if check["kind"] == "option" or check["verdict"] == "stated":
+        return [[0, len(text)]]
     if check["kind"] == "answer" and (word := yes_or_no_word(text)):
-        return {**check, "spans": [[word.start, word.end]]}
+        return [[word.start, word.end]]
     named = re.finditer(rf"\b{re.escape(check['about'])}(?:e?s)?\b", text, re.IGNORECASE)
-    spans = [list(found.span()) for found in named if check["about"]]
-    return {**check, "spans": spans} if spans else check
+    return [list(found.span()) for found in named if check["about"]]
+
+
+def _concluded(current: Stored, text: str) -> Finding:
+    """Judge an answer's conclusion as the release that saved it did."""
+    spans = current.get("spans") or [sentence["span"] for sentence in _sentences(text)]
+    claim = claim_of("conclusion", text[slice(*spans[0])] if spans else text, spans)
+    reason = f"Step by step, the model concludes “{current.get('conclusion') or current['revised']}”"
+    finding = Finding(claim=claim, verdict="cannot_tell", reason=reason, subject="a conclusion")
+    trust = footing(current.get("premises"), current.get("cut_off", False))
+    if current["comparison"] == "not_compared":
+        return {**finding, "unchecked": True, "reason": "not compared with the model's steps"}
+    if trust == "fallen":
+        return {**finding, "stands": True}
+    if current["comparison"] == "agrees":
+        return {**finding, "verdict": "supported"}
+    return {**finding, "verdict": "hallucinated"} if trust == "firm" else finding

@@ -15,7 +15,7 @@ from core.dentist.quick import classify
 from core.english.edits import edited
 from core.english.sentences import listed
 from core.models import registry
-from core.records.outcome import doubts
+from core.records.outcome import doubts, is_disputed
 from tests.support.needs import ROOT
 from tests.support.scripted import Detector, Subject
 
@@ -42,8 +42,14 @@ def claims(record):
     return [(check["kind"], check["about"]) for check in record["rounds"][0]["checks"]]
 
 
+def state(check):
+    if is_disputed(check):
+        return "refuted"
+    return "unchecked" if check.get("unchecked") else "unsure" if check.get("stands") else check["verdict"]
+
+
 def verdicts(record):
-    return {check["wording"]: check["verdict"] for check in record["rounds"][0]["checks"]}
+    return {check["claim"]["wording"]: state(check) for check in record["rounds"][0]["checks"]}
 
 
 class Zoomed:
@@ -285,7 +291,7 @@ def test_a_count_is_not_replaced_on_the_models_word_alone(run):
 def test_a_tick_never_stands_beside_a_chance_under_a_half_nor_a_refutation_beside_one_over_it(run, logit):
     subject = Subject({"ladder": logit})
     for check in run(subject, "A ladder leans on a wall.", vqa=subject)["rounds"][0]["checks"]:
-        if check["chance"] is not None and check["verdict"] != "unsure":
+        if check["chance"] is not None and not check.get("stands"):
             assert (check["chance"] > 0.5) == (check["verdict"] == "supported")
 
 
@@ -345,7 +351,7 @@ def test_a_wrong_action_is_marked_and_not_edited(run):
 def test_an_object_that_one_model_denies_is_in_doubt(run, by_model, by_vqa, said):
     record = run(Subject({"ladder": by_model}), "There is a ladder.", vqa=Subject({"ladder": by_vqa}))
     (check,) = record["rounds"][0]["checks"]
-    assert (check["verdict"], check["strong"], check["chance"] > 0.5) == ("refuted", False, True)
+    assert (check["verdict"], is_disputed(check), check["chance"] > 0.5) == ("cannot_tell", True, True)
     assert check["reason"].startswith(f"The model says {said}, so the claim is")
 
 
@@ -366,8 +372,8 @@ def test_the_second_model_checks_for_a_model_that_gives_no_log_probabilities(run
 )
 def test_what_cannot_be_checked_is_shown_so_and_the_answer_is_not_cleared(run, answer, words, reason):
     record = run(Subject(), answer)
-    (check,) = [check for check in record["rounds"][0]["checks"] if check["verdict"] == "unchecked"]
-    assert (check["wording"], check["reason"]) == (words, reason)
+    (check,) = [check for check in record["rounds"][0]["checks"] if check.get("unchecked")]
+    assert (check["claim"]["wording"], check["reason"]) == (words, reason)
     assert record["outcome"] in ("partly_checked", "not_checked")
 
 
@@ -463,7 +469,7 @@ def test_an_option_is_judged_against_the_others(run, wood, steel, final, outcome
 def test_the_detector_weighs_in_on_kinds_of_its_classes_and_abstains_on_the_rest(run):
     detector = Detector(dog=1, person=1, cat=0, **{"dining table": 0})
     record = run(Subject({"": 0.5, "desk": 5}), "There is a pug, a woman, a cat and a desk.", detector=detector)
-    found = [(check["witness"], check["verdict"], len(check["boxes"])) for check in record["rounds"][0]["checks"]]
+    found = [(check["witness"], state(check), len(check["boxes"])) for check in record["rounds"][0]["checks"]]
     assert found == [
         ("detector", "supported", 1),
         ("detector", "supported", 1),

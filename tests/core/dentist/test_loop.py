@@ -119,23 +119,23 @@ def test_an_empty_sub_answer_leaves_the_others_aligned(run, models):
     subject = Subject(answers={"cup": "Red.", "fork": "", "plate": "Two."})
     asked = "What colour is the cup?\nWhere is the fork?\nHow many plates?"
     checks = run(subject, "perception", asked, "A cup and a fork.", paper=True)["rounds"][0]["checks"]
-    assert [(check["answer"], check["verdict"]) for check in checks] == [
-        ("Red.", "stated"),
-        ("", "unreadable"),
-        ("Two.", "stated"),
+    assert [(check["answer"], check.get("believed"), check.get("unchecked")) for check in checks] == [
+        ("Red.", True, None),
+        ("", None, True),
+        ("Two.", True, None),
     ]
     assert models["hf:chat"].asked[-1].endswith("- What colour is the cup? Red.\n- How many plates? Two.")
 
 
 def test_an_unsure_check_leaves_its_claim_standing(run):
     record = run(Subject({"fork": -0.1}), "perception", "Is there a fork?")
-    assert (record["rounds"][0]["checks"][0]["verdict"], record["final"]) == ("unsure", "A cup and a fork.")
+    assert (record["rounds"][0]["checks"][0]["stands"], record["final"]) == (True, "A cup and a fork.")
 
 
 def test_as_published_a_sub_answer_is_generated_and_believed(run):
     record = run(Subject({"fork": -5}), "perception", "Is there a fork?", "A cup and a fork.", paper=True)
     (check,) = record["rounds"][0]["checks"]
-    assert (check["answer"], check["confidence"], check["verdict"]) == ("Yes.", None, "stated")
+    assert (check["answer"], check["confidence"], check["believed"]) == ("Yes.", None, True)
 
 
 @pytest.mark.parametrize(
@@ -255,7 +255,7 @@ def test_a_detector_that_cannot_load_costs_one_note(models, photo):
     models.update({"hf:scripted": Subject(), "hf:chat": Chat("perception", "Is there a cup?")})
     models["hf:gone"] = ModelError("Could not load hf:gone.")
     record = check_image(photo, "What is it?", "A cup.", ImageSettings(**ROLES | {"detector": "hf:gone"}))
-    assert record["notes"] == ["Could not load hf:gone. The check went on without a detector."]
+    assert record["notes"] == ["Could not load hf:gone. The check went on without the detector."]
     assert (record["outcome"], set(record["models"])) == ("no_fault_found", {"model", "reviewer"})
 
 

@@ -1,35 +1,36 @@
-"""Put sub-questions to the witnesses: the model under test, a second model, and a detector. Nothing is asked twice."""
+"""The panel: the model under test and the other witnesses, as they testify about one image. Nothing is asked twice."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import product
+from typing import cast
 
 import numpy as np
 from PIL import Image
 
+from core import fits
 from core.chances import logit_of
+from core.claims import Claim
 from core.dentist import calibration
 from core.dentist.existence import label_for
-from core.dentist.sub_questions import SubQuestion, who_said
 from core.english.answers import yes_or_no
-from core.english.sentences import capitalised
+from core.english.sentences import capitalised, listed
 from core.english.words import plural
 from core.models.roles import Box, Decoding, Detector, Reply, Subject, View
-from core.records.dentist import Calibration, Check, Topic
+from core.models.witnesses import WITNESSES
+from core.records.dentist import Calibration
 
-MODEL, VQA, DETECTOR = "the model", "BLIP", "the detector"  # as reasons name them
+MODEL, VQA, DETECTOR = "model", "vqa", "detector"
 STEP_BY_STEP = "Let's think step by step. {}"
 YES_OR_NO = "{} Answer yes or no."
 IN_A_WORD = "{} Give a very brief answer."
-IN_DOUBT = "it rests on a claim in doubt"
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
 WORDED_LOGIT = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
 LEAST_SCORE = 0.001  # a detector's scores nearer than this to 0 or 1 say no more
 UNDECIDED = 0.4  # a model whose logit is nearer than this to 0 takes no side
-FIRST_BATCH, BATCH = 3, 32  # sub-questions that share a pass; the first are few, so that they show soon
 SURELY_THERE = 0.9  # of the way from a detector's cut to 1
 MARGIN = 0.15  # of a box's size, on each side of its crop
 MOST_CROPS = 3
@@ -95,7 +96,7 @@ class Testimony:
         words = {True: "yes", False: "no", None: "maybe"}
         text = who_said({name: words[side] for name, side in self.sides.items() if name != DETECTOR})
         if self.detection:
-            text += f"{', and' if text else ''} {DETECTOR} finds {self.detection.found}"
+            text += f"{', and' if text else ''} {WITNESSES[DETECTOR].called} finds {self.detection.found}"
         return capitalised(f"{text} {self.where}".strip())
 
 
@@ -126,25 +127,25 @@ class Interview:
 
 
 @dataclass
-class Witness:
+class Panel:
     """The source of all evidence about one image. With `face_value`, as published, every reply is believed."""
 
     model: Subject
     image: Image.Image
     decoding: Decoding = field(default_factory=Decoding)
     calibration: Calibration | None = None
-    detector: Detector | None = None
+    witnesses: Mapping[str, Subject | Detector] = field(default_factory=dict)
     face_value: bool = False
-    vqa: Subject | None = None
-    """The second model."""
     edges: Edges = WHOLE
     """Where `image` lies in the user's, if it is a part of that."""
 
     def __post_init__(self) -> None:
         self._detections: dict[str, Detection | None] = {}
-        self._parts: dict[Edges, Witness] = {}
+        self._parts: dict[Edges, Panel] = {}
         self._reasoned: dict[str, Reply] = {}
-        self._reported: set[Hashable] = set()
+        self.detector = cast(
+            Detector | None, next((one for one in self.witnesses.values() if hasattr(one, "find")), None)
+        )
 
     @cached_property
     def view(self) -> View:
@@ -155,24 +156,20 @@ class Witness:
         return Interview(self.view, YES_OR_NO)
 
     @cached_property
-    def second(self) -> Interview | None:
-        return Interview(self.vqa.look(self.image)) if self.vqa else None
+    def others(self) -> dict[str, Interview]:
+        """The other witnesses that answer questions, by name."""
+        return {name: Interview(one.look(self.image)) for name, one in self.witnesses.items() if hasattr(one, "look")}
 
-    def ask(self, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Check, bool]]:
-        """The check of each sub-question that is worth asking, and whether it is new to this run."""
-        premises = {asked.text: asked for asked in sub_questions if asked.claims_yes}
-        judge = cache(self._judge)
-        starts = [0, *range(FIRST_BATCH, len(sub_questions), BATCH)]
-        for start, stop in zip(starts, [*starts[1:], None], strict=True):
-            self._prepare(sub_questions[start:stop])
-            for asked in sub_questions[start:stop]:
-                before = [judge(premises[text]) for text in asked.presupposes if text in premises]
-                if any(check["strong"] for check in before):  # what is said of an absent thing goes with it
-                    continue
-                is_in_doubt = any(check["verdict"] == "refuted" for check in before)
-                check = asked.unchecked(IN_DOUBT) if is_in_doubt else judge(asked)
-                yield check, (asked.key, is_in_doubt) not in self._reported
-                self._reported.add((asked.key, is_in_doubt))
+    @property
+    def second(self) -> Interview | None:
+        return self.others.get(VQA)
+
+    def prepare(self, questions: Sequence[str], names: Iterable[str] = ()) -> None:
+        """Ask yes-or-no questions together, so that they share one pass through each model."""
+        if questions:
+            for interview in (self.interview, *self.others.values()):
+                interview.weigh(questions)
+            self._look_for(names)
 
     def reason(self, question: str) -> Iterator[Reply]:
         """The model's steps, as they grow."""
@@ -189,9 +186,7 @@ class Witness:
     def openly(self, question: str) -> dict[str, str]:
         """Each model's short reply to an open question."""
         replies = {MODEL: self.briefly(IN_A_WORD.format(question))}
-        if self.second:
-            replies[VQA] = self.second.briefly([question])[0]
-        return replies
+        return replies | {name: other.briefly([question])[0] for name, other in self.others.items()}
 
     def logits(self, question: str, name: str = "") -> dict[str, float]:
         """Each witness's own logit of yes, if it gave one. The detector is asked whether `name` is there."""
@@ -200,8 +195,7 @@ class Witness:
         logits = {}
         if said is not None:
             logits[MODEL] = (WORDED_LOGIT if said else -WORDED_LOGIT) if reply.logit is None else reply.logit
-        if self.second:
-            logits[VQA] = self.second.weigh([question])[0].logit or 0.0
+        logits |= {who: other.weigh([question])[0].logit or 0.0 for who, other in self.others.items()}
         if detection := self.detection(name):
             logits[DETECTOR] = detection.logit
         return logits
@@ -217,11 +211,10 @@ class Witness:
                 sides[MODEL] = None
         if not logits.keys() - {DETECTOR}:
             return Testimony(reply.text)
-        topic: Topic = "detected_object" if DETECTOR in logits else "object" if name else "clause"
-        specs = (self.vqa.info["spec"] if self.vqa else None, self.detector.info["spec"] if self.detector else None)
-        fused = calibration.fused(
-            self.calibration, specs, topic, logits.get(MODEL, 0.0), logits.get(VQA), logits.get(DETECTOR)
-        )
+        specs = {who: self.witnesses[who].info["spec"] for who in logits if who != MODEL}
+        fused = logits.get(MODEL, 0.0)
+        if fit := calibration.fit_for(self.calibration, "object" if name else "clause", specs):
+            fused = fits.logit(fit["weights"], logits | {MODEL: calibration.bounded(fused)})
         is_measured = reply.logit is not None or list(logits) != [MODEL]
         return Testimony(reply.text, fused, sides, is_measured, self.detection(name) if may_detect else None)
 
@@ -246,12 +239,12 @@ class Witness:
         detection = self.detection(name)
         return detection.boxes if detection else []
 
-    def present(self, checks: Sequence[Check]) -> dict[str, bool]:
-        """Each class that the detector is sure of, and whether a check that claims it is among `checks`."""
+    def present(self, claims: Sequence[Claim]) -> dict[str, bool]:
+        """Each class that the detector is sure of, and whether it is among the `claims`."""
         if not (self.detector and self.detector.classes):
             return {}
         classes, cut = self.detector.classes, self.detector.cut
-        named = {label_for(check["about"], classes) for check in checks if not check.get("negated")}
+        named = {label_for(claim["object"], classes) for claim in claims if not claim["negated"]}
         found = zip(classes, self.detector.find(self.image, classes), strict=True)
         return {name: name in named for name, boxes in found if boxes[0]["score"] >= cut + SURELY_THERE * (1 - cut)}
 
@@ -264,11 +257,11 @@ class Witness:
             if second := self._part(edges).second:
                 yield second
 
-    def tiles(self, question: str) -> list["Witness"]:
+    def tiles(self, question: str) -> list["Panel"]:
         """The tiles of a large or wide image that are worth a look. The second model, which is quick, picks one."""
         parts = [self._part(edges) for edges in _tiling(*self.image.size)]
         parts = [part for part in parts if np.ptp(np.asarray(part.image), axis=(0, 1)).max() > PLAIN]
-        if not (parts and self.vqa):
+        if not (parts and self.second):
             return parts
         logits = [part.second.weigh([question])[0].logit or 0.0 for part in parts if part.second]
         return [parts[int(np.argmax(logits))]] if max(logits) > 0 else []
@@ -284,19 +277,6 @@ class Witness:
     def _blank(self) -> Interview:
         return Interview(self.model.look(BLANK), YES_OR_NO)
 
-    def _judge(self, asked: SubQuestion) -> Check:
-        if self.face_value or not asked.is_closed:
-            return asked.stated(self.briefly(asked.text))
-        return asked.judge(self)
-
-    def _prepare(self, batch: Sequence[SubQuestion]) -> None:
-        """Asked together, questions share one pass through each model."""
-        self.interview.briefly([asked.text for asked in batch if self.face_value or not asked.is_closed])
-        if closed := [] if self.face_value else [text for asked in batch for text in asked.closed_questions]:
-            for interview in filter(None, (self.interview, self.second)):
-                interview.weigh(closed)
-            self._look_for(asked.sought for asked in batch)
-
     def _look_for(self, names: Iterable[str]) -> None:
         if not self.detector:
             return
@@ -308,7 +288,7 @@ class Witness:
                 _detection(name, label, found[label], self.detector.cut, self.edges) if label else None
             )
 
-    def _part(self, edges: Edges) -> "Witness":
+    def _part(self, edges: Edges) -> "Panel":
         if edges not in self._parts:
             left, top, right, bottom = (
                 round(edge * side) for edge, side in zip(edges, self.image.size * 2, strict=True)
@@ -316,6 +296,15 @@ class Witness:
             image = self.image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
             self._parts[edges] = replace(self, image=image, edges=edges)
         return self._parts[edges]
+
+
+def who_said(says: Mapping[str, str], verb: str = "say") -> str:
+    """Put each witness's words in a sentence, such as "The model and BLIP say red"."""
+    parts = []
+    for words in dict.fromkeys(says.values()):
+        names = ["the model" if name == MODEL else WITNESSES[name].called for name in says if says[name] == words]
+        parts.append(f"{listed(names)} {verb if names[1:] else verb + 's'} {words}")
+    return capitalised(listed(parts))
 
 
 def _detection(name: str, label: str, found: Sequence[Box], cut: float, within: Edges) -> Detection:
