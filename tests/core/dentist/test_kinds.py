@@ -291,7 +291,7 @@ def test_a_count_is_not_replaced_on_the_models_word_alone(run):
 def test_a_tick_never_stands_beside_a_chance_under_a_half_nor_a_refutation_beside_one_over_it(run, logit):
     subject = Subject({"ladder": logit})
     for check in run(subject, "A ladder leans on a wall.", vqa=subject)["rounds"][0]["checks"]:
-        if check["chance"] is not None and not check.get("stands"):
+        if check.get("chance") is not None and not check.get("stands"):
             assert (check["chance"] > 0.5) == (check["verdict"] == "supported")
 
 

@@ -164,7 +164,7 @@ def test_a_record_names_its_author_models_prompts_and_input(run):
         ({"paper": True, "reviewer": "quick"}, "language model"),
         ({"paper": True, "reviewer": "hf:chat", "detector": "hf:detector"}, "no detector"),
         ({"paper": True, "reviewer": "hf:chat", "mark_only": True}, "cannot just mark"),
-        ({"rounds": 99}, "Rounds"),
+        ({"rounds": 99}, "rounds must be"),
         ({"model": "gpt"}, "choices"),
     ],
 )
