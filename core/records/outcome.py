@@ -125,7 +125,11 @@ def _sentences(record: ImageRecord) -> Iterator[Sentence]:
         listed = [finding for finding in found if bisect_right(ends, _start(finding)) == number]
         made = listed + [finding for finding in found if _overlaps(old["span"], places_of(finding)[1:])]
         reason = old.get("reason") or (_why_unchecked(old, made, record["rounds"][0]) if found else "")
-        if [finding.get("unchecked") for finding in made] == [True] and _is_all_of(old, made[0]):
+        if (
+            [finding.get("unchecked") for finding in made] == [True]
+            and record["rounds"][0]["checks"]
+            and _is_all_of(old, made[0])
+        ):
             reason, listed, made = made[0]["reason"], [], []
         deciding = [finding for finding in made if not finding.get("stands") and not finding.get("unchecked")] or made
         sentence: Sentence = {**old, "claims": listed, "verdict": combined(one["verdict"] for one in deciding)}
