@@ -1,1 +1,1 @@
-"""Records as people read them: in the terminal, the page, a report or a notebook. No model is needed."""
+"""This package draws a record for the terminal, the page, a report or a notebook. It needs no model."""

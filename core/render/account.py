@@ -1,4 +1,4 @@
-"""How a check reached its verdicts: the listeners, or Dentist's rounds.
+"""An account tells how a check reached its verdicts, through its listeners or through Dentist's rounds.
 
 Only this part of the renderer asks which method made a record. The page and the terminal draw what it gives.
 """
@@ -6,22 +6,15 @@ Only this part of the renderer asks which method made a record. The page and the
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from core.claims import counts
+from core.claims import Finding, counts
 from core.english.sentences import listed
-from core.records.dentist import Check, Comparison, ImageRecord, Outcome, Round, Stop
+from core.records.dentist import ImageRecord, Outcome, Round, Stop
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
 from core.records.methods import Record
-from core.records.outcome import footing
-from core.render.marks import Mark, marks_of
-from core.render.wording import WORDS, State, explanation, short_name, with_side
+from core.render.marks import Mark, mark_of, marks_of
+from core.render.wording import WORDS, short_name
 
 VERDICTS = {"no_claim": "No claim"} | {str(state): word for state, word in WORDS.items()}
-CHECKS: dict[str, State] = {
-    "supported": "supported",
-    "refuted": "hallucinated",
-    "unsure": "unconfirmed",
-    "unchecked": "unchecked",
-}
 CLASSES = {
     "perception": "A perception question, so the answer is checked with sub-questions.",
     "reasoning": "A reasoning question, so the model is asked again, step by step.",
@@ -32,11 +25,6 @@ OUTCOMES: dict[Outcome, str] = {
     "partly_corrected": "The answer was partly corrected.",
     "doubts_remain": "Nothing was edited.",
 }
-COMPARISONS: dict[Comparison, str] = {
-    "agrees": "Asked to think step by step, the model comes to the same answer.",
-    "differs": "Asked to think step by step, the model comes to another answer.",
-    "not_compared": "The answer was not compared with the model’s steps.",
-}
 ENDINGS: dict[Stop, str] = {
     "converged": "changed no claim, so the loop stopped.",
     "limit": "was the last, and the answer was still changing, so the first round’s result stands.",
@@ -46,9 +34,9 @@ ENDINGS: dict[Stop, str] = {
 
 @dataclass(frozen=True)
 class VerdictLine:
-    """A verdict in `word`, what it is on, and why."""
+    """A line gives a verdict in `word`, what it is on, and why."""
 
-    state: State
+    state: str
     word: str
     text: str
     detail: str = ""
@@ -56,31 +44,34 @@ class VerdictLine:
 
 @dataclass(frozen=True)
 class Quoted:
-    """A model's own text."""
+    """This is a model's own text."""
 
     text: str
 
 
+Part = VerdictLine | Quoted | str  # a string is a sentence of ours
+
+
 @dataclass(frozen=True)
 class Section:
-    """A titled part of an account. A string among its `parts` is a sentence of ours."""
+    """A section is a titled part of an account. The page folds a detail away, and the terminal gives only its title."""
 
     title: str
-    parts: Sequence[VerdictLine | Quoted | str]
+    parts: Sequence[Part]
     is_detail: bool = False
-    """Whether the page folds it away, and the terminal gives only its title."""
 
 
 @dataclass(frozen=True)
 class Account:
-    """All that is said of a run beside its marked answer."""
+    """An account is all that is said beside the marked answer.
+
+    Its `summary` stands under the first line, and its `caveats` under the answer.
+    """
 
     summary: Sequence[str]
-    """Sentences that stand under the first line."""
     sections: Sequence[Section]
     notes: Sequence[str]
     caveats: Sequence[str] = ()
-    """Sentences about how the answer was written, which stand under it."""
     heard: Sequence[Heard] = ()
 
 
@@ -130,16 +121,15 @@ def _listeners(record: SoundRecord) -> Iterator[Section]:
 
 
 def _whole_sentences(title: str, method: str, rule: PaperRule) -> Section:
-    rulings = []
-    for sentence in rule["sentences"]:
-        verdict = sentence["verdict"]
-        state = "unchecked" if verdict == "no_claim" else verdict
-        rulings.append(VerdictLine(state, VERDICTS[verdict], sentence["text"], _score(sentence["score"])))
-    return Section(f"{title}: {VERDICTS[rule['verdict']].lower()}", [method, *rulings])
+    lines = [
+        VerdictLine(sentence["verdict"], VERDICTS[sentence["verdict"]], sentence["text"], _score(sentence["score"]))
+        for sentence in rule["sentences"]
+    ]
+    return Section(f"{title}: {VERDICTS[rule['verdict']].lower()}", [method, *lines])
 
 
 def _control(control: Control) -> Section:
-    parts: list[VerdictLine | Quoted | str] = [
+    parts: list[Part] = [
         "Asked the same over a silent soundtrack, it says:",
         Quoted(control["answer"]),
     ]
@@ -155,14 +145,14 @@ def _control(control: Control) -> Section:
 
 def _together(record: SoundRecord, panel: Panel) -> Section:
     absent, present = panel["fit"]["cuts"]
-    rulings = [VerdictLine(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
+    lines = [VerdictLine(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
     cuts = f"A sound is absent under a chance of {absent:.0%}, and present from {present:.0%}."
     verdict = VERDICTS[record["verdict"] or "no_claim"]
-    return Section(f"By the panel’s chances: {verdict.lower()}", [*rulings, cuts], is_detail=True)
+    return Section(f"By the panel’s chances: {verdict.lower()}", [*lines, cuts], is_detail=True)
 
 
 def _chance(mark: Mark) -> str:
-    """No measurement is certain, so none is rounded to that."""
+    """Say how likely a sound is. No measurement is certain, so none is rounded to 0% or 100%."""
     if not mark.finding or (chance := mark.finding.get("chance")) is None:
         return ""
     likely = f"It is {min(0.99, max(0.01, chance)):.0%} likely to be there."
@@ -175,7 +165,7 @@ def _score(score: float | None) -> str:
 
 
 def _alone(spec: str, result: Result) -> Section:
-    parts: list[VerdictLine | str] = [
+    parts: list[Part] = [
         VerdictLine(mark.state, mark.word, mark.wording, _score(mark.finding.get("score")))
         for mark in marks_of(result)
         if mark.finding
@@ -222,11 +212,8 @@ def _image_summary(record: ImageRecord) -> Iterator[str]:
     first = record["rounds"][0] if record["rounds"] else None
     if record["stop"] == "unreadable":
         yield "The reviewer’s reply could not be read."
-    elif first and "comparison" in first:
-        is_fallen = footing(first.get("premises"), first.get("cut_off", False)) == "fallen"
-        yield (
-            "The model’s steps do not stand, so they settle nothing." if is_fallen else COMPARISONS[first["comparison"]]
-        )
+    elif first and "concluded" in first:
+        yield first["concluded"]["reason"]
     elif record["settings"]["paper"]:
         yield "As published: every sub-answer is believed."
     if record.get("outcome") in OUTCOMES:
@@ -237,10 +224,9 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
     if not (record["category"] or record["rounds"]):
         return
     yield Section("How it was checked", [CLASSES[record["category"]]])
-    text = record["original"]
     last_steps = None
     for number, round_ in enumerate(record["rounds"], 1):
-        parts: list[VerdictLine | Quoted | str] = [_ruling(check, text) for check in round_["checks"]]
+        parts: list[Part] = [_line(check) for check in round_["checks"]]
         if round_["reasoning"] != last_steps:
             parts += _steps(round_)
         if round_["same"] is False:
@@ -251,31 +237,22 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
         last_steps = round_["reasoning"]
 
 
-def _ruling(check: Check, text: str) -> VerdictLine:
-    """The verdict is on the claim's own words in `text`. Beside a yes or a no, it could read as its opposite."""
-    state = CHECKS.get(check["verdict"])
-    spans = check.get("spans")
-    if not state or not spans:
-        word = "Believed" if check["verdict"] == "stated" else "Asked"
-        return VerdictLine("unchecked", word, f"{check['question']} {check['answer'] or 'There was no reply.'}")
-    if state == "hallucinated" and not check.get("strong", True):
-        state = "cannot_tell"
-    words = check.get("wording") or text[spans[0][0] : spans[0][1]]
-    negated = check.get("negated", False)
-    if words.lower().rstrip(".") in ("yes", "no"):
-        words, negated = check["question"], words.lower().startswith("no")
-    reason = explanation(check.get("reason", check["answer"]), check["question"])
-    return VerdictLine(state, WORDS[state], with_side(words, negated), reason)
+def _line(check: Finding) -> VerdictLine:
+    """Put the verdict on the claim's own words. Beside a yes or a no, it could read as its opposite."""
+    if check.get("believed"):
+        return VerdictLine("unchecked", "Believed", f"{check['question']} {check['answer']}")
+    mark = mark_of(check)
+    return VerdictLine(mark.state, mark.word, mark.wording, mark.reason)
 
 
-def _steps(round_: Round) -> Iterator[VerdictLine | Quoted | str]:
+def _steps(round_: Round) -> Iterator[Part]:
     if round_["reasoning"]:
         yield Quoted(round_["reasoning"])
     if round_.get("cut_off"):
         yield "The steps were cut off at the limit of their length."
     if premises := round_.get("premises"):
         yield "What the steps say is in the image:"
-        yield from (_ruling(premise, round_["reasoning"] or "") for premise in premises)
+        yield from map(_line, premises)
     if conclusion := round_.get("conclusion"):
         yield f"The steps come to: {conclusion}"
 

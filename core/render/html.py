@@ -1,4 +1,4 @@
-"""A record as HTML: the first line, the marked answer, and how it was reached. The templates escape all text."""
+"""Draw a record as HTML: its first line, its marked answer, and how it was reached. The templates escape all text."""
 
 from functools import cache
 from importlib.resources import files
@@ -11,7 +11,7 @@ from core.english.turns import body_of
 from core.records.methods import Record, answer_of, corrected_of
 from core.render import wording
 from core.render.account import account_of
-from core.render.marks import Prose, fragment_of, marks_of
+from core.render.marks import MarkedText, fragment_of, marks_of
 
 STYLE = Markup(files(__package__).joinpath("result.css").read_text("utf-8"))
 SCRIPT = Markup(files(__package__).joinpath("result.js").read_text("utf-8"))
@@ -29,7 +29,7 @@ def result_html(record: Record, media_url: str | None = None, progress: str = ""
 
 
 def marked_answer(record: Record) -> Markup:
-    """The marked answer alone, as for a row of a report. It has no ids, so a page may hold many."""
+    """Draw the marked answer alone, as for a row of a report. It has no ids, so a page may hold many."""
     return _render("compact.html", record)
 
 
@@ -51,17 +51,17 @@ def environment() -> Environment:
 def _render(template: str, record: Record, **values: object) -> Markup:
     answer = answer_of(record)
     opening = len(str(record.get("opening", "")))
-    prose = Prose(answer, marks_of(record), record.get("asides", []), opening, fragment_of(record))
+    prose = MarkedText(answer, marks_of(record), record.get("asides", []), opening, fragment_of(record))
     values |= {"answer": answer, "corrected": corrected_of(record), "prose": prose}
     return Markup(environment().get_template(template).render(record=record, **values))
 
 
 def _drawn(text: str, question: str = "") -> Markup:
-    """A model's text that has no marks."""
-    return Prose(text, asides=body_of(text, question).asides).html()
+    """Draw a model's text that has no marks."""
+    return MarkedText(text, asides=body_of(text, question).asides).html()
 
 
 def _percent(value: float, whole: float = 1) -> float:
-    """`value` as a share of `whole`, for drawing."""
+    """Return `value` as a percentage of `whole`, for drawing."""
     share = value / whole if whole else 0
     return round(100 * min(1, max(0, share)), 2)

@@ -24,13 +24,12 @@ BUTTON = Markup(' role="button" tabindex="0" title="{0}" aria-description="{0}"'
 
 @dataclass(frozen=True, eq=False)
 class Mark:
-    """A claim with its verdict, or a sentence that was not checked."""
+    """A mark is a claim with its verdict, or a sentence that was not checked. Its place may be unknown."""
 
     state: State
     wording: str
     reason: str
     spans: Sequence[Sequence[int]] = ()
-    """Where the answer says it; empty if that is not known."""
     finding: Finding | None = None
 
     @property
@@ -39,18 +38,18 @@ class Mark:
 
     @property
     def rank(self) -> int:
-        """Lowest for the worst."""
+        """Return its place among the verdicts, which is lowest for the worst."""
         return list(WORDS).index(self.state)
 
     @property
     def correction(self) -> str:
-        """The words that were put in its place, if they are few. The corrected answer shows any others."""
+        """Return the words that were put in its place, if they are few. The corrected answer shows any others."""
         words = self.finding.get("correction", "") if self.finding else ""
         return words if len(words) <= LONGEST_CORRECTION else ""
 
     @property
     def remarks(self) -> list[str]:
-        """Whether it is a guess, and what became of it."""
+        """Say whether it is a guess, and what became of it."""
         if not self.finding:
             return []
         guess = "only a guess" if self.finding["claim"]["hedged"] else ""
@@ -59,10 +58,10 @@ class Mark:
 
 
 def marks_of(record: Record | Result) -> list[Mark]:
-    """In the order of the text."""
+    """Return the marks in the order of the text."""
     marks: list[Mark] = []
     for sentence in record["sentences"]:
-        marks += map(_mark, findings([sentence]))
+        marks += map(mark_of, findings([sentence]))
         if sentence.get("unchecked"):
             spans = [sentence["span"]] if "span" in sentence else []
             marks.append(Mark("unchecked", sentence["text"], explanation(sentence.get("reason", NOT_READ)), spans))
@@ -70,7 +69,7 @@ def marks_of(record: Record | Result) -> list[Mark]:
 
 
 def fragment_of(record: Record) -> range:
-    """The places of the last sentence, if the answer was cut off in the middle of it."""
+    """Return the places of the last sentence, if the answer was cut off in the middle of it."""
     answer = answer_of(record)
     if record.get("cut_off") and not is_whole(answer):
         return range(end_of_whole_sentences(answer), len(answer))
@@ -78,21 +77,21 @@ def fragment_of(record: Record) -> range:
 
 
 def folds_of(asides: Iterable[Aside]) -> dict[range, str]:
-    """The stretches that are put out of the way, each with its title. Tags and boxes are only greyed."""
+    """Return the stretches that are put out of the way, each with its title. Tags and boxes are only greyed."""
     return {
         range(*aside["span"]): f"{FOLDED[aside['kind']]} (set aside)" for aside in asides if aside["kind"] in FOLDED
     }
 
 
-def _mark(finding: Finding) -> Mark:
+def mark_of(finding: Finding) -> Mark:
     claim = finding["claim"]
     spans = [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
     reason = explanation(finding["reason"], finding.get("question", ""))
     return Mark(state_of(finding), wording_of(claim), reason, spans, finding)
 
 
-class Prose:
-    """A text with its marks, ready to draw. A mark's number is its place in `marks`.
+class MarkedText:
+    """This is a text with its marks, ready to draw. A mark's number is its place in `marks`.
 
     Its `asides` are folded or greyed. So are the first `opening` letters, which were ours, and a last `fragment`.
     """
@@ -111,32 +110,32 @@ class Prose:
         self._greyed = dict.fromkeys(range(opening), "ours") | dict.fromkeys(fragment, "fragment")
         self._greyed |= {place: "markup" for aside in asides for place in range(*aside["span"])}
         self._places = sorted({place for piece in self._document.pieces for place in piece.places} - {NOWHERE})
+        # The numbers of the marks on each letter. The first is the one that shows.
         self._covers: defaultdict[int, list[int]] = defaultdict(list)
-        """The numbers of the marks on each letter. The first is the one that shows."""
         for number in sorted(range(len(marks)), key=lambda number: _precedence(marks[number])):
             for start, end in marks[number].spans:
                 for place in self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]:
                     self._covers[place].append(number)
         shown = [(numbers[0], place) for place, numbers in sorted(self._covers.items())]
+        # The last letter on which each mark shows in its first span. Its correction follows that.
         self._first_ends = {number: place for number, place in shown if place < marks[number].spans[0][1]}
-        """The last letter on which each mark shows in its first span. Its correction follows that."""
 
     @property
     def unplaced(self) -> list[int]:
-        """The numbers of the marks that are on no letter."""
+        """Return the numbers of the marks that are on no letter."""
         placed = {number for numbers in self._covers.values() for number in numbers}
         return [number for number in range(len(self.marks)) if number not in placed]
 
     @property
     def worst(self) -> int | None:
-        """The number of the mark whose evidence is shown first."""
+        """Return the number of the mark whose evidence is shown first."""
         return min(range(len(self.marks)), key=lambda number: self.marks[number].rank, default=None)
 
     def html(self) -> Markup:
         return self._document.html(lambda piece: Markup().join(self._stretches(piece)))
 
     def _stretches(self, piece: Piece) -> Iterator[Markup]:
-        """Each run of letters that are drawn alike."""
+        """Draw each run of letters that look alike."""
         for (numbers, grey), run in groupby(zip(piece.text, piece.places, strict=True), key=self._look):
             letters, places = zip(*run, strict=True)
             html = escape("".join(letters))
@@ -165,7 +164,7 @@ class Prose:
         return html
 
     def _shown_beside(self, place: int, step: int) -> int | None:
-        """The number of the mark that shows on the letter before or after this one."""
+        """Return the number of the mark that shows on the letter before or after this one."""
         index = bisect_left(self._places, place) + step
         if not 0 <= index < len(self._places):
             return None

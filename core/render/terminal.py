@@ -1,4 +1,4 @@
-"""A record as plain text: the first line, the answer, each claim with its verdict, and how they were reached."""
+"""Write a record as plain text: the first line, the answer, each claim with its verdict, and how they were reached."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -34,7 +34,7 @@ def lines(record: Record) -> Iterator[str]:
 
 
 def indented(text: str) -> str:
-    """Others' text with every line set in, so that none passes for a line of ours."""
+    """Indent every line of someone else's text, so that none passes for a line of ours."""
     return "\n".join(f"{INDENT}{line}".rstrip() for line in text.splitlines())
 
 
@@ -52,7 +52,7 @@ def _answer(record: Record, account: Account) -> Iterator[str]:
 
 
 def _folded(text: str, asides: Sequence[Aside]) -> str:
-    """Only the title of what was set aside. --json has all of it."""
+    """Give only the title of what was set aside. --json has all of it."""
     for fold, title in reversed(folds_of(asides).items()):
         text = f"{text[: fold.start].rstrip()}\n[{title}]\n{text[fold.stop :].lstrip()}"
     return indented(text.strip())
@@ -67,7 +67,7 @@ def _claim(mark: Mark) -> Iterator[str]:
         if kind := finding.get("type"):
             detail += f" Probably type {kind}: {TYPES[kind]}."
     text = f"{mark.wording} ({'; '.join(remarks)})" if remarks else mark.wording
-    return _ruling(VerdictLine(mark.state, mark.word, text, detail))
+    return _verdict(VerdictLine(mark.state, mark.word, text, detail))
 
 
 def _correction(record: Record, account: Account) -> Iterator[str]:
@@ -80,7 +80,7 @@ def _correction(record: Record, account: Account) -> Iterator[str]:
 
 
 def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
-    """What the list of claims has said is not said again."""
+    """Write a section, without what the list of claims has already said."""
     said = {mark.reason for mark in marks}
     parts = [part for part in section.parts if not (isinstance(part, VerdictLine) and part.detail in said)]
     if parts:
@@ -88,14 +88,14 @@ def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
     for part in parts:
         match part:
             case VerdictLine():
-                yield from _ruling(part)
+                yield from _verdict(part)
             case Quoted(text):
                 yield indented(indented(text))
             case _:
                 yield INDENT + one_line(part)
 
 
-def _ruling(ruling: VerdictLine) -> Iterator[str]:
-    yield f"{INDENT}{ruling.word.lower():<{VERDICT_WIDTH}}{one_line(ruling.text)}"
-    if ruling.detail:
-        yield f"{INDENT}{'':<{VERDICT_WIDTH}}{one_line(ruling.detail)}"
+def _verdict(line: VerdictLine) -> Iterator[str]:
+    yield f"{INDENT}{line.word.lower():<{VERDICT_WIDTH}}{one_line(line.text)}"
+    if line.detail:
+        yield f"{INDENT}{'':<{VERDICT_WIDTH}}{one_line(line.detail)}"

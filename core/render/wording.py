@@ -1,4 +1,4 @@
-"""What a result says in words: its verdicts, the one line that tells what was found, and the names of models."""
+"""These are the words of a result: its verdicts, the one line that tells what was found, and the names of models."""
 
 import re
 from collections import Counter
@@ -14,7 +14,6 @@ from core.records import TYPED
 from core.records.methods import Record
 
 State = Literal["hallucinated", "cannot_tell", "unconfirmed", "unchecked", "supported"]
-"""A verdict, as it is drawn. A claim that cannot be told is in doubt, or merely not confirmed, or was never checked."""
 Tone = Literal["good", "bad", "doubt", "plain"]
 
 WORDS: dict[State, str] = {  # worst first
@@ -36,7 +35,7 @@ TUNING = re.compile(r"(-(instruct|it|hf|chat))+$", re.IGNORECASE)
 
 
 def headline(record: Record) -> str:
-    """Such as "2 of 5 sounds are not in the soundtrack". It holds no text of a user's or a model's."""
+    """Return a line such as "2 of 5 sounds are not in the soundtrack". It quotes no user or model."""
     if record["stop"] in UNFINISHED:
         return UNFINISHED[record["stop"]]
     if record.get("declined"):
@@ -48,7 +47,7 @@ def headline(record: Record) -> str:
 
 
 def tone(record: Record) -> Tone:
-    """What sort of news the headline is. It is good only if all was checked, and all is supported."""
+    """Return what sort of news the headline is. It is good only if all was checked, and all is supported."""
     if record["stop"] in UNFINISHED:
         return "plain"
     states = _states(record["sentences"])
@@ -69,27 +68,24 @@ def state_of(finding: Finding) -> State:
 
 
 def wording_of(claim: Claim) -> str:
-    """A claim's words, as they read away from their sentence."""
+    """Return a claim's words as they read away from their sentence."""
     if claim["kind"] == "speech":
         return f"“{claim['wording']}”"
-    return with_side(claim["wording"], claim["negated"] and claim["kind"] != "silence")
-
-
-def with_side(wording: str, negated: bool) -> str:
-    """Words, and whether the answer affirms or denies them. A bare yes or no has only those of its question."""
-    if "?" in wording:
-        return f"a {'no' if negated else 'yes'} to “{wording}”"
-    return f"{wording} (denied)" if negated and not NEGATION.search(wording) else wording
+    words = claim["wording"]
+    is_denied = claim["negated"] and claim["kind"] != "silence"
+    if "?" in words:  # a bare yes or no has only the words of its question
+        return f"a {'no' if is_denied else 'yes'} to “{words}”"
+    return f"{words} (denied)" if is_denied and not NEGATION.search(words) else words
 
 
 def explanation(reason: str, question: str = "") -> str:
-    """What was asked, and what came of it. Why something was not checked is only a phrase."""
+    """Join a sub-question and its reason. The reason why something was not checked is only a phrase."""
     sentence = reason if is_whole(reason) else f"{capitalised(reason)}."
     return f"{question} {sentence}".strip()
 
 
 def short_name(spec: str) -> str:
-    """Such as "llava-1.5-7b" for `hf:llava-hf/llava-1.5-7b-hf`. A name that is no spec is left as it is."""
+    """Return a name such as "llava-1.5-7b" for `hf:llava-hf/llava-1.5-7b-hf`. A name that is no spec stays as it is."""
     if spec in NAMES:
         return NAMES[spec]
     kind, _, source = spec.partition(":")
@@ -104,7 +100,7 @@ def short_name(spec: str) -> str:
 
 
 def byline(record: Record) -> str:
-    """Who wrote the answer."""
+    """Say who wrote the answer."""
     author = record.get("answered_by", TYPED)
     if author != TYPED:
         return f"answered by {short_name(author)}"

@@ -15,7 +15,7 @@ from core.media.playable import playable
 from core.records.saved import from_json, read_saved
 from core.render.html import marked_answer, result_html
 from core.render.markdown import Document
-from core.render.marks import LONGEST_CORRECTION, Mark, Prose
+from core.render.marks import LONGEST_CORRECTION, Mark, MarkedText
 from core.render.terminal import lines
 from core.render.wording import WORDS, byline, headline, short_name, tone, wording_of
 from core.report import write_report
@@ -83,7 +83,9 @@ def four_options():
     """A wrong letter. Each option was asked about, but the answer claims only one."""
     refuted = {"verdict": "refuted", "strong": True, "kind": "option", "spans": []}
     options = {"A": refuted | {"spans": [[0, 1]]}, "B": refuted, "C": refuted, "D": refuted}
-    return image_row("hf:some/model", options, original="A", final="A")
+    return image_row(
+        "hf:some/model", options, question="Which?\nA. dog\nB. cat\nC. cow\nD. hen", original="A", final="A"
+    )
 
 
 def counts_everywhere(file):
@@ -141,14 +143,14 @@ def test_markdown_is_drawn_and_anything_active_stays_text(source, html):
     ],
 )
 def test_a_claim_is_marked_on_its_own_words_with_one_button_and_one_sign(text, words, shown):
-    html = Prose(text, [mark_on(text, words)]).html()
+    html = MarkedText(text, [mark_on(text, words)]).html()
     assert marked_words(html, "hallucinated") == shown
     assert (html.count('role="button"'), html.count("signed")) == (1, 1)
 
 
 def test_where_claims_overlap_the_worse_shows_and_both_can_be_chosen():
     text = "two red balls"
-    html = Prose(text, [mark_on(text, text, "supported"), mark_on(text, "red", "cannot_tell")]).html()
+    html = MarkedText(text, [mark_on(text, text, "supported"), mark_on(text, "red", "cannot_tell")]).html()
     assert marked_words(html, "cannot_tell") == ["red"]
     assert 'data-marks="1 0"' in html
 
@@ -161,9 +163,9 @@ def test_a_replacement_stands_apart_from_the_words_that_it_replaces():
 @given(texts, st.integers(0, 60), st.integers(0, 60), texts)
 def test_marks_add_no_markup_of_the_texts_own_and_lose_no_word(text, start, length, new):
     marks = [Mark("cannot_tell", text, "", [(start, start + length)])]
-    assert text_of(Prose(text, marks).html()) == text_of(Document(text).html())
+    assert text_of(MarkedText(text, marks).html()) == text_of(Document(text).html())
 
-    html = Prose(text, [Mark("hallucinated", text, "", marks[0].spans, {"correction": new})]).html()
+    html = MarkedText(text, [Mark("hallucinated", text, "", marks[0].spans, {"correction": new})]).html()
     assert set(re.findall(r"<(\w+)", html)) <= TAGS
     assert words_of(Document(text).html()).count("dog") == text.count("dog")
     assert html.count("<ins>") == bool(0 < len(new) <= LONGEST_CORRECTION and "data-marks" in html)
@@ -318,14 +320,14 @@ def test_thinking_and_an_invented_turn_are_folded_away_and_a_mark_finds_its_word
 
 def test_tags_and_boxes_are_greyed_around_their_marked_words():
     text = "<ref>a dog</ref><box>(0,0),(8,9)</box> sits"
-    html = Prose(text, [mark_on(text, "a dog")], body_of(text).asides).html()
+    html = MarkedText(text, [mark_on(text, "a dog")], body_of(text).asides).html()
     assert marked_words(html, "hallucinated") == ["a dog"]
     assert [unescape(grey) for grey in re.findall(r'"markup">(.*?)</span>', html)] == [text[:5], text[10:-5]]
 
 
 def test_json_keeps_its_layout_and_its_marks():
     text = '{\n    "objects": ["*cat*", "a \\"dog\\""]\n}'
-    html = Prose(text, [mark_on(text, "dog")]).html()
+    html = MarkedText(text, [mark_on(text, "dog")]).html()
     assert marked_words(html, "hallucinated") == ["dog"]
     assert unescape(re.sub(r"</?span[^>]*>", "", html)) == f"<pre>{text}\n</pre>"
 
@@ -356,15 +358,10 @@ def test_a_claim_with_no_place_in_the_text_is_listed_after_it():
     assert marked_words(marked_answer(record).partition('class="unplaced"')[2], "hallucinated") == ["dog barking"]
 
 
-def test_a_round_that_repeats_the_last_is_left_out_and_steps_may_be_not_compared():
+def test_steps_that_repeat_the_last_rounds_are_left_out():
     record = released("reasoning.json")
-    first = record["rounds"][0] | {
-        "reasoning": "It rains.",
-        "revised": record["original"],
-        "comparison": "not_compared",
-    }
-    html = result_html(record | {"rounds": [first, first]})
-    assert (html.count("It rains."), html.count("<h4>Round"), html.count("was not compared")) == (1, 1, 1)
+    first = record["rounds"][0] | {"reasoning": "It rains.", "revised": record["original"]}
+    assert result_html(record | {"rounds": [first, first]}).count("It rains.") == 1
 
 
 def test_the_papers_verdict_is_in_plain_view_only_for_clap():
