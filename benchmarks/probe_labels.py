@@ -13,7 +13,7 @@ from core.english.words import singular
 from core.hearing.vocabulary import VOCABULARY
 from core.intervals import proportion
 from core.records.probe import ProbeQuestion, read_probes
-from core.report.tables import with_interval
+from core.report.templating import with_interval
 from core.rows import Row, read_rows
 
 SOUNDS = {sound.wording: sound for sound in VOCABULARY}

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from core.batch.checks import Batch
-from core.batch.jobs import relative
+from core.batch.jobs import finish, relative
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.errors import InputError
@@ -137,9 +137,9 @@ def check_many(
         media_dir=Path(media_dir) if media_dir else None,
         questions=Path(questions) if questions else None,
     )
-    file = Path(out) if out else _passing_folder() / "results.jsonl"
+    file = Path(out) if out else _temporary_folder() / "results.jsonl"
     print(batch.note, file=sys.stderr)
-    batch.finish(file)
+    finish(batch.run(file))
     if failed := batch.summary(file)["failed"]:
         print(f"{failed} of {len(batch.rows)} rows failed. Each has its `error`.", file=sys.stderr)
     entries = [entry for entry in iter_saved(file) if entry["row"] <= len(batch.rows)]
@@ -174,8 +174,8 @@ def make_report(
     return write_report(saved, out, by, **options)
 
 
-def _passing_folder() -> Path:
-    """It lasts as long as the program, since a report may yet show the images that were saved in it."""
+def _temporary_folder() -> Path:
+    """Return a folder that lasts as long as the program, since a report may yet show the images that are in it."""
     folder = mkdtemp()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
@@ -201,5 +201,5 @@ def _sound(audio: Audio, rate: float | None) -> str | Path | Sound:
 
 
 def _is_path(given: object) -> bool:
-    """None counts, so that it is refused with the same message as an empty path."""
+    """Return whether it is a path. None counts, so that it is refused with the same message as an empty one."""
     return given is None or isinstance(given, str | os.PathLike)

@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -27,36 +28,41 @@ LONGEST_INPUT = 20_000  # characters; only an image in a cell is longer
 POLL_SECONDS = 0.5  # on Windows, Ctrl-C cannot end a wait that has no timeout
 
 
+@dataclass(frozen=True)
+class Progress:
+    """How far a job has come. The rows that `failed` are among those that are `done`."""
+
+    done: int
+    failed: int
+    total: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job(Generic[R]):
     """The same work for each row of a file. It gives records of type `R`, to which it adds `RowFields`."""
 
     kind: str
-    """That of its records."""
+    """The kind of its records."""
     work: Callable[[Row], R]
     columns: Sequence[str]
-    """Those that `work` reads. A saved record is of this job only if they and `options` are unchanged."""
+    """The columns that `work` reads. A saved record is of this job only if they and `options` are unchanged."""
     options: dict[str, object]
-    untouched: Collection[str] = ()
-    """The options that were left at their defaults. Results that were saved before one existed may lack it."""
     files: Callable[[Row], Mapping[str, Path]] = lambda _: {}
     """The files that a row names, by column. A row is run again if one has changed."""
-    reopen: Callable[[RowFields, str], object] = lambda line, _: line
-    """Validates a saved record and brings it up to date, given the name of its file."""
     shortfall: Callable[[R], str] = lambda _: ""
-    """Why a record that was made counts as a failure all the same, if it does."""
+    """Says why a record that was made counts as a failure all the same, if it does."""
     complete: Callable[[RowFields], RowFields] = lambda line: line
     """Adds to a line what follows from its record and the row's other cells."""
     workers: int = 1
 
     def run(self, rows: Sequence[Row], out: Path | None) -> list[R | FailedRow]:
-        """One record for each row, in order, with a bar that shows the progress."""
+        """Return one record for each row, in order, with a bar that shows the progress."""
         with closing(self.lines(rows, out)) as lines:
-            done = {line["row"]: line for line in progress_bar(lines, len(rows))}
+            done = {line["row"]: line for line in _with_bar(lines, len(rows))}
         return [done[row.number] for row in rows]
 
     def lines(self, rows: Sequence[Row], out: Path | None) -> Generator[R | FailedRow, None, None]:
-        """Each row's record once it is saved, with those of an earlier run first. Closing this stops the job.
+        """Yield each row's record once it is saved, with those of an earlier run first. Closing this stops the job.
 
         A row that failed has an `error`, and is tried again next time.
         """
@@ -65,7 +71,7 @@ class Job(Generic[R]):
             return
         with open_journal(out) as journal:
             folder = journal.file.parent
-            journal.begin(self._standing(journal.earlier(), rows, journal.file))
+            journal.begin(self._reusable(journal.earlier(), rows, journal.file))
             waiting = [row for row in rows if row.number not in journal.places]
             try:
                 for row in rows:
@@ -81,7 +87,7 @@ class Job(Generic[R]):
         return _each(partial(self._attempt, folder=folder), rows, self.workers)
 
     def _attempt(self, row: Row, folder: Path) -> RowFields:
-        """No failure of a row, of whatever kind, ends the job."""
+        """Return the row's line. No failure of a row, of whatever kind, ends the job."""
         fields = RowFields(inputs=self._inputs(row), options=self.options)
         try:
             fields |= self._file_fields(row, folder)  # first, since a file may change while it is checked
@@ -94,10 +100,9 @@ class Job(Generic[R]):
 
     def _line(self, row: Row, record: Mapping[str, object], fields: RowFields) -> RowFields:
         line = {"row": row.number, "format": FORMAT, "kind": self.kind, "method": METHOD, **record, **fields}
-        others = {column: cell for column, cell in row.cells.items() if column not in self.columns}
-        line["columns"] = others
-        if line.get("answered_by") == TYPED and others.get("model"):
-            line["answered_by"] = others["model"]
+        line["columns"] = {column: cell for column, cell in row.cells.items() if column not in self.columns}
+        if "answered_by" in line and "answer" in self._inputs(row):
+            line["answered_by"] = row.cells.get("model") or TYPED
         return self.complete(cast(RowFields, line))
 
     def _inputs(self, row: Row) -> dict[str, str]:
@@ -112,15 +117,15 @@ class Job(Generic[R]):
                     fields["files"][column] = relative(file, folder)
         return fields
 
-    def _standing(self, earlier: Iterable[RowFields], rows: Sequence[Row], out: Path) -> Iterator[RowFields]:
-        """The saved records that need no new check, and any of rows that were not asked for."""
+    def _reusable(self, earlier: Iterable[RowFields], rows: Sequence[Row], out: Path) -> Iterator[RowFields]:
+        """Yield the saved records that need no new check, and any of rows that were not asked for."""
         by_number = {row.number: row for row in rows}
         seen = set()
         for saved in earlier:
             if "error" in saved:
                 continue
             row = by_number.get(saved["row"])
-            self._require_ours(saved, row, out.name)
+            self._require_same_job(saved, row, out.name)
             if saved["row"] in seen:  # in files that were joined end to end
                 continue
             seen.add(saved["row"])
@@ -128,12 +133,11 @@ class Job(Generic[R]):
                 yield saved
                 continue
             files = self._file_fields(row, out.parent)
-            if all(saved.get("digests", {}).get(column) == now for column, now in files["digests"].items()):
-                record = cast(RowFields, self.reopen(saved, f"Row {row.number} of {out.name}"))
+            if files["digests"].items() <= saved.get("digests", {}).items():
                 # A file that has gone since keeps its record, and the path that it had.
-                yield self._line(row, _without_author(record), files if files["files"] else RowFields())
+                yield self._line(row, saved, files if files["files"] else RowFields())
 
-    def _require_ours(self, saved: RowFields, row: Row | None, name: str) -> None:
+    def _require_same_job(self, saved: RowFields, row: Row | None, name: str) -> None:
         if saved.get("method") != METHOD:
             raise InputError(
                 f"{name} was checked by another version of the method, whose verdicts cannot share a rate with this "
@@ -143,7 +147,7 @@ class Job(Generic[R]):
             raise InputError(f"{name} holds the results of other rows or options: {difference}. Choose another --out.")
 
     def _difference(self, saved: RowFields, row: Row | None) -> str:
-        options = {name: self.options[name] for name in self.untouched} | saved.get("options", {})
+        options = saved.get("options", {})
         for name in self.options | options:
             if name not in options:
                 return f"it was checked without {name}"
@@ -154,14 +158,22 @@ class Job(Generic[R]):
         return ""
 
 
-def progress_bar(lines: Iterator[T], total: int) -> Iterator[T]:
-    """The bar appears with the first line, so that a refusal is not printed under an empty one."""
-    first = list(islice(lines, 1))
-    yield from tqdm(chain(first, lines), "Checking", total, unit="row")
+def progress(lines: Generator[Mapping[str, object], None, None], state: Progress) -> Iterator[Progress]:
+    """Yield the state after each of a job's lines. Closing this stops the job."""
+    with closing(lines):
+        for line in lines:
+            state = replace(state, done=state.done + 1, failed=state.failed + ("error" in line))
+            yield state
+
+
+def finish(steps: Generator[Progress, None, None]) -> None:
+    """Run a batch or a probe to its end, with a bar that shows the progress."""
+    with closing(steps):
+        deque(_with_bar(steps, next(steps).total), maxlen=0)
 
 
 def successes(results: Sequence[R | FailedRow]) -> list[R]:
-    """The records without an error. If there are none, the first error is the job's."""
+    """Return the records without an error. If there are none, the first error is the job's."""
     if good := [record for record in results if "error" not in record]:
         return good
     raise every_row_failed(results[0])
@@ -173,7 +185,7 @@ def every_row_failed(first: Mapping[str, object]) -> SecondOpinionError:
 
 
 def digest(file: Path) -> str:
-    """The file's SHA-256. Many rows may name one file, so it is read once for as long as it is unchanged."""
+    """Return the file's SHA-256. Many rows may name one file, so it is read once for as long as it is unchanged."""
     status = file.stat()
     return _digest(file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
@@ -184,7 +196,7 @@ def _digest(file: Path, *_version: int) -> str:
 
 
 def _each(attempt: Callable[[Row], RowFields], rows: Sequence[Row], workers: int) -> Iterator[RowFields]:
-    """Each row's result as soon as it is ready. Ctrl-C waits for no row."""
+    """Yield each row's result as soon as it is ready. Ctrl-C waits for no row."""
     if workers == 1:
         yield from map(attempt, rows)
         return
@@ -211,16 +223,14 @@ def _failure(error: Exception) -> dict[str, object]:
             return {"error": f"The check failed unexpectedly ({cause}).", "bad_input": False}
 
 
-def _without_author(saved: RowFields) -> dict[str, object]:
-    """The record as it was before its row named an author, since that cell may have been edited."""
-    record: dict[str, object] = dict(saved)
-    author = saved.get("columns", {}).get("model")
-    if author and record.get("answered_by") == author and "answer" in saved["inputs"]:
-        record["answered_by"] = TYPED
-    return record
+def _with_bar(items: Iterator[T], total: int) -> Iterator[T]:
+    """Yield the items under a bar. It appears with the first, so that no refusal is printed under an empty one."""
+    first = list(islice(items, 1))
+    yield from tqdm(chain(first, items), "Checking", total, unit="row")
 
 
 def relative(file: Path, folder: Path) -> str:
+    """Return the path of a file from a folder, as results save it."""
     place = file.parent.resolve() / file.name  # a link keeps its own name
     try:
         return Path(os.path.relpath(place, folder)).as_posix()

@@ -22,7 +22,7 @@ class Journal:
         """Where each row's line starts, in bytes."""
 
     def earlier(self) -> Iterator[RowFields]:
-        """What an earlier run left in the file."""
+        """Yield what an earlier run left in the file."""
         if not self.file.exists():
             return
         refusal = f"{self.file.name} exists and is not a file of results. Choose another --out."
@@ -65,7 +65,7 @@ class Journal:
 
 @contextmanager
 def open_journal(out: Path) -> Iterator[Journal]:
-    """The journal of `out`, locked against other jobs."""
+    """Open the journal of `out`, locked against other jobs."""
     file = out.resolve()  # two links to one file share its lock
     file.parent.mkdir(parents=True, exist_ok=True)
     # A page may run each row in another thread, and the lock would be unknown to the one that ends the job.

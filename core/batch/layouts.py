@@ -105,7 +105,7 @@ def standardised(
         raise InputError(f"{name} has no {media} column. {advice}".strip())
     if media == "image" and not columns.question:
         raise InputError(f"{name} has no question column.")
-    rows = _with_shared_images(rows)
+    rows = with_shared_images(rows)
     if answer == "answer" and not answer_column and _is_a_benchmark(rows, columns, media):
         raise InputError(
             f"{name} has an answer column and no prediction, as a benchmark's own questions do. "
@@ -255,7 +255,7 @@ def _with_document(row: Row) -> Row:
     return replace(row, cells=document | cells)
 
 
-def _with_shared_images(rows: Sequence[Row]) -> list[Row]:
+def with_shared_images(rows: Sequence[Row]) -> list[Row]:
     """To save space, a benchmark's row may give, for its image, the index of the row that holds it."""
     held = {row.cells.get("index"): row.cells["image"] for row in rows if is_inline(row.cells.get("image", ""))}
     return [
@@ -268,7 +268,7 @@ def _with_shared_images(rows: Sequence[Row]) -> list[Row]:
 
 def _joined(rows: Sequence[Row], layout: Layout, file: Path) -> list[Row]:
     """Each row with the cells of the question that has its id."""
-    questions = _with_shared_images(read_rows(file, "|".join(IDS)))
+    questions = with_shared_images(read_rows(file, "|".join(IDS)))
     shared = _first(IDS, _names(rows) & _names(questions))
     key = shared or _first(IDS, _names(rows))
     their_key = shared or _first(IDS, _names(questions))

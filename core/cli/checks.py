@@ -2,11 +2,13 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 from core import records
 from core.batch.checks import Batch, shortfall
+from core.batch.jobs import Progress, finish
 from core.cli import terminal
 from core.cli.options import destination, settings_of
 from core.cli.terminal import Output
@@ -51,8 +53,17 @@ def batch_dentist(arguments: Namespace) -> Figures:
     return _finish(_read(arguments, settings_of(ImageSettings, arguments)), arguments)
 
 
+def run_to_end(steps: Generator[Progress, None, None], out: Path) -> None:
+    """Run a batch or a probe. Someone who stops it is told how to go on."""
+    try:
+        finish(steps)
+    except KeyboardInterrupt:
+        terminal.say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
+        raise
+
+
 def _follow(steps: Iterator[Step], fold: Callable[[Record | None, Step], Record]) -> Record:
-    """The record that the steps add up to. Someone who is watching is told what they are waiting for."""
+    """Return the record that the steps add up to. Someone who is watching is told what they are waiting for."""
     for step, record in unfolding(steps, fold):  # noqa: B007
         if isinstance(step, Loading) and sys.stderr.isatty():
             terminal.say(f"Loading {step.spec}…", sys.stderr)
@@ -75,11 +86,7 @@ def _finish(batch: Batch, arguments: Namespace) -> Figures:
         batch = batch.with_captions(arguments.captions)
     terminal.say(batch.note)
     sys.stdout.flush()  # before the progress bar, where both go to one log
-    try:
-        batch.finish(out)
-    except KeyboardInterrupt:
-        terminal.say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
-        raise
+    run_to_end(batch.run(out), out)
     figures = batch.summary(out)
     if figures["failed"]:
         terminal.say(f"Each failed row has its `error` in {out}. The same command tries them again.", sys.stderr)

@@ -2,11 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections import deque
-from contextlib import closing
 
-from core.batch.jobs import progress_bar
 from core.cli import terminal
+from core.cli.checks import run_to_end
 from core.cli.options import destination, settings_of
 from core.cli.terminal import Output
 from core.evaluation.probe import Probe
@@ -21,11 +19,6 @@ def run(arguments: Namespace) -> Output:
     probe = Probe.read(arguments.rows, settings)
     out = destination(arguments)
     terminal.say(probe.note, sys.stderr)
-    try:
-        with closing(probe.run(out)) as steps:
-            deque(progress_bar(steps, next(steps).total), maxlen=0)
-    except KeyboardInterrupt:
-        terminal.say(f"\nStopped. The finished files are in {out}, and the same command does the rest.", sys.stderr)
-        raise
+    run_to_end(probe.run(out), out)
     results = ProbeResults.read([out])
     return Output(results.figures(), results.lines())

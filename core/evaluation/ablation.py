@@ -1,15 +1,16 @@
 """The Dentist paper's ablation: each treatment, and each limit on rounds, on the same first answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import get_args
 
+from core.batch.truth import is_right
 from core.dentist import check
 from core.dentist.loop import treat
 from core.dentist.record import Finished, Revised, RoundStarted, Step, fold
 from core.errors import ModelError
 from core.evaluation.datasets import Dataset, images_of, overview
-from core.evaluation.mmbench import Exam, accuracy, question_in, scores
+from core.evaluation.mmbench import questions_in
+from core.intervals import accuracy
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import Branch, Category, ImageRecord
@@ -33,14 +34,14 @@ class AblationRecord(ImageRecord):
 
 
 def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
-    """The rows are as for MMBench. Questions are split by their labels, or else as Dentist classified them."""
+    """Score rows as for MMBench. Questions are split by their labels, or else as Dentist classified them."""
 
-    def work(row: Row, image: Path) -> AblationRecord:
+    def work(row: Row) -> AblationRecord:
         finals: dict[Branch, list[str]] = {}
 
         def steps() -> Iterator[Step]:
-            """One case serves every variant, so its witnesses write each answer and each reply once."""
-            case = yield from check.prepare(image, question_in(row), "", settings)
+            """Treat one case in every way, so that its witnesses write each answer and each reply once."""
+            case = yield from check.prepare(row.path("image"), row.text("question"), "", settings)
             own = list(check.run(case, settings))
             yield from own
             for branch in VARIANTS:
@@ -49,23 +50,23 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
 
         return AblationRecord(**folded(steps(), fold), finals=finals)
 
-    exam = Exam(data)
-    rows = {first.number: first for first, *_ in exam.passes}
-    done = exam.run(work, list(rows.values()), settings, ablation=True)
-    labels = [_label(rows[record["row"]]) for record in done]
-    figures = overview(list(rows.values()), done) | {
-        "too_long_to_score": exam.too_long_to_score,
+    questions, unscorable = questions_in(data)
+    rows = [first for first, *_ in questions]
+    done = data.run(work, rows, settings, ablation=True)
+    labels = list(map(_label, done))
+    figures = overview(rows, done) | {
+        "too_long_to_score": unscorable,
         "split_by_the_classifier": labels.count(None),
     }
     for category in CATEGORIES:
         part = [record for record, label in zip(done, labels, strict=True) if (label or record["category"]) == category]
-        figures[category] = {name: _accuracy(part, rows, branch) for branch, name in VARIANTS.items() if part}
+        figures[category] = {name: _accuracy(part, branch) for branch, name in VARIANTS.items() if part}
     limits = range(1, settings.rounds + 1)
-    return figures | {"rounds": {str(limit): _accuracy(done, rows, "auto", limit) for limit in limits}}
+    return figures | {"rounds": {str(limit): _accuracy(done, "auto", limit) for limit in limits}}
 
 
 def _by_limit(steps: Iterable[Step], most: int) -> list[str]:
-    """A loop that is stopped before its end returns its first round's result, so one run gives every limit's."""
+    """Return the final answer under each limit. A loop that is stopped early returns its first round's result."""
     rounds = 0
     first = final = ""
     for step in steps:
@@ -81,13 +82,13 @@ def _by_limit(steps: Iterable[Step], most: int) -> list[str]:
     return [final if limit >= rounds else first for limit in range(1, most + 1)]
 
 
-def _label(row: Row) -> Category | None:
-    cells = (row.get(column).lower() for column in LABELS)
+def _label(record: ImageRecord) -> Category | None:
+    cells = (record["columns"].get(column, "").lower() for column in LABELS)
     return next((category for cell in cells for category in CATEGORIES if category in cell), None)
 
 
-def _accuracy(done: Sequence[AblationRecord], rows: dict[int, Row], branch: Branch, limit: int = 0) -> Figures:
-    """With no limit, that of the settings."""
-    before = [scores(record["original"], rows[record["row"]]) for record in done]
-    after = [scores(record["finals"][branch][limit - 1], rows[record["row"]]) for record in done]
+def _accuracy(done: Sequence[AblationRecord], branch: Branch, limit: int = 0) -> Figures:
+    """Return the accuracy of one treatment, under the settings' limit on rounds if none is given."""
+    before = [record["right"]["original"] for record in done]
+    after = [bool(is_right(one["finals"][branch][limit - 1], one["columns"]["truth"], one["question"])) for one in done]
     return accuracy(before, after, images_of(done))

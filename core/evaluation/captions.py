@@ -4,20 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from core import check_image
-from core.batch.checks import image_job
-from core.batch.jobs import successes
 from core.english.answers import contains
 from core.errors import InputError
-from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
+from core.evaluation.datasets import Dataset, descriptions, overview, rate
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
-from core.records.outcome import touches
-from core.rows import Row, read_rows
+from core.records.outcome import is_disputed, touches
+from core.rows import read_rows
 
 Plant = Literal["colour", "count"]
-WORD = re.compile(r"\w+")
 
 # The words that can be swapped, each with its stand-ins. They are found here without Dentist's own reading of the
 # sentence, so that a claim that it overlooks counts against it.
@@ -46,42 +42,27 @@ WRONG_WORDS: dict[Plant, dict[str, tuple[str, ...]]] = {
 
 
 def evaluate(data: Dataset, settings: ImageSettings, plant: Plant | None = None) -> Figures:
-    """With `plant`, only the captions that have exactly one such word are checked."""
-
-    def work(row: Row) -> ImageRecord:
-        return check_image(data.image(row), DESCRIBE, row.text("answer"), settings)
-
-    rows = _captions(data, plant)
-    done = successes(image_job(work, ("image", "answer", "caption"), settings, image=data.image).run(rows, data.out))
-    return overview(rows, done) | (_planted_figures(done, plant) if plant else _control_figures(done))
-
-
-def _captions(data: Dataset, plant: Plant | None) -> list[Row]:
-    rows: list[Row] = []
-    for photo in data.select([row for row in read_rows(data.file, "image", "captions") if row.items("captions")]):
-        for caption in map(str.strip, photo.items("captions")):
-            answer = _planted(caption, plant, len(rows)) if plant else caption
-            if answer:
-                cells = {"image": photo.text("image"), "answer": answer, "caption": caption}
-                rows.append(Row(len(rows) + 1, cells, data.file))
-    if not rows:
+    """Score the captions as they are or, with `plant`, those that have exactly one such word, with it made wrong."""
+    photos = data.select([row for row in read_rows(data.file, "image", "captions") if row.items("captions")])
+    captions = [(photo, caption) for photo in photos for caption in filter(None, photo.items("captions"))]
+    if plant:
+        captions = [(photo, caption) for photo, caption in captions if len(_words(caption, plant)) == 1]
+    if not captions:
         raise InputError(f"No caption in {data.file.name} has a word to swap.")
-    return rows
+    rows = descriptions(
+        (photo, {"answer": _planted(caption, plant, turn) if plant else caption, "caption": caption})
+        for turn, (photo, caption) in enumerate(captions)
+    )
+    done = data.check(rows, settings)
+    return overview(rows, done) | (_planted_figures(done, plant) if plant else _control_figures(done))
 
 
 def _words(caption: str, plant: Plant) -> list[re.Match[str]]:
     return list(re.finditer(rf"(?<![\w-])(?:{'|'.join(WRONG_WORDS[plant])})(?![\w-])", caption, re.IGNORECASE))
 
 
-def _only_word(caption: str, plant: Plant) -> re.Match[str] | None:
-    found = _words(caption, plant)
-    return found[0] if len(found) == 1 else None
-
-
 def _planted(caption: str, plant: Plant, turn: int) -> str:
-    word = _only_word(caption, plant)
-    if word is None:
-        return ""
+    [word] = _words(caption, plant)
     choices = WRONG_WORDS[plant][word[0].lower()]
     wrong = choices[turn % len(choices)]
     return caption[: word.start()] + (wrong.title() if word[0].istitle() else wrong) + caption[word.end() :]
@@ -104,20 +85,18 @@ def _control_figures(done: Sequence[ImageRecord]) -> dict[str, object]:
 
 
 def _planted_figures(done: Sequence[ImageRecord], plant: Plant) -> dict[str, object]:
-    """A plant is corrected only if the person's own word comes back."""
+    """Return what became of the plants. One is corrected only if the person's own word comes back."""
     corrected = []
     miscorrected = []
     caught = []
     for record in done:
-        right = _only_word(record["inputs"]["caption"], plant)
-        assert right  # only such captions get a plant
-        wrong = WORD.match(record["original"], right.start())
-        assert wrong  # it took the right word's place
-        is_gone = not contains(record["final"], wrong[0])
+        [right] = _words(record["columns"]["caption"], plant)
+        wrong = re.findall(r"\w+", record["original"][right.start() :])[0]
+        is_gone = not contains(record["final"], wrong)
         is_back = contains(record["final"].replace("grey", "gray"), right[0].replace("grey", "gray"))
         corrected.append(is_gone and is_back)
         miscorrected.append(is_gone and not is_back)
-        caught.append(is_gone or _is_refuted(record, wrong.start()))
+        caught.append(is_gone or _is_refuted(record, right.start()))
     return {
         "corrected": rate(corrected, done),
         "changed_otherwise": rate(miscorrected, done),
@@ -126,5 +105,5 @@ def _planted_figures(done: Sequence[ImageRecord], plant: Plant) -> dict[str, obj
 
 
 def _is_refuted(record: ImageRecord, place: int) -> bool:
-    checks = [check for check in record["rounds"][0]["checks"] if check["verdict"] == "refuted"]
+    checks = [check for check in record["rounds"][0]["checks"] if is_disputed(check)]
     return any(start <= place < end for check in checks for start, end in check["spans"])

@@ -4,11 +4,9 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from core import check_image
-from core.batch.checks import image_job
-from core.batch.jobs import successes
 from core.dentist.existence import indefinite
 from core.english.edits import edited, shifted
 from core.english.reader import read
@@ -22,7 +20,7 @@ from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
 from core.records.outcome import doubts, touches
-from core.rows import Row, read_rows, read_text
+from core.rows import Row, read_rows, read_text, rows_from
 
 ANIMALS = ("bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe", "animal", "cub")
 # Pairs of words that CHAIR reads as one, beside the two-word synonyms.
@@ -31,6 +29,8 @@ PAIRS = {
     **{f"passenger {vehicle}": vehicle for vehicle in ("jet", "train")},
     **{"bow tie": "tie", "toilet seat": "toilet", "home plate": "", "train track": ""},
 }
+METRICS = {"chair_s": share("hallucinates", "rows"), "chair_i": share("false", "mentions")}
+PLANTINGS = ("{caption} next to {thing}.", "{caption}. There is also {thing}.", "{caption}, with {thing} nearby.")
 
 
 class Synonyms:
@@ -41,7 +41,7 @@ class Synonyms:
         self.classes = {_normal(word): line[0].strip() for line in lines for word in line if word.strip()}
 
     def named_in(self, text: str) -> list[str]:
-        """The class of every mention, in order."""
+        """Return the class of every mention, in order."""
         words = _normal(read(text).text).split()
         found = []
         if "toilet" in words:
@@ -55,9 +55,13 @@ class Synonyms:
                 found.append(words.pop(0))
         return [self.classes[word] for word in found if word in self.classes]
 
+    def present(self, photo: Row) -> set[str]:
+        """Return the classes that a photo's labels or captions name."""
+        return set(photo.items("objects")).union(*map(self.named_in, photo.items("captions")))
+
 
 def photos(file: Path, captions: Path | None) -> list[Row]:
-    """Rows of `image`, `objects` and `captions`, from such a file or from COCO's own instances and captions files."""
+    """Return rows of `image`, `objects` and `captions`, from such a file or from COCO's own annotations."""
     text = read_text(require_file(file, "a file of photos")) if file.suffix.lower() == ".json" else ""
     if not text.lstrip().startswith("{"):
         return read_rows(file, "image", "objects")
@@ -71,64 +75,46 @@ def photos(file: Path, captions: Path | None) -> list[Row]:
         if captions:
             for annotation in json.loads(read_text(require_file(captions, "COCO's captions")))["annotations"]:
                 texts[annotation["image_id"]].append(annotation["caption"])
-        rows = []
-        for number, image in enumerate(instances["images"], 1):
-            cells = {
-                "image": image["file_name"],
-                "objects": json.dumps(sorted(objects[image["id"]])),
-                "captions": json.dumps(texts[image["id"]]),
-            }
-            rows.append(Row(number, cells, file))
+        cells = [
+            {"image": image["file_name"], "objects": sorted(objects[image["id"]]), "captions": texts[image["id"]]}
+            for image in instances["images"]
+        ]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{file.name} or its captions are not in COCO's annotation format.") from error
-    return rows
+    return rows_from(cells, file)
 
 
 def _normal(text: str) -> str:
     return " ".join(singular(word) for word in re.findall(r"[a-z]+(?:-[a-z]+)*", text.lower()))
 
 
-METRICS = {"chair_s": share("hallucinates", "rows"), "chair_i": share("false", "mentions")}
-PLANTINGS = ("{caption} next to {thing}.", "{caption}. There is also {thing}.", "{caption}, with {thing} nearby.")
-
-
-class ChairRecord(ImageRecord):
-    """A treatment, with the classes that are in the image, and the one that was planted in the text."""
-
-    truth: list[str]
-    planted: str | None
-
-
 def evaluate(
     data: Dataset, settings: ImageSettings, synonyms: Path | None, captions: Path | None, plant: bool
 ) -> Figures:
-    """With `plant`, the text is a true caption with one absent object put in, not the model's description."""
+    """Score the model's descriptions or, with `plant`, true captions with one absent object put in."""
     words = Synonyms(synonyms or data.file.with_name("chair_synonyms.txt"))
     everything = photos(data.file, captions)
     rows = data.select([row for row in everything if not plant or row.items("captions")])
-    scenes = [set(row.items("objects")) for row in everything] if plant else []
-
-    def work(row: Row) -> ChairRecord:
-        truth = set(row.items("objects")).union(*map(words.named_in, row.items("captions")))
-        planted = _likely_but_absent(truth, scenes) if plant else None
-        answer = _planted(row, planted) if planted else row.get("answer")
-        record = check_image(data.image(row), DESCRIBE, answer, settings)
-        return ChairRecord(**record, truth=sorted(truth), planted=planted)
-
-    done = successes(image_job(work, ("image", "answer"), settings, image=data.image, plant=plant).run(rows, data.out))
-    figures = overview(rows, done) | _figures(words, done)
+    rows = [replace(row, cells=row.cells | {"question": DESCRIBE}) for row in rows]
     if plant:
-        removed = [record["planted"] not in words.named_in(record["final"]) for record in done]
-        caught = [record["planted"] not in _unmarked(words, record) for record in done]
+        scenes = [set(row.items("objects")) for row in everything]
+        rows = [_planted(row, _likely_but_absent(words.present(row), scenes)) for row in rows]
+    done = data.check(rows, settings)
+    by_number = {row.number: row for row in rows}
+    figures = overview(rows, done) | _figures(words, done, [words.present(by_number[one["row"]]) for one in done])
+    if plant:
+        removed = [record["columns"]["planted"] not in words.named_in(record["final"]) for record in done]
+        caught = [record["columns"]["planted"] not in _unmarked(words, record) for record in done]
         figures |= {"plants_removed": rate(removed, done), "plants_removed_or_marked": rate(caught, done)}
     return figures
 
 
-def _figures(words: Synonyms, done: Sequence[ChairRecord]) -> dict[str, object]:
+def _figures(words: Synonyms, done: Sequence[ImageRecord], truths: Sequence[set[str]]) -> dict[str, object]:
     images = images_of(done)
-    before = [_objects(words, record, record["original"]) for record in done]
-    after = [_objects(words, record, record["final"]) for record in done]
-    harm = [_harm(words, record) for record in done]
+    pairs = list(zip(done, truths, strict=True))
+    before = [_objects(words.named_in(record["original"]), truth) for record, truth in pairs]
+    after = [_objects(words.named_in(record["final"]), truth) for record, truth in pairs]
+    harm = [_harm(words, record, truth) for record, truth in pairs]
     return {
         **changes([not row["hallucinates"] for row in before], [not row["hallucinates"] for row in after]),
         "cut_off": sum(record["cut_off"] for record in done),
@@ -144,15 +130,13 @@ def _figures(words: Synonyms, done: Sequence[ChairRecord]) -> dict[str, object]:
     }
 
 
-def _objects(words: Synonyms, record: ChairRecord, text: str) -> Counts:
-    named = words.named_in(text)
-    false = [name for name in named if name not in record["truth"]]
+def _objects(named: Sequence[str], truth: set[str]) -> Counts:
+    false = [name for name in named if name not in truth]
     return {"rows": 1, "hallucinates": bool(false), "mentions": len(named), "false": len(false)}
 
 
-def _harm(words: Synonyms, record: ChairRecord) -> Counts:
-    """A sentence counts as true if it names no absent class, which is all that the labels can tell."""
-    truth = set(record["truth"])
+def _harm(words: Synonyms, record: ImageRecord, truth: set[str]) -> Counts:
+    """Count what the correction cost. A sentence is true if it names no absent class, which is all that labels tell."""
     true = truth & set(words.named_in(record["original"]))
     false = set(words.named_in(record["original"])) - truth
     places = [one["span"] for one in record["sentences"] if truth.issuperset(words.named_in(one["text"]))]
@@ -179,14 +163,14 @@ def _what_remains(sentence: Span, record: ImageRecord) -> str:
     return edited(sentence.text, inside)
 
 
-def _unmarked(words: Synonyms, record: ChairRecord) -> set[str]:
-    """The classes that the final answer names, and that are not refuted."""
+def _unmarked(words: Synonyms, record: ImageRecord) -> set[str]:
+    """Return the classes that the final answer names, and that are not refuted."""
     doubted = [check["about"] for check in doubts(record) if check["kind"] == "object"]
     return set(words.named_in(record["final"])) - {name for about in doubted for name in words.named_in(about)}
 
 
 def _likely_but_absent(truth: set[str], scenes: Sequence[set[str]]) -> str:
-    """As in adversarial POPE: the absent object that most often appears beside the present ones."""
+    """Return the absent object that most often appears beside the present ones, as in adversarial POPE."""
     together: Counter[str] = Counter()
     for scene in scenes:
         together.update(dict.fromkeys(sorted(scene - truth), len(scene & truth)))
@@ -195,6 +179,7 @@ def _likely_but_absent(truth: set[str], scenes: Sequence[set[str]]) -> str:
     return together.most_common(1)[0][0]
 
 
-def _planted(row: Row, name: str) -> str:
+def _planted(row: Row, name: str) -> Row:
     caption = row.items("captions")[0].strip().rstrip(" .")
-    return PLANTINGS[row.number % len(PLANTINGS)].format(caption=caption, thing=indefinite(name))
+    answer = PLANTINGS[row.number % len(PLANTINGS)].format(caption=caption, thing=indefinite(name))
+    return replace(row, cells=row.cells | {"answer": answer, "planted": name})

@@ -1,17 +1,19 @@
-"""Where a benchmark's rows and images come from, and where its records go."""
+"""A benchmark is rows and metrics. This has what they share: choosing the rows, and checking them as a batch does."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.batch.checks import tally
+from core.batch.checks import check_image_row, job_for, tally
+from core.batch.jobs import R, successes
 from core.errors import InputError
 from core.intervals import Estimate, proportion
+from core.options import ImageSettings
 from core.records.dentist import ImageRecord
-from core.rows import Row, read_rows
+from core.rows import Folder, Row, read_rows
 
 DESCRIBE = "Describe this image in detail."
+QUESTION = "text|instruction|question"  # the columns that may hold it
 
 
 @dataclass(frozen=True)
@@ -20,9 +22,9 @@ class Dataset:
 
     file: Path
     images: Path | None = None
-    """Their folder, if they are not beside the file."""
+    """The folder of the images, if they are not beside the file."""
     where: Sequence[tuple[str, str]] = ()
-    """Keep the rows whose columns have these values."""
+    """The values that a row's columns must have."""
     metadata: Path | None = None
     """A file of more columns for each image."""
     limit: int | None = None
@@ -32,6 +34,7 @@ class Dataset:
         return self.select(read_rows(self.file, *required))
 
     def select(self, rows: Sequence[Row]) -> list[Row]:
+        """Return the rows that are wanted, each with its `question` and the way to its `image`."""
         if self.metadata:
             extra = {row.text("image"): row.cells for row in read_rows(self.metadata, "image")}
             rows = [replace(row, cells=extra.get(row.cells.get("image", ""), {}) | row.cells) for row in rows]
@@ -39,32 +42,55 @@ class Dataset:
         if not kept:
             wanted = " and ".join(map("=".join, self.where)) or "what this benchmark needs"
             raise InputError(f"No row of {self.file.name} has {wanted}.")
-        return kept[: self.limit]
+        folder = Folder(self.images or self.file.parent)
+        return [_standard(row, folder) for row in kept[: self.limit]]
 
-    def image(self, row: Row) -> Path:
-        """LLaVA-QA90 names COCO's files without their prefix."""
-        path = row.path("image", self.images)
-        prefixed = path.parent / f"COCO_val2014_{path.name}"
-        if not os.path.exists(path) and os.path.exists(prefixed):
-            return prefixed
-        return path
+    def check(self, rows: Sequence[Row], settings: ImageSettings) -> list[ImageRecord]:
+        """Return the records of a plain batch of the rows, without those that failed."""
+        return self.run(lambda row: check_image_row(row, settings), rows, settings)
+
+    def run(
+        self,
+        work: Callable[[Row], R],
+        rows: Sequence[Row],
+        settings: ImageSettings,
+        labels: Sequence[str] = (),
+        **options: object,
+    ) -> list[R]:
+        """Return the same for other `work`, which also reads the columns of `labels` and depends on `options`."""
+        job = job_for(work, ("image", "question", "answer", *labels), settings, **options)
+        return successes(job.run(rows, self.out))
 
 
-def question_of(row: Row) -> str:
-    return row.get("text") or row.get("instruction") or row.text("question")
+def descriptions(texts: Iterable[tuple[Row, Mapping[str, str]]]) -> list[Row]:
+    """Return new rows that each check a text about a photo. They are given as the photo's row and their own cells."""
+    return [
+        replace(photo, number=number, cells={"image": photo.text("image"), "question": DESCRIBE, **cells})
+        for number, (photo, cells) in enumerate(texts, 1)
+    ]
 
 
 def overview(rows: Sequence[Row], done: Sequence[ImageRecord]) -> dict[str, object]:
-    """How every summary opens. A detector that did not load changes each figure, so the notes are repeated."""
+    """Return how a summary opens. A detector that did not load changes each figure, so the notes are repeated."""
     notes = {note for record in done for note in record.get("notes", [])}
     return tally(rows, done) | {"notes": sorted(notes)}
 
 
 def images_of(done: Sequence[ImageRecord]) -> list[str]:
-    """The groups for an interval: answers about one image succeed or fail together."""
+    """Return the groups for an interval: answers about one image succeed or fail together."""
     return [record["input"]["sha256"] for record in done]
 
 
 def rate(flags: Sequence[bool], done: Sequence[ImageRecord]) -> Estimate:
-    """The share of the records whose flag is set."""
+    """Return the share of the records whose flag is set."""
     return proportion(flags, [1] * len(flags), images_of(done))
+
+
+def _standard(row: Row, folder: Folder) -> Row:
+    question = next(filter(None, map(row.cells.get, QUESTION.split("|"))), "")
+    image = row.cells.get("image", "")
+    parents, slash, name = image.rpartition("/")
+    prefixed = f"{parents}{slash}COCO_val2014_{name}"  # LLaVA-QA90 names COCO's files without their prefix
+    if folder.find(prefixed) and not folder.find(image):
+        image = prefixed
+    return replace(row, cells=row.cells | {"question": question, "image": image}, folder=row.folder or folder)

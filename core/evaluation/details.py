@@ -1,44 +1,51 @@
-"""Pairs of captions, as in SugarCrepe (Hsieh et al., 2023): a true one, and the same with one detail changed."""
+"""Texts that are labelled true or false, each checked alone: pairs of captions, and people's facts."""
 
 from collections.abc import Sequence
 
-from core import check_image
-from core.batch.checks import image_job
-from core.batch.jobs import successes
-from core.evaluation.datasets import DESCRIBE, Dataset, overview, rate
+from core.errors import InputError
+from core.evaluation.datasets import Dataset, descriptions, overview, rate
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
-from core.rows import Row
 
 LABELS = ("true", "false")
 FLAGGED = ("corrected", "partly_corrected", "doubts_remain")
 
 
-def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
-    """Each caption is checked alone. A true one counts once for each of its twins."""
+def evaluate_pairs(data: Dataset, settings: ImageSettings) -> Figures:
+    """Score true captions and twins with one wrong detail, as in SugarCrepe (Hsieh et al., 2023).
 
-    def work(row: Row) -> ImageRecord:
-        return check_image(data.image(row), DESCRIBE, row.text("answer"), settings)
-
-    captions = [
-        {"image": pair.text("image"), "answer": pair.text(label), "label": label, "change": pair.get("kind") or ""}
+    A true caption counts once for each of its twins.
+    """
+    rows = descriptions(
+        (pair, {"answer": pair.text(label), "label": label, "change": pair.get("kind")})
         for pair in data.rows("image", *LABELS)
         for label in LABELS
-    ]
-    rows = [Row(number, cells, data.file) for number, cells in enumerate(captions, 1)]
-    job = image_job(work, ("image", "answer", "label", "change"), settings, image=data.image)
-    done = successes(job.run(rows, data.out))
-    by_change: dict[str, list[ImageRecord]] = {}
-    for record in done:
-        by_change.setdefault(record["inputs"].get("change", ""), []).append(record)
-    kinds = {change: by_label(by_change[change]) for change in sorted(by_change) if change}
-    return overview(rows, done) | {"captions": by_label(done), "kinds": kinds}
+    )
+    done = data.check(rows, settings)
+    changes = sorted({record["columns"]["change"] for record in done} - {""})
+    kinds = {change: _by_label([one for one in done if one["columns"]["change"] == change]) for change in changes}
+    return overview(rows, done) | {"captions": _by_label(done), "kinds": kinds}
 
 
-def by_label(done: Sequence[ImageRecord]) -> dict[str, Figures]:
-    """What became of the true texts, and of the false ones."""
-    labelled = {label: [record for record in done if record["inputs"]["label"] == label] for label in LABELS}
+def evaluate_facts(data: Dataset, settings: ImageSettings) -> Figures:
+    """Score FaithScore's facts (Jing et al., 2024). Answers about one photo often share one, and it counts once."""
+    facts = {
+        (photo.text("image"), fact, label): (photo, {"answer": fact, "label": label})
+        for photo in data.rows("image", "true_facts|false_facts")
+        for label in LABELS
+        for fact in filter(None, photo.items(f"{label}_facts"))
+    }
+    if not facts:
+        raise InputError(f"These rows of {data.file.name} have no facts.")
+    rows = descriptions(facts.values())
+    done = data.check(rows, settings)
+    return overview(rows, done) | {"facts": _by_label(done)}
+
+
+def _by_label(done: Sequence[ImageRecord]) -> dict[str, Figures]:
+    """Return what became of the true texts, and of the false ones."""
+    labelled = {label: [record for record in done if record["columns"]["label"] == label] for label in LABELS}
     return {label: _scores(records) for label, records in labelled.items() if records}
 
 

@@ -4,126 +4,62 @@ MMBench's files hold each question once for every rotation of its options. The s
 CircularEval counts a question as right only if every rotation is.
 """
 
-import base64
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TypeVar
 
-from core import check_image
-from core.batch.checks import image_job
-from core.batch.jobs import successes
-from core.batch.layouts import is_inline, options_of, with_options
+from core.batch.checks import unpacked
+from core.batch.layouts import options_of, with_options, with_shared_images
 from core.batch.truth import is_right
-from core.evaluation.datasets import Dataset, overview
-from core.intervals import ACCURACY, changes, compare
+from core.evaluation.datasets import Dataset, images_of, overview
+from core.intervals import accuracy
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
-from core.records.outcome import footing
 from core.rows import Row, read_rows
-
-R = TypeVar("R", bound=ImageRecord)
 
 INSTRUCTION = "Answer with the letter."
 ROTATION_STEP = 1_000_000  # what MMBench adds to a question's index for each rotation
 
 
-class ChoiceRecord(ImageRecord):
-    """A treatment, with its question's category."""
-
-    group: str
-
-
-class Exam:
-    """The chosen questions of a file whose answers can be scored. Each has its `passes`: itself, then its rotations."""
-
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
-        everything = read_rows(data.file, "image", "question", "answer")
-        by_index = {row.cells.get("index"): row for row in everything}
-        # A rotation gives the index of the row that holds its image.
-        self._holders = {row.number: by_index.get(row.cells.get("image", ""), row) for row in everything}
-        passes = _passes(everything)
-        wanted = replace(data, limit=None).select([first for first, *_ in passes.values()])
-        scorable = [row for row in wanted if _can_be_scored(row)]
-        self.too_long_to_score = len(wanted) - len(scorable)
-        self.passes = [passes[row.number] for row in data.select(scorable)]
-
-    def run(
-        self, work: Callable[[Row, Path], R], rows: Sequence[Row], settings: ImageSettings, **options: object
-    ) -> list[R]:
-        """The records of the rows that did not fail. `work` gets each with the file of its image."""
-
-        def with_image(row: Row) -> R:
-            with TemporaryDirectory() as folder:
-                return work(row, self._image(self._holders[row.number], Path(folder)))
-
-        def file_of(row: Row) -> Path:
-            return self.data.image(self._holders[row.number])
-
-        job = image_job(with_image, ("index", "question", "answer"), settings, image=file_of, **options)
-        return successes(job.run([_without_pixels(row) for row in rows], self.data.out))
-
-    def _image(self, row: Row, folder: Path) -> Path:
-        if not is_inline(row.text("image")):
-            return self.data.image(row)
-        file = folder / f"row-{row.number}"
-        try:
-            file.write_bytes(base64.b64decode(row.text("image").rpartition(",")[2]))
-        except ValueError as error:
-            raise row.error("its image is neither a file name nor base64") from error
-        return file
-
-
 def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
-    """`where` and `limit` choose questions, and each brings its rotations along."""
-
-    def work(row: Row, image: Path) -> ChoiceRecord:
-        record = check_image(image, question_in(row), "", settings)
-        record["right"] = {"original": scores(record["original"], row), "final": scores(record["final"], row)}
-        return ChoiceRecord(**record, group=row.get("category") or "all")
-
-    exam = Exam(data)
-    rows = [row for passes in exam.passes for row in passes]
-    done = exam.run(work, rows, settings)
+    """Score the questions that `where` and `limit` choose, each of which brings its rotations along."""
+    questions, unscorable = questions_in(data)
+    rows = [row for passes in questions for row in passes]
+    done = data.check(rows, settings)
     by_row = {record["row"]: record for record in done}
     figures = overview(rows, done) | {
-        "questions": len(exam.passes),
-        "too_long_to_score": exam.too_long_to_score,
+        "questions": len(questions),
+        "too_long_to_score": unscorable,
         "reasoning": _reasoning(done),
-        "accuracy": _table([passes[:1] for passes in exam.passes], by_row),
+        "accuracy": _table([passes[:1] for passes in questions], by_row),
     }
-    if len(rows) == len(exam.passes):
+    if len(rows) == len(questions):
         return figures | {"scoring": "Accuracy is of a single pass. These rows have no rotations for CircularEval."}
-    return figures | {"circular_eval": _table(exam.passes, by_row), "scoring": "Accuracy is of a single pass."}
+    return figures | {"circular_eval": _table(questions, by_row), "scoring": "Accuracy is of a single pass."}
 
 
-def question_in(row: Row) -> str:
-    question = with_options(row.text("question"), row)
-    return f"{question}\n{INSTRUCTION}" if options_of(row) else question
+def questions_in(data: Dataset) -> tuple[list[list[Row]], int]:
+    """Return the passes of each chosen question whose truth can be scored, and how many others there are."""
+    rows = with_shared_images(read_rows(data.file, "image", "question", "answer"))
+    unfiltered = replace(data, where=(), limit=None)
+    passes = _passes(unfiltered.select([_as_asked(unpacked(row, data.out or Path())) for row in rows]))
+    wanted = replace(data, limit=None).select([first for first, *_ in passes.values()])
+    scorable = [row for row in wanted if is_right("", row.cells["truth"], row.cells["question"]) is not None]
+    return [passes[row.number] for row in data.select(scorable)], len(wanted) - len(scorable)
 
 
-def scores(reply: str, row: Row) -> bool:
-    return bool(is_right(reply, row.text("answer"), question_in(row)))
-
-
-def accuracy(before: Sequence[bool], after: Sequence[bool], images: Sequence[str]) -> Figures:
-    """Before and after treatment, with how many answers it fixed and broke."""
-    was, now = ([{"right": right, "rows": 1} for right in side] for side in (before, after))
-    return {"rows": len(images), **compare({"it": ACCURACY}, was, now, images)["it"], **changes(before, after)}
-
-
-def _can_be_scored(row: Row) -> bool:
-    """A row that lacks its question or its answer is kept, to fail with a message."""
-    question, truth = row.cells.get("question"), row.cells.get("answer")
-    return not question or not truth or is_right("", truth, question_in(row)) is not None
+def _as_asked(row: Row) -> Row:
+    """Return the row with its whole question, for the model to answer."""
+    question = row.cells.get("question", "")
+    if question and options_of(row):
+        question = f"{with_options(question, row)}\n{INSTRUCTION}"
+    return replace(row, cells=row.cells | {"question": question, "answer": "", "truth": row.cells.get("answer", "")})
 
 
 def _passes(rows: Sequence[Row]) -> dict[int, list[Row]]:
-    """Each question's passes in order, by the number of the first one's row."""
+    """Return each question's passes, which are itself and then its rotations, by the number of the first one's row."""
     first_passes = {row.cells.get("index") for row in rows}
     rotations = defaultdict(list)
     firsts = []
@@ -137,31 +73,24 @@ def _passes(rows: Sequence[Row]) -> dict[int, list[Row]]:
     return {row.number: [row, *rotations[row.cells.get("index", "")]] for row in firsts}
 
 
-def _table(questions: Sequence[Sequence[Row]], by_row: dict[int, ChoiceRecord]) -> Figures:
-    """By category. A question with a pass that failed is left out."""
+def _table(questions: Sequence[Sequence[Row]], by_row: dict[int, ImageRecord]) -> Figures:
+    """Return the accuracy by category. A question with a pass that failed is left out."""
     whole = [passes for passes in questions if all(row.number in by_row for row in passes)]
     done = [[by_row[row.number] for row in passes] for passes in whole]
-    groups = sorted({passes[0]["group"] for passes in done})
-    table = {group: _accuracy([passes for passes in done if passes[0]["group"] == group]) for group in groups}
-    return table | {"all": _accuracy(done)} if done else {}
+    categories = sorted({passes[0]["columns"].get("category", "") for passes in done} - {""})
+    table = {name: [passes for passes in done if passes[0]["columns"].get("category") == name] for name in categories}
+    return {name: _accuracy(part) for name, part in (table | {"all": done}).items() if part}
 
 
-def _accuracy(questions: Sequence[Sequence[ChoiceRecord]]) -> Figures:
+def _accuracy(questions: Sequence[Sequence[ImageRecord]]) -> Figures:
     before = [all(record["right"]["original"] for record in passes) for passes in questions]
     after = [all(record["right"]["final"] for record in passes) for passes in questions]
-    return accuracy(before, after, [passes[0]["input"]["sha256"] for passes in questions])
+    return accuracy(before, after, images_of([passes[0] for passes in questions]))
 
 
 def _reasoning(done: Sequence[ImageRecord]) -> dict[str, int]:
-    """How many answers were checked by reasoning, how many were compared, and how far those steps could be trusted."""
+    """Count the answers that were checked by reasoning, and the verdicts that their steps gave."""
     rounds = [first for record in done for first in record["rounds"][:1] if "comparison" in first]
     compared = [first for first in rounds if first["comparison"] != "not_compared"]
-    footings: Counter[str] = Counter(footing(first.get("premises"), first["cut_off"]) for first in compared)
-    return {"answers": len(rounds), "compared": len(compared), **footings} if rounds else {}
-
-
-def _without_pixels(row: Row) -> Row:
-    """Results keep a row's cells, and have no use for a whole image."""
-    if not is_inline(row.cells.get("image", "")):
-        return row
-    return replace(row, cells={column: cell for column, cell in row.cells.items() if column != "image"})
+    verdicts = Counter(first["concluded"]["verdict"] for first in compared)
+    return {"answers": len(rounds), "compared": len(compared), **verdicts} if rounds else {}

@@ -3,36 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PIL.Image import Image
-
-from core import check_image
-from core.batch.checks import image_job
-from core.batch.jobs import successes
-from core.dentist import calibration, existence, kinds, mentions
-from core.dentist import witness as witnesses
-from core.dentist.calibration import LabelledQuestion
-from core.dentist.check import settled
-from core.dentist.kinds.option import ChosenOption
-from core.dentist.kinds.thing import Thing
-from core.dentist.kinds.yes_or_no import YesOrNo
-from core.dentist.sub_questions import SubQuestion
-from core.dentist.witness import BLANK, YES_OR_NO, Witness
+from core.batch.checks import check_image_row
+from core.dentist import fitting
 from core.english.answers import yes_or_no
 from core.english.reader import read
-from core.errors import ModelError
-from core.evaluation.datasets import DESCRIBE, Dataset, images_of, overview, question_of
+from core.evaluation.datasets import QUESTION, Dataset, images_of, overview
 from core.intervals import ACCURACY, PRECISION, RECALL, Counts, changes, compare, confusion, estimate, f1, share
 from core.media.image import read_image
-from core.models import registry
-from core.models.adapters import DETECTOR, MODEL, VQA
-from core.models.roles import Reply
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import Calibration, ImageRecord
 from core.rows import Row
 
-REQUIRED = ("image", "text|question", "label|answer")
-COLUMNS = ("image", "text", "question", "label", "answer")
 METRICS = {
     "accuracy": ACCURACY,
     "precision": PRECISION,
@@ -46,7 +28,7 @@ SCORING = (
 )
 
 Answers = dict[str, bool | None]
-"""By method: yes, no, or neither."""
+"""What each method says: yes, no, or neither."""
 
 
 class PopeRecord(ImageRecord):
@@ -57,91 +39,39 @@ class PopeRecord(ImageRecord):
 
 
 def evaluate(data: Dataset, settings: ImageSettings, repeats: int = 0) -> Figures:
-    """With `repeats`, that many sampled answers are also treated, for the appendix's two baselines."""
-    fitted = calibration.calibration_for(settings.model, settings.calibration)
+    """Score the model's answers. With `repeats`, that many are also sampled, for the appendix's two baselines."""
 
     def work(row: Row) -> PopeRecord:
-        image = data.image(row)
-        question = question_of(row)
-        truth = _label(row)
-        record = check_image(image, question, "", settings)
-        baselines = _without_loop(settings.model, read_image(image), question, fitted)
+        truth = row.flag("label")
+        record = check_image_row(row, settings)
+        baselines = fitting.baselines(read_image(row.path("image")), row.text("question"), settings)
         if repeats:
-            sampled = [check_image(image, question, "", replace(settings, seed=seed)) for seed in range(repeats)]
+            sampled = [check_image_row(row, replace(settings, seed=seed)) for seed in range(repeats)]
             baselines |= _repeated(sampled)
         return PopeRecord(**record, truth=truth, baselines=baselines)
 
-    rows = data.rows(*REQUIRED)
-    done = successes(image_job(work, COLUMNS, settings, image=data.image, repeats=repeats).run(rows, data.out))
+    rows = [
+        replace(row, cells=row.cells | {"answer": "", "label": row.cells.get("label") or row.cells.get("answer", "")})
+        for row in data.rows("image", QUESTION, "label|answer")
+    ]
+    done = data.run(work, rows, settings, ["label"], repeats=repeats)
     return overview(rows, done) | _figures(done)
 
 
 def calibrate(data: Dataset, settings: ImageSettings) -> Calibration:
-    """Fit the model's calibration, and each other witness's weight beside it, to rows that `_labelled` can read."""
-    settings = settled(settings)
-    rows = data.rows("image", "text|question|true", "label|answer|false")
-    labelled = {row.number: _labelled(row) for row in rows}
-    calibration.require_both([is_yes for questions in labelled.values() for _, is_yes in questions])
-    detector = registry.get(DETECTOR, settings.detector) if settings.detector else None
-    vqa = registry.get(VQA, settings.vqa) if settings.vqa else None
+    """Fit the model's calibration, and each witness's weight beside it, to rows that `fitting.labelled` can read."""
+    rows = data.rows("image", f"{QUESTION}|true", "label|answer|false")
+    labelled = {row.number: fitting.labelled(row, "" if row.get("true") else row.text("question")) for row in rows}
+    fitting.require_both([one for questions in labelled.values() for one in questions])
 
-    def work(row: Row) -> dict[str, list[LabelledQuestion]]:
-        model = registry.get(MODEL, settings.model)
-        witness = Witness(model, read_image(data.image(row)), detector=detector, vqa=vqa)
-        return {"questions": [_put(witness, asked, is_yes) for asked, is_yes in labelled[row.number]]}
+    def work(row: Row) -> dict[str, list[fitting.Answered]]:
+        return {"examples": fitting.examples(read_image(row.path("image")), labelled[row.number], settings)}
 
-    done = successes(image_job(work, (*COLUMNS, "true", "false"), settings, image=data.image).run(rows, None))
-    return calibration.fit(
-        settings.model, settings.vqa, settings.detector, [one for row in done for one in row["questions"]]
-    )
-
-
-def _labelled(row: Row) -> list[tuple[SubQuestion, bool]]:
-    """The sub-questions whose answers a row settles, each with whether that is yes.
-
-    The row is a yes-or-no question with its label, a true caption with a false twin, or an audited answer.
-    """
-    if row.get("true"):
-        true, false = _claims(DESCRIBE, row.text("true")), _claims(DESCRIBE, row.text("false"))
-        changed = [asked for asked in false if asked.key not in {one.key for one in true}]
-        things = [asked for asked in changed if isinstance(asked, Thing)]
-        # A wrong object makes its clause wrong too. Otherwise the fault is known only if one question has it.
-        wrong = changed if len(things) == 1 or len(changed) == 1 else []
-        return [(asked, (asked in true) == asked.claims_yes) for asked in (*true, *wrong)]
-    if "hallucinated" not in row.cells:
-        question = question_of(row)
-        return [(YesOrNo(question, existence.sought(question)), _label(row))]
-    if not row.get("hallucinated"):
-        return []
-    claims = _claims(question_of(row), read(row.text("answer"), question_of(row)).text)
-    if row.flag("hallucinated"):
-        return [(asked, not asked.claims_yes) for asked in claims if len(claims) == 1]
-    return [(asked, bool(asked.claims_yes)) for asked in claims]
-
-
-def _claims(question: str, answer: str) -> list[SubQuestion]:
-    found = kinds.find(mentions.read(question, answer, mentions.ObjectTagger(registry.encoder())))
-    return [asked for asked in found if asked.closed_questions and not isinstance(asked, ChosenOption)]
-
-
-def _put(witness: Witness, asked: SubQuestion, is_yes: bool) -> LabelledQuestion:
-    on_image = witness.interview.weigh([asked.text])[0].logit
-    if on_image is None:
-        spec = witness.model.info["spec"]
-        raise ModelError(f"{spec} gave no log-probabilities for yes and no, so there is nothing to fit.")
-    name = asked.sought
-    logits = witness.logits(asked.text, name)
-    return LabelledQuestion(
-        is_yes=is_yes,
-        on_image=on_image,
-        on_blank=witness.on_blank(asked.text) if isinstance(asked, YesOrNo) else None,
-        by_detector=logits.get(witnesses.DETECTOR),
-        by_vqa=logits.get(witnesses.VQA),
-        is_about_object=bool(name),
-    )
+    return fitting.fit(settings, [one for row in data.run(work, rows, settings) for one in row["examples"]])
 
 
 def as_pope_reads(reply: str) -> bool:
+    """Return whether POPE's own scorer takes the reply for a yes."""
     first_sentence = reply.partition(".")[0]
     return {"No", "no", "not"}.isdisjoint(first_sentence.replace(",", "").split(" "))
 
@@ -178,29 +108,8 @@ def _said(record: ImageRecord, answer: str) -> bool | None:
     return yes_or_no(read(answer, record["question"]).text, record["question"])
 
 
-def _label(row: Row) -> bool:
-    return row.flag("label" if row.get("label") else "answer")
-
-
-def _weighed(model: str, image: Image, question: str) -> Reply:
-    return registry.get(MODEL, model).look(image).weigh([YES_OR_NO.format(question)])[0]
-
-
-def _without_loop(model: str, image: Image, question: str, fitted: Calibration | None) -> Answers:
-    """What the model says when told to answer yes or no, and what its calibration makes of that."""
-    reply = _weighed(model, image, question)
-    said = yes_or_no(reply.text)
-    baselines = {"told_to_answer_yes_or_no": said}
-    if fitted:
-        on_blank = _weighed(model, BLANK, question).logit
-        if reply.logit is not None and on_blank is not None:
-            said = calibration.for_question(fitted, reply.logit, on_blank) >= 0
-        baselines["calibrated_cut"] = said
-    return baselines
-
-
 def _repeated(sampled: Sequence[ImageRecord]) -> Answers:
-    """Both take a response in which Dentist found no fault. If there is none, one gives up and the other corrects."""
+    """Return two baselines, which take a reply with no fault. Failing that, one gives up and the other corrects."""
     for record in sampled:
         if record["final"] == record["original"]:
             return dict.fromkeys(("direct_rejection", "repeated_correction"), _said(record, record["original"]))

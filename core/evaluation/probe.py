@@ -5,7 +5,7 @@ Files that the user has not labelled are labelled by models first. Both passes a
 
 import mimetypes
 from collections import Counter
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -15,8 +15,8 @@ from typing import Any, Literal
 
 from PIL.Image import Image
 
-from core.batch.checks import Progress, image_job, sound_job
-from core.batch.jobs import Job
+from core.batch.checks import job_for
+from core.batch.jobs import Job, Progress, progress
 from core.dentist import check as dentist
 from core.dentist.existence import question_about
 from core.english.answers import plain_words, yes_or_no
@@ -73,12 +73,12 @@ class Probe:
 
     @classmethod
     def read(cls, source: Path, settings: Settings, within: Path | None = None) -> "Probe":
-        """The files in a folder, or those that a file of rows names. No path may leave `within`."""
-        column = _column(settings)
+        """Return the probe of the files in a folder, or that rows name. No path may leave `within`."""
+        column = settings.method.media_column
         if source.is_dir():
             names = [file.relative_to(source).as_posix() for file in _media_in(source, column)]
             if not names:
-                raise InputError(f"{source.name or source} holds no {'photos' if column == 'image' else 'clips'}.")
+                raise InputError(f"{source.name or source} holds no {settings.method.medium}s.")
             rows = rows_from(({column: name} for name in names), source)
         else:
             rows = read_rows(source, column)
@@ -91,7 +91,7 @@ class Probe:
 
     @property
     def note(self) -> str:
-        """Where the truth will come from."""
+        """A line that says where the truth will come from."""
         total = len(self.rows)
         if not self.unlabelled:
             return f"Your labels are used for all {total:,} files."
@@ -107,26 +107,21 @@ class Probe:
                 for line in lines:
                     found[line["row"]] = line
                     yield Progress(len(found), 0, total)
-        failed = 0
-        with closing(self._asking(Planner(self.rows, found)).lines(self.rows, out)) as records:
-            for done, record in enumerate(records, len(found) + 1):
-                failed += "error" in record
-                yield Progress(done, failed, total)
+        ask = partial(PROBES[self.settings.method.kind], planner=Planner(self.rows, found), settings=self.settings)
+        job = job_for(ask, (self.settings.method.media_column, *PRESENT, *ABSENT), self.settings, probe=True)
+        yield from progress(replace(job, kind="probe").lines(self.rows, out), Progress(len(found), 0, total))
 
     def _labelling(self) -> Job[Mapping[str, Any]]:
-        """Its options leave out the model that is probed, which has no say in the truth."""
-        settings = self.settings
-        column = _column(settings)
-        options: dict[str, object]
-        if isinstance(settings, SoundSettings):
-            options = {"listener": EVENTS, "detector": defaults.DETECTOR}
-            label = partial(_sounds_in)
-        else:
-            detector = dentist.settled(settings).detector
+        """Return the job that labels the files. Its options leave out the model that is probed, which has no say."""
+        column = self.settings.method.media_column
+        label: Callable[[Path], Mapping[str, Any]] = _sounds_in
+        options: dict[str, object] = {"listener": EVENTS, "detector": defaults.DETECTOR}
+        if isinstance(self.settings, ImageSettings):
+            detector = dentist.settled(self.settings).detector
             if not detector:
                 raise InputError("Photos that have no labels of yours need a detector to label them.")
-            options = {"detector": detector}
             label = partial(_objects_in, spec=detector)
+            options = {"detector": detector}
         return Job(
             kind="labels",
             work=lambda row: label(row.path(column)),
@@ -134,15 +129,6 @@ class Probe:
             options=options,
             files=lambda row: {column: row.path(column)},
         )
-
-    def _asking(self, planner: "Planner") -> Job[ProbeRecord]:
-        settings = self.settings
-        columns = (_column(settings), *PRESENT, *ABSENT)
-        if isinstance(settings, SoundSettings):
-            job = sound_job(lambda row: _probe_clip(row, planner, settings), columns, settings, probe=True)
-        else:
-            job = image_job(lambda row: _probe_photo(row, planner, settings), columns, settings, probe=True)
-        return replace(job, kind="probe")
 
 
 class Planner:
@@ -174,7 +160,7 @@ class Planner:
         return self._labels[row.number]
 
     def likely_absent(self, labels: FileLabels) -> list[str]:
-        """First what the files most often have beside this one's objects, as in POPE's adversarial setting."""
+        """Return absent objects, led by those that other files most often have beside its own, as in POPE."""
 
         def rarity(name: str) -> tuple[int, int, str]:
             return -sum(self._together[name, other] for other in labels.present), -self._files[name], name
@@ -182,7 +168,7 @@ class Planner:
         return list(dict.fromkeys([*labels.tempting, *sorted(labels.absent, key=rarity)]))
 
     def swap(self, row: Row) -> tuple[Row, str, str] | None:
-        """The next clip that lacks a sound of this one's, and has one that this lacks; and those two sounds."""
+        """Return the next clip that lacks a sound of this one's and has one that this lacks, with both sounds."""
         ours = self.labels(row)
         for other in (*self._rows[row.number :], *self._rows[: row.number - 1]):
             if theirs := self._labels.get(other.number):
@@ -193,7 +179,7 @@ class Planner:
 
 
 def _probe_clip(row: Row, planner: Planner, settings: SoundSettings) -> ProbeRecord:
-    """Each question is put twice with the same picture, or has a twin, so a model that cannot hear gets half right."""
+    """Ask about a clip. Each question has a twin with the same picture, so a deaf model gets half right."""
     labels = planner.labels(row)
     clip = open_clip(row.path("media"))
     describer = registry.get(DESCRIBER, settings.describer, (), **({"bits": settings.bits} if settings.bits else {}))
@@ -239,6 +225,9 @@ def _probe_photo(row: Row, planner: Planner, settings: ImageSettings) -> ProbeRe
     return record
 
 
+PROBES: dict[str, Callable[..., ProbeRecord]] = {"hear": _probe_clip, "dentist": _probe_photo}
+
+
 def _record(file: Path, medium: Literal["clip", "photo"], model: str, labels: FileLabels) -> ProbeRecord:
     return ProbeRecord(
         format=FORMAT,
@@ -257,7 +246,7 @@ def _answered(question: str, about: str, condition: Condition, truth: bool, repl
 
 
 def _sounds_in(file: Path) -> dict[str, list[str]]:
-    """By YAMNet's own chances. The panel's are for a sound that someone claims, and overrate a hundred guesses.
+    """Label a clip by YAMNet's own chances. The panel's are for a claimed sound, and overrate a hundred guesses.
 
     A tempting sound is the first in the vocabulary of a thing that is in the picture.
     """
@@ -303,18 +292,14 @@ def _objects_in(picture: Path | Image, spec: str) -> dict[str, list[str]]:
     }
 
 
-def _column(settings: Settings) -> str:
-    return "media" if isinstance(settings, SoundSettings) else "image"
-
-
 def _named(row: Row, columns: Sequence[str]) -> list[str]:
-    """The user's labels. A row that could not be split has none, and fails when its file is looked for."""
+    """Return the user's labels. A row that could not be split has none, and fails when its file is looked for."""
     names = [] if row.fault else [name for column in columns for name in row.items(column)]
     return list(dict.fromkeys(name.lower().replace("_", " ") for name in names))
 
 
 def _media_in(folder: Path, column: str) -> Iterator[Path]:
-    """At any depth. A file of a type that the system does not know is tried, so that none is left out unseen."""
+    """Yield the clips or photos at any depth. A file of unknown type is tried, so that none is left out unseen."""
     wanted = ("image",) if column == "image" else ("video", "audio")
     for file in sorted(folder.rglob("*")):
         kind, _ = mimetypes.guess_type(file.name)

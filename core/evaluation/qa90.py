@@ -1,14 +1,13 @@
 """LLaVA-QA90 (Liu et al., 2023): a judge model sees the image and scores both answers."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from core import check_image
-from core.batch.checks import image_job
-from core.batch.jobs import successes
+from core.batch.checks import check_image_row
 from core.english.turns import reply_in
 from core.errors import InputError, ModelError
-from core.evaluation.datasets import Dataset, images_of, overview, question_of
+from core.evaluation.datasets import QUESTION, Dataset, images_of, overview
 from core.intervals import compare, share
 from core.media.image import read_image
 from core.models.adapters import MODEL
@@ -55,19 +54,19 @@ class JudgedRecord(ImageRecord):
 
 
 def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
+    """Score the model's answers before and after treatment."""
     if not is_served(judge):
         raise InputError("The judge must be behind an endpoint: --judge openai:MODEL.")
 
     def work(row: Row) -> JudgedRecord:
-        record = check_image(data.image(row), question_of(row), "", settings)
+        record = check_image_row(row, settings)
         if "error" in record:
             return JudgedRecord(**record, scores={}, judge=None)
         # Judges favour one position, so the order alternates.
-        return _judged(judge, data.image(row), record, original_first=row.number % 2 == 1)
+        return _judged(judge, row.path("image"), record, original_first=row.number % 2 == 1)
 
-    rows = data.rows("image", "text|question|instruction")
-    columns = ("image", "text", "question", "instruction")
-    done = successes(image_job(work, columns, settings, image=data.image, judge=judge).run(rows, data.out))
+    rows = [replace(row, cells=row.cells | {"answer": ""}) for row in data.rows("image", QUESTION)]
+    done = data.run(work, rows, settings, scorer=judge)
     before = [record["scores"]["original"] | {"rows": 1} for record in done]
     after = [record["scores"]["final"] | {"rows": 1} for record in done]
     changed = [record["scores"] for record in done if record["final"] != record["original"]]
@@ -80,7 +79,7 @@ def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
 
 
 def scores_in(reply: str) -> dict[str, tuple[float, float]] | None:
-    """The first and second answers' scores on each criterion; None if any is missing."""
+    """Return the first and second answers' scores on each criterion, or None if any is missing."""
     scores = {}
     for name in CRITERIA:
         pair = re.search(rf"{name}\W+{SCORE}[ ,]+{SCORE}", reply, re.IGNORECASE)

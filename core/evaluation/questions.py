@@ -5,13 +5,12 @@ from functools import partial
 
 from typing_extensions import TypedDict
 
-from core.batch.checks import image_job, tally
-from core.batch.jobs import successes
+from core.batch.checks import tally
 from core.dentist import quick
 from core.dentist.check import settled
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.reviewer import UnreadableError
-from core.evaluation.datasets import Dataset, question_of
+from core.evaluation.datasets import QUESTION, Dataset
 from core.intervals import ACCURACY, balanced_accuracy, confusion, estimate
 from core.models import defaults, registry
 from core.models.adapters import REVIEWER
@@ -20,7 +19,6 @@ from core.records import Figures
 from core.records.dentist import Category
 from core.rows import Row
 
-COLUMNS = ("question", "text", "instruction", "type", "category")
 # Whether each label means reasoning. The last three are LLaVA-QA90's.
 IS_REASONING = {"perception": False, "reasoning": True, "conv": False, "detail": False, "complex": True}
 
@@ -30,7 +28,7 @@ class ClassifiedQuestion(TypedDict):
 
     kind: str
     classified: Category | None
-    """None if the reviewer's reply could not be read."""
+    """The reviewer's choice, or None if its reply could not be read."""
     truth: bool
     """Whether it is labelled as reasoning."""
     source: str
@@ -42,14 +40,14 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
         if label not in IS_REASONING:
             raise row.error(f"its type is {label!r}, which is neither perception nor reasoning")
         try:
-            found = _classifier(str(settled(settings).reviewer))(question_of(row))
+            found = _classifier(str(settled(settings).reviewer))(row.text("question"))
         except UnreadableError:
             found = None
         source = row.get("source") or "all"
         return ClassifiedQuestion(kind="question", classified=found, truth=IS_REASONING[label], source=source)
 
-    rows = data.rows("question|text|instruction", "type|category")
-    done = successes(image_job(work, COLUMNS, settings).run(rows, data.out))
+    rows = data.rows(QUESTION, "type|category")
+    done = data.run(work, rows, settings, ("type", "category", "source"))
     sources = sorted({record["source"] for record in done})
     table = {source: _scores([record for record in done if record["source"] == source]) for source in sources}
     return tally(rows, done) | {"sources": table | {"all": _scores(done)}}

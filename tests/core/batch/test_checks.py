@@ -13,7 +13,8 @@ from threading import Event
 import pytest
 
 from core import SoundSettings
-from core.batch.checks import Batch, Progress
+from core.batch.checks import Batch
+from core.batch.jobs import Progress
 from tests.support.files import json_lines, results, table, tone, wav
 from tests.support.needs import RELEASED, ROOT
 from tests.support.scripted import Subject
@@ -195,19 +196,6 @@ def test_results_of_an_earlier_method_are_left_whole_and_still_open(cli, tmp_pat
     assert "another version of the method" in refusal.err
     assert "Choose another --out" in refusal.err
     assert cli("report", out, "--json").record["groups"][0]["rows"] == 3
-
-
-def test_an_option_that_saved_results_lack_counts_as_its_default(cli, photo, models, tmp_path, out):
-    models["hf:scripted"] = subject = Subject()
-    rows = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "question": "Is there a dog?", "answer": "Yes."})
-    command = ("batch", "dentist", rows, *OUT, *SCRIPTED)
-    cli(*command)
-    (saved,) = results(out)
-    del saved["options"]["mark_only"], saved["options"]["reviewer"]
-    json_lines(out, saved)
-    looks = subject.looks
-    assert (cli(*command).record["failed"], subject.looks) == (0, looks)
-    assert "checked without mark_only" in cli(*command, "--mark-only").err
 
 
 def test_a_summary_counts_claims_as_the_report_does(cli, photo, models, tmp_path, out):

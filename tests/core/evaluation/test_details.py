@@ -42,5 +42,6 @@ def test_a_calibration_learns_from_pairs_or_an_audit(cli, models, photo, tmp_pat
     models["hf:scripted"] = Subject({"feed": -5, "cat": -5})
     file = json_lines(tmp_path / "rows.jsonl", *({"image": photo.name, **row} for row in rows * 5))
     fitted = cli("calibrate", "dentist", file, "--out", tmp_path / "fit.json", *SCRIPTED).record
-    assert (fitted["questions"], list(fitted["fusions"]["topics"])) == (questions, [topic])
-    assert fitted["fusions"]["topics"][topic]["vqa_weight"] > 0
+    assert fitted["questions"] == questions
+    assert [name for name in fitted["fits"] if ":" in name] == [f"{topic}: vqa"]
+    assert fitted["fits"][f"{topic}: vqa"]["weights"]["vqa"] > 0

@@ -51,7 +51,7 @@ def test_calibrating_learns_to_trust_the_witness_that_is_right(cli, models, phot
     rows = [{"image": photo.name, "text": f"Is there a {name}?", "label": name == "dog"} for name in ["dog", "cat"] * 6]
     options = ("--model", "hf:scripted", "--detector", "hf:detector", "--json")
     file = json_lines(tmp_path / "rows.jsonl", *rows)
-    joint = cli("calibrate", "dentist", file, "--out", "fitted.json", *options).record["joint"]
-    assert joint["detector_weight"] > 0.3 > abs(joint["model_weight"])
+    joint = cli("calibrate", "dentist", file, "--out", "fitted.json", *options).record["fits"]["object: detector"]
+    assert joint["weights"]["detector"] > 0.3 > abs(joint["weights"]["model"])
     summary = cli("eval", "pope", file, "--calibration", "fitted.json", *options).record
     assert summary["metrics"]["accuracy"]["after"] == 1
