@@ -1,13 +1,13 @@
-"""The commands that write a report, and draw the sample that corrects it."""
+"""These commands write a report, and draw the sample that corrects it."""
 
 from argparse import Namespace
 from collections import Counter
 
 from core import records
 from core.cli.terminal import Output
-from core.render.wording import counted
 from core.report import EMBED_MB, read_answers, write_report
-from core.report.audit import write_sample
+from core.report.sheet import write_sheet
+from core.report.templating import render
 
 
 def write(arguments: Namespace) -> Output:
@@ -25,12 +25,10 @@ def write(arguments: Namespace) -> Output:
 
 
 def audit(arguments: Namespace) -> Output:
-    drawn = write_sample(read_answers(arguments.saved), arguments.out, arguments.size, arguments.seed)
-    sizes = Counter(answer.author for answer in drawn)
-    shares = ", ".join(f"{counted(size, 'answer')} of {name}" for name, size in sizes.items())
-    lines = [
-        f"Wrote {arguments.out}, with {shares}.",
-        "Under `hallucinated`, put yes if any claim of the answer is false, and otherwise no. Work from the top down.",
-        f"Then run `report` on the same results with --audit {arguments.out}.",
-    ]
-    return Output(records.summary(sample=str(arguments.out), seed=arguments.seed, drawn=sizes), lines)
+    answers = read_answers(arguments.saved)
+    drawn = write_sheet(answers, arguments.out, arguments.size, arguments.seed)
+    sizes = Counter(answer.author for answer in drawn.sample(answers))
+    text = render(
+        "audit.txt", sheet=arguments.out, sizes=sizes, kept=len(drawn.labels), unlabelled=drawn.unlabelled(answers)
+    )
+    return Output(records.summary(sample=str(arguments.out), seed=drawn.seed, drawn=sizes), text.splitlines())

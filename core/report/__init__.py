@@ -11,14 +11,14 @@ from core.errors import InputError
 from core.records.probe import holds_probes
 from core.render.wording import headline
 from core.report.answers import Answer, worst_first
-from core.report.audit import Labels, read_sample
-from core.report.media import EMBED_MB, Gallery, files_of, gallery_of
-from core.report.pages import comparison, report_name, single_page
-from core.report.paper import paper_files
+from core.report.media import EMBED_MB, files_of, gallery_of
+from core.report.pages import comparison, comparison_page, report_name, single_page
+from core.report.paper import paper_files, remove_stale
 from core.report.probes import ProbeResults
 from core.report.reading import Saved, items_of, read_answers
+from core.report.sheet import read_sheet
 from core.report.study import columns_of, study_of
-from core.report.tables import claims_csv, figures
+from core.report.tables import answers_csv, claims_csv, figures
 from core.report.templating import document, render
 
 __all__ = [
@@ -31,10 +31,9 @@ __all__ = [
     "read_answers",
     "report_name",
     "single_page",
+    "study_of",
     "write_report",
 ]
-
-NO_MEDIA = Gallery({}, ["Photos and clips are not shown here. A batch's download has them."])
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +63,7 @@ def write_report(
     paper_dir: str | Path | None = None,
     figure: Collection[int] = (),
 ) -> Report:
-    """Write one self-contained page, and beside it a CSV of the claims.
+    """Write one self-contained page, and beside it a CSV of the answers and one of the claims.
 
     Args:
         saved: Files of results, or records, in files or in memory. One record alone gives the report of that run.
@@ -85,7 +84,7 @@ def write_report(
     if figure and not paper_dir:
         raise InputError("--figure needs --paper-dir, the folder in which to draw it.")
     answers = read_answers(chain(head, items), cuts, whole=figure)
-    study = study_of(answers, by, read_sample(audit, answers)[1] if audit else None, cuts)
+    study = study_of(answers, by, read_sheet(audit, answers) if audit else None, cuts)
     for_paper = {Path(paper_dir, name): text for name, text in paper_files(study, figure).items()} if paper_dir else {}
 
     first = answers[0]
@@ -97,25 +96,18 @@ def write_report(
         out = _page_path(out or (f"{first.source.stem}-report.html" if first.source else "report.html"))
         gallery = gallery_of(worst_first(study.answers), out.parent, embed_mb)
         page = comparison(study, gallery, out.stem)
-        text = render("summary.txt", study=study, gallery=gallery)
-    sheet = out.with_name(f"{out.stem}-claims.csv")
-    _write({out: page, sheet: claims_csv(study), **for_paper}, [audit, *{answer.source for answer in answers}])
+        text = render("summary.txt", study=study, gallery=gallery, sheet=audit)
+    answers_file, claims_file = (out.with_name(f"{out.stem}-{name}.csv") for name in ("answers", "claims"))
+    contents = {out: page, answers_file: answers_csv(study), claims_file: claims_csv(study), **for_paper}
+    _write(contents, [audit, *{answer.source for answer in answers}])
 
-    text += f"Wrote {out} and {sheet}."
-    written: dict[str, object] = {"report": str(out), "claims": str(sheet)}
-    if for_paper:
+    text += f"Wrote {out}, {answers_file} and {claims_file}."
+    written: dict[str, object] = {"report": str(out), "answers": str(answers_file), "claims": str(claims_file)}
+    if paper_dir:
+        remove_stale(Path(paper_dir), for_paper)
         text += f"\nWrote {', '.join(file.name for file in for_paper)} in {paper_dir}."
         written["paper"] = list(map(str, for_paper))
     return Report(text, records.summary(**written, **figures(study)), out)
-
-
-def comparison_page(
-    answers: Sequence[Answer], by: str | None = None, labels: Labels | None = None, within: Path | None = None
-) -> str:
-    """Compare answers that a visitor sent. Whatever paths they name, no file outside `within` is opened."""
-    study = study_of(answers, by, labels or None)
-    gallery = gallery_of(worst_first(study.answers), None, EMBED_MB, within) if within else NO_MEDIA
-    return comparison(study, gallery, "report")
 
 
 def _probes_report(files: Sequence[Path], out: Path) -> Report:

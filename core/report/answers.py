@@ -1,5 +1,6 @@
 """Describe the rows of a report: each saved answer, with what it is counted, grouped and sorted by."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ from core.claims import PRECEDENCE, Finding, Verdict
 from core.records import FailedRow, Fingerprint
 from core.records.methods import METHODS, Method, Record, answer_of
 from core.records.saved import is_record
+from core.render.wording import WORDS, State
+
+WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")  # each Chinese or Japanese character is one
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,8 @@ class Answer:
         source: The file that it was read from, if any.
         author: The short name of the model that wrote it.
         id: A digest of who said what about which file, so that a label outlasts a new check or another order of rows.
+        repeat: Which of its model's answers to this question about this file it is, from 1.
+        copies: How many more times it was given, and not counted.
         disputes: The reference that supports a flagged claim, by that claim's place in `findings`.
         label: Whether a person found it hallucinated, if it was audited.
         weight: How many answers each label of its model stands for, or 0 if that model has none.
@@ -32,6 +38,8 @@ class Answer:
     source: Path | None
     author: str
     id: str = ""
+    repeat: int = 1
+    copies: int = 0
     disputes: Mapping[int, str] = field(default_factory=dict)
     label: bool | None = None
     weight: float = 0.0
@@ -50,6 +58,14 @@ class Answer:
         if self.record is None or "error" in self.record or self.record["stop"] == "cancelled":
             return "failed"
         return self.record["verdict"] or "no_claim"
+
+    @property
+    def state(self) -> State:
+        """This is the verdict in the four words that people see."""
+        if self.verdict == "hallucinated" or self.verdict == "supported":
+            return self.verdict
+        is_doubted = any(one["verdict"] == "cannot_tell" and not one.get("unchecked") for one in self.findings)
+        return "cannot_tell" if is_doubted else "unchecked"
 
     @property
     def is_flagged(self) -> bool:
@@ -80,6 +96,18 @@ class Answer:
             "accuracy_before": (right.get("original", 0), bool(right)),
             "accuracy_after": (right.get("final", 0), bool(right)),
         }
+
+    @cached_property
+    def measures(self) -> dict[str, float | None]:
+        """These are its score, the share of its claims that were checked, and its words, not counting asides."""
+        if self.record is None or self.verdict == "failed":
+            return dict.fromkeys(["score", "share_checked", "length"])
+        hidden = {place for aside in self.record.get("asides", []) for place in range(*aside["span"])}
+        length = len(
+            WORD.findall("".join(" " if place in hidden else letter for place, letter in enumerate(self.text)))
+        )
+        scores = claims.scores(self.record["sentences"])
+        return {"score": scores["score"], "share_checked": scores["share_checked"], "length": length}
 
     @property
     def question(self) -> str:
@@ -112,7 +140,7 @@ class Answer:
     @property
     def cells(self) -> dict[str, str]:
         """It can be grouped by any of these. A column of the user's takes the place of one of ours."""
-        ours = {"question": self.question, "media": self.media, "verdict": exported(self.verdict)}
+        ours = {"question": self.question, "media": self.media, "verdict": WORDS[self.state].lower()}
         if self.source:
             ours["file"] = self.source.name
         if category := self.entry.get("category"):
@@ -178,8 +206,3 @@ def words_of(finding: Finding) -> str:
 def measured_chance(finding: Finding) -> float | None:
     """Return the chance that a claim is true, or None if its verdict rests on no chance."""
     return None if finding.get("chance") is None else claims.chance_true(finding)
-
-
-def exported(verdict: str) -> str:
-    """Return a verdict as the report's CSV and JSON name it."""
-    return "undecided" if verdict == "cannot_tell" else verdict

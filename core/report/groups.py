@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import TypeVar
 
 from core.english.words import singular
@@ -53,6 +54,15 @@ class Group:
         return {name: self._share([answer.fractions[name] for answer in self.checked]) for name in names}
 
     @cached_property
+    def means(self) -> dict[str, float]:
+        """These are the means of `Answer.measures`, each over the answers that have it."""
+        means = {}
+        for name in self.members[0].measures:
+            if values := [value for answer in self.checked if (value := answer.measures[name]) is not None]:
+                means[f"mean_{name}"] = round(fmean(values), 4)
+        return means
+
+    @cached_property
     def verdicts(self) -> Counter[str]:
         return Counter(answer.verdict for answer in self.members)
 
@@ -70,6 +80,15 @@ class Group:
             "missed": pairs[True, False],
             "false_alarms": pairs[False, True],
         }
+
+    @cached_property
+    def checker_rates(self) -> dict[str, Rate]:
+        """These are the checker's precision and recall in finding the answers that were labelled hallucinated."""
+        hits = [answer.is_flagged and bool(answer.label) for answer in self.checked]
+        flags = [answer.is_flagged and answer.label is not None for answer in self.checked]
+        labels = [bool(answer.label) for answer in self.checked]
+        files = [answer.stimulus for answer in self.checked]
+        return {"precision": share(hits, flags, files), "recall": share(hits, labels, files)}
 
     @cached_property
     def corrected(self) -> Rate | None:

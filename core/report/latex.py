@@ -1,39 +1,54 @@
-"""Typeset a study's tables for LaTeX."""
+"""Typeset a study's tables for LaTeX, with nothing but booktabs and the standard fonts."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 
+from anyascii import anyascii
 from pylatexenc.latexencode import unicode_to_latex
 
 from core.intervals import Estimate, numbers
-from core.report.rates import Rate
 from core.report.study import Study
-from core.report.tables import headings_of
-from core.report.templating import blanked
+from core.report.tables import tables_of
+from core.report.templating import blanked, mean
 
-HEADING_LENGTH = 13  # characters on a line
-PREAMBLE = "% Needs \\usepackage{booktabs}. Shares are in percent, with 95% intervals.\n"
+HEADING_LENGTH = 12  # characters on a line
+PREAMBLE = """% Needs \\usepackage{booktabs}. Shares are in percent, with 95% intervals.
+% The undecided share is that in doubt or not checked.
+"""
 
 
 def latex_tables(study: Study) -> str:
-    """Return the table of groups and that of differences. Intervals stand under their values, to fit a page."""
-    headings = {key: heading for key, heading in headings_of(study).items() if not key.endswith("undecided")}
-    lines = []
-    for group, rates in study.table.items():
-        cells = [_cell(rates.get(key), group.is_small) for key in headings]
-        lines.append([_escaped(group.name), f"{len(group.checked):,}", *(value for value, _ in cells)])
-        if not group.is_small:
-            lines.append(["", "", *(interval for _, interval in cells)])
-    tables = [_tabular([_escaped(study.column.capitalize()), "Answers", *map(_stacked, headings.values())], lines)]
-
+    """Return the tables that the report's page shows. A comment gives each name that had to be respelled."""
+    tables = [_groups(study, headings) for headings in tables_of(study).values()]
     lines = []
     for gap in study.gaps:
-        estimates = [gap.flagged, gap.corrected] if study.is_audited else [gap.flagged]
+        estimates = [gap.flagged, gap.corrected] if study.audit else [gap.flagged]
         name = _escaped(f"{gap.first.name} minus {gap.second.name}, {gap.basis}")
         lines.append([name, *(" ".join(_typeset(estimate)) for estimate in estimates)])
     if lines:
-        tables.append(_tabular(["Difference in answers", "Flagged", "Corrected"][: len(lines[0])], lines))
-    return PREAMBLE + "\n\\bigskip\n\n".join(tables)
+        tables.append(_tabular(["Difference in answers", "Called hallucinated", "Corrected"][: len(lines[0])], lines))
+    names = (blanked(group.name) for group in study.groups)
+    respelled = "".join(f"% {_latin(name)} stands for {name}\n" for name in names if _latin(name) != name)
+    return PREAMBLE + respelled + "\n\\bigskip\n\n".join(tables)
+
+
+def _groups(study: Study, headings: Mapping[str, str]) -> str:
+    """Set a table of the groups. Intervals stand under their values, so that it fits a page."""
+    lines = []
+    for group, rates in study.table.items():
+        cells = []
+        for key in headings:
+            if key in group.means:
+                cells.append((f"${mean(group.means[key], key)}$".replace("%", ""), ""))
+            elif key in rates and group.is_small:
+                cells.append((f"{rates[key].count} of {rates[key].total}", ""))
+            else:
+                cells.append(_typeset(rates[key].estimate if key in rates else None))
+        lines.append([_escaped(group.name), f"{len(group.checked):,}", *(value for value, _ in cells)])
+        if not group.is_small:
+            lines.append(["", "", *(interval for _, interval in cells)])
+    return _tabular([_escaped(study.column.capitalize()), "Answers", *map(_stacked, headings.values())], lines)
 
 
 def _tabular(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
@@ -44,13 +59,7 @@ def _tabular(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
 
 
 def _stacked(heading: str) -> str:
-    return "\\shortstack[r]{" + "\\\\".join(textwrap.wrap(heading, HEADING_LENGTH)) + "}"
-
-
-def _cell(rate: Rate | None, is_small: bool) -> tuple[str, str]:
-    if rate and is_small:
-        return f"{rate.count} of {rate.total}", ""
-    return _typeset(rate.estimate if rate else None)
+    return "\\shortstack[r]{" + "\\\\".join(textwrap.wrap(heading, HEADING_LENGTH, break_long_words=False)) + "}"
 
 
 def _typeset(estimate: Estimate | None) -> tuple[str, str]:
@@ -62,4 +71,12 @@ def _typeset(estimate: Estimate | None) -> tuple[str, str]:
 
 
 def _escaped(text: str) -> str:
-    return str(unicode_to_latex(blanked(text), unknown_char_warning=False))
+    return str(unicode_to_latex(_latin(blanked(text))))
+
+
+def _latin(text: str) -> str:
+    """Transliterate all but Western letters, since other scripts stop LaTeX, or vanish from its page."""
+    return "".join(
+        letter if letter <= "ÿ" and unicodedata.normalize("NFD", letter)[0].isascii() else anyascii(letter)
+        for letter in text
+    )

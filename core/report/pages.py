@@ -1,6 +1,7 @@
 """Draw reports as HTML: the comparison of groups, one run, and a notebook's cell."""
 
 import re
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
 
@@ -8,34 +9,51 @@ from core.records.methods import Record
 from core.render.html import SCRIPT, result_html
 from core.render.marks import marks_of
 from core.render.wording import headline
-from core.report.answers import records_of, worst_first
+from core.report.answers import Answer, checked, records_of, worst_first
 from core.report.chart import plots_of
-from core.report.media import EMBED_MB, Gallery, showpiece
+from core.report.media import EMBED_MB, Gallery, gallery_of, linked, showpiece
+from core.report.paper import table_files
 from core.report.study import Study
-from core.report.tables import claims_csv, headings_of
-from core.report.templating import document, render
+from core.report.tables import answers_csv, claims_csv, tables_of
+from core.report.templating import MOST_GROUPS, document, render
 
 ROWS_SCRIPT = files(__package__).joinpath("templates", "rows.js").read_text("utf-8")
 LONGEST_STEM = 60  # characters; a file's name may have 255 bytes
 
 
+def comparison_page(study: Study, within: Path | None = None, address: Callable[[Answer], str] | None = None) -> str:
+    """Draw the comparison of answers that a visitor sent.
+
+    Args:
+        study: The answers, in groups.
+        within: The folder whose media are embedded. Whatever paths the answers name, no file outside it is opened.
+        address: Gives the URL of an answer's photo or clip, or "" if there is none. With it, nothing is embedded.
+    """
+    gallery = Gallery({}, ["Photos and clips are not shown, as none came with these results."])
+    if address:
+        previews = {
+            answer.stimulus: linked(answer, url) for answer in checked(study.answers) if (url := address(answer))
+        }
+        gallery = Gallery(previews, []) if previews else gallery
+    elif within:
+        gallery = gallery_of(worst_first(study.answers), None, EMBED_MB, within)
+    return comparison(study, gallery, "report")
+
+
 def comparison(study: Study, gallery: Gallery, stem: str) -> str:
     """Draw the page that compares groups. `stem` begins the names of its downloads."""
-    numbers = {answer: number for number, group in enumerate(study.groups) for answer in group.members}
     records = records_of(study.answers)
     questions = {record["question"] for record in records}
-    plots = plots_of(study)
     return document(
         "comparison.html",
         str(SCRIPT) + ROWS_SCRIPT,
         study=study,
         stem=stem,
-        headings=headings_of(study),
+        tables=tables_of(study),
         shared_question=questions.pop() if len(questions) == 1 else "",
-        plots=plots,
-        slide=render("slide.svg", plots=plots) if plots else "",
-        sheet=claims_csv(study),
-        rows=[(answer, numbers[answer]) for answer in worst_first(study.answers)],
+        plots=plots_of(study, study.rated[:MOST_GROUPS]),
+        files=table_files(study) | {"answers.csv": answers_csv(study), "claims.csv": claims_csv(study)},
+        rows={answer: place for place, answer in enumerate(worst_first(study.answers))},
         states={mark.state for record in records for mark in marks_of(record)},
         gallery=gallery,
         slots={stimulus: slot for slot, stimulus in enumerate(gallery.previews)},

@@ -2,11 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, groupby, islice
+from pathlib import Path
 
 from core.errors import InputError
 from core.media.image import read_image
+from core.records import METHOD
 from core.records.methods import METHODS, Record
 from core.render.marks import Mark, marks_of
 from core.render.wording import short_name
@@ -19,18 +21,38 @@ from core.report.tables import differences_csv, table_csv
 from core.report.templating import blanked, label, render
 
 LINE_LENGTH = 68  # characters of an answer, in a figure
+OPTIONAL_FILES = {
+    "differences.csv": b"first,second,shared_files,",
+    "chart.svg": b'<path class="interval" d="M',
+    "figure.svg": b'<text class="answer" y="',
+}
+"""Not every report has these files. Each is known for ours by a piece of its text."""
 
 
-def paper_files(study: Study, rows: Iterable[int]) -> dict[str, str]:
-    """Return the content of each file, by its name. `rows` are the numbers of those to draw in the figure."""
-    files = {"table.csv": table_csv(study), "table.tex": latex_tables(study), "method.txt": _method(study)}
+def table_files(study: Study) -> dict[str, str]:
+    """Return the files of the tables and the chart, by name."""
+    files = {"table.csv": table_csv(study), "table.tex": latex_tables(study)}
     if study.gaps:
         files["differences.csv"] = differences_csv(study)
     if study.rated:
-        files["chart.svg"] = render("slide.svg", plots=plots_of(study))
+        files["chart.svg"] = render("slide.svg", plots=plots_of(study, study.rated))
+    return files
+
+
+def paper_files(study: Study, rows: Iterable[int]) -> dict[str, str]:
+    """Return all the files for a paper, by name. `rows` are the numbers of those to draw in the figure."""
+    files = table_files(study) | {"method.txt": _method(study)}
     if examples := [_example(answer) for row in dict.fromkeys(rows) for answer in _numbered(study, row)]:
         files["figure.svg"] = render("figure.svg", examples=examples)
     return files
+
+
+def remove_stale(folder: Path, written: Collection[Path]) -> None:
+    """Delete what an earlier report wrote in the folder and this one did not. A user's file of the same name stays."""
+    for name, sign in OPTIONAL_FILES.items():
+        file = folder / name
+        if file not in written and file.is_file() and sign in file.read_bytes():
+            file.unlink()
 
 
 def _method(study: Study) -> str:
@@ -41,7 +63,9 @@ def _method(study: Study) -> str:
         if records:
             checkers[method.description] = _checker(records)
     revisions = {group: _revisions(_author_revisions(group.checked)) for group in study.groups}
-    text = render("method.txt", study=study, answers=checked(study.answers), checkers=checkers, revisions=revisions)
+    answers = checked(study.answers)
+    current = sum(answer.entry.get("method") == METHOD for answer in answers)
+    text = render("method.txt", study=study, answers=answers, current=current, checkers=checkers, revisions=revisions)
     return " ".join(blanked(text).split()) + "\n"
 
 

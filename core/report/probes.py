@@ -12,6 +12,7 @@ from core.intervals import Estimate, Totals, Values, confusion, estimate, f1, pr
 from core.records import FailedRow, Figures, summary
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord, read_probes
 from core.render.wording import counted, short_name
+from core.report.groups import FEWEST
 from core.report.templating import document, render
 
 LABEL_ACCURACY = {  # as in docs/probes.md
@@ -48,6 +49,9 @@ class Probed:
             ]
             scores["follows_sound"] = estimate(lambda totals: _effect(totals, "sound", "picture"), counts, files)
             scores["follows_picture"] = estimate(lambda totals: _effect(totals, "picture", "sound"), counts, files)
+        for name, score in scores.items():
+            if score["low"] == score["high"]:  # resampling found no spread, which does not make a figure certain
+                scores[name] = Estimate(value=score["value"], low=None, high=None)
         return scores
 
     @cached_property
@@ -63,6 +67,10 @@ class Probed:
     @property
     def mistakes(self) -> list[tuple[ProbeRecord, ProbeQuestion]]:
         return [(record, one) for record in self.files for one in record["questions"] if one["said"] != one["truth"]]
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.files) - self.unasked < FEWEST
 
     @property
     def unread(self) -> int:

@@ -1,22 +1,20 @@
 """Read saved records as the answers of a report, at other cuts if the user asks for them."""
 
 import hashlib
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
-from core.claims import PRECEDENCE, Finding, Verdict, combined
 from core.errors import InputError
-from core.hearing.calibration import require_cuts
-from core.hearing.judge import recut
 from core.records import TYPED, FailedRow
 from core.records.methods import Record
 from core.records.saved import from_json, is_failed_row, is_record, iter_saved
-from core.render.wording import UNFINISHED, short_name
-from core.report.answers import Answer, measured_chance
+from core.render.wording import short_name
+from core.report.answers import Answer
+from core.report.cuts import at_cuts
 
 UNNAMED = "unnamed author"
 ID_LENGTH = 12  # hexadecimal digits
@@ -35,12 +33,12 @@ def read_answers(saved: Saved, cuts: Sequence[float] | None = None, whole: Colle
     answers = []
     for entry, source in _entries(saved):
         if is_record(entry):
-            record = _at_cuts(entry, cuts) if cuts else entry
+            record = at_cuts(entry, cuts) if cuts else entry
             entry = record if "row" not in record or record["row"] in whole else _trimmed(record)
         answers.append(Answer(entry, source, _author(entry)))
     if not answers:
         raise InputError("There is no record to report on.")
-    return _named(answers)
+    return _named(_once_each(answers))
 
 
 def items_of(saved: Saved) -> Iterator[Any]:
@@ -63,19 +61,55 @@ def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
             yield item if is_failed_row(item) else from_json(item, f"Record {number}"), None
 
 
+def _once_each(answers: Sequence[Answer]) -> list[Answer]:
+    """Leave out each run of rows that only repeats another, as a copy of a file does, or two files joined end to end.
+
+    A single row is never left out for being like another, since two models often give the same short answer.
+    """
+    runs = [[answers[0]]]
+    for last, answer in pairwise(answers):
+        if last.source != answer.source or last.entry.get("row", 0) >= answer.entry.get("row", 0):
+            runs.append([])
+        runs[-1].append(answer)
+    originals: dict[str, Answer] = {}
+    copies: dict[Answer, int] = {}
+    for run in sorted(runs, key=len, reverse=True):
+        keys = list(map(_identity, run))
+        if all(key in originals for key in keys):
+            for key in keys:
+                copies[originals[key]] += 1
+        else:
+            originals |= dict(zip(keys, run, strict=True))
+            copies |= dict.fromkeys(run, 0)
+    return [replace(answer, copies=copies[answer]) for answer in answers if answer in copies]
+
+
+def _identity(answer: Answer) -> str:
+    """Sum up which row it is, and how it was checked. A lone record has no row, and is told by how long it took."""
+    place = answer.entry.get("row", answer.entry.get("seconds"))
+    return ascii([place, _content(answer), *map(answer.entry.get, ("columns", "settings", "method", "error"))])
+
+
+def _content(answer: Answer) -> str:
+    return ascii([answer.author, answer.stimulus, answer.question, answer.text])
+
+
 def _named(answers: Sequence[Answer]) -> list[Answer]:
     """Give each answer its id, and its author a short name. Two models that would share one keep their full names."""
     short = {answer.author: UNNAMED if answer.author == TYPED else short_name(answer.author) for answer in answers}
     uses = Counter(short.values())
-    repeats: Counter[str] = Counter()
+    said: Counter[str] = Counter()
+    asked: Counter[tuple[str, str, str]] = Counter()
     named = []
     for answer in answers:
-        content = ascii([answer.author, answer.stimulus, answer.question, answer.text])
-        repeats[content] += 1
-        digest = hashlib.sha256(f"{content} {repeats[content]}".encode()).hexdigest()
+        content = _content(answer)
+        prompt = (answer.author, answer.stimulus, answer.question)
+        said[content] += 1
+        asked[prompt] += answer.verdict != "failed"
+        digest = hashlib.sha256(f"{content} {said[content]}".encode()).hexdigest()
         author = short[answer.author] if uses[short[answer.author]] == 1 else answer.author
         # The letter keeps a spreadsheet from taking the id for a number.
-        named.append(replace(answer, author=author, id=f"x{digest[:ID_LENGTH]}"))
+        named.append(replace(answer, author=author, id=f"x{digest[:ID_LENGTH]}", repeat=asked[prompt]))
     return named
 
 
@@ -95,34 +129,6 @@ def _trimmed(record: Record) -> Record:
     ]
     lighter = _without(record, "listeners", "targets", "heard", "rounds", "options")
     return cast(Record, lighter | {"input": _without(record["input"], "waveform"), "sentences": sentences})
-
-
-def _at_cuts(record: Record, cuts: Sequence[float]) -> Record:
-    """Judge a record again at other cuts. A claim about an image then goes by its chance alone, if it has one."""
-    require_cuts(cuts)
-    if record["stop"] in UNFINISHED:
-        return record
-    if record["kind"] == "hear":
-        return recut(record, cuts)
-    sentences = []
-    for sentence in record["sentences"]:
-        moved = [_claim_at_cuts(finding, cuts) for finding in sentence["claims"]]
-        if moved != sentence["claims"]:
-            unread: list[Verdict] = ["cannot_tell"] if sentence.get("unchecked") else []
-            sentence = {**sentence, "claims": moved, "verdict": combined([*unread, *(one["verdict"] for one in moved)])}
-        sentences.append(sentence)
-    if sentences == record["sentences"]:
-        return record
-    return {**record, "sentences": sentences, "verdict": combined(sentence["verdict"] for sentence in sentences)}
-
-
-def _claim_at_cuts(finding: Finding, cuts: Sequence[float]) -> Finding:
-    chance = measured_chance(finding)
-    verdict = finding["verdict"] if chance is None else PRECEDENCE[bisect_right(cuts, chance)]
-    if verdict == finding["verdict"]:
-        return finding
-    reason = f"{finding['reason']} At these cuts, its chance of {chance:.0%} decides."
-    return cast(Finding, _without(finding, "edit", "correction", "stands") | {"verdict": verdict, "reason": reason})
 
 
 def _without(fields: Mapping[str, object], *names: str) -> dict[str, object]:

@@ -1,25 +1,25 @@
-"""A row's own truth may dispute the checker: its gold answer, or people's captions of the same file."""
+"""Find the flagged claims that a row's own truth disputes: its gold answer, or people's captions of the same file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 
 from core.claims import Finding
 from core.english.answers import NEGATION
-from core.english.words import Word, lemma, tag
+from core.english.words import is_function_word, lemma
 from core.records import PEOPLE
 from core.report.answers import Answer
 from core.rows import Row
 
-COLUMNS = ("captions", "caption", "objects")
-CONTENT = ("NN", "VB", "JJ", "CD")  # Penn tags
-BREAKS = ("CC", "IN", ",", ".", ":")
+COLUMNS = ("captions", "caption", "objects", "truth")
+WORD_OR_MARK = re.compile(r"\w+|[,.:;]")
 
 
 def with_disputes(answers: Sequence[Answer]) -> list[Answer]:
-    """Each answer, with the references that support its flagged claims. No caption vouches for itself."""
+    """Give each answer the references that support its flagged claims. No caption vouches for itself."""
     captions = defaultdict(list)
     for answer in answers:
         if answer.author == PEOPLE:
@@ -39,7 +39,7 @@ def _disputes(answer: Answer, captions: Sequence[str]) -> dict[int, str]:
 
 
 def _supports(reference: str, finding: Finding) -> bool:
-    """Whether one phrase of the reference has every word of the claim: a man who laughs is no man speaking.
+    """Return whether one phrase of the reference has every word of the claim: a man who laughs is no man speaking.
 
     Words alone cannot vouch for a time or a denial.
     """
@@ -47,27 +47,22 @@ def _supports(reference: str, finding: Finding) -> bool:
     is_timed = claim.get("during") or claim.get("part") or claim.get("after")
     if is_timed or claim["negated"] or NEGATION.search(reference):
         return False
-    said = f"{claim['object']} {claim['action']}"
-    if claim["kind"] not in ("sound", "object"):
-        said = f"{claim['object']} {claim['wording']}"
-    words = frozenset().union(*_phrases(said))
+    detail = claim["action"] if claim["kind"] in ("sound", "object") else claim["wording"]
+    words = {word for phrase in _phrases(f"{claim['object']} {detail}") for word in phrase}
     return bool(words) and any(words <= phrase for phrase in _phrases(reference))
 
 
-@lru_cache(maxsize=4096)
-def _phrases(text: str) -> list[frozenset[str]]:
-    """The lemmas of each phrase. One without a noun goes on with the last, as in "a dog barks and growls"."""
-    pieces: list[list[Word]] = [[]]
-    for word in tag(text):
-        if word.is_(*BREAKS):
-            pieces.append([])
-        elif word.is_(*CONTENT):
-            pieces[-1].append(word)
-    phrases: list[frozenset[str]] = []
-    for piece in pieces:
-        lemmas = frozenset(lemma(lemma(word.lower, "VERB"), "NOUN") for word in piece)
-        if phrases and not any(word.is_("NN") for word in piece[: max(1, len(piece) - 1)]):
+def _phrases(text: str) -> list[set[str]]:
+    """Return the lemmas of each run of content words. A verb goes on with the last run, as in "a dog is barking"."""
+    phrases: list[set[str]] = []
+    for is_content, run in groupby(
+        WORD_OR_MARK.findall(text.lower()), lambda word: word.isalnum() and not is_function_word(word)
+    ):
+        words = list(run)
+        lemmas = {lemma(lemma(word, "VERB"), "NOUN") for word in words}
+        is_lone_verb = lemma(words[0], "VERB") != words[0] and all(word.endswith("ly") for word in words[1:])
+        if is_content and phrases and is_lone_verb:
             phrases[-1] |= lemmas
-        else:
+        elif is_content:
             phrases.append(lemmas)
     return phrases

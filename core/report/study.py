@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 from core.errors import InputError
 from core.intervals import Estimate
@@ -14,13 +14,15 @@ from core.records import PEOPLE
 from core.records.methods import METHODS, Record
 from core.render.wording import counted
 from core.report.answers import Answer, checked, records_of
-from core.report.audit import Labels, with_labels
+from core.report.audit import Audit
 from core.report.groups import FEWEST, Group
+from core.report.pairs import Pairing
 from core.report.rates import Rate, difference
 from core.report.references import with_disputes
 from core.rows import column_name
 
-MOST_GROUPS = 12  # that are drawn and compared; more would not be legible
+MOST_PAIRED = 30  # groups, of which each two are compared; past that, each is compared with the first
+AUTHORS = ("model", "file")  # columns whose groups may each have been asked in their own words
 BLANK = "(blank)"
 OPTIONS = options_of(SoundSettings) | options_of(ImageSettings)
 
@@ -56,7 +58,7 @@ class Study:
 
     answers: Sequence[Answer]
     column: str
-    is_audited: bool
+    audit: Audit | None
     cuts: Sequence[float] | None
 
     @cached_property
@@ -70,15 +72,33 @@ class Study:
         return sorted((Group(name, answers) for name, answers in members.items()), key=lambda group: group.f1)
 
     @cached_property
+    def group_of(self) -> dict[Answer, Group]:
+        return {answer: group for group in self.groups for answer in group.members}
+
+    @cached_property
     def rated(self) -> list[Group]:
-        """These are the first groups that are large enough for statistics."""
-        return [group for group in self.groups if not group.is_small][:MOST_GROUPS]
+        """These are the groups that are large enough for statistics."""
+        return [group for group in self.groups if not group.is_small]
 
     @cached_property
     def gaps(self) -> list[Gap]:
         """There is one between each two groups, with people's captions second."""
         groups = sorted(self.rated, key=lambda group: group.is_people)
-        return [_gap(first, second) for first, second in combinations(groups, 2) if first.kind == second.kind]
+        return [_gap(first, second) for first, second in _pairs(groups)]
+
+    @cached_property
+    def pairings(self) -> list[Pairing]:
+        """These set groups side by side. Of each two, the one whose rows come first is the baseline."""
+        places = {answer: place for place, answer in enumerate(self.answers)}
+        groups = [group for group in self.groups if not group.is_people and self.column != "verdict"]
+        groups.sort(key=lambda group: places[group.members[0]])
+        pairings = (Pairing(before, after, self.column in AUTHORS) for before, after in _pairs(groups))
+        return [pairing for pairing in pairings if any(pairing.pairs.values())]
+
+    @cached_property
+    def unlabelled(self) -> dict[str, list[Answer]]:
+        """These are the answers to label next, by model."""
+        return self.audit.unlabelled(self.answers) if self.audit else {}
 
     @cached_property
     def table(self) -> dict[Group, dict[str, Rate]]:
@@ -102,7 +122,8 @@ class Study:
     @cached_property
     def cautions(self) -> list[str]:
         """These say why a figure may not mean what it seems to."""
-        return [*self._unlike_conditions(), *self._terse_groups(), *self._missing_labels(), *self._missing_rows()]
+        labels = self._missing_labels(self.audit) if self.audit else ()
+        return [*self._unlike_conditions(), *self._terse_groups(), *labels, *self._uncounted_rows()]
 
     def _unlike_conditions(self) -> Iterator[str]:
         if len({group.stimuli for group in self.groups if group.stimuli}) > 1:
@@ -124,29 +145,42 @@ class Study:
                 named = f"{coverage.count:,} of {coverage.total:,} things that are clearly there"
                 yield f"{group.name} names {named}, so its low rate is no sign of a better model."
 
-    def _missing_labels(self) -> Iterator[str]:
-        for group in self.groups[:MOST_GROUPS]:
-            if self.is_audited and group.checked and not group.corrected:
+    def _missing_labels(self, audit: Audit) -> Iterator[str]:
+        skipped = {model: blanks for model, blanks in audit.skipped(self.answers).items() if blanks}
+        for model, blanks in skipped.items():
+            yield (
+                f"{model} has no corrected rate, as its labels are not a random sample: "
+                f"{counted(blanks, 'answer')} that came earlier in the draw must be labelled too."
+            )
+        for group in self.groups:
+            if group.checked and not group.corrected and not any(one.author in skipped for one in group.checked):
                 labels = counted(group.audit["labels"], "label")
                 if group.audit["labels"] < FEWEST:
                     yield f"{group.name} has {labels}, too few for a corrected rate, which needs {FEWEST}."
                 else:
                     yield f"{group.name} has no corrected rate, since it holds answers of a model that has no labels."
 
-    def _missing_rows(self) -> Iterator[str]:
+    def _uncounted_rows(self) -> Iterator[str]:
+        if copies := sum(answer.copies for answer in self.answers):
+            yield f"The same results were given more than once. Each row counts once, which leaves out {copies:,}."
+        for source in dict.fromkeys(answer.source for answer in self.answers):
+            entries = [answer.entry for answer in self.answers if answer.source == source and "rows" in answer.entry]
+            name = source.name if source else "The list"
+            if (total := max((entry["rows"] for entry in entries), default=0)) > len(entries):
+                yield f"{name} has only {len(entries):,} of its batch’s {total:,} rows, which may not be like the rest."
         if failed := sum(group.verdicts["failed"] for group in self.groups):
             rows = f"{failed:,} of {len(self.answers):,} rows"
             yield f"{rows} could not be checked. They are in no figure, and come last."
 
 
 def study_of(
-    answers: Sequence[Answer], by: str | None = None, labels: Labels | None = None, cuts: Sequence[float] | None = None
+    answers: Sequence[Answer], by: str | None = None, audit: Audit | None = None, cuts: Sequence[float] | None = None
 ) -> Study:
     """Group answers by a column, however its case and spaces were typed. `cuts` are those that they were read at."""
     columns = columns_of(answers)
     for column in columns:
         if column_name(column) == column_name(by or "model"):
-            return Study(with_labels(with_disputes(answers), labels or {}), column, labels is not None, cuts)
+            return Study(with_disputes(audit.applied(answers) if audit else answers), column, audit, cuts)
     raise InputError(f"These results have no column called {by}. Group them by one of: {', '.join(columns)}.")
 
 
@@ -158,6 +192,8 @@ def columns_of(answers: Sequence[Answer]) -> list[str]:
 def checkers_of(record: Record) -> list[str]:
     """Return the specs of the models whose evidence gave the verdicts."""
     match record:
+        case {"models": {"judge": {"spec": str(spec)}}}:
+            return [spec]
         case {"panel": {"listeners": list(specs)}}:
             return specs
         case {"listener": str(spec)}:
@@ -166,9 +202,14 @@ def checkers_of(record: Record) -> list[str]:
 
 
 def _conditions(record: Record) -> str:
-    """Sum up what moves a record's verdicts. That is not `models`, as some witnesses are loaded only when needed."""
+    """Sum up what moves a record's verdicts. Its witnesses do not, as some are asked only when they are needed."""
     options = {name: record["settings"].get(name) for name, option in OPTIONS.items() if option.stage != "answer"}
-    return repr([options, *map(record.get, ("method", "listener", "panel", "calibration"))])
+    return repr([options, *map(record.get, ("method", "listener", "calibration"))])
+
+
+def _pairs(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
+    pairs = combinations(groups, 2) if len(groups) <= MOST_PAIRED else product(groups[:1], groups[1:])
+    return [(first, second) for first, second in pairs if first.kind == second.kind]
 
 
 def _gap(first: Group, second: Group) -> Gap:

@@ -1,65 +1,85 @@
-"""Give a study's figures to programs: as JSON, and as CSV files of its groups, differences and claims."""
+"""Give a study's figures to programs: as JSON, and as CSV files of its groups, differences, answers and claims."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from core.intervals import UNKNOWN
 from core.records import Figures
-from core.render.wording import wording_of
-from core.report.answers import exported, measured_chance, subject_of
+from core.records.methods import corrected_of
+from core.render.wording import WORDS, state_of, wording_of
+from core.report.answers import Answer, measured_chance, subject_of
 from core.report.groups import Group
 from core.report.study import Study
 from core.rows import to_csv
 
-HEADINGS = {
-    "corrected": "Answers hallucinated, corrected",
-    "answers_flagged": "Answers flagged",
-    "people_flagged": "People flagged, same files",
-    "answers_undecided": "Answers undecided",
-    "claims_flagged": "Claims flagged",
-    "claims_undecided": "Claims undecided",
-    "coverage": "Coverage",
-    "accuracy_before": "Accuracy before",
-    "accuracy_after": "Accuracy after",
+TABLES = {
+    "Answers": {
+        "corrected": "Hallucinated, corrected by the audit",
+        "answers_flagged": "Called hallucinated",
+        "people_flagged": "People’s captions called so",
+        "answers_undecided": "In doubt or not checked",
+        "mean_score": "Mean score",
+        "mean_length": "Mean length in words",
+    },
+    "Claims": {
+        "claims_flagged": "Claims called hallucinated",
+        "claims_undecided": "Claims in doubt or not checked",
+        "mean_share_checked": "Mean share checked",
+        "coverage": "Coverage",
+        "accuracy_before": "Accuracy as given",
+        "accuracy_after": "Accuracy once corrected",
+    },
 }
 ENDS = ("", "_low", "_high")
-ANSWER_COLUMNS = ("group", "model", "file", "row", "media", "question", "answer", "answer_verdict")
+ROW_COLUMNS = ("group", "model", "file", "row", "media", "question", "answer")
 CLAIM_COLUMNS = ("claim", "subject", "kind", "verdict", "chance_true", "guess", "start", "end", "reason")
 ANALYSIS_COLUMNS = ("type", "heard_instead", "disputed_by")
 
 
-def headings_of(study: Study) -> dict[str, str]:
-    """Return the headings of the table's columns that are not empty."""
-    return {key: heading for key, heading in HEADINGS.items() if any(key in rates for rates in study.table.values())}
+def tables_of(study: Study) -> dict[str, dict[str, str]]:
+    """Return each table's headings, without those of columns that are empty."""
+    filled = {key for group, rates in study.table.items() for key in (*rates, *group.means)}
+    return {title: {key: headings[key] for key in headings if key in filled} for title, headings in TABLES.items()}
 
 
 def figures(study: Study) -> Figures:
     """Return all the figures, however few the rows."""
     differences = [
         {"groups": [gap.first.name, gap.second.name], "shared_files": gap.files, "flagged": gap.flagged}
-        | ({"corrected": gap.corrected or UNKNOWN} if study.is_audited else {})
+        | ({"corrected": gap.corrected or UNKNOWN} if study.audit else {})
         for gap in study.gaps
     ]
     groups = [_group_figures(study, group) for group in study.groups]
-    return {"by": study.column, "groups": groups, "differences": differences, "cautions": study.cautions}
+    changes = [
+        {"groups": [pairing.before.name, pairing.after.name]}
+        | {name: len(pairs) for name, pairs in pairing.pairs.items()}
+        for pairing in study.pairings
+    ]
+    label_next = {model: [one.entry.get("row") for one in answers] for model, answers in study.unlabelled.items()}
+    found = {"by": study.column, "groups": groups, "differences": differences, "changes": changes}
+    return found | ({"label_next": label_next} if study.audit else {}) | {"cautions": study.cautions}
 
 
 def table_csv(study: Study) -> str:
     """Return a row for each group. A small group's rates have no intervals."""
-    keys = headings_of(study)
+    keys = [key for headings in tables_of(study).values() for key in headings]
+    means = [key for key in keys if key.startswith("mean_")]
+    shares = [key for key in keys if key not in means]
     rows = []
     for group, rates in study.table.items():
-        row = [
+        row: list[object] = [
             group.name,
             len(group.checked),
             group.rates["claims_flagged"].total,
             len(group.stimuli),
             group.audit["labels"],
         ]
-        for key in keys:
+        for key in shares:
             value, low, high = (rates[key].estimate if key in rates else UNKNOWN).values()
             row += [value, None, None] if group.is_small else [value, low, high]
-        rows.append(row)
-    return to_csv(
-        [study.column, "answers", "claims", "files", "labels", *(key + end for key in keys for end in ENDS)], rows
-    )
+        rows.append([*row, *map(group.means.get, means)])
+    sizes = ["answers", "claims", "files", "labels"]
+    return to_csv([study.column, *sizes, *(key + end for key in shares for end in ENDS), *means], rows)
 
 
 def differences_csv(study: Study) -> str:
@@ -71,24 +91,50 @@ def differences_csv(study: Study) -> str:
     return to_csv(header, rows)
 
 
-def claims_csv(study: Study) -> str:
-    """Return a row for each claim. The user's columns come last, and one that shares our name is headed `row.NAME`."""
-    ours = [*ANSWER_COLUMNS, *CLAIM_COLUMNS, *ANALYSIS_COLUMNS]
-    theirs = list(dict.fromkeys(name for answer in study.answers for name in answer.columns))
+def answers_csv(study: Study) -> str:
+    """Return a row for each answer, in the order given, with its score and how many of its claims have each verdict."""
+    counts = [word.lower().replace(" ", "_") for word in WORDS.values()]
     rows = []
-    for group in study.groups:
-        for answer in group.members:
-            source = [group.name, answer.author, answer.source and answer.source.name, answer.entry.get("row")]
-            whole = [*source, answer.media, answer.question, answer.text, exported(answer.verdict)]
-            for place, finding in enumerate(answer.findings):
-                claim = finding["claim"]
-                named = [finding.get("question") or wording_of(claim), subject_of(finding), claim["kind"]]
-                judged = [exported(finding["verdict"]), measured_chance(finding), str(claim["hedged"]).lower()]
-                evidence = [finding.get(field) for field in ("start", "end", "reason", "type", "instead")]
-                rows.append(
-                    [*whole, *named, *judged, *evidence, answer.disputes.get(place), *map(answer.columns.get, theirs)]
-                )
-    return to_csv([*ours, *(f"row.{name}" if name in ours else name for name in theirs)], rows)
+    for answer in study.answers:
+        states = Counter(map(state_of, answer.findings))
+        corrected = corrected_of(answer.record) if answer.record else None
+        cells = [WORDS[answer.state].lower(), *answer.measures.values(), *(states[state] for state in WORDS)]
+        rows.append((answer, [*cells, corrected, answer.entry.get("error")]))
+    columns = ["verdict", *study.answers[0].measures, *(f"claims_{count}" for count in counts), "corrected", "error"]
+    return _rows_csv(study, columns, rows)
+
+
+def claims_csv(study: Study) -> str:
+    """Return a row for each claim, by group."""
+    rows = []
+    for answer in study.group_of:
+        for place, finding in enumerate(answer.findings):
+            claim = finding["claim"]
+            named = [finding.get("question") or wording_of(claim), subject_of(finding), claim["kind"]]
+            judged = [_exported(finding["verdict"]), measured_chance(finding), str(claim["hedged"]).lower()]
+            evidence = [finding.get(field) for field in ("start", "end", "reason", "type", "instead")]
+            rows.append((answer, [_exported(answer.verdict), *named, *judged, *evidence, answer.disputes.get(place)]))
+    return _rows_csv(study, ["answer_verdict", *CLAIM_COLUMNS, *ANALYSIS_COLUMNS], rows)
+
+
+def _rows_csv(study: Study, columns: Sequence[str], rows: Iterable[tuple[Answer, Sequence[object]]]) -> str:
+    """Put each answer's row before its cells, and the user's columns last. One with our name is headed `row.NAME`."""
+    ours = [*ROW_COLUMNS, *columns]
+    theirs = list(dict.fromkeys(name for answer in study.answers for name in answer.columns))
+    lines = []
+    for answer, cells in rows:
+        place = [
+            study.group_of[answer].name,
+            answer.author,
+            answer.source and answer.source.name,
+            answer.entry.get("row"),
+        ]
+        lines.append([*place, answer.media, answer.question, answer.text, *cells, *map(answer.columns.get, theirs)])
+    return to_csv([*ours, *(f"row.{name}" if name in ours else name for name in theirs)], lines)
+
+
+def _exported(verdict: str) -> str:
+    return "undecided" if verdict == "cannot_tell" else verdict
 
 
 def _group_figures(study: Study, group: Group) -> Figures:
@@ -100,13 +146,19 @@ def _group_figures(study: Study, group: Group) -> Figures:
         "failed": group.verdicts["failed"],
         "claims": _verdict_figures(group, "claims") | {"disputed": sum(len(one.disputes) for one in group.checked)},
         "answers": answers,
+        **group.means,
         "invented": {subject: invented for subject, invented, _ in group.inventions},
         "types": group.types,
         "confusions": group.confusions,
     }
-    if study.is_audited:
+    if study.audit:
         answers["corrected"] = group.corrected.estimate if group.corrected else UNKNOWN
-        found["audit"] = {**group.audit, "labels_to_halve": group.corrected and group.corrected.labels_to_halve}
+        checker = {name: rate.figures for name, rate in group.checker_rates.items()}
+        found["audit"] = {
+            **group.audit,
+            **checker,
+            "labels_to_halve": group.corrected and group.corrected.labels_to_halve,
+        }
     for name, key in {"people": "people_flagged", "coverage": "coverage"}.items():
         if key in rates:
             found[name] = rates[key].figures

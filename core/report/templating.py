@@ -13,10 +13,10 @@ from core.render.html import STYLE, marked_answer
 from core.render.wording import WORDS, counted, short_name
 from core.report.groups import FEWEST
 from core.report.media import data_url
-from core.report.study import MOST_GROUPS
-from core.report.tables import HEADINGS
 
 LONGEST_NAME = 32  # characters, in a drawing
+MOST_GROUPS = 12  # that a terminal lists, or a page describes at length; tables and files have them all
+MEAN_FORMATS = {"mean_score": ".2f", "mean_share_checked": ".0%", "mean_length": ".1f"}
 
 
 def render(template: str, **fields: object) -> str:
@@ -35,7 +35,13 @@ def percent(share: float) -> str:
 
 
 def with_interval(estimate: Estimate) -> str:
-    return "{} ({} to {})".format(*map(percent, numbers(estimate)))
+    """Write a share with its interval, if it has one."""
+    value, low, high = map(percent, numbers(estimate))
+    return value if estimate["low"] is None else f"{value} ({low} to {high})"
+
+
+def mean(value: float, name: str) -> str:
+    return format(value, MEAN_FORMATS[name])
 
 
 def points(estimate: Estimate) -> str:
@@ -67,6 +73,7 @@ TEMPLATES.filters |= {
     "counted": counted,
     "download": lambda text, media_type: data_url(text.encode(errors="replace"), media_type),
     "label": label,
+    "mean": mean,
     "percent": percent,
     "points": points,
     "short": short_name,
@@ -75,7 +82,6 @@ TEMPLATES.filters |= {
 }
 TEMPLATES.globals |= {
     "FEWEST": FEWEST,
-    "HEADINGS": HEADINGS,
     "MOST_GROUPS": MOST_GROUPS,
     "STYLE": STYLE,
     "TYPES": TYPES,

@@ -28,6 +28,7 @@ class Written:
         self.page = (folder / "out" / "report.html").read_text("utf-8")
         self.sheet = (folder / "out" / "report-claims.csv").read_bytes()
         self.claims = list(csv.DictReader(io.StringIO(self.sheet.decode("utf-8-sig"), newline="")))
+        self.answers = rows_in(folder / "out" / "report-answers.csv")
         self.previews = json.loads(re.search(r'id="previews".*?>(.*?)</script>', self.page)[1])
 
     def download(self, name):
@@ -36,6 +37,11 @@ class Written:
     @property
     def chart(self):
         return ElementTree.fromstring(self.download("report-chart.svg"))
+
+
+def rows_in(file):
+    with file.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
 
 
 def decoded(address):

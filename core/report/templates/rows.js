@@ -6,6 +6,7 @@
   const verdict = byId("filter-verdict");
   const search = byId("filter-text");
   const more = byId("more-rows");
+  const list = byId("row-list");
   const previews = JSON.parse(byId("previews").textContent);
 
   const rows = [...document.querySelectorAll("[data-row]")].map((element) => ({
@@ -14,6 +15,7 @@
     text: [...element.querySelectorAll("[data-search], .answer")].map((part) => part.textContent).join(" ").toLowerCase(),
   }));
   let subject = null;
+  let change = null; // the name and the pairs of rows that are shown side by side
   let limit = PAGE;
 
   function matches(row, words) {
@@ -25,20 +27,24 @@
 
   function draw() {
     const words = search.value.toLowerCase().split(/\s+/);
-    const found = rows.filter((row) => matches(row, words));
-    const shown = new Set(found.slice(0, limit));
+    const items = change ? change.pairs : rows.map((row) => [row]);
+    const found = items.filter((item) => item.some((row) => matches(row, words)));
+    const shown = new Set(found.slice(0, limit).flat());
     for (const row of rows) {
       row.element.hidden = !shown.has(row);
       if (row.element.hidden) row.element.querySelector("audio[src]")?.pause();
     }
+    list.classList.toggle("paired", Boolean(change));
+    list.prepend(...[...shown].map((row) => row.element));
     more.hidden = found.length <= limit;
-    byId("row-count").textContent = count(found.length, shown.size);
+    byId("row-count").textContent = count(found.length, items.length);
   }
 
-  function count(found, shown) {
-    let text = `${found.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+  function count(found, total) {
+    let text = `${found.toLocaleString("en")} of ${total.toLocaleString("en")} `;
+    text += change ? `answers ${change.name}` : "rows";
     if (subject !== null) text += `, which invent “${subject}”`;
-    if (shown < found) text += `. The first ${shown.toLocaleString("en")} are shown`;
+    if (limit < found) text += `. The first ${limit.toLocaleString("en")} are shown`;
     return `${text}.`;
   }
 
@@ -47,7 +53,8 @@
     draw();
   }
 
-  function choose(chosenGroup, chosenSubject) {
+  function choose(chosenGroup, chosenSubject, chosenChange = null) {
+    change = chosenChange;
     group.value = chosenGroup;
     subject = chosenSubject;
     verdict.value = "";
@@ -61,9 +68,15 @@
     limit += PAGE;
     draw();
   });
-  for (const button of document.querySelectorAll("[data-subject]")) {
+  for (const button of document.querySelectorAll("[data-subject], [data-pairs]")) {
     button.addEventListener("click", () => {
-      choose(button.dataset.group, JSON.parse(button.dataset.subject));
+      const { dataset } = button;
+      if (dataset.pairs) {
+        const pairs = JSON.parse(dataset.pairs).map((pair) => pair.map((place) => rows[place]));
+        choose("", null, { name: dataset.change, pairs });
+      } else {
+        choose(dataset.group, JSON.parse(dataset.subject));
+      }
       byId("rows").scrollIntoView();
       group.focus({ preventScroll: true });
     });

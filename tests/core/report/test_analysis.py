@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.saved import Written, image_row, sound_row
+from tests.support.saved import Written, flagged_rows, image_row, sound_row
 
 FALSE, TRUE = "hallucinated", "supported"
 
@@ -78,9 +78,37 @@ def test_peoples_rows_dispute_claims_about_their_own_clip_but_not_their_own_clai
     assert groups["people"]["claims"]["disputed"] == 0
 
 
+@pytest.mark.parametrize("truth", ["A dog barks loudly in a yard.", '["Wind blows", "A dog is barking"]'])
+def test_captions_under_truth_dispute_flags(tmp_path, truth):
+    row = sound_row("a", {"dog barking": FALSE, "cat meowing": FALSE}, columns={"truth": truth})
+    assert Written(tmp_path, [row]).groups["a"]["invented"] == {"cat meowing": 1}
+
+
 def test_a_listed_object_disputes_its_refutation(tmp_path):
     row = image_row("a", {"cat": "refuted", "fork": "refuted"}, columns={"objects": '["cats", "sofa"]'})
     assert Written(tmp_path, [row]).groups["a"]["invented"] == {"fork": 1}
+
+
+def test_two_checkpoints_have_their_answers_counted_as_fixed_broken_and_unchanged(tmp_path):
+    rows = flagged_rows("base", [0, 1, 1, 0, 0, 1]) + flagged_rows("tuned", [1, 0, 0, 0, 0, 1, 1])[::-1]
+    report = Written(tmp_path, rows + flagged_rows("people", [0] * 6))
+    assert report.figures["changes"] == [{"groups": ["base", "tuned"], "fixed": 2, "broken": 1, "unchanged": 3}]
+    assert "From base to tuned: 2 fixed, 1 broken, 3 unchanged." in report.text
+
+
+def test_answers_are_paired_by_question_and_ground_truth_decides_what_changed(tmp_path):
+    def asked(model, question, is_right):
+        return image_row(model, {"cat": TRUE}, question=question, right={"original": is_right, "final": is_right})
+
+    rows = [asked("a", "A cat?", False), asked("a", "A dog?", True), asked("a", "A fork?", False)]
+    (change,) = Written(tmp_path, [*rows, asked("b", "A dog?", True), asked("b", "A cat?", True)]).figures["changes"]
+    assert (change["fixed"], change["broken"], change["unchanged"]) == (1, 0, 1)
+
+
+def test_models_with_prompts_of_their_own_are_paired_by_file(tmp_path):
+    rows = flagged_rows("a", [1, 0], question="Describe it.") + flagged_rows("b", [0, 0], question="What is there?")
+    assert Written(tmp_path, rows).figures["changes"][0]["fixed"] == 1
+    assert Written(tmp_path, rows, by="question").figures["changes"] == []
 
 
 def test_a_model_that_says_nothing_does_not_come_out_best(tmp_path):

@@ -1,4 +1,4 @@
-"""The report's figures, media and files. What it does in a browser is in test_report_page.py."""
+"""The report's figures, media and files. What it does in a browser is in test_page.py."""
 
 import html
 import io
@@ -14,8 +14,10 @@ from PIL import Image
 from scipy import stats
 
 from core import InputError
+from core.claims import findings
 from core.records.saved import read_saved
-from core.report import columns_of, comparison_page, read_answers, report_name, write_report
+from core.report import columns_of, comparison_page, read_answers, report_name, study_of, write_report
+from core.report.cuts import at_cuts
 from tests.support import files
 from tests.support.needs import EXAMPLES, RELEASED
 from tests.support.saved import Written, decoded, flagged_rows, image_row, results_file, sound_row
@@ -25,6 +27,10 @@ FALSE, UNSURE, TRUE = "hallucinated", "cannot_tell", "supported"
 
 def counts(shares):
     return shares["hallucinated"]["count"], shares["undecided"]["count"], shares["total"]
+
+
+def visible(page):
+    return re.sub(r"<(style|script).*?</\1>|<.*?>", " ", page, flags=re.DOTALL)
 
 
 def loudest_pitch(address):
@@ -57,15 +63,15 @@ def test_each_model_gets_its_shares_of_claims_and_of_answers_worst_first(tmp_pat
 def test_a_few_rows_get_counts_and_no_statistics(tmp_path, two_models):
     report = Written(tmp_path, two_models)
     assert "wild: 3 of 6 claims, 2 of 3 answers" in report.text
-    assert "%" not in report.text + report.page.partition("<main>")[2].partition('id="rows"')[0]
+    assert "%" not in report.text + report.page.partition("<main>")[2].partition('id="changes"')[0]
     assert "<svg" not in report.page
     assert report.figures["differences"] == []
 
 
 def test_without_an_audit_a_rate_is_only_what_the_checker_flags(tmp_path, two_models):
     report = Written(tmp_path, two_models * 4)
-    assert report.text.startswith("Flagged by the checker, with 95% intervals:\n  wild: 50% of 24 claims")
-    assert "<h2>Flagged by the checker</h2>" in report.page
+    assert report.text.startswith("Called hallucinated by the checker, with 95% intervals:\n  wild: 50% of 24 claims")
+    assert ">Called hallucinated</th>" in report.page
     assert "corrected" not in report.groups["wild"]["answers"]
 
 
@@ -77,7 +83,7 @@ def test_models_are_compared_on_the_files_that_they_share(tmp_path):
 
 def test_models_that_share_no_file_are_compared_on_all_and_it_is_said(tmp_path):
     report = Written(tmp_path, flagged_rows("a", [1, 0] * 5) + flagged_rows("b", [0] * 10, first=10))
-    assert "a minus b, on different files: flagged +50.0" in report.text
+    assert "a minus b, on different files: by the checker +50.0" in report.text
 
 
 def test_each_model_stands_beside_peoples_captions_of_its_own_files(tmp_path):
@@ -94,6 +100,104 @@ def test_other_cuts_move_the_verdicts_about_an_image(tmp_path):
     strict = Written(tmp_path, rows, cuts=(0.8, 0.9)).groups["a"]
     assert (counts(lenient["claims"]), counts(lenient["answers"])) == ((0, 1, 3), (0, 1, 1))
     assert (counts(strict["claims"]), counts(strict["answers"])) == ((2, 0, 3), (1, 0, 1))
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [{"unchecked": True}, {"unchecked": True, "chance": 0.9}, {"chance": 0.9, "hedged": True}],
+    ids=["not checked", "not checked, with a chance", "a guess"],
+)
+def test_other_cuts_support_no_answer_that_has_an_unchecked_claim(tmp_path, finding):
+    (answer,) = read_answers([image_row("a", {"cup": {"verdict": "unsure", "chance": 0.7}, "cat": "unsure"})])
+    (other,) = answer.record["sentences"][1]["claims"]
+    other |= finding
+    other["claim"]["hedged"] = finding.get("hedged", False)
+    answer.record["sentences"][1]["verdict"] = TRUE
+    record = at_cuts(answer.record, (0.1, 0.6))
+    assert [one["verdict"] for one in findings(record["sentences"])] == [TRUE, UNSURE]
+    assert record["verdict"] == UNSURE
+
+
+def test_results_that_are_given_twice_count_once(tmp_path, two_models):
+    once = Written(tmp_path, two_models)
+    copy = shutil.copy(once.source, tmp_path / "copy.jsonl")
+    joined = tmp_path / "joined.jsonl"
+    joined.write_text(once.source.read_text() * 2)
+    start = results_file(tmp_path / "start.jsonl", two_models[:4])
+    for saved in ([once.source, copy], [joined], [start, once.source], read_saved(copy) * 2):
+        figures = write_report(saved, tmp_path / "twice.html").figures
+        assert figures["groups"] == once.figures["groups"]
+        assert "given more than once" in figures["cautions"][0]
+
+
+def test_two_files_whose_answers_partly_agree_both_count_in_full(tmp_path):
+    first = flagged_rows("user", [0, 0, 1])
+    second = [*first[:2], sound_row("user", {"cat meowing": TRUE}, "2.wav")]
+    sources = [results_file(tmp_path / f"{name}.jsonl", rows) for name, rows in {"a": first, "b": second}.items()]
+    figures = write_report(sources, tmp_path / "report.html", "file").figures
+    assert ([group["rows"] for group in figures["groups"]], figures["cautions"]) == ([3, 3], [])
+
+
+def test_results_that_stop_half_way_carry_a_caution(tmp_path):
+    rows = flagged_rows("a", [0] * 8, rows=8)
+    assert Written(tmp_path, rows).cautions == []
+    (caution,) = Written(tmp_path, rows[:4]).cautions
+    assert caution.startswith("results.jsonl has only 4 of its batch’s 8 rows")
+
+
+def test_a_batch_in_which_some_rows_needed_a_second_listener_carries_no_caution(tmp_path):
+    record = json.loads((RELEASED / "0.3.0" / "hear.json").read_text()) | {"row": 1}
+    panels = [record["panel"] | {"listeners": listeners} for listeners in (["yamnet"], ["yamnet", "whisper"])]
+    assert Written(tmp_path, [record | {"panel": panel} for panel in panels]).cautions == []
+
+
+def test_the_csv_of_answers_has_each_ones_score_and_one_of_the_four_words(tmp_path, two_models):
+    two_models[3]["sentences"][0]["claims"][0]["chance"] = 0.2
+    two_models[3]["columns"]["margin"] = "-0.164"
+    two_models[5]["sentences"][0]["claims"][0] |= {"verdict": UNSURE, "unchecked": True}
+    two_models[5]["verdict"] = UNSURE
+    report = Written(tmp_path, two_models)
+    words = ["supported", "in doubt", "not checked", "hallucinated", "hallucinated", "not checked"]
+    assert [row["verdict"] for row in report.answers] == words
+    assert [row["score"] for row in report.answers] == ["1.0", "0.5", "", "0.2", "0.0", ""]
+    expected = {"row": "4", "share_checked": "1.0", "length": "8", "claims_hallucinated": "1", "margin": "-0.164"}
+    assert report.answers[3].items() >= expected.items()
+    assert report.groups["wild"].items() >= {"mean_score": 0.1, "mean_share_checked": 0.6667, "mean_length": 8}.items()
+    assert re.findall(r'class="badge \w+">(.*?)<', report.page)[0] == "Hallucinated"
+    assert not re.search("flagged|undecided|no fault|not confirmed", visible(report.page) + report.text, re.IGNORECASE)
+
+
+def test_an_answers_length_leaves_out_its_thinking_and_counts_chinese_characters():
+    thinking = {
+        "answer": "<think>Let me see.</think>A dog - barking.",
+        "asides": [{"kind": "thinking", "span": [0, 26]}],
+    }
+    answers = read_answers([sound_row("a", {}, **thinking), sound_row("a", {}, answer="有一只狗。")])
+    assert [answer.measures["length"] for answer in answers] == [3, 4]
+
+
+@pytest.mark.parametrize("clips", [2, 12])
+def test_a_faultless_probe_is_never_called_certain(tmp_path, clips):
+    truths = {"both": True, "picture": False, "neither": False, "sound": True}
+    questions = [
+        {"question": "A dog?", "about": "dog", "condition": name, "truth": truth, "reply": "", "said": truth}
+        for name, truth in truths.items()
+    ]
+    probe = {"format": 1, "kind": "probe", "medium": "clip", "answered_by": "a", "model_labelled": False}
+    rows = [probe | {"input": {"name": "", "sha256": str(clip)}, "questions": questions} for clip in range(clips)]
+    report = write_report(results_file(tmp_path / "probes.jsonl", rows), tmp_path / "report.html")
+    shown = report.text + visible(report.path.read_text("utf-8"))
+    assert "100% to 100%" not in shown
+    assert report.figures["groups"][0]["f1"] == {"value": 1, "low": None, "high": None}
+    assert ("%" not in shown) == ("right on 8 of 8 questions about 2 clips" in shown) == (clips == 2)
+
+
+def test_a_server_can_give_every_rows_media_an_address(tmp_path):
+    study = study_of(read_answers([*flagged_rows("a", [0] * 60), image_row("a", {})]))
+    page = comparison_page(study, address=lambda answer: f"/media/{answer.media}")
+    previews = json.loads(re.search(r'id="previews".*?>(.*?)</script>', page)[1])
+    assert [preview.get("sound") for preview in previews[:60]] == [f"/media/{clip}.wav" for clip in range(60)]
+    assert previews[60]["picture"] == "/media/photo.png"
 
 
 def test_records_are_not_all_held_whole(tmp_path):
@@ -172,8 +276,9 @@ def test_images_are_counted_as_they_are_marked_and_apart_from_sounds(tmp_path):
 
 
 def test_an_answer_that_reasoning_could_not_settle_is_undecided():
-    page = comparison_page(read_answers(RELEASED / "reasoning.json"))
-    assert re.findall(r'data-verdict="(\w+)"', page) == [UNSURE]
+    study = study_of(read_answers(RELEASED / "reasoning.json"))
+    assert study.groups[0].rates["answers_undecided"].count == 1
+    assert re.findall(r'data-verdict="(\w+)"', comparison_page(study)) == ["unchecked"]
 
 
 def test_the_csv_has_a_line_for_each_claim_with_the_users_columns(tmp_path, two_models):
@@ -243,9 +348,9 @@ def test_a_file_that_changed_since_the_check_is_left_out_with_a_note(tmp_path, p
 
 def test_the_view_of_an_upload_embeds_no_file_of_the_servers(tmp_path, photo):
     entries = read_answers(results_file(tmp_path / "upload.jsonl", [image_row("a", {}, photo, columns={"set": "x"})]))
-    page = comparison_page(entries, "set")
+    page = comparison_page(study_of(entries, "set"))
     assert "image/jpeg" not in page
-    assert "Photos and clips are not shown here" in page
+    assert "Photos and clips are not shown" in page
     assert columns_of(entries) == ["model", "question", "media", "verdict", "file", "category", "set"]
 
 
@@ -253,9 +358,9 @@ def test_the_view_of_an_upload_embeds_only_files_that_came_with_it(tmp_path, pho
     answers = read_answers(results_file(tmp_path / "upload.jsonl", [image_row("a", {}, photo)]))
     upload = tmp_path / "upload"
     (upload / "photos").mkdir(parents=True)
-    assert "image/jpeg" not in comparison_page(answers, within=upload)
+    assert "image/jpeg" not in comparison_page(study_of(answers), within=upload)
     shutil.copy(photo, upload / "photos")
-    assert "image/jpeg" in comparison_page(answers, within=upload)
+    assert "image/jpeg" in comparison_page(study_of(answers), within=upload)
 
 
 def test_the_first_releases_results_get_their_media_and_keep_their_failed_row(tmp_path):

@@ -6,11 +6,18 @@ from playwright.sync_api import expect
 from core.report import write_report
 from tests.support import files
 from tests.support.page import chromium
-from tests.support.saved import image_row, results_file, sound_row
+from tests.support.saved import flagged_rows, image_row, results_file, sound_row
 
 pytestmark = pytest.mark.slow
 
 FALSE, TRUE = "hallucinated", "supported"
+DOWNLOADS = {
+    "the tables as CSV": "report-table.csv",
+    "the tables as LaTeX": "report-table.tex",
+    "the chart": "report-chart.svg",
+    "each answer": "report-answers.csv",
+    "each claim": "report-claims.csv",
+}
 PHONE = {"width": 375, "height": 700}
 
 
@@ -55,7 +62,7 @@ def test_the_filters_combine_and_clear(show):
     expect(page.locator(".key span")).to_have_text(["Hallucinated", "Supported"])
     page.locator("#filter-group").select_option(label="wild")
     expect(shown(page)).to_have_count(3)
-    page.get_by_label("Verdict").select_option(label="Flagged")
+    page.get_by_label("Verdict").select_option(label="Hallucinated")
     expect(shown(page)).to_have_count(2)
     page.get_by_label("Search").fill("lisbon DOG")
     expect(shown(page)).to_contain_text("yard.wav")
@@ -66,6 +73,26 @@ def test_the_filters_combine_and_clear(show):
     expect(page.locator("#row-count")).to_contain_text("which invent “dog barking”")
     page.get_by_role("button", name="Clear").click()
     expect(shown(page)).to_have_count(4)
+
+
+def test_a_count_of_changes_leads_to_the_two_answers_side_by_side(show):
+    page = show(flagged_rows("base", [1, 0, 1, 0]) + flagged_rows("tuned", [0, 1, 0, 0]))
+    page.get_by_role("button", name="2 fixed").click()
+    expect(page.locator("#row-count")).to_have_text("2 of 2 answers fixed from base to tuned.")
+    heads = [" ".join(head.split()[:3]) for head in shown(page).locator(".row-head").all_inner_texts()]
+    assert heads == [
+        "Hallucinated base 0.wav",
+        "Supported tuned 0.wav",
+        "Hallucinated base 2.wav",
+        "Supported tuned 2.wav",
+    ]
+    left, right = (shown(page).nth(place).bounding_box() for place in (0, 1))
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] <= right["x"]
+    page.get_by_label("Search").fill("2.wav base")
+    expect(shown(page)).to_have_count(2)
+    page.get_by_role("button", name="Clear").click()
+    expect(shown(page).locator(".row-head .badge")).to_have_text(["Hallucinated"] * 3 + ["Supported"] * 5)
 
 
 @pytest.mark.parametrize("embed_mb", [1, 0], ids=["embedded", "linked"])
@@ -126,9 +153,9 @@ def test_nothing_spills_off_a_phone_and_the_chart_follows_the_theme(show, photo)
         expect(page.locator(".chart .ink").first).to_have_css("fill", ink)
 
 
-def test_the_chart_and_the_claims_download(show):
+def test_the_tables_the_chart_and_the_rows_download(show):
     page = show([sound_row("wild", {"dog barking": FALSE})] * 10)
-    for link, name in {"Download the chart": "report-chart.svg", "Download the claims": "report-claims.csv"}.items():
+    for link, name in DOWNLOADS.items():
         with page.expect_download() as started:
             page.get_by_role("link", name=link).click()
         assert started.value.suggested_filename == name

@@ -1,23 +1,20 @@
 """The files for a paper, and the page of the docs that leads to them."""
 
-import csv
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from core import InputError
+from core import InputError, __version__
+from core.records import METHOD
 from tests.support import files
 from tests.support.needs import ROOT
-from tests.support.saved import Written, flagged_rows, image_row, sound_row
+from tests.support.saved import Written, flagged_rows, image_row, rows_in, sound_row
 from tests.support.scripted_sound import ToneEvents, ToneListener
-
-
-def rows_in(file):
-    with file.open(encoding="utf-8-sig", newline="") as stream:
-        return list(csv.DictReader(stream))
 
 
 def test_the_tables_have_the_reports_figures_and_names_stay_text(tmp_path):
@@ -37,6 +34,76 @@ def test_the_tables_have_the_reports_figures_and_names_stay_text(tmp_path):
     assert (values.split(" & ")[2], intervals.split(" & ")[2]) == ("$25.0$", r"{\scriptsize $[11.2, 46.9]$}")
     assert "{few} & 2 & 1 of 2" in latex
     assert (tmp_path / "paper" / "chart.svg").read_bytes() == report.download("report-chart.svg")
+
+
+def test_the_table_shows_what_a_model_gains_by_saying_less(tmp_path):
+    rows = [sound_row("terse", {"dog barking": "cannot_tell"}, str(clip)) for clip in range(10)]
+    rows += [sound_row("full", {"dog barking": "supported", "rain": "supported"}, str(clip)) for clip in range(10)]
+    report = Written(tmp_path, rows, paper_dir=tmp_path)
+    table = {row["model"]: row for row in rows_in(tmp_path / "table.csv")}
+    assert [table["terse"][key] for key in ("answers_undecided", "mean_score", "mean_length")] == ["1.0", "0.5", "4.0"]
+    assert "{terse} & 10 & $0.0$ & $100.0$ & $0.50$ & $4.0$" in (tmp_path / "table.tex").read_text()
+    assert "{full} & 10 & $0.0$ & $0.0$ & $1.00$ & $7.0$" in (tmp_path / "table.tex").read_text()
+    for name in ("table.csv", "table.tex"):
+        assert report.download(f"report-{name}") == (tmp_path / name).read_bytes()
+
+
+def test_a_negative_difference_is_a_number(tmp_path):
+    Written(tmp_path, flagged_rows("a", [1, 0] * 5) + flagged_rows("b", [0, 1] * 5), paper_dir=tmp_path)
+    assert float(rows_in(tmp_path / "differences.csv")[0]["flagged_low"]) < 0
+
+
+def test_a_folder_keeps_nothing_of_an_earlier_report_and_all_of_the_users(tmp_path):
+    paper = tmp_path / "paper"
+    Written(tmp_path, flagged_rows("a", [1] * 10) + flagged_rows("b", [0] * 10), paper_dir=paper, figure=[1])
+    assert len(list(paper.iterdir())) == 6
+    Written(tmp_path, flagged_rows("c", [1]), paper_dir=paper)
+    assert sorted(file.name for file in paper.iterdir()) == ["method.txt", "table.csv", "table.tex"]
+    (paper / "figure.svg").write_text("<svg/>")
+    Written(tmp_path, flagged_rows("c", [1]), paper_dir=paper)
+    assert (paper / "figure.svg").read_text() == "<svg/>"
+
+
+@pytest.mark.parametrize(("models", "differences"), [(14, 91), (32, 31)])
+def test_every_model_is_in_every_file(tmp_path, models, differences):
+    names = [f"m{number}x" for number in range(models)]
+    Written(tmp_path, [row for name in names for row in flagged_rows(name, [1, 0] * 5)], paper_dir=tmp_path)
+    for file in ("table.csv", "table.tex", "differences.csv", "chart.svg", "method.txt"):
+        assert set(re.findall(r"m\d+x", (tmp_path / file).read_text("utf-8"))) == set(names)
+    assert len(rows_in(tmp_path / "differences.csv")) == differences
+
+
+def test_only_results_of_this_release_are_credited_to_it(tmp_path):
+    def method(*versions):
+        Written(tmp_path, [sound_row("a", {}, method=version) for version in versions], paper_dir=tmp_path)
+        return (tmp_path / "method.txt").read_text()
+
+    assert f"with Second Opinion {__version__}:" in method(METHOD)
+    assert __version__ not in method(METHOD - 1)
+    assert f"1 of them with release {__version__}" in method(METHOD, METHOD - 1)
+
+
+@pytest.fixture
+def foreign_table(tmp_path):
+    names = ["通义千问", "Сбер-7Б", "modèle ą «β» 🦙"]
+    Written(tmp_path, [row for name in names for row in flagged_rows(name, [1, 0] * 5)], paper_dir=tmp_path)
+    return tmp_path / "table.tex"
+
+
+def test_names_in_other_scripts_are_spelled_in_latin_letters_for_latex(foreign_table):
+    text = foreign_table.read_text("utf-8")
+    assert "% TongYiQianWen stands for 通义千问" in text
+    assert "{Sber-7B} & 10" in text
+    assert re.sub("^%.*", "", text, flags=re.MULTILINE).isascii()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_table_compiles_with_only_booktabs(foreign_table):
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    foreign_table.with_name("paper.tex").write_text(document)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
+    run = subprocess.run(command, cwd=foreign_table.parent, capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stdout
 
 
 def test_the_method_names_models_revisions_and_sample_sizes(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.audits import simulated
+from benchmarks.audits import SCENARIOS, astray, simulated
 from core.report.rates import corrected, difference, share
 
 
@@ -40,6 +40,15 @@ def test_intervals_hold_the_true_rate_and_are_no_wider_than_those_of_the_labels(
     assert figures["held"] >= 0.92
     assert figures["width"] <= figures["width_of_labels"]
     assert figures["held_by_flags"] < 0.75
+
+
+def test_intervals_hold_when_results_grow_and_a_labeller_stops_early_or_skips_hard_rows():
+    counts = {name: astray(scenario, runs=200) for name, scenario in SCENARIOS.items()}
+    assert sum(found["held"] for found in counts.values()) >= 0.92 * sum(found["given"] for found in counts.values())
+    for found in counts.values():
+        assert found["held_later"] >= 0.92 * found["given_later"] > 170
+    assert counts["stops early"]["given"] == 200
+    assert counts["skips 20% of rows"]["given"] + counts["results double"]["given"] < 10
 
 
 def test_intervals_hold_where_the_answers_about_a_file_are_all_alike():
