@@ -8,14 +8,15 @@ from typing import Any, ClassVar, Literal
 
 from core.errors import InputError
 from core.models import defaults
-from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, VQA, Role
+from core.models.adapters import DESCRIBER, JUDGE, LISTENER, MODEL, REVIEWER, Role
 from core.models.roles import Decoding
 from core.models.specs import Function
+from core.models.witnesses import DETECTOR, WITNESSES
 from core.records.dentist import Branch
 from core.records.methods import DENTIST, HEAR, Method
 
 MAX_ROUNDS = 10
-DEFAULT_DETECTOR = "default"  # stands for a witness that was not named, since None means none
+DEFAULT_WITNESS = "default"  # stands for a witness that was not named, since None means none
 
 Control = Literal["model", "models", "file", "switch", "number", "choice", "thresholds", "cuts"]
 Stage = Literal["answer", "evidence", "review", "verdict"]
@@ -55,6 +56,14 @@ MAX_NEW_TOKENS = Option("number", "answer", "Longest answer", "Cap an answer at 
 SEED = Option(
     "number", "answer", "Sampling seed", "Sample with this seed, in place of greedy decoding.", bounds=(0, 2**32 - 1)
 )
+JUDGE_OPTION = Option(
+    "model",
+    "verdict",
+    "Judge",
+    "A strong model that decides every claim in place of the built-in ones. "
+    "It is sent the file, the question and the answer.",
+    JUDGE,
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class Declared:
             value = getattr(self, name)
             if option.role and option.role.takes_any and callable(value):
                 object.__setattr__(self, name, Function(value))
+            elif option.role is JUDGE and value in ("", defaults.NONE):
+                object.__setattr__(self, name, None)
             elif option.choices and value is not None and value not in option.choices:
                 raise InputError(f"The choices of {name} are {', '.join(map(str, option.choices))}.")
             elif option.control == "number" and value is not None:
@@ -123,6 +134,8 @@ class SoundSettings(Declared):
         in_page=False,
     ).field(default=None)
 
+    judge: str | None = JUDGE_OPTION.field(default=None)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ImageSettings(Declared):
@@ -148,15 +161,15 @@ class ImageSettings(Declared):
 
     detector: str | None = Option(
         "model", "evidence", "Object detector", "It checks objects, counts and sides, and draws the boxes.", DETECTOR
-    ).field(default=DEFAULT_DETECTOR)
+    ).field(default=DEFAULT_WITNESS)
 
     vqa: str | None = Option(
         "model",
         "evidence",
         "Second model that checks",
         "It answers the same sub-questions on its own.",
-        VQA,
-    ).field(default=DEFAULT_DETECTOR)
+        WITNESSES["vqa"].role,
+    ).field(default=DEFAULT_WITNESS)
 
     mark_only: bool = Option(
         "switch", "verdict", "Mark only", "Show what is wrong, and edit nothing."
@@ -193,6 +206,8 @@ class ImageSettings(Declared):
     calibration: str | Path | None = Option(
         "file", "verdict", "Calibration", "A fit that you made on your own labels."
     ).field(default=None)
+
+    judge: str | None = JUDGE_OPTION.field(default=None)
 
 
 Settings = SoundSettings | ImageSettings

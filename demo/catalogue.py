@@ -58,7 +58,7 @@ class Catalogue:
             for name, option in options_of(type(settings)).items():
                 if option.role:
                     usual = getattr(settings, name)
-                    usual = usual if option.control == "models" else [usual]
+                    usual = usual if option.control == "models" else [usual or defaults.NONE]
                     choices[name] = _choices(option.role, usual, public, is_own=name in own)
         return cls(choices, public)
 
@@ -101,12 +101,12 @@ def _choices(role: Role[Any], usual: Sequence[str], public: bool, is_own: bool) 
     if not specs:
         served = defaults.endpoint()
         specs = [*usual, *role.keywords]
-        if served and "openai" in role.loaders:
+        if served and role.takes_any:
             specs.append(served)
         if not public:
             specs += LOCAL_CHOICES.get(role.name, [])
-    if defaults.NO_DETECTOR in role.keywords:  # a witness can always be left out
-        specs.append(defaults.NO_DETECTOR)
+    if defaults.NONE in role.keywords:  # a witness can always be left out
+        specs.append(defaults.NONE)
     for spec in set(specs) - set(role.keywords):
         role.parse(spec)
     specs = list(dict.fromkeys([*usual, *specs] if is_own else specs))

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.errors import InputError
 from core.models import defaults
-from core.options import DEFAULT_DETECTOR, ImageSettings, Option, Settings, SoundSettings, options_of
+from core.options import DEFAULT_WITNESS, ImageSettings, Option, Settings, SoundSettings, options_of
 from core.records.methods import Kind
 from core.render.wording import short_name
 from demo.catalogue import Catalogue
@@ -54,9 +54,9 @@ class Request:
                     raise InputError(f"Choose at least one under “{option.label}”.")
                 return [catalogue.choices[name].spec(chosen) for chosen in value]
             case "model":
-                if value == DEFAULT_DETECTOR:
+                if value == DEFAULT_WITNESS:
                     value = None if self.values.get("paper") else catalogue.choices[name].chosen[0]
-                return catalogue.choices[name].spec(value or defaults.NO_DETECTOR)
+                return catalogue.choices[name].spec(value or defaults.NONE)
             case "number" if value not in (None, ""):
                 return _validated(value, int, f"{option.label} must be a whole number.")
             case "number":
@@ -133,7 +133,7 @@ def _control(name: str, option: Option, default: Any, catalogue: Catalogue) -> C
     match option.control:
         case "model":
             choices = _labelled(catalogue.choices[name].specs)
-            if default == DEFAULT_DETECTOR:
+            if default == DEFAULT_WITNESS:
                 choices.insert(0, (f"Default ({choices[0][0]})", default))
             return gr.Radio(choices, value=choices[0][1], **words)
         case "models":

@@ -12,6 +12,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import core
+from core.claims import chance_true
 from core.cli.arguments import parse
 from core.cli.options import settings_of
 from core.hearing.training.labels import label_of, label_rows
@@ -87,6 +88,16 @@ def leaves(value, path=()):
     return {path: value}
 
 
+def is_restated(path):
+    """A check of a round had verdicts of its own, and gave the chance of a denial the other way round."""
+    return len(path) > 3 and path[-3] in ("checks", "premises") and path[-1] in ("verdict", "chance")
+
+
+def checks_in(records):
+    rounds = [one for record in records for one in record.get("rounds", [])]
+    return [check for one in rounds for check in (*one["checks"], *one.get("premises", []))]
+
+
 def fields(value, path=""):
     """The path of every field in a record, whatever its place in a list."""
     if isinstance(value, list):
@@ -110,7 +121,20 @@ def whisper(models):
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_released_file_opens_with_every_value_that_it_held(name):
-    assert leaves(read_saved(RELEASED / name)).items() >= leaves(stored(name)).items()
+    before = {path: value for path, value in leaves(stored(name)).items() if not is_restated(path)}
+    after = leaves(read_saved(RELEASED / name))
+    assert {path: after.get(path, "lost") for path in before} == before
+
+
+@pytest.mark.parametrize("name", [name for name in SAVED if "hear" not in name])
+def test_a_released_check_has_its_verdict_and_chance_in_the_terms_of_a_claim(name):
+    for old, new in zip(checks_in(stored(name)), checks_in(read_saved(RELEASED / name)), strict=True):
+        is_claimed = old.get("spans") != []  # an option that was not chosen is no claim
+        is_hallucinated = old["verdict"] == "refuted" and old.get("strong", True) and is_claimed
+        otherwise = "supported" if old["verdict"] == "supported" else "cannot_tell"
+        assert new["verdict"] == ("hallucinated" if is_hallucinated else otherwise)
+        if old.get("chance") is not None:
+            assert chance_true(new) == pytest.approx(old["chance"], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", SAVED)

@@ -9,6 +9,7 @@ from typing import NoReturn
 from core import __version__
 from core.cli.options import add_models, add_settings, number, whole_number
 from core.errors import InputError
+from core.models.witnesses import DETECTOR, WITNESSES
 from core.options import SEED, ImageSettings, SoundSettings
 from core.rows import column_name
 
@@ -106,7 +107,7 @@ def _probes(commands: Commands) -> None:
         command.add_argument("rows", type=Path, metavar="FOLDER_OR_ROWS")
         command.add_argument("--out", type=Path, required=True, metavar="RESULTS.jsonl")
     add_settings(hear, SoundSettings, ["answer"], without=["control"])
-    add_settings(dentist, ImageSettings, ["answer", "evidence"], without=["vqa"])
+    add_settings(dentist, ImageSettings, ["answer", "evidence"], without=WITNESSES.keys() - {DETECTOR.name})
 
 
 def _audit(commands: Commands) -> None:
@@ -175,7 +176,7 @@ def _benchmarks(commands: Commands) -> None:
     add("--captions", type=Path, metavar="FILE", help="COCO's captions, if the data is its instances")
     add("--plant", action="store_true", help="check true captions with one absent object put in")
 
-    add = _image_benchmark(commands, "qa90", "a judge model's scores").add_argument
+    add = _image_benchmark(commands, "qa90", "a judge model's scores", without=["judge"]).add_argument
     add("--judge", dest="scorer", required=True, metavar="openai:MODEL", help="a model that can see images")
 
     add = _image_benchmark(commands, "captions", "people's true captions, as a control").add_argument
@@ -201,9 +202,9 @@ def _benchmark(commands: Commands, name: str, summary: str) -> Parser:
     return command
 
 
-def _image_benchmark(commands: Commands, name: str, summary: str) -> Parser:
+def _image_benchmark(commands: Commands, name: str, summary: str, without: Sequence[str] = ()) -> Parser:
     command = _benchmark(commands, name, summary)
-    add_settings(command, ImageSettings)
+    add_settings(command, ImageSettings, without=without)
     _selection(command)
     return command
 

@@ -115,7 +115,7 @@ def _machine() -> Figures:
 
 
 def _has_files(spec: str) -> bool:
-    return has_weights(spec) and spec not in (defaults.QUICK, defaults.NO_DETECTOR)
+    return has_weights(spec) and spec not in (defaults.QUICK, defaults.NONE)
 
 
 def _state(spec: str) -> dict[str, Any]:

@@ -27,7 +27,7 @@ from core.models import defaults, registry
 from core.models.adapters import ENCODER, MODEL, REVIEWER
 from core.models.roles import Decoding, Detector, Model, Reply, Subject
 from core.models.witnesses import WITNESSES
-from core.options import DEFAULT_DETECTOR, ImageSettings
+from core.options import DEFAULT_WITNESS, ImageSettings
 from core.records.dentist import Options
 from core.steps import Noted
 
@@ -54,10 +54,10 @@ def witness_specs(settings: ImageSettings) -> dict[str, str | None]:
     """Name the model that plays each witness, or None for a witness that is turned off."""
     specs = {}
     for name, witness in WITNESSES.items():
-        spec = getattr(settings, name, DEFAULT_DETECTOR)
-        if spec == DEFAULT_DETECTOR:
+        spec = getattr(settings, name, DEFAULT_WITNESS)
+        if spec == DEFAULT_WITNESS:
             spec = None if settings.paper else witness.default
-        specs[name] = None if spec == defaults.NO_DETECTOR else spec or None
+        specs[name] = None if spec == defaults.NONE else spec or None
         if specs[name]:
             witness.role.parse(spec)
     return specs

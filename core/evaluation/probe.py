@@ -28,9 +28,10 @@ from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY
 from core.media.clip import Clip, open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL
+from core.models.adapters import DESCRIBER, LISTENER, MODEL
 from core.models.listeners import EventListener
 from core.models.roles import Decoding, Reply, whole
+from core.models.witnesses import DETECTOR
 from core.options import ImageSettings, Settings, SoundSettings
 from core.records import FORMAT, fingerprint
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord

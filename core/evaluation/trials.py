@@ -20,10 +20,11 @@ from core.hearing.check import QUESTION
 from core.media.clip import open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL, REVIEWER, VQA, Role
+from core.models.adapters import DESCRIBER, LISTENER, MODEL, REVIEWER, Role
 from core.models.downloads import WebFile, cause_of
 from core.models.listeners import WindowListener
 from core.models.roles import Decoding, whole
+from core.models.witnesses import DETECTOR, WITNESSES
 from core.options import ImageSettings, SoundSettings
 from core.records.hear import results_of
 
@@ -79,8 +80,7 @@ def default_parts() -> list[Part]:
         (DESCRIBER, defaults.describer()),
         (MODEL, defaults.model()),
         (REVIEWER, defaults.reviewer()),
-        (DETECTOR, defaults.DETECTOR),
-        (VQA, defaults.VQA),
+        *((witness.role, witness.default) for witness in WITNESSES.values()),
     ]
 
 
@@ -94,7 +94,7 @@ def verify(parts: Sequence[Part]) -> dict[str, Verification]:
         DETECTOR.name: _detector,
     }
     results = {}
-    chosen = [(role, spec) for role, spec in parts if spec != defaults.NO_DETECTOR]
+    chosen = [(role, spec) for role, spec in parts if spec != defaults.NONE]
     for role, spec in tqdm(chosen, "Verifying", unit="model", disable=None):
         trials = own_trials.get(role.name, partial(_model, role))
         results[f"{role.name} {spec}"] = _result(trials(spec))

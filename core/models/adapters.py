@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.models import defaults
 from core.models.clap import LAION_CLAP, MS_CLAP
 from core.models.listeners import Listener, Profile
-from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Subject
+from core.models.roles import Chat, Describer, Encoder, Entailment, Subject
 from core.models.specs import Function, Server, is_served, server_for
 from core.models.whisper import WHISPER
 from core.models.yamnet import Yamnet
@@ -31,11 +31,12 @@ Loader = Callable[..., M]
 
 @dataclass(frozen=True)
 class Role(Generic[M_co]):
-    """A part that a model can play, and the kinds of model that can play it. `keywords` name no model."""
+    """A part that a model can play, and the kinds of model that can play it."""
 
     name: str
     loaders: Mapping[str, Loader[M_co]]
     keywords: tuple[str, ...] = ()
+    """The choices that name no model, such as "none"."""
     takes_any: bool = False
     """Whether an endpoint or a function can play it too."""
 
@@ -46,6 +47,7 @@ class Role(Generic[M_co]):
         return [*local, *(["openai:MODEL"] if self.takes_any else []), *self.keywords]
 
     def parse(self, spec: str) -> tuple[Loader[M_co], str]:
+        """Return the loader that a spec names, and the text after its colon."""
         kind, _, name = str(spec).partition(":")
         if self.takes_any and isinstance(spec, Function):
             return partial(_function, spec), name
@@ -56,10 +58,9 @@ class Role(Generic[M_co]):
         return self.loaders[kind], name
 
 
-def _encoder(name: str, _: Supply) -> Encoder:
-    from core.models.encoder import MiniLm
-
-    return MiniLm(name)
+def loader_of(adapter: str) -> Loader[Any]:
+    """Return the loader of an adapter that needs only a model's name. The adapter is given as "module:Class"."""
+    return lambda name, _: resolve_name(adapter)(name)
 
 
 def _default_encoder(supply: Supply) -> Encoder:
@@ -76,12 +77,6 @@ def _served(server: Server, name: str, _: Supply) -> Any:
     from core.models.served import ServedModel
 
     return ServedModel(name, server)
-
-
-def _vision(name: str, _: Supply) -> Subject:
-    from core.models.vision import VisionModel
-
-    return VisionModel(name)
 
 
 def _local_describer(name: str, supply: Supply) -> Describer:
@@ -104,37 +99,15 @@ def _listener(profile: Profile, source: str, supply: Supply) -> Any:
     return adapter(source, _default_encoder(supply)) if profile.needs_encoder else adapter(source)
 
 
-def _chat(name: str, _: Supply) -> Chat:
-    from core.models.chat import LocalChat
-
-    return LocalChat(name)
-
-
-def _detector(name: str, _: Supply) -> Detector:
-    from core.models.detector import load_detector
-
-    return load_detector(name)
-
-
-def _vqa(name: str, _: Supply) -> Subject:
-    from core.models.vqa import Blip
-
-    return Blip(name)
-
-
-def _entailment(name: str, _: Supply) -> Entailment:
-    from core.models.entailment import CrossEncoder
-
-    return CrossEncoder(name)
-
-
+_vision = loader_of("core.models.vision:VisionModel")
 LISTENERS = {profile.spec: profile for profile in (MS_CLAP, LAION_CLAP, Yamnet.profile, WHISPER)}
 
 DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer}, takes_any=True)
 LISTENER: Role[Listener] = Role("listener", {spec: partial(_listener, one) for spec, one in LISTENERS.items()})
 MODEL: Role[Subject] = Role("model", {"hf": _vision}, takes_any=True)
-REVIEWER: Role[Chat] = Role("reviewer", {"hf": _chat}, takes_any=True, keywords=(defaults.QUICK,))
-DETECTOR: Role[Detector] = Role("detector", {"hf": _detector}, keywords=(defaults.NO_DETECTOR,))
-VQA: Role[Subject] = Role("vqa", {"hf": _vqa}, keywords=(defaults.NO_DETECTOR,))
-ENCODER: Role[Encoder] = Role("encoder", {"hf": _encoder})
-ENTAILMENT: Role[Entailment] = Role("entailment", {"hf": _entailment})
+REVIEWER: Role[Chat] = Role(
+    "reviewer", {"hf": loader_of("core.models.chat:LocalChat")}, takes_any=True, keywords=(defaults.QUICK,)
+)
+JUDGE: Role[Any] = Role("judge", {"hf": _vision}, takes_any=True, keywords=(defaults.NONE,))
+ENCODER: Role[Encoder] = Role("encoder", {"hf": loader_of("core.models.encoder:MiniLm")})
+ENTAILMENT: Role[Entailment] = Role("entailment", {"hf": loader_of("core.models.entailment:CrossEncoder")})

@@ -21,7 +21,7 @@ VIDEO_LLAMA_TERMS = "22 GB to download, for non-commercial use only"
 LISTENERS = ("ms-clap", "yamnet", "whisper")
 ALWAYS_NEEDED = (ENCODER, ENTAILMENT)  # whichever models are chosen
 QUICK = "quick"  # the reviewer that needs no language model
-NO_DETECTOR = "none"
+NONE = "none"
 
 WHOLE_SET_GB = 44  # Video-LLaMA 16, LLaVA 14, the reviewer 8, the listeners 2, and room to run
 

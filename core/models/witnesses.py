@@ -5,11 +5,11 @@ A witness is a class that is built from a model's name, and is either a `roles.S
 
 from dataclasses import dataclass
 from functools import cached_property
-from pkgutil import resolve_name
+from typing import Any
 
 from core.models import defaults
-from core.models.adapters import Role, Supply
-from core.models.roles import Detector, Subject
+from core.models.adapters import Role, loader_of
+from core.models.roles import Detector
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,8 @@ class Witness:
     """Where its class is, as "module:name". It is imported only when it loads, since most import torch."""
 
     @cached_property
-    def role(self) -> Role[Subject | Detector]:
-        return Role(self.name, {"hf": self._load}, keywords=(defaults.NO_DETECTOR,))
-
-    def _load(self, name: str, _: Supply) -> Subject | Detector:
-        model: Subject | Detector = resolve_name(self.loader)(name)
-        return model
+    def role(self) -> Role[Any]:
+        return Role(self.name, {"hf": loader_of(self.loader)}, keywords=(defaults.NONE,))
 
 
 WITNESSES = {
@@ -40,3 +36,4 @@ WITNESSES = {
         Witness("vqa", "BLIP", defaults.VQA, "core.models.vqa:Blip"),
     )
 }
+DETECTOR: Role[Detector] = WITNESSES["detector"].role

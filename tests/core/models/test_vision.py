@@ -6,10 +6,11 @@ import torch
 from core.media.clip import open_clip
 from core.media.image import read_image
 from core.models import defaults, pretrained, registry
-from core.models.adapters import DESCRIBER, DETECTOR, MODEL
+from core.models.adapters import DESCRIBER, MODEL
 from core.models.deaf import OPENING
 from core.models.roles import Decoding, whole
 from core.models.vision import PlainView, VisionModel
+from core.models.witnesses import DETECTOR
 from tests.support import tiny
 from tests.support.needs import EXAMPLES
 

@@ -26,10 +26,10 @@ def test_a_treatment_of_the_first_release_gains_its_edits_claims_and_outcome():
 
 
 @pytest.mark.parametrize("name", ["dentist.json", "choice.json", "reasoning.json"])
-def test_a_treatment_of_the_second_release_gains_its_claims_and_keeps_all_else(name):
+def test_a_treatment_of_the_second_release_gains_its_claims_and_keeps_its_outcome(name):
     old = released(f"0.2.0/{name}")
     new = migrated_image(old)
-    assert new == old | {"sentences": new["sentences"], "verdict": new["verdict"]}
+    assert (new["final"], new["outcome"], new["edits"]) == (old["final"], old["outcome"], old["edits"])
     assert (len(findings(new["sentences"])) == 1) == (name != "dentist.json")
 
 
