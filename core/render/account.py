@@ -3,32 +3,33 @@
 Only this part of the renderer asks which method made a record. The page and the terminal draw what it gives.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.claims import Finding, counts
-from core.english.sentences import listed
-from core.records.dentist import ImageRecord, Outcome, Round, Stop
+from core.english.edits import differences, merged
+from core.english.sentences import listed, sentences
+from core.records.dentist import ImageRecord, Round
 from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
 from core.records.methods import Record
-from core.render.marks import Mark, mark_of, marks_of
-from core.render.wording import WORDS, short_name
+from core.render.marks import Mark, by_words, mark_of, marks_of
+from core.render.wording import FAULTS, WORDS, counted, introduced, short_name
 
 VERDICTS = {"no_claim": "No claim"} | {str(state): word for state, word in WORDS.items()}
 CLASSES = {
-    "perception": "A perception question, so the answer is checked with sub-questions.",
-    "reasoning": "A reasoning question, so the model is asked again, step by step.",
-    None: "The question was given no class, so the answer gets both treatments.",
+    "perception": "A perception question: it asks what is in the picture, so each claim gets a sub-question.",
+    "reasoning": "A reasoning question: it takes some thought, so the model is asked again, step by step.",
+    None: "The question was given no class, so it gets both sub-questions and step-by-step thinking.",
 }
-OUTCOMES: dict[Outcome, str] = {
+OUTCOMES = {
     "corrected": "The answer was corrected.",
     "partly_corrected": "The answer was partly corrected.",
     "doubts_remain": "Nothing was edited.",
 }
-ENDINGS: dict[Stop, str] = {
-    "converged": "changed no claim, so the loop stopped.",
-    "limit": "was the last, and the answer was still changing, so the first round’s result stands.",
-    "unreadable": "got a reply from the reviewer that could not be read, twice, so the last answer stands.",
+ENDINGS = {
+    "limit": "The answer was still changing in the last round, so the first round’s result stands.",
+    "unreadable": "The model that writes the sub-questions twice gave a reply that could not be read.",
 }
 
 
@@ -54,70 +55,77 @@ Part = VerdictLine | Quoted | str  # a string is a sentence of ours
 
 @dataclass(frozen=True)
 class Section:
-    """A section is a titled part of an account. The page folds a detail away, and the terminal gives only its title."""
+    """A section is a titled part of an account. A round's `groups` hold its steps, and its `parts` sum them up."""
 
     title: str
     parts: Sequence[Part]
-    is_detail: bool = False
+    groups: Sequence["Section"] = ()
 
 
 @dataclass(frozen=True)
 class Account:
     """An account is all that is said beside the marked answer.
 
-    Its `summary` stands under the first line, and its `caveats` under the answer.
+    Its `summary` and `checked_by` stand under the first line, and its `caveats` under the answer. Its `sections` are
+    in view, and its `details` are shown on request.
     """
 
     summary: Sequence[str]
-    sections: Sequence[Section]
+    checked_by: str
     notes: Sequence[str]
+    rounds: Sequence[Section] = ()
+    sections: Sequence[Section] = ()
+    details: Sequence[Section] = ()
     caveats: Sequence[str] = ()
     heard: Sequence[Heard] = ()
 
 
 def account_of(record: Record) -> Account:
     if record["kind"] == "dentist":
-        return Account([*_image_summary(record)], [*_rounds(record)], [*_image_notes(record)])
+        witnesses = [info["spec"] for role, info in record["models"].items() if role != "reviewer"]
+        checked_by = _checked_by(record, witnesses)
+        return Account([*_image_summary(record)], checked_by, [*_image_notes(record)], [*_rounds(record)])
+    panel = record["panel"]
     return Account(
         summary=[*_sound_summary(record)],
-        sections=[*_listeners(record)],
+        checked_by=_checked_by(record, panel["listeners"] if panel else [record["listener"] or ""]),
         notes=[*_sound_notes(record)],
+        sections=[*_published_rules(record)],
+        details=[*_listeners(record)],
         caveats=[*_caveats(record)],
-        heard=[sound for sound in record.get("heard", []) if sound["clear"]],
+        heard=[sound for sound in record["heard"] if sound["clear"]],
     )
+
+
+def _checked_by(record: Record, specs: Sequence[str]) -> str:
+    if not (any(specs) and counts(record["sentences"])):
+        return ""
+    return f"Checked by {listed([introduced(spec) for spec in specs])}."
 
 
 def _sound_summary(record: SoundRecord) -> Iterator[str]:
     if soundtrack := record.get("soundtrack"):
         yield f"The sound is that of {soundtrack['name']}, not the clip’s own."
-    if record.get("declined"):
-        yield "Ask it “Is a dog barking?”, choose a describer that can hear, or type an answer to check."
+    if record["declined"]:
+        yield "Ask it “Is a dog barking?”, choose a model that can hear, or type an answer to check."
     elif record["input"]["sound"] == "none":
         yield "This file has no sound track."
     elif record["input"]["sound"] == "silent":
         yield "The sound track is silent."
     elif record["verdict"] == "no_claim":
         yield "Ask about one sound, such as “Is a dog barking?”, or type an answer that names one."
-    elif record["listener"] and counts(record["sentences"]):
-        panel = record.get("panel")
-        yield f"Judged by {_names(panel['listeners'] if panel else [record['listener']])}."
 
 
-def _listeners(record: SoundRecord) -> Iterator[Section]:
-    results = results_of(record)
-    for spec, result in results.items():
-        if result.get("is_cosine"):
+def _published_rules(record: SoundRecord) -> Iterator[Section]:
+    for spec, result in results_of(record).items():
+        if result["is_cosine"]:
             rule = result["paper_rule"]
-            method = f"{short_name(spec)} scores whole sentences, which need {rule['threshold']:g}."
+            method = f"{introduced(spec)} scores whole sentences, which need {rule['threshold']:g}."
             yield _whole_sentences("The paper’s verdict", method, rule)
         if head := result["paper_head"]:
             yield _whole_sentences("Your trained head", "It judges whole sentences.", head)
     if control := record.get("control"):
         yield _control(control)
-    if counts(record["sentences"]):
-        if panel := record.get("panel"):
-            yield _together(record, panel)
-        yield from (_alone(spec, result) for spec, result in results.items())
 
 
 def _whole_sentences(title: str, method: str, rule: PaperRule) -> Section:
@@ -129,10 +137,7 @@ def _whole_sentences(title: str, method: str, rule: PaperRule) -> Section:
 
 
 def _control(control: Control) -> Section:
-    parts: list[Part] = [
-        "Asked the same over a silent soundtrack, it says:",
-        Quoted(control["answer"]),
-    ]
+    parts: list[Part] = ["Asked the same over a silent soundtrack, it says:", Quoted(control["answer"])]
     if control["cut_off"]:
         parts.append("This answer was cut off.")
     for claim in control["claims"]:
@@ -140,15 +145,23 @@ def _control(control: Control) -> Section:
             parts.append(VerdictLine("cannot_tell", "Also in silence", claim["wording"]))
         else:
             parts.append(VerdictLine("supported", "Only with sound", claim["wording"]))
-    return Section("Did it listen?", parts)
+    repeated = sum(claim["also_without_sound"] for claim in control["claims"])
+    total = counted(len(control["claims"]), "sound")
+    return Section(f"Did it listen? It claims {repeated} of its {total} over silence too", parts)
+
+
+def _listeners(record: SoundRecord) -> Iterator[Section]:
+    if counts(record["sentences"]):
+        if record["panel"]:
+            yield _together(record, record["panel"])
+        yield from (_alone(spec, result) for spec, result in results_of(record).items())
 
 
 def _together(record: SoundRecord, panel: Panel) -> Section:
-    absent, present = panel["fit"]["cuts"]
+    lower, upper = panel["fit"]["cuts"]
     lines = [VerdictLine(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
-    cuts = f"A sound is absent under a chance of {absent:.0%}, and present from {present:.0%}."
-    verdict = VERDICTS[record["verdict"] or "no_claim"]
-    return Section(f"By the panel’s chances: {verdict.lower()}", [*lines, cuts], is_detail=True)
+    cuts = f"A sound is hallucinated under a chance of {lower:.0%}, and supported from {upper:.0%}."
+    return Section(f"The models together: {VERDICTS[record['verdict'] or 'no_claim'].lower()}", [*lines, cuts])
 
 
 def _chance(mark: Mark) -> str:
@@ -170,48 +183,45 @@ def _alone(spec: str, result: Result) -> Section:
         for mark in marks_of(result)
         if mark.finding
     ]
-    parts.append(f"Its threshold is {result['threshold']:.2f}, in {result['unit']}. {result['caveat']}")
+    low, high = result["scale"]
+    parts.append(f"Its scores go from about {low:g} to {high:g}, and a sound needs {result['threshold']:.2f}.")
+    parts.append(result["caveat"])
     if result["heard"]:
         parts.append(f"Its own guesses: {', '.join(sound['wording'] for sound in result['heard'])}.")
     if transcript := result["evidence"]["transcript"]:
         extent = ", of part of the clip" if result["evidence"].get("partial") else ""
         parts.append(f"Its transcript{extent}: “{transcript}”")
     if "asked" in result["evidence"]:
-        return Section(f"{short_name(spec)} listened only for the sounds left open", parts, is_detail=True)
+        return Section(f"{short_name(spec)} listened only for the sounds left open", parts)
     parts.append(f"By the paper’s rule for whole sentences: {VERDICTS[result['paper_rule']['verdict']].lower()}.")
-    return Section(
-        f"{short_name(spec)} alone, by its own threshold: {VERDICTS[result['verdict']].lower()}", parts, is_detail=True
-    )
+    return Section(f"{short_name(spec)} alone: {VERDICTS[result['verdict']].lower()}", parts)
 
 
 def _caveats(record: SoundRecord) -> Iterator[str]:
     describer = record["models"].get("describer")
     if describer and describer.get("hears") is False:
-        name = short_name(describer["spec"])
-        yield f"{name} cannot hear, unlike the paper’s Video-LLaMA: it guesses from the picture."
+        yield f"{introduced(describer['spec'])} cannot hear: it guesses from the picture."
     elif describer and describer.get("sees") is False:
-        yield "This describer was given the sound, and no picture."
-    if opening := record.get("opening"):
-        yield f"We began its reply with “{opening.strip()}”."
+        yield "The model that answered was given the sound, and no picture."
+    if record["opening"]:
+        yield f"We began its reply with “{record['opening'].strip()}”."
 
 
 def _sound_notes(record: SoundRecord) -> Iterator[str]:
-    yield from record.get("notes", [])
-    if (panel := record.get("panel")) and panel["unfitted"]:
-        yield f"Without a fit, {_names(panel['unfitted'])} moves no verdict of ours. “calibrate hear” makes one."
+    yield from record["notes"]
+    for spec in record["panel"]["unfitted"] if record["panel"] else []:
+        yield f"{short_name(spec)} has not been fitted to labelled clips, so it moves no verdict of ours."
     for spec, outcome in record["listeners"].items():
         if "error" in outcome and outcome.get("error") != record.get("error"):
-            yield f"{short_name(spec)} did not listen. {outcome.get('error')}"
-
-
-def _names(specs: Sequence[str]) -> str:
-    return listed([short_name(spec) for spec in specs])
+            yield f"{introduced(spec)} did not listen. {outcome.get('error')}"
 
 
 def _image_summary(record: ImageRecord) -> Iterator[str]:
     first = record["rounds"][0] if record["rounds"] else None
-    if record["stop"] == "unreadable":
-        yield "The reviewer’s reply could not be read."
+    if record.get("cannot_judge"):
+        yield "The built-in models know only everyday photos. Name a strong model as the judge."
+    elif record["stop"] in ENDINGS:
+        yield ENDINGS[record["stop"]]
     elif first and "concluded" in first:
         yield first["concluded"]["reason"]
     elif record["settings"]["paper"]:
@@ -221,20 +231,31 @@ def _image_summary(record: ImageRecord) -> Iterator[str]:
 
 
 def _rounds(record: ImageRecord) -> Iterator[Section]:
+    """Tell each round by its faults and its changes. Steps that repeat the last round's are left out."""
     if not (record["category"] or record["rounds"]):
         return
     yield Section("How it was checked", [CLASSES[record["category"]]])
+    text = record["original"]
     last_steps = None
     for number, round_ in enumerate(record["rounds"], 1):
-        parts: list[Part] = [_line(check) for check in round_["checks"]]
-        if round_["reasoning"] != last_steps:
-            parts += _steps(round_)
-        if round_["same"] is False:
-            text = round_["revised"] or ""
-            parts += ["The answer was revised."] if text == record["final"] else ["It was revised to:", Quoted(text)]
-        if parts or round_["same"] is None:
-            yield Section(f"Round {number}", parts)
+        groups = _by_sentence(round_["checks"], text)
+        if round_["reasoning"] and round_["reasoning"] != last_steps:
+            groups.append(Section("The model’s steps", [*_steps(round_)]))
+        faults = [line for line in map(_line, round_["checks"]) if line.state in FAULTS]
+        yield Section(f"Round {number}", [*faults, *_changes(round_, text)], groups)
+        text = round_["revised"] or text
         last_steps = round_["reasoning"]
+
+
+def _by_sentence(checks: Sequence[Finding], text: str) -> list[Section]:
+    """Group checks under the sentences of `text` that make their claims."""
+    spans = sentences(text)
+    groups = defaultdict(list)
+    for check in sorted(checks, key=lambda check: check["claim"].get("span", [len(text)])):
+        start, _ = check["claim"].get("span", (len(text), None))
+        sentence = next((span.text for span in spans if start < span.end), "The answer as a whole")
+        groups[sentence].append(_line(check))
+    return [Section(sentence, lines) for sentence, lines in groups.items()]
 
 
 def _line(check: Finding) -> VerdictLine:
@@ -246,8 +267,7 @@ def _line(check: Finding) -> VerdictLine:
 
 
 def _steps(round_: Round) -> Iterator[Part]:
-    if round_["reasoning"]:
-        yield Quoted(round_["reasoning"])
+    yield Quoted(round_["reasoning"] or "")
     if round_.get("cut_off"):
         yield "The steps were cut off at the limit of their length."
     if premises := round_.get("premises"):
@@ -257,11 +277,22 @@ def _steps(round_: Round) -> Iterator[Part]:
         yield f"The steps come to: {conclusion}"
 
 
+def _changes(round_: Round, text: str) -> Iterator[str]:
+    if round_["same"]:
+        yield "Nothing changed, so the loop stopped."
+    elif round_["revised"] is not None:
+        for edit in merged(round_.get("edits") or differences(text, round_["revised"])):
+            edit = by_words(text, edit)
+            old, new = text[edit["start"] : edit["end"]].strip(", \n"), edit["text"].strip(", \n")
+            if old and new:
+                yield f"Replaced “{old}” with “{new}”."
+            elif old or new:
+                yield f"Removed “{old}”." if old else f"Added “{new}”."
+
+
 def _image_notes(record: ImageRecord) -> Iterator[str]:
-    if record["rounds"] and record["stop"] in ENDINGS:
-        yield f"Round {len(record['rounds'])} {ENDINGS[record['stop']]}"
     if unreadable := record.get("unreadable"):
         yield f"Asked to {unreadable['task']}, it said: “{unreadable['reply']}”"
     yield from record.get("notes", [])
     if record["models"] and not (record.get("calibration") or record["settings"]["paper"]):
-        yield "This model has no calibration, so its confidence is taken as it stands. “calibrate dentist” fits one."
+        yield "This model has no calibration, so its confidence is taken as it stands."

@@ -8,10 +8,11 @@ from markupsafe import Markup
 
 from core.english.times import clock
 from core.english.turns import body_of
-from core.records.methods import Record, answer_of, corrected_of
+from core.records.methods import Record, answer_of
 from core.render import wording
 from core.render.account import account_of
-from core.render.marks import MarkedText, fragment_of, marks_of
+from core.render.marked_text import MarkedText
+from core.render.marks import corrected_with_marks, fragment_of, marks_of
 
 STYLE = Markup(files(__package__).joinpath("result.css").read_text("utf-8"))
 SCRIPT = Markup(files(__package__).joinpath("result.js").read_text("utf-8"))
@@ -21,7 +22,7 @@ def result_html(record: Record, media_url: str | None = None, progress: str = ""
     """Draw a record. It needs `STYLE` and `SCRIPT` on its page.
 
     Args:
-        record: Of either method. It may be unfinished.
+        record: A record of either method. It may be unfinished.
         media_url: Where a browser finds the picture, video or sound. It may be a `data:` URL.
         progress: What the check is doing, while it still runs.
     """
@@ -36,29 +37,25 @@ def marked_answer(record: Record) -> Markup:
 @cache
 def environment() -> Environment:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters |= {"short": wording.short_name, "markdown": _drawn, "clock": clock}
-    templates.globals |= {
-        "WORDS": wording.WORDS,
-        "headline": wording.headline,
-        "tone": wording.tone,
-        "byline": wording.byline,
-        "counted": wording.counted,
-        "percent": _percent,
-    }
+    templates.filters |= {"short": wording.short_name, "markdown": _unmarked, "clock": clock}
+    templates.globals |= {"wording": wording, "percent": _percent}
     return templates
 
 
 def _render(template: str, record: Record, **values: object) -> Markup:
-    answer = answer_of(record)
     opening = len(str(record.get("opening", "")))
-    prose = MarkedText(answer, marks_of(record), record.get("asides", []), opening, fragment_of(record))
-    values |= {"answer": answer, "corrected": corrected_of(record), "prose": prose}
-    return Markup(environment().get_template(template).render(record=record, **values))
+    answer = MarkedText(answer_of(record), marks_of(record), record.get("asides", []), opening, fragment_of(record))
+    corrected = None
+    if record.get("edits"):
+        text, marks = corrected_with_marks(record)
+        corrected = MarkedText(text, marks, body_of(text, record["question"]).asides)
+        answer.show_edits(record["edits"], corrected)
+    values |= {"record": record, "answer": answer, "corrected": corrected}
+    return Markup(environment().get_template(template).render(**values))
 
 
-def _drawn(text: str, question: str = "") -> Markup:
-    """Draw a model's text that has no marks."""
-    return MarkedText(text, asides=body_of(text, question).asides).html()
+def _unmarked(text: str) -> Markup:
+    return MarkedText(text, asides=body_of(text).asides).html()
 
 
 def _percent(value: float, whole: float = 1) -> float:

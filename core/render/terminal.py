@@ -1,32 +1,38 @@
-"""Write a record as plain text: the first line, the answer, each claim with its verdict, and how they were reached."""
+"""Write a record as plain text: its first line, its faults and their counts, and on request how they were reached."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import shorten
 
+from core.english.edits import Edit, edited
 from core.english.sentences import capitalised
 from core.english.turns import Aside, body_of
-from core.records.hear import TYPES
-from core.records.methods import Record, answer_of, corrected_of
+from core.records import TYPED
+from core.records.methods import Record, answer_of
 from core.render.account import Account, Quoted, Section, VerdictLine, account_of
-from core.render.marks import Mark, folds_of, fragment_of, marks_of
-from core.render.wording import byline, headline
+from core.render.marks import Mark, corrected_with_marks, folds_of, fragment_of, marks_of
+from core.render.wording import FAULTS, WORDS, byline, headline, score_line, tally
 
 INDENT = "  "
 VERDICT_WIDTH = len("also in silence  ")
+LONGEST_LIST = 160  # characters, of the words that were not checked
 
 
-def lines(record: Record) -> Iterator[str]:
+def lines(record: Record, verbose: bool = False) -> Iterator[str]:
+    """Yield the lines of a record. With `verbose`, they hold every claim, its evidence, and each round or listener."""
     account = account_of(record)
     marks = marks_of(record)
     yield headline(record)
     yield from map(one_line, account.summary)
     if record.get("declined"):
         yield "The options for those are --question, --describer and --answer."
+    if record.get("cannot_judge"):
+        yield "The option for that is --judge."
     paragraphs: list[Iterable[str]] = [
-        _answer(record, account),
-        (line for mark in marks for line in _claim(mark)),
-        _correction(record, account),
-        *(_section(section, marks) for section in account.sections if not section.is_detail),
-        (section.title for section in account.sections if section.is_detail),
+        _answer(record, account) if verbose or record.get("answered_by", TYPED) != TYPED else (),
+        [line for mark in marks for line in _claim(mark)] if verbose else _faults(marks),
+        _corrected(record),
+        _counts(record, account),
+        *(_details(account, marks) if verbose else [[one_line(section.title) for section in account.sections]]),
         map(one_line, account.notes),
     ]
     for paragraph in filter(None, map(list, paragraphs)):
@@ -58,40 +64,61 @@ def _folded(text: str, asides: Sequence[Aside]) -> str:
     return indented(text.strip())
 
 
-def _claim(mark: Mark) -> Iterator[str]:
+def _faults(marks: Sequence[Mark]) -> Iterator[str]:
+    """List the faults, with reasons for the worst kind alone, and then the words that were not checked."""
+    faults = sorted((mark for mark in marks if mark.state in FAULTS), key=lambda mark: mark.rank)
+    for mark in faults:
+        yield from _claim(mark, with_reason=mark.state == faults[0].state)
+    if unchecked := [mark for mark in marks if mark.state == "unchecked"]:
+        words = shorten("; ".join(mark.wording for mark in unchecked), LONGEST_LIST, placeholder=" …")
+        reasons = "" if faults else " ".join(dict.fromkeys(mark.reason for mark in unchecked))
+        yield from _verdict(VerdictLine("unchecked", WORDS["unchecked"], words, reasons))
+
+
+def _claim(mark: Mark, with_reason: bool = True) -> Iterator[str]:
     remarks = mark.remarks
-    detail = mark.reason
-    if finding := mark.finding:
-        if finding.get("start") is not None:
-            remarks.append(f"best heard from {finding['start']:.1f} to {finding['end']:.1f} s")
-        if kind := finding.get("type"):
-            detail += f" Probably type {kind}: {TYPES[kind]}."
+    if mark.finding and mark.finding.get("start") is not None:
+        remarks.append(f"best heard from {mark.finding['start']:.1f} to {mark.finding['end']:.1f} s")
     text = f"{mark.wording} ({'; '.join(remarks)})" if remarks else mark.wording
-    return _verdict(VerdictLine(mark.state, mark.word, text, detail))
+    return _verdict(VerdictLine(mark.state, mark.word, text, mark.reason if with_reason else ""))
 
 
-def _correction(record: Record, account: Account) -> Iterator[str]:
-    corrected = corrected_of(record)
-    if corrected is not None and corrected != answer_of(record):
+def _corrected(record: Record) -> Iterator[str]:
+    """Write the corrected answer, in which each fault that remains is followed by its verdict."""
+    if record.get("edits"):
+        text, marks = corrected_with_marks(record)
+        worst_last = sorted(marks, key=lambda mark: -mark.rank)
+        words = {end: mark.word.lower() for mark in worst_last for _, end in mark.spans}
+        text = edited(text, [Edit(start=end, end=end, text=f" [{word}]") for end, word in words.items()])
         yield "Corrected answer:"
-        yield _folded(corrected or "(Nothing of the answer is left.)", body_of(corrected, record["question"]).asides)
+        yield _folded(text or "(Nothing of the answer is left.)", body_of(text, record["question"]).asides)
+
+
+def _counts(record: Record, account: Account) -> Iterator[str]:
+    if states := tally(record["sentences"]):
+        counts = ", ".join(f"{number} {WORDS[state].lower()}" for state, number in states.items())
+        yield f"{counts}. {score_line(record)}".strip()
     if account.heard:
         yield f"What is heard: {'; '.join(sound['wording'] for sound in account.heard)}."
 
 
-def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
-    """Write a section, without what the list of claims has already said."""
-    said = {mark.reason for mark in marks}
-    parts = [part for part in section.parts if not (isinstance(part, VerdictLine) and part.detail in said)]
-    if parts:
-        yield one_line(section.title)
-    for part in parts:
+def _details(account: Account, marks: Sequence[Mark]) -> Iterator[Iterable[str]]:
+    yield [one_line(account.checked_by)] if account.checked_by else []
+    for section in [*account.sections, *account.details, *account.rounds]:
+        yield _section(section, {mark.reason for mark in marks})
+
+
+def _section(section: Section, said: set[str]) -> Iterator[str]:
+    """Write a section, without the reasons that have been `said` already."""
+    yield one_line(section.title)
+    for part in [*(part for group in section.groups for part in group.parts), *section.parts]:
         match part:
-            case VerdictLine():
+            case VerdictLine() if part.detail not in said:
                 yield from _verdict(part)
+                said |= {part.detail} if section.groups else set()
             case Quoted(text):
                 yield indented(indented(text))
-            case _:
+            case str():
                 yield INDENT + one_line(part)
 
 

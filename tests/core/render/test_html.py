@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.english.edits import Edit
+from core.english.edits import Edit, differences, edited
 from core.english.turns import body_of
 from core.media.clip import open_clip
 from core.media.playable import playable
 from core.records.saved import from_json, read_saved
 from core.render.html import marked_answer, result_html
 from core.render.markdown import Document
-from core.render.marks import LONGEST_CORRECTION, Mark, MarkedText
+from core.render.marked_text import MarkedText
+from core.render.marks import Mark
 from core.render.terminal import lines
 from core.render.wording import WORDS, byline, headline, short_name, tone, wording_of
 from core.report import write_report
@@ -23,7 +24,7 @@ from tests.support import files
 from tests.support.needs import RELEASED
 from tests.support.saved import image_row, results_file, sound_row
 
-TAGS = set("p br hr strong em code pre ul ol li table thead tbody tr th td span ins".split())
+TAGS = set("p br hr strong em code pre ul ol li table thead tbody tr th td span ins del".split())
 SHARDS = [
     "*",
     "**",
@@ -44,10 +45,11 @@ SHARDS = [
 ]
 SHARDS += ["\\frac", "{", "}", "<b>", "<script>", "&amp;", '"', "[a](b)", "![a](b)", "dog", " ", "\0", "    ", "2"]
 texts = st.lists(st.sampled_from(SHARDS), max_size=25).map("".join)
+prose = st.lists(st.sampled_from(["a", "dog", "and", "cats,", "No.", "red"]), max_size=12).map(" ".join)
 
 
 def text_of(html):
-    return " ".join(unescape(re.sub(r"</?(?:span|ins|strong|em)\b[^>]*>", "", html)).split())
+    return " ".join(unescape(re.sub(r"</?(?:span|ins|del|strong|em)\b[^>]*>", "", html)).split())
 
 
 def words_of(html):
@@ -93,7 +95,7 @@ def counts_everywhere(file):
     (record,) = read_saved(file)
     page = Counter(re.findall(r'class="why (\w+)"', result_html(record)))
     words = {word.lower(): state for state, word in WORDS.items()}
-    listed = "\n".join(lines(record)).partition("\nRound 1")[0]
+    listed = "\n".join(lines(record, verbose=True)).partition("Score ")[0]
     terminal = Counter(words[word] for word in re.findall(rf"^  ({'|'.join(words)})  ", listed, re.MULTILINE))
     (group,) = write_report([file], file.with_suffix(".html")).figures["groups"]
     false, undecided = (group["claims"][verdict]["count"] for verdict in ("hallucinated", "undecided"))
@@ -101,7 +103,7 @@ def counts_everywhere(file):
     drawn = [
         (
             seen["hallucinated"],
-            seen["cannot_tell"] + seen["unconfirmed"] + seen["unchecked"] - unread,
+            seen["cannot_tell"] + seen["unchecked"] - unread,
             seen["supported"],
         )
         for seen in (page, terminal)
@@ -157,7 +159,7 @@ def test_where_claims_overlap_the_worse_shows_and_both_can_be_chosen():
 
 def test_a_replacement_stands_apart_from_the_words_that_it_replaces():
     row = corrected({"cup": {"verdict": "refuted", "correction": "mug"}}, Edit(start=11, end=14, text="mug"))
-    assert ">cup</span> <ins>mug</ins>." in marked_answer(from_json(row, "row"))
+    assert ">cup</span></del><ins>mug</ins>." in marked_answer(from_json(row, "row"))
 
 
 @given(texts, st.integers(0, 60), st.integers(0, 60), texts)
@@ -165,10 +167,76 @@ def test_marks_add_no_markup_of_the_texts_own_and_lose_no_word(text, start, leng
     marks = [Mark("cannot_tell", text, "", [(start, start + length)])]
     assert text_of(MarkedText(text, marks).html()) == text_of(Document(text).html())
 
-    html = MarkedText(text, [Mark("hallucinated", text, "", marks[0].spans, {"correction": new})]).html()
-    assert set(re.findall(r"<(\w+)", html)) <= TAGS
+    marked = MarkedText(text, marks)
+    edits = [Edit(start=min(start, len(text)), end=min(start + length, len(text)), text=new)]
+    marked.show_edits(edits, MarkedText(edited(text, edits)))
+    assert set(re.findall(r"<(\w+)", marked.html())) <= TAGS
     assert words_of(Document(text).html()).count("dog") == text.count("dog")
-    assert html.count("<ins>") == bool(0 < len(new) <= LONGEST_CORRECTION and "data-marks" in html)
+
+
+def reading_of(html):
+    """The letters that are not struck out."""
+    return "".join(words_of(re.sub(r"<del>.*?</del>", "", html, flags=re.DOTALL)).split())
+
+
+def with_edits(text, edits):
+    return heard({}, answer=text, edits=edits, corrected=edited(text, edits))
+
+
+@st.composite
+def edited_texts(draw, texts):
+    text = draw(texts)
+    places = sorted(draw(st.lists(st.integers(0, len(text)), unique=True, max_size=6)))
+    spans = zip(places[::2], places[1::2], strict=False)
+    return text, [Edit(start=start, end=end, text=draw(st.just("") | texts)) for start, end in spans]
+
+
+@given(edited_texts(texts))
+def test_whatever_is_drawn_as_struck_out_and_put_in_reads_as_the_corrected_answer(case):
+    record = with_edits(*case)
+    html = marked_answer(record)
+    if "<del>" in html or "<ins>" in html:
+        assert reading_of(html) == reading_of(Document(record["corrected"]).html())
+
+
+@given(prose, prose)
+def test_every_correction_of_plain_prose_is_drawn(before, after):
+    html = marked_answer(with_edits(f"So {before}", differences(f"So {before}", f"So {after}")))
+    assert reading_of(html) == f"So{after}".replace(" ", "")
+
+
+def test_a_wrong_yes_is_struck_out_with_the_words_that_go_with_it():
+    text = "Yes, there is a dog in the image."
+    html = marked_answer(with_edits(text, [Edit(start=0, end=len(text), text="No.")]))
+    assert "<del>Yes, there is a dog in the image</del><ins>No</ins>." in html
+
+
+def test_a_fault_that_remains_is_marked_in_the_corrected_answer_too():
+    objects = {"dog": "refuted", "bird": {"verdict": "refuted", "strong": False}, "cup": "supported"}
+    record = from_json(corrected(objects, Edit(start=0, end=16, text="")), "row")
+    shown = result_html(record).partition("The corrected answer")[2]
+    assert [marked_words(shown, state) for state in WORDS] == [[], ["bird"], [], []]
+    assert "  There is a bird [in doubt]. There is a cup." in lines(record)
+
+
+def test_the_terminal_gives_the_faults_and_one_line_of_counts_and_the_rest_on_request():
+    record = seen({"dog": "refuted", "cup": "supported", "hat": "unsure"}, answered_by="user")
+    brief, whole = ("\n".join(lines(record, verbose)) for verbose in (False, True))
+    assert "1 hallucinated, 1 in doubt, 1 supported. Score 0.00 of 1, with 100% of the claims checked." in brief
+    assert [name in brief for name in ("dog", "hat", "cup", "Round 1")] == [True, True, False, False]
+    assert all(name in whole for name in ("dog", "hat", "cup", "Round 1"))
+
+
+def test_a_picture_that_cannot_be_judged_is_named_in_the_first_line_with_the_way_out():
+    record = seen({"cup": "supported"}) | {"cannot_judge": "a chart"}
+    assert (headline(record), tone(record)) == ("Cannot check a chart without a judge", "plain")
+    assert "--judge" in "\n".join(lines(record))
+
+
+def test_the_part_that_was_checked_keeps_its_tick_inside_words_that_were_not():
+    text = "a meter next to it"
+    html = MarkedText(text, [mark_on(text, text, "unchecked"), mark_on(text, "meter", "supported")]).html()
+    assert marked_words(html, "supported") == ["meter"]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +291,7 @@ def test_an_unfinished_run_has_no_verdict_in_its_headline():
     ("objects", "line", "news"),
     [
         ({"cup": "supported", "hat": "supported"}, "Both claims are supported", "good"),
-        ({"cup": "supported", "hat": "unsure"}, "1 of 2 claims is not confirmed", "plain"),
+        ({"cup": "supported", "hat": "unsure"}, "1 of 2 claims is in doubt", "doubt"),
         ({"cup": {"verdict": "refuted", "strong": False}}, "The claim is in doubt", "doubt"),
         ({"cup": {"verdict": "refuted", "strong": True}}, "The claim is hallucinated", "bad"),
     ],
@@ -258,7 +326,7 @@ def test_they_count_a_released_record_alike_too(name, tmp_path):
 def test_an_edit_that_follows_from_reasoning_is_marked_too():
     edit = Edit(start=6, end=11, text="raining")
     record = seen({}, original="It is sunny.", final="It is raining.", edits=[edit], outcome="corrected")
-    assert ">sunny</span> <ins>raining</ins>" in marked_answer(record)
+    assert ">sunny</span></del><ins>raining</ins>" in marked_answer(record)
 
 
 def test_an_item_that_leaves_a_list_is_shown_as_removed_however_the_edit_mends_the_joints():
@@ -301,7 +369,7 @@ def test_our_opening_a_fragment_and_an_unread_sentence_are_each_shown_as_such():
     assert '<span class="ours">I hear</span>' in html
     assert '<span class="fragment"> And the</span>' in html
     assert marked_words(html, "unchecked") == ["Odd noises."]
-    assert headline(record).endswith("; 1 sentence was not checked (no claim could be read)")
+    assert headline(record) == "No fault found, but 1 of 2 claims is not checked"
     assert tone(record) == "plain"
 
 
@@ -332,7 +400,7 @@ def test_json_keeps_its_layout_and_its_marks():
     assert unescape(re.sub(r"</?span[^>]*>", "", html)) == f"<pre>{text}\n</pre>"
 
 
-def test_the_first_line_says_how_much_was_not_checked_and_why_and_is_not_good_news():
+def test_the_first_line_says_how_much_was_not_checked_and_is_not_good_news():
     record = heard({"dog barking": "supported", "a mood": "cannot_tell"})
     record["sentences"][1]["claims"][0] |= {"unchecked": True, "reason": "a guess"}
     foreign = {
@@ -343,9 +411,9 @@ def test_the_first_line_says_how_much_was_not_checked_and_why_and_is_not_good_ne
         "reason": "not in English",
     }
     record["sentences"].append(foreign)
-    left = "1 sentence and 1 claim were not checked (not in English; a guess)"
-    assert (headline(record), tone(record)) == (f"1 of 2 sounds is in the soundtrack; {left}", "plain")
-    assert headline(record | {"sentences": [foreign]}) == "1 sentence was not checked (not in English)"
+    assert (headline(record), tone(record)) == ("No fault found, but 2 of 3 claims are not checked", "plain")
+    assert "A guess. Not in English." in "\n".join(lines(record))
+    assert headline(record | {"sentences": [foreign]}) == "No claim could be checked"
 
 
 def test_an_unreadable_reviewer_is_not_taken_for_an_answer_without_claims():
