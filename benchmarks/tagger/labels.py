@@ -58,10 +58,14 @@ def read_examples(file: Path) -> list[Example]:
     return [Example(medium, tokens_of(line)) for line in lines]
 
 
+def plain_text(line: str) -> str:
+    """A labelled sentence without its marks."""
+    return "".join(character.text for character in _characters(line))
+
+
 def tokens_of(line: str) -> tuple[Token, ...]:
     characters = list(_characters(line))
-    text = "".join(character.text for character in characters)
-    firsts = [(found[0], characters[found.start()]) for found in TOKEN.finditer(text)]
+    firsts = [(found[0], characters[found.start()]) for found in TOKEN.finditer(plain_text(line))]
     return tuple(Token(word, first.place, first.stance, first.role) for word, first in firsts)
 
 

@@ -22,8 +22,11 @@ class Entailer(Protocol):
 
 def unvouched(parse: Parse, vouched: Collection[Word]) -> list[Span]:
     """The stretches of a sentence that claim something, and are not among the words that were checked."""
-    runs = parse.runs(lambda word: word not in vouched and (word.is_claimed or _is_inner_sign(word)))
-    return [parse.text_of(trimmed(run)) for run in runs if any(word.is_content for word in run)]
+    spans = []
+    for run in parse.runs(lambda word: word not in vouched and (word.is_claimed or word.is_inner_sign)):
+        if content := [word for word in run if word.is_content]:
+            spans.append(parse.text_of([trimmed(run)[0], content[-1]]))
+    return spans
 
 
 def adds_words(checked: str, said: str) -> bool:
@@ -36,11 +39,6 @@ def covers(entailer: Entailer, pairs: Sequence[tuple[str, str]]) -> list[bool]:
     doubtful = list(dict.fromkeys(pair for pair in pairs if adds_words(*pair)))
     chances = dict(zip(doubtful, entailer.judge(doubtful)[:, 0], strict=True)) if doubtful else {}
     return [bool(chances.get(pair, 1.0) >= LEAST_ENTAILMENT) for pair in pairs]
-
-
-def _is_inner_sign(word: Word) -> bool:
-    """Whether it is punctuation that does not end a stretch, as the colon of "12:00" does not."""
-    return word.is_punctuation and not word.joint
 
 
 def _meanings(text: str) -> set[str]:

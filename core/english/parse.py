@@ -56,6 +56,11 @@ class Word:
         return not self.text[-1].isalnum()
 
     @property
+    def is_inner_sign(self) -> bool:
+        """Whether it is punctuation that parts no items or clauses, as the colon of "0:05" is."""
+        return self.is_punctuation and not self.joint
+
+    @property
     def is_content(self) -> bool:
         """Whether it carries meaning of its own, as an article, an auxiliary or a joint does not."""
         if self.joint or self.is_punctuation:

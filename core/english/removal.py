@@ -64,7 +64,7 @@ class _Cutter:
         if not staying or (not says_something and self.can_go(parse.words)):
             return []
         places = [(group[0].span.start, group[-1].span.end) for group in groups]
-        return edits + _without(parse, places, staying)
+        return edits if len(staying) == len(groups) else edits + _without(parse, places, staying)
 
     def _in_group(self, parse: Parse, group: Sequence[Clause]) -> list[Edit] | None:
         """The edits of a clause and its tails, or None if all of them have to go. A tail takes later ones along."""
@@ -109,8 +109,9 @@ def _item(clause: Clause, mention: Mention) -> tuple[Word, ...]:
     """A mention, with any time that is its own: one beside it, in a list whose other items have times too."""
     words = clause.words
     first, last = words.index(mention.words[0]), words.index(mention.words[-1])
-    timing = [number for number, word in enumerate(words) if word.role == "time"]
-    if not any(word.joint for word in words[timing[0] : timing[-1]]) if timing else True:
+    timing = [word.start for word in words if word.role == "time"]
+    is_shared = not any(word.joint and timing and timing[0] < word.start < timing[-1] for word in words)
+    if is_shared:
         return mention.words
     while first and _is_timing(words[first - 1]):
         first -= 1
@@ -120,7 +121,7 @@ def _item(clause: Clause, mention: Mention) -> tuple[Word, ...]:
 
 
 def _is_timing(word: Word) -> bool:
-    return word.role == "time" or (word.is_punctuation and not word.joint)
+    return word.role == "time" or word.is_inner_sign
 
 
 def _without(parse: Parse, places: Sequence[tuple[int, int]], staying: Sequence[int]) -> list[Edit]:
@@ -162,8 +163,8 @@ def _with_dependants(parses: Sequence[Parse], dropped: Sequence[Parse], kept: se
             gone += chain
     staying = [mention for parse in parses if parse not in gone for mention in parse.mentions]
     times = timed(parses)
-    needed = [time for mention in staying for time in times.get(mention, [])]
-    idle = [time.start for own in times.values() for time in own if time not in needed]
+    needed = {time.start for mention in staying for time in times.get(mention, [])}
+    idle = {time.start for own in times.values() for time in own} - needed
     bare = [one for one in parses if not one.mentions and any(word.start in idle for word in one.words)]
     return [parse for parse in parses if parse in gone or parse in bare]
 

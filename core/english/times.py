@@ -10,7 +10,7 @@ from typing import Literal
 from core.english.answers import contains, plain_words
 from core.english.parse import CLAIMING, Mention, Parse, Word, trimmed
 from core.english.sentences import Span, is_whole
-from core.english.words import NUMBERS
+from core.english.words import NUMBERS, number_in
 
 Part = Literal["start", "middle", "end", "first half", "second half", "throughout"]
 
@@ -31,7 +31,7 @@ ORDER = re.compile(
 )
 PARTS: dict[str, Part] = {"middle": "middle", "end": "end", "ends": "end"}  # the other words are for the start
 LENGTHS = {"for", "every", "lasts", "lasting", "by", "than"}  # after these, seconds say how long, not when
-STAMP = re.compile(rf"(?P<amount>{AMOUNT})(?P<unit>{UNIT})?")
+STAMP = re.compile(rf"(?P<amount>\d{{1,2}}(?::\d\d){{1,2}}(?:\.\d+)?|\d{{1,4}}(?:\.\d+)?)(?P<unit>{UNIT})?")
 PART_CUES: dict[str, Part] = {
     **dict.fromkeys("start starts beginning begins outset opens opening first initially early".split(), "start"),
     **dict.fromkeys("middle halfway midway midpoint".split(), "middle"),
@@ -78,7 +78,7 @@ def timed(parses: Sequence[Parse]) -> dict[Mention, list[Time]]:
 
 
 def _time_words(parse: Parse) -> list[tuple[Word, ...]]:
-    runs = parse.runs(lambda word: word.role == "time" or (word.is_punctuation and not word.joint))
+    runs = parse.runs(lambda word: word.role == "time" or word.is_inner_sign)
     return [words for run in runs if (words := trimmed(run)) and words[0].stance in CLAIMING]
 
 
@@ -105,14 +105,21 @@ def _sounds_at(parse: Parse, run: Sequence[Word]) -> dict[Mention, bool]:
     return sounds
 
 
+def _in_digits(word: re.Match[str]) -> str:
+    number = number_in(word[0])
+    return word[0] if number is None else str(number)
+
+
 def _read(span: Span) -> list[Time]:
     """The values of words that the tagger takes for a time. Those that cannot be read give a time with no value."""
-    text = span.text.lower()
+    text = re.sub(r"[a-z]+(?:-(?!sec|min)[a-z]+)?", _in_digits, span.text.lower())
     words = set(plain_words(text))
     amounts = list(STAMP.finditer(text))
     unit = next((amount["unit"] for amount in reversed(amounts) if amount["unit"]), None)
     seconds = [_seconds(amount["amount"], amount["unit"] or unit) for amount in amounts]
     unknown = Time(span.start, span.end)
+    if seconds and not (unit or re.search(r"\d[-:.]\d", text)):  # "at one point"
+        return [unknown]
     if not seconds:
         parts = {part for cue, part in PART_CUES.items() if contains(text, cue)}
         if "half" in words:

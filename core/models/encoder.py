@@ -83,7 +83,12 @@ class MiniLm:
         queries = weights.linear(f"{name}.attention.self.query", states)
         keys = weights.linear(f"{name}.attention.self.key", states)
         values = weights.linear(f"{name}.attention.self.value", states)
-        attended = weights.linear(f"{name}.attention.output.dense", weights.attend(queries, keys, values, visible))
-        states = weights.norm(f"{name}.attention.output.LayerNorm", states + attended)
-        widened = functional.gelu(weights.linear(f"{name}.intermediate.dense", states))
-        return weights.norm(f"{name}.output.LayerNorm", states + weights.linear(f"{name}.output.dense", widened))
+        return after_attention(weights, name, states, weights.attend(queries, keys, values, visible))
+
+
+def after_attention(weights: Weights, layer: str, states: Tensor, attended: Tensor) -> Tensor:
+    """The rest of a layer of BERT, or of DeBERTa, once its heads have attended."""
+    attended = weights.linear(f"{layer}.attention.output.dense", attended)
+    states = weights.norm(f"{layer}.attention.output.LayerNorm", states + attended)
+    widened = functional.gelu(weights.linear(f"{layer}.intermediate.dense", states))
+    return weights.norm(f"{layer}.output.LayerNorm", states + weights.linear(f"{layer}.output.dense", widened))
