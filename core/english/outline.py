@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from core.english import statements
 from core.english.answers import is_yes_or_no_question, plain_words, stems, yes_or_no_word
+from core.english.markdown import RULES, parser
 from core.english.sentences import LIST_MARKER, is_whole, sentences
 from core.english.times import times_in
 from core.english.traced import Holder, Traced, joined, written
@@ -23,8 +23,7 @@ JSON_TOKEN = re.compile(
     r"|(?P<word>(?i:true|false|null|none)|-?\d[\d.e+-]*)|(?P<sign>[][{}:,]))"
 )
 # A fence is not read as one: what a model puts in it is its answer all the same.
-PARSER = MarkdownIt("zero").enable(["list", "heading", "table", "blockquote", "emphasis", "backticks", "link"])
-PARSER.disable(["text_join", "fragments_join"])  # joined texts would no longer be found in the source
+PARSER = parser(*RULES, "blockquote", "link")
 DEEPEST = 20  # levels of JSON; what is nested deeper is read as text
 LONGEST_LEAD_IN = 12  # words; a longer sentence may claim something of its own before its colon
 
@@ -186,10 +185,7 @@ class _Markdown:
             elif token.nesting < 0:
                 first, opening = opened.pop()
                 closing = take(token.markup or ")")
-                if opening.text == "*" and first and kept[first - 1].text[-1:].isdigit():  # "2*3*4" is not 234
-                    kept[first:] = [opening, *kept[first:], closing]
-                else:
-                    self.outline.holders.append(Holder(joined(kept[first:]).ink, opening.raw + closing.raw))
+                self.outline.holders.append(Holder(joined(kept[first:]).ink, opening.raw + closing.raw))
             elif token.type == "code_inline":
                 opening = take(token.markup)
                 kept.append(take(token.content))
