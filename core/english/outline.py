@@ -12,10 +12,9 @@ from core.english import statements
 from core.english.answers import is_yes_or_no_question, plain_words, stems, yes_or_no_word
 from core.english.markdown import RULES, parser
 from core.english.sentences import LIST_MARKER, is_whole, sentences
-from core.english.times import times_in
+from core.english.times import may_give_time
 from core.english.traced import Holder, Traced, joined, written
 from core.english.turns import BREAK
-from core.english.words import FINITE, noun_phrases, tag
 
 # Python's spelling of JSON counts too. A string that was cut off has no closing quote.
 JSON_TOKEN = re.compile(
@@ -139,14 +138,14 @@ class _Markdown:
         last = sentences(line.text)[-1]
         is_said = ": " in last.text or yes_or_no_word(last.text) or is_yes_or_no_question(last.text)
         is_long = len(plain_words(last.text)) > LONGEST_LEAD_IN
-        stays = is_said or is_long or any(times_in(last.text)) or statements.is_claim(last.text)
+        stays = is_said or is_long or may_give_time(last.text) or statements.is_claim(last.text)
         denies = statements.denies(last.text) and (line.text.endswith(":") or not stays)  # not "## No speech"
         self.denying = introduced if denies else range(0)
         if stays:
             return line
         title = line[last.start :].strip(": ")
         self.outline.titles.append(title)
-        if statements.is_particular(title.text) and not any(word.is_(*FINITE) for word in tag(title.text)):
+        if statements.is_particular(title.text) and statements.names_a_thing(title.text):
             self.title = title
         if not last.start:
             self.lead_ins[self._next(number + 1)] = whole = self._whole(range(number, number + 1))
@@ -319,9 +318,9 @@ def _of_value(node: Node, question: str) -> list[Traced]:
     if not node.sign:
         return [node.value] if statements.is_answer(node.key.text) and len(node.key.text) > 1 else []
     first, *rest = map(_unmarked, node.value.split("\n"))
-    is_name = any(not phrase.first for phrase in noun_phrases(tag(first.text)))  # as in "class": "dog"
+    is_name = statements.names_a_thing(first.text)  # as in "class": "dog"
     stands = (is_name or is_whole(text)) and not statements.lacks_subject(first.text)
-    named = _named(node.key, first, question) if first and (not stands or any(times_in(node.key.text))) else []
+    named = _named(node.key, first, question) if first and (not stands or may_give_time(node.key.text)) else []
     return [*(named or statements.of_line(first)), *(one for line in rest for one in statements.of_line(line))]
 
 

@@ -1,12 +1,14 @@
 """A `name: value` line, a table's row or an object in JSON, as plain statements. A "no" or "none" makes a denial."""
 
+import re
 from collections.abc import Sequence
+from itertools import dropwhile, takewhile
 
-from core.english.answers import CONTRAST, DOUBT, FRAME, NEGATION, opens_with_auxiliary, plain_words, stems
+from core.english.answers import CONTRAST, DOUBT, NEGATION, opens_with_auxiliary, plain_words, stems
 from core.english.sentences import is_whole
-from core.english.times import TIME
+from core.english.times import STAMP
 from core.english.traced import Traced, joined, written
-from core.english.words import FINITE, at, noun_phrases, singular, tag
+from core.english.words import can_be, is_function_word, is_noun, singular
 
 PRESENT = set("yes true present presence visible audible heard detected seen found exists ✓ ✔ ✅ ☑".split())
 ABSENT = set("absent missing false null nil n/a ✗ ✘ ✖ ❌ ❎ ×".split())
@@ -17,6 +19,7 @@ NAMES = {"name", "label", "object", "sound", "event"}
 TIMES = {"start", "begin", "onset", "end", "stop", "offset"}
 SEPARATORS = (": ", " - ", " – ", " — ", "\t", " = ", "：", ":")
 CLAUSE_ENDS = ",.;(–—"
+NEW_THING = re.compile(r"\b(?:an?|no) (?!(?:\w+ ){1,2}of\b|(?:\w+ )?\w+:$)(\w+)")  # not "a mix of", nor "a few things:"
 LONGEST_NAME = 6  # words
 
 Cell = tuple[str, Traced]
@@ -49,7 +52,7 @@ def of_row(cells: Sequence[Cell]) -> list[Traced]:
     worded = [(column, value) for column, value in cells if plain_words(value.text) and presence(value.text) is None]
     denied = [denial(value) for column, value in worded if presence(column) is False]
     cells = [(column, value) for column, value in worded if presence(column) is not False]
-    named = [cell for cell in cells if cell[1].text[0].isalpha() or any(map(str.isalpha, TIME.sub("", cell[1].text)))]
+    named = [cell for cell in cells if cell[1].text[0].isalpha() or _has_more_than_times(cell[1].text)]
     naming = next((cell for cell in named if NAMES & stems(cell[0])), named[0] if named else None)
     others = [cell for cell in cells if cell is not naming]
     details = [value for column, value in others if not _is_number(value.text) and not is_time(column)]
@@ -73,23 +76,33 @@ def of_question(question: Traced, is_yes: bool) -> Traced | None:
     words = question.strip("?").split(" ")
     first = next((number for number, word in enumerate(words) if stems(word.text)), 0)
     opening = plain_words(joined(words[:first], " ").text)
-    is_name = not first and len(words) <= LONGEST_NAME // 2 and not at(tag(question.text), 0).is_("W")  # "Siren?"
+    is_name = not first and len(words) <= LONGEST_NAME // 2 and not question.text.startswith(("Wh", "How"))  # "Siren?"
     if not (is_name or {"there", "hear", "see", "a", "an", "any"}.intersection(opening)):
         return None
     return stated(joined(words[first - (opening[-1:] in (["a"], ["an"])) :], " "), is_yes)
 
 
 def is_claim(title: str) -> bool:
-    """Whether a heading or a lead-in brings in a thing of its own, says what one does, or sets the rest beside one."""
-    words = tag(title.lower())
-    for phrase in noun_phrases(words):
-        before, opening, after = at(words, phrase.first - 1), phrase.words[0], at(words, phrase.stop)
-        is_new = opening.lower in ("a", "an", "no") and after.lower not in ("of", ":") and words[0].lower != "here"
-        acts = after.is_("VBG") or (after.is_(*FINITE) and at(words, phrase.stop + 1).text != ":")  # not "include:"
-        is_beside = opening.is_("DT") and before.is_("IN") and before.lower not in FRAME
-        if is_particular(phrase.words[-1].text) and (is_new or is_beside or (acts and is_particular(after.text))):
+    """Whether a heading or a lead-in may claim something, and so is left for the tagger to read.
+
+    It may if it brings in a thing, says what one does, or sets what follows beside one.
+    """
+    words = plain_words(title)
+    if words[:1] != ["here"] and any(map(is_particular, NEW_THING.findall(title.lower()))):
+        return True
+    for first, second, third in zip(words, words[1:], [*words[2:], ""], strict=False):
+        is_beside = second == "the" and not is_function_word(first) and is_particular(third)
+        is_lead_in = not third and title.endswith(":") and not second.endswith("ing")  # "Key elements include:"
+        acts = is_noun(first) and can_be(second, "VERB") and not (is_lead_in or is_function_word(second))
+        if is_beside or (acts and is_particular(first) and is_particular(second)):
             return True
     return False
+
+
+def names_a_thing(text: str) -> bool:
+    """Whether a text opens with a noun phrase, as "a loud bell" does, and "loud" and "in the distance" do not."""
+    words = dropwhile(lambda word: word in ("a", "an", "the", "some"), plain_words(text))
+    return any(map(is_noun, takewhile(lambda word: not is_function_word(word), words)))
 
 
 def is_particular(name: str) -> bool:
@@ -99,8 +112,9 @@ def is_particular(name: str) -> bool:
 
 
 def lacks_subject(text: str) -> bool:
-    """As "loud", "none" and "It wails." do, which tell of the heading or the key above them."""
-    return plain_words(text)[:1] in (["it"], ["they"]) or presence(text) is not None or not noun_phrases(tag(text))
+    """Whether a text only tells of the heading or the key above it, as "loud", "none" and "It wails." do."""
+    words = plain_words(text)
+    return words[:1] in (["it"], ["they"]) or presence(text) is not None or not any(map(is_noun, words))
 
 
 def stated(name: Traced, is_there: bool) -> Traced:
@@ -155,6 +169,10 @@ def _pair(line: Traced) -> tuple[Traced, Traced] | None:
 
 def _with(name: Traced, details: Sequence[Traced]) -> Traced:
     return joined([name, joined(details, ", ")], ": ") if details else name
+
+
+def _has_more_than_times(value: str) -> bool:
+    return any(word.isalpha() and not is_function_word(word) for word in plain_words(STAMP.sub(" ", value)))
 
 
 def _is_number(value: str) -> bool:

@@ -77,6 +77,12 @@ def timed(parses: Sequence[Parse]) -> dict[Mention, list[Time]]:
     return dict(times)
 
 
+def may_give_time(title: str) -> bool:
+    """Whether a heading or a key has a timestamp or names a part of the clip. It needs no model."""
+    has_stamp = any(stamp["unit"] or ":" in stamp[0] for stamp in STAMP.finditer(title))
+    return has_stamp or any(contains(title, f"the {cue}") for cue in PART_CUES)
+
+
 def _time_words(parse: Parse) -> list[tuple[Word, ...]]:
     runs = parse.runs(lambda word: word.role == "time" or word.is_inner_sign)
     return [words for run in runs if (words := trimmed(run)) and words[0].stance in CLAIMING]

@@ -203,9 +203,17 @@ def is_function_word(word: str) -> bool:
     return word.replace("’", "'") in FUNCTION_WORDS
 
 
+def is_noun(word: str) -> bool:
+    """Whether a lower-case word, with no context, is likely a noun. One that the lexicon lacks is taken for one."""
+    if not word.isalpha() or is_function_word(word) or can_be(word, "ADJ"):
+        return False
+    is_participle = word.endswith("ing") and lemma(word, "VERB") != word
+    return not _lemmas(word) or (can_be(word, "NOUN") and not is_participle)
+
+
 def is_known(word: str) -> bool:
-    """Whether a lower-case word is English. TextBlob's lexicon has foreign nouns too, so it vouches for no noun."""
-    return bool(_lemmas(word)) or tag(word)[0].is_("DT", "IN", "CC", "PRP", "TO", "W", "EX", "CD")
+    """Whether a lower-case word is English."""
+    return bool(_lemmas(word)) or is_function_word(word) or word in NUMBERS
 
 
 def lemma(word: str, part: str) -> str:
