@@ -2,23 +2,37 @@
 const LABEL = "second-opinion-label-"; // and then the answer's id
 const IS_OPEN = "second-opinion-auditing";
 const KEPT = "second-opinion-batch";
+const VISITOR = "second-opinion-visitor";
+const POLL_MILLISECONDS = 2000;
 let batch = "";
+let hasBegunOne = false;
 
 function labels() {
   const ours = Object.entries(localStorage).filter(([key]) => key.startsWith(LABEL));
   return Object.fromEntries(ours.map(([key, value]) => [key.slice(LABEL.length), value === "true"]));
 }
 
+const isRunning = () => document.querySelector("#batches-result .running");
+
 // A place in the sample, "next" for its first answer without a label, or null for the report.
 function show(place) {
   trigger("input", { batch, place, labels: labels() });
 }
 
-page.keepBatch = (name) => {
-  localStorage.setItem(KEPT, name);
-  page.showBatch(name);
+// This browser's secret, from which the names of its batches are made.
+page.visitor = () => {
+  if (!localStorage.getItem(VISITOR)) localStorage.setItem(VISITOR, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  return localStorage.getItem(VISITOR);
+};
+
+page.beginBatch = (name, imported) => {
+  for (const [id, label] of Object.entries(imported ?? {})) localStorage.setItem(LABEL + id, label);
+  if (name) localStorage.setItem(KEPT, name);
+  hasBegunOne = true;
   page.reveal("batches-pane");
 };
+
+page.forgetBatch = () => localStorage.removeItem(KEPT);
 
 page.showBatch = (name) => {
   batch = name;
@@ -33,6 +47,7 @@ function act(action) {
   if (sheet) sheet.inert = true;
   if (action === "yes" || action === "no") localStorage.setItem(LABEL + sheet.dataset.id, action === "yes");
   const places = { open: "next", close: null, back: place - 1, yes: place + 1, no: place + 1, skip: place + 1 };
+  sessionStorage.setItem(IS_OPEN, action === "close" ? "" : batch); // or a batch's late news would undo this click
   show(places[action]);
 }
 
@@ -55,7 +70,6 @@ document.addEventListener("keydown", (event) => {
 
 watch("value", () => {
   const sheet = element.querySelector(".sheet");
-  if (!sheet && sessionStorage.getItem(IS_OPEN)) page.reveal("batches-report");
   sessionStorage.setItem(IS_OPEN, sheet ? batch : "");
   if (!sheet) return;
   sheet.inert = false;
@@ -63,4 +77,7 @@ watch("value", () => {
   sheet.querySelector("audio, video")?.play().catch(() => {}); // after a reload, a browser first wants a key or a click
 });
 
-if (localStorage.getItem(KEPT)) trigger("select", { batch: localStorage.getItem(KEPT) });
+const reopen = () => trigger("select", { batch: localStorage.getItem(KEPT) });
+if (localStorage.getItem(KEPT)) reopen();
+// A batch that another tab runs sends this one no news.
+setInterval(() => !hasBegunOne && isRunning() && reopen(), POLL_MILLISECONDS);

@@ -20,8 +20,9 @@ async function newestFirst() {
 }
 
 async function add(run) {
-  // A run whose cuts were moved takes the place of its earlier self, unless that one is pinned.
-  const id = run.id === localStorage.getItem(PIN) ? `${run.id}-moved` : run.id;
+  // Each move of the cuts takes the place of the last, unless that one is pinned.
+  const isPinnedMove = run.id === localStorage.getItem(PIN) && run.id.endsWith("-moved");
+  const id = isPinnedMove ? `${run.id}-again` : run.id;
   await answer((await store()).put({ ...run, id, time: Date.now() }));
   for (const old of (await newestFirst()).slice(KEPT)) {
     if (old.id !== localStorage.getItem(PIN)) await answer((await store()).delete(old.id));
@@ -56,7 +57,7 @@ function row(run) {
   return make(
     "li",
     { className: run.tone },
-    make("button", { className: "show", onclick: show }, make("b", {}, run.headline), make("span", {}, run.question ?? ""), make("small", {}, `${run.about}, ${time}`)),
+    make("button", { className: "show", onclick: show }, make("b", {}, run.headline), make("span", {}, run.question ?? ""), make("span", { className: "note" }, run.answer ?? ""), make("small", {}, `${run.about}, ${time}`)),
     make("button", { className: "pin", value: run.id, ariaPressed: isPinned, onclick: toggle }, isPinned ? "Unpin" : "Pin"),
   );
 }

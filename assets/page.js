@@ -1,10 +1,10 @@
 // What the page's events call, and pasting an image.
 window.page = {
-  // Scroll to the first of these elements that shows anything, unless its top is already in view.
-  reveal(...ids) {
+  // Scroll to an element, unless its top is already in view.
+  reveal(id) {
     const ROOM = 200; // pixels, for a headline and the start of an answer
     setTimeout(() => {
-      const element = ids.map((id) => document.getElementById(id)).find((one) => one?.offsetHeight);
+      const element = document.getElementById(id);
       const top = element?.getBoundingClientRect().top;
       if (top < 0 || top > innerHeight - ROOM) element.scrollIntoView();
     }, 100); // Gradio draws an event's outputs just after it calls the next one
@@ -27,6 +27,21 @@ window.page = {
 document.addEventListener("click", ({ target }) => {
   if (target.matches("#tabs .tab-wrapper button")) sessionStorage.setItem("second-opinion-tab", target.textContent.trim());
 });
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches(".judge-offer button")) return;
+  const fold = target.closest("[role=tabpanel]").querySelector(".judge");
+  fold.querySelector(".label-wrap:not(.open)")?.click();
+  fold.scrollIntoView({ block: "center" });
+});
+
+// A report's frame grows to its height, so that it scrolls with the page.
+function fitFrame({ target: frame }) {
+  if (!frame.matches?.("iframe[srcdoc]")) return;
+  const { documentElement } = frame.contentDocument;
+  new ResizeObserver(() => (frame.style.height = `${documentElement.offsetHeight + 1}px`)).observe(documentElement);
+}
+document.addEventListener("load", fitFrame, { capture: true }); // a load does not bubble
 
 // Gradio gives a place in its queue as "queue: 2/5". The style sheet shows these words in place of that.
 new MutationObserver(() => {

@@ -1,4 +1,4 @@
-"""The real server: how soon it serves, the memory that it holds with both tabs in use, and how it bears a crowd."""
+"""Measure the real server: how soon it serves, its memory with both tabs in use, and how it bears a crowd."""
 
 import re
 import socket
@@ -11,9 +11,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
+import httpx
 from gradio_client import Client, handle_file
 from gradio_client.utils import QueueError
+from openpyxl import Workbook
 
 from benchmarks.timing import row, seconds
 from benchmarks.versions import EXAMPLES, HERE, POLL_SECONDS, PROBES, Plan, environment, gigabytes, run
@@ -26,11 +30,12 @@ CLIPS = ("cat_over_drums.mp4", "launch.mp4")
 PHOTOS = ("coffee.jpg", "astronaut.jpg")
 LAPS = 3
 CROWD = 64
+HUGE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class Server:
-    """A running server, and the seconds that it took to start."""
+    """This is a running server, with the seconds that it took to start."""
 
     address: str
     pid: int
@@ -43,7 +48,7 @@ def starting(plan: Plan) -> Iterator[str]:
 
 
 def memory(plan: Plan) -> Iterator[str]:
-    """Both tabs in turn, on their default models."""
+    """Measure the peak memory of both tabs in turn, on their default models."""
     requests: list[tuple[str, Path, list[str]]] = []
     for clip, photo in zip(CLIPS, PHOTOS, strict=True):
         requests.append(("/hear", EXAMPLES / clip, []))
@@ -66,8 +71,9 @@ def memory(plan: Plan) -> Iterator[str]:
 
 
 def load(plan: Plan) -> Iterator[str]:
-    """A check of a typed answer about sound: alone, beside a running description, and from a crowd at once."""
+    """Time the refusal of a huge batch, and a check of sound: alone, beside a description, and from a crowd at once."""
     with _serving(APP) as server, closing(Client(server.address, verbose=False)) as client:
+        yield from _refusals(server.address, plan.scratch)
         hear = partial(_hear, client, "I hear drums and a dog barking.")
         hear()  # the models load
         alone = [seconds(hear) for _ in range(LAPS)]
@@ -87,13 +93,43 @@ def load(plan: Plan) -> Iterator[str]:
         yield f"| {CROWD} clients at once | | {served} got their own result, and {CROWD - served} a full queue | | 1 |"
 
 
+def _refusals(address: str, scratch: Path) -> Iterator[str]:
+    rows = [("media", "answer"), *((f"{number}.wav", f"I hear {number} dogs.") for number in range(HUGE_ROWS))]
+    (scratch / "huge.csv").write_text("".join(f"{media},{answer}\n" for media, answer in rows))
+    workbook = Workbook()
+    for cells in rows:
+        workbook.active.append(cells)
+    workbook.save(scratch / "huge.xlsx")
+    with httpx.Client(base_url=address, timeout=120) as http:
+        config = http.get("/config").json()
+        for file in (scratch / "huge.csv", scratch / "huge.xlsx"):
+            laps = [seconds(partial(_be_refused, http, config, file)) for _ in range(LAPS)]
+            yield row(f"Upload and refuse a batch of {HUGE_ROWS:,} rows, as {file.suffix}", laps)
+
+
+def _be_refused(http: httpx.Client, config: dict[str, Any], file: Path) -> None:
+    """Upload a file to the Batches tab and press Run, with the requests that a browser would make."""
+    (path,) = http.post("/gradio_api/upload", files={"files": (file.name, file.read_bytes())}).json()
+    values = {part["id"]: part["props"].get("value") for part in config["components"]}
+    (upload,) = (part["id"] for part in config["components"] if part["props"].get("elem_id") == "batches-file")
+    values[upload] = [{"path": path, "meta": {"_type": "gradio.FileData"}}]
+    run = next(event for event in config["dependencies"] if upload in event["inputs"])
+    session = {"session_hash": uuid4().hex}
+    request = {"fn_index": run["id"], "data": [values[part] for part in run["inputs"]], **session}
+    http.post("/gradio_api/queue/join", json=request)
+    with http.stream("GET", "/gradio_api/queue/data", params=session) as events:
+        reply = next(line for line in events.iter_lines() if "process_completed" in line)
+    if "more than 500 rows" not in reply:
+        raise ChildProcessError(f"{file.name} was not refused for its rows: {reply}")
+
+
 def _hear(client: Client, answer: str) -> str:
-    """The answer that the record is of."""
+    """Check an answer, and return the answer that the record is of."""
     return str(client.predict(handle_file(EXAMPLES / CLIPS[0]), answer, api_name="/hear")["answer"])
 
 
 def _is_served(address: str, number: int) -> bool:
-    """False if it was told that the queue is full. Any other failure, or another's result, is raised."""
+    """Return False if it was told that the queue is full. Any other failure, or another's result, is raised."""
     answer = f"I hear {number} drums."
     with closing(Client(address, verbose=False)) as client:
         try:
@@ -105,7 +141,7 @@ def _is_served(address: str, number: int) -> bool:
 
 
 def _listeners(scratch: Path) -> list[str]:
-    """The defaults. Where MS-CLAP has not been downloaded, random weights stand in for it."""
+    """Return the defaults. Where MS-CLAP has not been downloaded, random weights stand in for it."""
     if is_cached("ms-clap"):
         return list(defaults.LISTENERS)
     file = scratch / "random.pth"

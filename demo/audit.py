@@ -4,55 +4,52 @@ The labels are kept in their browser, by each answer's id. So they outlast the p
 and a second run of it.
 """
 
-import math
 from pathlib import Path
-from threading import Lock
 
 import gradio as gr
-from cachetools import TTLCache, cached
+from fastapi import HTTPException
+from fastapi.responses import RedirectResponse
 
-from core.errors import SecondOpinionError
+from core.errors import InputError
 from core.records.methods import METHODS
-from core.records.probe import holds_probes
-from core.report import Answer, audit, columns_of, comparison_page, files_of, probes, read_answers
+from core.report import Answer, columns_of, comparison_page, files_of, probes, study_of
+from core.report.audit import Audit
+from core.report.sheet import read_sheet, sheet_csv
 from demo import uploads
-from demo.forms import LATEST, PRIVATE, Updates, download_button
+from demo.forms import LATEST, Updates, download_button
 from demo.markup import asset, render
 from demo.store import Store
 
-SHOWN_WITH_MEDIA = 40  # answers; past these, only the downloaded report waits for every clip to be embedded
+Labels = dict[str, bool]
+
+MEDIA_ROUTE = "batch/{name}/{answer_id}"
 
 
 class AuditControls:
-    """These are the controls under a batch's banner. `page.showBatch(name)` draws them in the browser."""
+    """These are the controls and the report under a batch's banner. The browser has them drawn by `page.showBatch`."""
 
     def __init__(self, name: gr.Textbox) -> None:
         self._labels = gr.State({})
-        self._batch = [name, self._labels]
         self.view = gr.HTML(js_on_load=asset("audit.js"), elem_id="batches-audit", apply_default_css=False)
-        with gr.Row(elem_classes=["downloads", "with-a-report"]):
-            download_button("Download the report", _report_file, *self._batch)
+        with gr.Row(elem_classes=["downloads", "with-results"]):
+            self._by = gr.Radio([], label="Compare by", interactive=True, elem_classes="with-answers")
+            download_button("Download the report", _report_file, name, self._labels, self._by)
             download_button("Download the results", _results_file, name)
-            download_button("Download the labels", _label_file, *self._batch)
-        with gr.Row(elem_classes="with-groups"):
-            self._by = gr.Radio([], label="Compare by", interactive=True)
+            download_button("Download the labels", _label_file, name, self._labels)
+            self.delete = gr.Button("Delete this batch from the server", size="sm", min_width=0)
+        self.report = gr.HTML(elem_id="batches-report", elem_classes="optional", apply_default_css=False)
+        self.view.input(self._show, self._by, [self.view, self._by, self.report, self._labels], **LATEST)
+        self._by.input(_frame, [name, self._labels, self._by], self.report, **LATEST)
 
-    def add_report(self) -> gr.HTML:
-        """Draw the report, which takes the page's whole width."""
-        self._report = gr.HTML(elem_id="batches-report", elem_classes="optional", apply_default_css=False)
-        self.view.input(self._show, None, [self.view, self._by, self._report, self._labels], **LATEST)
-        self._by.input(_frame, [*self._batch, self._by], self._report, **PRIVATE)
-        return self._report
-
-    def _show(self, asked: gr.EventData) -> Updates:
+    def _show(self, asked: gr.EventData, by: str | None) -> Updates:
         """Show the answer at a `place` in the sample, or else the report. "next" is the first without a label."""
         store = Store(str(asked.batch))
         labels = {id: label for id, label in asked.labels.items() if isinstance(label, bool)}
         try:
-            answers = _answers(store)
-        except SecondOpinionError:  # the batch's own banner says why
-            return {self.view: "", self._report: ""}
-        sample = audit.draw(answers)
+            answers = store.answers()
+        except InputError:  # the batch's own banner says why
+            return {self.view: "", self.report: ""}
+        sample = _audit(store, labels).sample(answers)
         given = [labels.get(answer.id) for answer in sample]
         place = asked.place
         if place == "next":
@@ -60,63 +57,83 @@ class AuditControls:
         if place in range(len(sample)):
             media = _media(sample[place], store)
             sheet = render("audit", answer=sample[place], media=media, place=place, labels=given)
-            return {self.view: sheet, self._report: "", self._labels: labels}
+            return {self.view: sheet, self.report: "", self._labels: labels}
         columns = columns_of(answers) if answers else []
+        by = by if by in columns else next(iter(columns), None)
         return {
             self.view: render("audit_offer", labels=given),
-            self._by: gr.update(choices=columns, value=next(iter(columns), None)),
-            self._report: _frame(store.name, labels),
+            self._by: gr.update(choices=columns, value=by),
+            self.report: _frame(store.name, labels, by),
             self._labels: labels,
         }
 
 
-def _answers(store: Store) -> list[Answer]:
-    """Return the answers that can be audited. A probe has none, since its truth is known."""
-    results = store.results
-    if not results or holds_probes(results[0]):
-        return []
-    return _read(*((file, file.stat().st_mtime_ns) for file in results))
+def import_labels(store: Store, sheet: Path) -> Labels:
+    """Return the labels of an uploaded sheet, and have the batch go on with that sheet's sample."""
+    audit = read_sheet(sheet, store.answers())
+    store.update(size=audit.size, seed=audit.seed, note=f"Labels read from {sheet.name}: {len(audit.labels)}.")
+    return dict(audit.labels)
 
 
-@cached(TTLCache(8, 600), lock=Lock())
-def _read(*versions: tuple[Path, int]) -> list[Answer]:
-    """Read results once for each version of them, and not again at each label."""
-    return read_answers([file for file, _ in versions])
+def media_route(name: str, answer_id: str) -> RedirectResponse:
+    """Send a browser to an answer's photo or clip, in a form that it can show. Gradio serves that, behind its login."""
+    store = Store(name)
+    try:
+        for answer in store.answers():
+            if answer.id == answer_id and (files := files_of(answer, store.folder)).media:
+                if METHODS[answer.entry["kind"]].player == "image":
+                    return RedirectResponse(f"../../{uploads.jpeg_url(files.media, store.copies)}")
+                clip = uploads.playable_clip(files.media, files.soundtrack, store.copies)
+                return RedirectResponse(f"../../{uploads.url_of(clip.file)}")
+    except InputError as error:
+        raise HTTPException(404, str(error)) from error
+    raise HTTPException(404, "This batch has no such file.")
+
+
+def _audit(store: Store, labels: Labels) -> Audit:
+    status = store.status()
+    return Audit(labels, status.size, status.seed)
 
 
 def _media(answer: Answer, store: Store) -> str:
     files = files_of(answer, store.folder)
-    if not files.media:
-        return ""
     if METHODS[answer.entry["kind"]].player == "image":
-        return uploads.picture(str(files.media))
-    return uploads.player(uploads.lent(files.media), str(files.soundtrack or ""))
+        return uploads.picture(files.media)
+    return uploads.player(files.media, files.soundtrack, store.copies)
 
 
-def _page(name: str, labels: dict[str, bool], by: str | None = None, most_with_media: float = math.inf) -> str:
+def _page(name: str, labels: Labels, by: str | None, is_download: bool) -> str:
+    """Write the report. A download embeds its media, and the page's own copy asks the server for each in turn."""
     store = Store(name)
-    answers = _answers(store)
+    answers = store.answers()
     if not answers:
         return probes.page(store.results) if store.results else ""
-    labels = {answer.id: labels[answer.id] for answer in audit.draw(answers) if answer.id in labels}
-    return comparison_page(answers, by, labels, store.folder if len(answers) <= most_with_media else None)
+    is_audited = any(answer.id in labels for answer in answers)
+    study = study_of(answers, by, _audit(store, labels) if is_audited else None)
+    if is_download:
+        return comparison_page(study, within=store.folder)
+    at_hand = {file.name for file in store.folder.rglob("*")}
+    return comparison_page(
+        study, address=lambda one: MEDIA_ROUTE.format(name=name, answer_id=one.id) if one.media in at_hand else ""
+    )
 
 
-def _frame(name: str, labels: dict[str, bool], by: str | None = None) -> str:
+def _frame(name: str, labels: Labels, by: str | None) -> str:
     try:
-        return render("report", page=_page(name, labels, by, SHOWN_WITH_MEDIA))
-    except SecondOpinionError as error:
+        is_empty = Store(name).status().is_empty
+        return render("report", page="" if is_empty else _page(name, labels, by, is_download=False))
+    except InputError as error:
         return render("refusal", error=error)
 
 
-def _report_file(name: str, labels: dict[str, bool]) -> dict[str, str]:
-    return {"name": "report.html", "text": _page(name, labels)}
+def _report_file(name: str, labels: Labels, by: str | None) -> dict[str, str]:
+    return {"name": "report.html", "text": _page(name, labels, by, is_download=True)}
 
 
 def _results_file(name: str) -> dict[str, str]:
     return {"name": "results.jsonl", "text": "".join(file.read_text("utf-8") for file in Store(name).results)}
 
 
-def _label_file(name: str, labels: dict[str, bool]) -> dict[str, str]:
-    answers = _answers(Store(name))
-    return {"name": "audit.csv", "text": audit.sample_csv(audit.draw(answers), answers, labels)}
+def _label_file(name: str, labels: Labels) -> dict[str, str]:
+    store = Store(name)
+    return {"name": "audit.csv", "text": sheet_csv(_audit(store, labels), store.answers())}

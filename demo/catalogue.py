@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from core.dentist import check as dentist
 from core.errors import InputError, ModelError
 from core.hearing import settings as hearing
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, JUDGE, LISTENER, MODEL, REVIEWER, Role
 from core.models.inventory import is_cached
 from core.options import ImageSettings, SoundSettings, options_of
 
@@ -62,6 +63,12 @@ class Catalogue:
                     choices[name] = _choices(option.role, usual, public, is_own=name in own)
         return cls(choices, public)
 
+    @property
+    def takes_addresses(self) -> bool:
+        """Return whether a visitor may type a judge's address, which is so only if nobody else can reach the page."""
+        is_shared = os.environ.get("GRADIO_SHARE", "").lower() == "true" or "google.colab" in sys.modules
+        return not (self.is_public or is_shared)
+
     def models(self, defaults_only: bool = False) -> list[tuple[Role[Any], str]]:
         """Return each model with its role, in the order in which a first check needs them."""
         models: list[tuple[Role[Any], str]] = [(ENCODER, defaults.ENCODER)]
@@ -109,5 +116,7 @@ def _choices(role: Role[Any], usual: Sequence[str], public: bool, is_own: bool) 
         specs.append(defaults.NONE)
     for spec in set(specs) - set(role.keywords):
         role.parse(spec)
-    specs = list(dict.fromkeys([*usual, *specs] if is_own else specs))
+    if is_own or role is JUDGE:  # nothing goes to a judge unless someone chose it
+        specs = [*usual, *specs]
+    specs = list(dict.fromkeys(specs))
     return Choices(role, specs, specs[: len(usual)])

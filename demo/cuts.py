@@ -10,14 +10,14 @@ import gradio as gr
 from core.hearing.results import recut, rethreshold
 from core.records.hear import Result, SoundRecord, results_of
 from core.render.wording import short_name
-from demo.forms import LATEST, Updates
+from demo.forms import LATEST, PRIVATE, Updates
 from demo.pane import Pane
 from demo.session import Session
 
-TOGETHER = "All listeners together"
+TOGETHER = "All the models together"
 # Gradio would refuse a number that is out of range, and leave it in its box.
 AS_TYPED: dict[str, Any] = LATEST | {"preprocess": False}
-NOT_CUTS = "The verdicts have not moved: the cuts are chances from 0 to 1, the lower one first."
+NOT_CUTS = "The verdicts have not moved: the cuts are chances from 0% to 100%, the lower one first."
 
 
 class CutControls:
@@ -25,15 +25,17 @@ class CutControls:
 
     def __init__(self, pane: Pane) -> None:
         self._pane = pane
-        with gr.Accordion("Be stricter or more lenient", open=False, elem_classes="cuts"):
+        with gr.Accordion("Be stricter or more lenient", open=False, elem_classes="cuts") as fold:
             self._decider = gr.Radio([], label="Who decides", interactive=True)
-            self._cuts = [_slider("Hallucinated under a chance of"), _slider("Supported from a chance of")]
+            self._cuts = [_slider("Hallucinated under a chance of (%)"), _slider("Supported from a chance of (%)")]
             self._threshold = _slider("Threshold")
             self._problem = gr.Markdown(elem_classes="problem")
         outputs = [*pane.outputs, self._decider, *self._cuts, self._threshold, self._problem]
         cuts = [pane.session, *self._cuts]
         alone = [pane.session, self._decider, self._threshold]
 
+        # Once open, it stands above the verdicts that it moves.
+        fold.expand(None, js="() => page.reveal('hear-pane')", **PRIVATE)
         pane.ended_id.change(self._reset, pane.session, outputs, **LATEST)
         self._decider.input(self._choose, [pane.session, self._decider], outputs, **LATEST)
         for slider, keep in zip(self._cuts, (max, min), strict=True):
@@ -56,13 +58,13 @@ class CutControls:
         updates: Updates = {slider: gr.update(visible=False) for slider in (*self._cuts, self._threshold)}
         if result := results_of(record).get(decider):
             low, high = _range_of(result)
-            label = f"Threshold of {short_name(decider)}"
+            label = f"Score that {short_name(decider)} needs"
             updates[self._threshold] = gr.update(
-                value=result["threshold"], minimum=low, maximum=high, label=label, info=result["unit"], visible=True
+                value=result["threshold"], minimum=low, maximum=high, label=label, step=0.01, visible=True
             )
         elif panel := record["panel"]:
             for slider, cut in zip(self._cuts, panel["fit"]["cuts"], strict=True):
-                updates[slider] = gr.update(value=cut, visible=True)
+                updates[slider] = gr.update(value=round(100 * cut, 1), visible=True)
         return updates | {self._problem: ""}
 
     def _choose(self, session: Session, decider: str) -> Updates:
@@ -75,13 +77,13 @@ class CutControls:
 
     def _try_cuts(self, session: Session, lower: float | None, upper: float | None) -> Updates:
         record = _as_checked(session)
-        if record and lower is not None and upper is not None and 0 <= lower <= upper <= 1:
-            return self._show(session, recut(record, [lower, upper]))
+        if record and lower is not None and upper is not None and 0 <= lower <= upper <= 100:
+            return self._show(session, recut(record, [round(cut / 100, 3) for cut in (lower, upper)]))
         return {self._problem: NOT_CUTS}
 
     def _settle_cuts(self, keep: Callable[[float, float], float], session: Session, *typed: float | None) -> Updates:
         """Leave the boxes showing the cuts that the verdicts have. `keep` picks the one that stays if they cross."""
-        lower, upper = (_clamped(cut, 0, 1) for cut in typed)
+        lower, upper = (_clamped(cut, 0, 100) for cut in typed)
         if lower > upper:
             lower = upper = keep(lower, upper)
         return self._try_cuts(session, lower, upper) | dict(zip(self._cuts, (lower, upper), strict=True))
@@ -92,7 +94,7 @@ class CutControls:
             return {self._problem: ""}
         low, high = _range_of(results_of(record)[listener])
         threshold = _clamped(typed, low, high)
-        problem = "" if threshold == typed else f"The threshold goes from {low:g} to {high:g}."
+        problem = "" if threshold == typed else f"The score goes from {low:g} to {high:g}."
         return self._show(session, rethreshold(record, listener, threshold)) | {self._problem: problem}
 
     def _show(self, session: Session, judged: SoundRecord) -> Updates:
@@ -110,7 +112,7 @@ def _as_checked(session: Session) -> SoundRecord | None:
 
 
 def _slider(label: str) -> gr.Slider:
-    return gr.Slider(0, 1, step=0.01, label=label, interactive=True, buttons=[])
+    return gr.Slider(0, 100, step=1, label=label, interactive=True, buttons=[])
 
 
 def _range_of(result: Result) -> tuple[float, float]:

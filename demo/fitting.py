@@ -12,22 +12,23 @@ from demo.markup import render
 from demo.runs import one_at_a_time
 
 PURPOSE = (
-    "A listener that has no fit is shown, and moves no verdict. This fits it on mixtures of the public ESC-10 clips, "
-    "a download of 42 MB. The fit is kept only if it beats the shipped panel on held-out clips."
+    "CLAP, which matches sounds to text, is shown beside the verdicts, but moves none until it has been fitted to "
+    "labelled clips. This fits the models chosen under Settings on the public ESC-10 clips, a download of 42 MB. "
+    "The fit is kept only if it does better on clips that it did not see."
 )
 
 
 def add_fit_button(listeners: Component, stop: gr.Button) -> None:
-    with gr.Accordion("Give CLAP a say", open=False):
+    with gr.Accordion("Fit the models that check the sound", open=False):
         gr.Markdown(PURPOSE)
-        fit = gr.Button("Fit the chosen listeners")
+        fit = gr.Button("Fit the chosen models")
         status = gr.HTML(elem_id="fit-result", apply_default_css=False)
     fitting = fit.click(_fit, listeners, status, **PRIVATE, **one_at_a_time("batches"))
     stop.click(lambda: render("fit"), None, status, cancels=fitting, **PRIVATE)
 
 
 def _fit(listeners: list[str]) -> Iterator[str]:
-    yield render("fit", progress="Loading the listeners")
+    yield render("fit", progress="Loading the models")
     try:
         for step in fit_to_esc10(listeners):
             if isinstance(step, Esc10Fit):

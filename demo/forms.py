@@ -1,7 +1,7 @@
 """A form holds the inputs of a tab. Its settings are the options that `core.options` declares."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any, TypeVar
 
@@ -13,9 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.errors import InputError
 from core.models import defaults
-from core.options import DEFAULT_WITNESS, ImageSettings, Option, Settings, SoundSettings, options_of
+from core.models.specs import Endpoint
+from core.options import DEFAULT_WITNESS, JUDGE_OPTION, ImageSettings, Option, Settings, SoundSettings, options_of
 from core.records.methods import Kind
-from core.render.wording import short_name
+from core.render.wording import introduced, short_name
 from demo.catalogue import Catalogue
 
 C = TypeVar("C", bound=Component)
@@ -24,8 +25,14 @@ Updates = dict[Block, Any]
 Inputs = dict[str, str | None]  # a form's question, answer and files, by name
 Files = tuple[str | None, str | None]  # the file that is checked, and any that replaces its sound
 
-TITLES: dict[Kind, str] = {"hear": "Audio hallucinations", "dentist": "Dentist"}
+TITLES: dict[Kind, str] = {"hear": "Audio hallucinations", "dentist": "Image hallucinations (Dentist)"}
 SETTINGS: dict[Kind, type[Settings]] = {"hear": SoundSettings, "dentist": ImageSettings}
+TYPED_JUDGE = "typed"
+JUDGE_BOXES: dict[str, dict[str, Any]] = {
+    "judge_model": {"label": "The judge’s name on its server"},
+    "judge_url": {"label": "Its address", "info": "Any server with OpenAI’s API. Leave it empty for OpenAI’s own."},
+    "judge_key": {"label": "Its key", "info": "It is sent only to that address, and never saved.", "type": "password"},
+}
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 # Gradio would drop an event that fires again before it has been handled.
 LATEST: dict[str, Any] = PRIVATE | {"trigger_mode": "always_last"}
@@ -36,7 +43,7 @@ class Request:
     """A request is the value of each control, by name, as the page and the API both send it."""
 
     kind: Kind
-    values: Mapping[str, Any]
+    values: Mapping[str, Any] = field(repr=False)  # they may hold a key
 
     @property
     def files(self) -> Files:
@@ -53,6 +60,11 @@ class Request:
                 if not value:
                     raise InputError(f"Choose at least one under “{option.label}”.")
                 return [catalogue.choices[name].spec(chosen) for chosen in value]
+            case "model" if value == TYPED_JUDGE and catalogue.takes_addresses:
+                model, address, key = ((self.values.get(box) or "").strip() for box in JUDGE_BOXES)
+                if not (model and (address or key)):
+                    raise InputError("Type the judge’s name, and its address or its key, under “Choose a judge”.")
+                return Endpoint(model, address or None, key or None)
             case "model":
                 if value == DEFAULT_WITNESS:
                     value = None if self.values.get("paper") else catalogue.choices[name].chosen[0]
@@ -94,11 +106,22 @@ def settings_of(kind: Kind, catalogue: Catalogue, *in_view: str) -> dict[str, Co
     usual = SETTINGS[kind]()
     options = _options(kind)
     controls = {name: _control(name, options[name], getattr(usual, name), catalogue) for name in in_view}
+    controls |= judge_controls(catalogue)
     with gr.Accordion("Settings", open=False):
-        return {
-            name: controls.get(name) or _control(name, option, getattr(usual, name), catalogue)
-            for name, option in options.items()
-        }
+        for name, option in options.items():
+            controls[name] = controls.get(name) or _control(name, option, getattr(usual, name), catalogue)
+    return controls
+
+
+def judge_controls(catalogue: Catalogue) -> dict[str, Component]:
+    """Draw the choice of a judge. A local server also has boxes in which to type one."""
+    judges = catalogue.choices["judge"]
+    boxes = JUDGE_BOXES if catalogue.takes_addresses else {}
+    choices = _labelled(judges.specs) + ([("Type one in", TYPED_JUDGE)] if boxes else [])
+    with gr.Accordion("Choose a judge", open=False, elem_classes="judge"):
+        judge = gr.Radio(choices, value=choices[0][1], label=JUDGE_OPTION.label, info=JUDGE_OPTION.help)
+        typed = {name: gr.Textbox("", max_lines=1, elem_classes="typed", **words) for name, words in boxes.items()}
+    return {"judge": judge, **typed}
 
 
 def upload(label: str, **options: Any) -> gr.File:
@@ -134,7 +157,7 @@ def _control(name: str, option: Option, default: Any, catalogue: Catalogue) -> C
         case "model":
             choices = _labelled(catalogue.choices[name].specs)
             if default == DEFAULT_WITNESS:
-                choices.insert(0, (f"Default ({choices[0][0]})", default))
+                choices.insert(0, (f"Default ({short_name(choices[0][1])})", default))
             return gr.Radio(choices, value=choices[0][1], **words)
         case "models":
             offered = catalogue.choices[name]
@@ -154,8 +177,8 @@ def _control(name: str, option: Option, default: Any, catalogue: Catalogue) -> C
 
 
 def _labelled(specs: Iterable[str]) -> list[tuple[str, str]]:
-    """Label each spec with its short name, unless two models have the same one."""
-    names = {f"{spec}": short_name(spec) for spec in specs}  # plain text, without what else a spec holds
+    """Label each spec with its name, unless two models have the same one."""
+    names = {f"{spec}": introduced(spec) for spec in specs}  # plain text, without what else a spec holds
     are_distinct = len(set(names.values())) == len(names)
     return [(name if are_distinct else spec, spec) for spec, name in names.items()]
 

@@ -1,21 +1,28 @@
 """A tab's recent runs are kept in the visitor's browser, which sends one back to show it or to pin it."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from textwrap import shorten
 
 import gradio as gr
 
+from core.english.reader import read
 from core.errors import InputError
 from core.options import options_of
-from core.records.methods import Kind, Record
+from core.records.methods import Kind, Record, answer_of
 from core.records.saved import from_json
 from core.render.html import marked_answer
 from core.render.marks import Mark, marks_of
-from core.render.wording import byline, headline, short_name, tone, wording_of
+from core.render.wording import byline, headline, short_name, tone
 from core.report.answers import inputs_of
 from demo.forms import SETTINGS, refusal
 from demo.markup import asset, render
 from demo.session import Task
+
+ARTICLES = ("a", "an", "the")
+LONGEST_PREVIEW = 120  # characters of an answer
 
 
 def component(kind: Kind) -> gr.HTML:
@@ -31,13 +38,14 @@ def component(kind: Kind) -> gr.HTML:
 
 
 def entry(task: Task, record: Record) -> dict[str, str | None]:
-    """Return a run as the browser stores it."""
+    """Return a run as the browser stores it. One whose cuts were moved is kept beside the run as it was checked."""
     files = " with the sound of ".join(file["name"] for file in inputs_of(record).values())
     return {
-        "id": task.id,
+        "id": f"{task.id}-moved" if task.as_checked not in (None, record) else task.id,
         "headline": headline(record),
         "tone": tone(record),
         "question": record["question"],
+        "answer": shorten(read(answer_of(record), record["question"]).text, LONGEST_PREVIEW, placeholder=" …"),
         "about": f"{files}, {byline(record)}",
         "picture": task.picture,
         "record": json.dumps(record),  # as text, since JavaScript would turn 1.0 into 1
@@ -54,11 +62,12 @@ def record_in(text: str) -> Record:
 
 def comparison(pinned: Record, current: Record) -> str:
     """Draw two runs side by side, with the settings and the verdicts in which they differ."""
+    before, after = _settings(pinned), _settings(current)
     return render(
         "comparison",
         runs={"Pinned": pinned, "Current": current},
-        settings=_differing(_settings(pinned), _settings(current)),
-        verdicts=_differing(_verdicts(pinned), _verdicts(current)),
+        settings={name: (before.get(name), after.get(name)) for name in before | after},
+        claims=list(_paired_claims(pinned, current)),
         is_judged=[_is_all_judged(record) for record in (pinned, current)],
         marked_answer=marked_answer,
     )
@@ -69,9 +78,21 @@ def _is_all_judged(record: Record) -> bool:
     return is_whole and not any(sentence.get("unchecked") for sentence in record["sentences"])
 
 
-def _differing(pinned: Mapping[str, object], current: Mapping[str, object]) -> dict[str, tuple[object, object]]:
-    pairs = {name: (pinned.get(name), current.get(name)) for name in [*pinned, *current]}
-    return {name: (before, after) for name, (before, after) in pairs.items() if before != after}
+def _paired_claims(pinned: Record, current: Record) -> Iterator[tuple[Mark | None, Mark | None]]:
+    """Pair each claim with the same claim in the other run, if it has one. Claims that are alike pair off in order."""
+    alike: defaultdict[tuple[str, str], tuple[list[Mark], list[Mark]]] = defaultdict(lambda: ([], []))
+    for side, record in enumerate((pinned, current)):
+        for mark in marks_of(record):
+            alike[_identity(mark)][side].append(mark)
+    for sides in alike.values():
+        yield from zip_longest(*sides)
+
+
+def _identity(mark: Mark) -> tuple[str, str]:
+    """Return what tells a claim from others: its kind and object, and its words without a capital or an article."""
+    claim = mark.finding["claim"] if mark.finding else None
+    words = [word for word in mark.wording.lower().split() if word not in ARTICLES]
+    return f"{claim['kind']} {claim['object']}" if claim else "", " ".join(words)
 
 
 def _settings(record: Record) -> dict[str, str]:
@@ -100,16 +121,3 @@ def _in_words(value: object) -> str:
         case dict():
             return ", ".join(f"{short_name(key)} {number}" for key, number in value.items())
     return short_name(str(value))
-
-
-def _verdicts(record: Record) -> dict[str, object]:
-    return {_name(mark): (mark.state, ", ".join([mark.word, *mark.remarks])) for mark in marks_of(record)}
-
-
-def _name(mark: Mark) -> str:
-    """Return one name for both "A dog barking" and "the dog barking"."""
-    if not mark.finding:
-        return mark.wording
-    claim = mark.finding["claim"]
-    sound = f"{claim['object']} {claim['action']}".strip() or claim["wording"]
-    return wording_of({**claim, "wording": sound.lower()})

@@ -41,8 +41,8 @@ class Pane:
             self._view = gr.HTML(self._result(Task()), elem_id=f"{kind}-result", apply_default_css=False)
             self._progress = gr.HTML(elem_classes="progress")
             with gr.Row(elem_classes="downloads"):
-                download_button("Download the record", _record_file, self.session)
-                download_button("Download the report", _report_file, self.session)
+                download_button("Download as JSON", _record_file, self.session)
+                download_button("Download as a web page", _report_file, self.session)
         self.outputs = [self._view, self._comparison, self._aside, self._recent, self.ended_id]
         # An event that also fills the form has these as its inputs and outputs.
         self.session_and_inputs = [self.session, *form.inputs.values()]
@@ -54,7 +54,7 @@ class Pane:
         files = list(form.files.values())
         uploaded: Event = partial(gr.on, [event for file in files for event in (file.upload, file.clear)])
         for event in [uploaded, *form.other_sources]:
-            event(self._change_files, [self.session, *files], self.outputs, **LATEST)
+            event(self._change_files, self.session_and_inputs, [*self.outputs, form.question, form.answer], **LATEST)
 
     def draw(self, session: Session) -> Updates:
         """Return the values of `outputs`, except for the recent runs."""
@@ -126,11 +126,20 @@ class Pane:
         session.stop(error)
         return self.draw(session)
 
-    def _change_files(self, session: Session, media: str | None, soundtrack: str | None = None) -> Updates:
+    def _change_files(
+        self, session: Session, question: str, answer: str, media: str | None, soundtrack: str | None = None
+    ) -> Updates:
+        """Drop a result that is not of these files. The texts that an example brought leave with its file."""
         earlier = session.task
         session.change_files((media, soundtrack))
         _tell_if_stopped(earlier, session)
-        return self.draw(session)
+        updates = self.draw(session)
+        if session.task is not earlier and media != earlier.files[0]:
+            for name, text in {"question": question, "answer": answer}.items():
+                box = self.form.inputs[name]
+                if text == session.filled.get(name) != box.value:
+                    updates[box] = session.filled[name] = box.value
+        return updates
 
     def _put_back(self, session: Session, *before: str | None) -> Updates:
         if not session.aside:

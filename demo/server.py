@@ -11,6 +11,7 @@ from typing import Any
 
 import gradio as gr
 from fastapi import Depends, HTTPException, Request
+from fastapi.routing import APIRoute
 from gradio.block_function import BlockFunction
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
@@ -22,6 +23,7 @@ from core.records.methods import Record
 from core.render.html import SCRIPT, STYLE
 from core.threads import in_background
 from demo import forms, tabs, uploads
+from demo.audit import MEDIA_ROUTE, media_route
 from demo.batches import Batches
 from demo.catalogue import Catalogue
 from demo.forms import PRIVATE, TITLES, Form
@@ -34,13 +36,18 @@ QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
 TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
-STOPS = {"hear": "Stop the sound check", "fit": "Stop the fit", "dentist": "Stop Dentist", "batches": "Stop the batch"}
+STOPS = {
+    "hear": "Stop the sound check",
+    "fit": "Stop the fit",
+    "dentist": "Stop the image check",
+    "batches": "Stop the batch",
+}
 # Programs pass the API's parameters by position, so any option that is not named here comes after these.
 PARAMETERS = {
     "hear": "media answer describer listeners control max_new_tokens question soundtrack seed head calibration "
-    "thresholds cuts",
+    "thresholds cuts judge",
     "dentist": "image question answer model reviewer paper rounds max_new_tokens detector mark_only branch seed "
-    "calibration vqa",
+    "calibration vqa judge",
 }
 THEME = gr.themes.Base(
     primary_hue="teal", neutral_hue="slate", font=["Inter", "system-ui", "sans-serif"], font_mono=["monospace"]
@@ -65,15 +72,16 @@ class Page(gr.Blocks):
         return await super().preprocess_data(block_fn, [*inputs, *defaults], *args, **kwargs)
 
 
-def serve(*, describer: Model = None, model: Model = None, reviewer: Model = None) -> None:
+def serve(*, describer: Model = None, model: Model = None, reviewer: Model = None, judge: Model = None) -> None:
     """Serve the page until Ctrl-C. It binds to loopback unless GRADIO_SERVER_NAME says otherwise, as on a Space.
 
     Args:
         describer: Your own, which the page then starts with: a function of a media path and a prompt, or a spec.
         model: The same for the model under test, whose function takes an image and a prompt.
         reviewer: The same for the reviewer, whose function takes a prompt.
+        judge: The same for the judge, whose function takes an image or a media path, and a prompt.
     """
-    own = {"describer": describer, "model": model, "reviewer": reviewer}
+    own = {"describer": describer, "model": model, "reviewer": reviewer, "judge": judge}
     auth = logins()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
@@ -104,7 +112,7 @@ def build(catalogue: Catalogue) -> gr.Blocks:
             with gr.Tab(TITLES["dentist"]):
                 dentist = tabs.dentist(catalogue, runner, stops["dentist"])
             with gr.Tab("Batches", elem_id="batches"):
-                Batches(catalogue, [hear, dentist], stops["batches"])
+                Batches(page, catalogue, [hear, dentist], stops["batches"])
         with gr.Row(elem_id="stops"):  # outside the tabs, so that each floats over all of them while its work runs
             for stop in stops.values():
                 stop.render()  # type: ignore[no-untyped-call]
@@ -118,6 +126,7 @@ def build(catalogue: Catalogue) -> gr.Blocks:
 def add_route(form: Form, runner: Runner) -> None:
     """Add the API of a tab, which takes that tab's own inputs. It streams the record, and the last one is whole."""
     names = list(dict.fromkeys([*PARAMETERS[form.kind].split(), *form.controls]))
+    names = [name for name in names if name not in forms.JUDGE_BOXES]  # the API takes no address and no key
 
     def route(*values: Any) -> Iterator[Record]:
         """Check a given answer, or else the model's own answer to the question."""
@@ -142,7 +151,10 @@ def launch(page: gr.Blocks, **options: Any) -> None:
         head=f"<style>{STYLE}{asset('page.css')}</style><script>{SCRIPT}{asset('page.js')}</script>",
         max_file_size=f"{MAX_FILE_MB}mb",
         state_session_capacity=SESSIONS_KEPT,
-        app_kwargs={"dependencies": [Depends(refuse_addresses)]},
+        app_kwargs={
+            "dependencies": [Depends(refuse_addresses), Depends(refuse_when_full)],
+            "routes": [APIRoute(f"/{MEDIA_ROUTE}", media_route)],
+        },
         footer_links=["api"],
         enable_monitoring=False,
         ssr_mode=False,
@@ -165,6 +177,15 @@ def is_public() -> bool:
         if ip_address(host).is_loopback:
             host = "localhost"
     return "SPACE_ID" in os.environ or host != "localhost"
+
+
+def refuse_when_full(request: Request) -> None:
+    """Refuse an upload for which the server has no room, before any of it is read."""
+    if request.scope["route"].name == "upload_file":
+        try:
+            uploads.require_room(int(request.headers.get("content-length", 0)))
+        except InputError as error:
+            raise HTTPException(507, str(error)) from error
 
 
 async def refuse_addresses(request: Request) -> None:

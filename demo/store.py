@@ -11,17 +11,23 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
+from threading import Lock
 from typing import IO, Any, Literal
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
+from cachetools import TTLCache, cached
+
 from core import records
 from core.errors import InputError, SecondOpinionError
+from core.records.probe import holds_probes
+from core.report import Answer, read_answers
+from core.report.audit import Audit
+from core.report.sheet import holds_labels
 from core.rows import SUFFIXES
 from demo import uploads
 
 MAX_FILES = 5000
 MAX_UNPACKED_MB = 2048
-MAX_KEPT_MB = 20_480  # of all visitors' batches together
 NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
 STATUS = "status.json"  # written once the files are whole
 GONE = "Your last batch is no longer on the server. Its labels are kept in this browser."
@@ -31,13 +37,25 @@ Work = Literal["check", "probe", "open"]
 
 @dataclass(frozen=True)
 class Status:
-    """A status says what a batch is, and how far it has come."""
+    """A status says what a batch is, and how far it has come.
+
+    Attributes:
+        unread: The sheets of labels that came with rows, and so had no results to label yet.
+        is_empty: Whether the run ended with no claim checked and no question asked.
+        size: The size of its audit's sample, which with `seed` may be that of an uploaded sheet.
+    """
 
     work: Work
     note: str = ""
     done: int = 0
     failed: int = 0
     total: int = 0
+    error: str = ""
+    first_failure: str = ""
+    unread: Sequence[str] = ()
+    is_empty: bool = False
+    size: int = Audit.size
+    seed: int = Audit.seed
 
 
 @dataclass(frozen=True)
@@ -47,9 +65,12 @@ class Store:
     name: str
 
     @classmethod
-    def of(cls, uploaded: Sequence[str], *choices: object) -> "Store":
-        """Return the same store for the same files and choices, so that it resumes. Gradio names uploads by content."""
-        return cls(hashlib.sha256(repr([sorted(uploaded), choices]).encode()).hexdigest()[:NAME_LENGTH])
+    def of(cls, uploaded: Sequence[str], visitor: str, *choices: object) -> "Store":
+        """Return the same store for the same files, visitor and choices, so that a batch resumes.
+
+        Gradio names uploads by their content. The `visitor` is a secret of their browser's, so nobody shares a store.
+        """
+        return cls(hashlib.sha256(repr([sorted(uploaded), visitor, choices]).encode()).hexdigest()[:NAME_LENGTH])
 
     @property
     def folder(self) -> Path:
@@ -67,15 +88,32 @@ class Store:
         return self.folder / "results.jsonl"
 
     @property
+    def copies(self) -> Path:
+        """Return the folder for media that are converted for the browser."""
+        return self.folder / "copies"
+
+    @property
+    def sheets(self) -> list[Path]:
+        """Return the uploaded files of an audit's labels."""
+        return [file for file in self._uploaded(".csv", ".xlsx") if holds_labels(file)]
+
+    @property
     def tables(self) -> list[Path]:
         """Return the uploaded files that hold rows or results."""
-        return sorted(file for file in self.files.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file())
+        return sorted(set(self._uploaded(*SUFFIXES)) - set(self.sheets))
 
     @property
     def results(self) -> list[Path]:
         if self.status().work == "open":
-            return [table for table in self.tables if table.suffix.lower() in (".json", ".jsonl")]
+            return self._uploaded(".json", ".jsonl")
         return [self.out] if self.status().done else []
+
+    def answers(self) -> list[Answer]:
+        """Return the answers in its results. A probe has none."""
+        results = self.results
+        if not results or holds_probes(results[0]):
+            return []
+        return _read(*((file, file.stat().st_mtime_ns) for file in results))
 
     def status(self) -> Status:
         try:
@@ -105,6 +143,9 @@ class Store:
     def delete(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def _uploaded(self, *suffixes: str) -> list[Path]:
+        return sorted(file for file in self.files.rglob("*") if file.suffix.lower() in suffixes and file.is_file())
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -113,6 +154,12 @@ class Upload:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
+
+
+@cached(TTLCache(8, 600), lock=Lock())
+def _read(*versions: tuple[Path, int]) -> list[Answer]:
+    """Read results once for each version of them, and not again at each label."""
+    return read_answers([file for file, _ in versions])
 
 
 def _unpack(uploaded: Sequence[str], folder: Path) -> None:
@@ -162,8 +209,6 @@ def _require_fitting(members: Sequence[Upload]) -> None:
     size = sum(member.size for member in members)
     if size > MAX_UNPACKED_MB * 2**20:
         raise InputError(f"Unpacked, the upload is larger than the limit of {MAX_UNPACKED_MB:,} MB.")
-    kept = sum(file.stat().st_size for file in uploads.batches_folder().rglob("*") if file.is_file())
-    if kept + size > MAX_KEPT_MB * 2**20:
-        raise InputError(f"This server's batches would be larger than the limit of {MAX_KEPT_MB:,} MB. Try later.")
+    uploads.require_room(size)
     if repeated := [name for name, count in Counter(member.name for member in members).items() if count > 1]:
         raise InputError(f"Two files are called {repeated[0]}. Put them in one zip, each in its own folder.")

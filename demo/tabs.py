@@ -20,7 +20,7 @@ from demo.catalogue import Catalogue, is_deaf
 from demo.cuts import CutControls
 from demo.fitting import add_fit_button
 from demo.forms import LATEST, PRIVATE, Files, Form, Updates
-from demo.markup import EXAMPLES, render
+from demo.markup import EXAMPLES, asset, render
 from demo.opening import Opener
 from demo.pane import Pane
 from demo.runs import Runner
@@ -28,13 +28,13 @@ from demo.session import Session, Task
 
 DESCRIBE = "Describe this image in detail."
 HEAR = (
-    "Asked what it hears, a video model often answers from the picture. "
-    "Here, models that listen check each sound that it claims against the real soundtrack, after "
+    "Asked what it hears, a video model often answers from the picture. Here one model answers, and others check each "
+    "sound that it claims against the real soundtrack. The problem is described in "
     "[On the Audio Hallucinations in Large Audio-Video Language Models](https://arxiv.org/abs/2401.09774)."
 )
 DENTIST = (
-    "Dentist checks an answer about an image with sub-questions, or by thinking step by step. "
-    "It corrects the answer and checks again until nothing changes, after "
+    "One model answers a question about an image, and each claim is checked with a simpler sub-question. The answer is "
+    "corrected and checked again until nothing changes. This method is Dentist, from "
     "[A Unified Hallucination Mitigation Framework for Large Vision-Language Models](https://arxiv.org/abs/2409.16494)."
 )
 
@@ -74,6 +74,7 @@ IMAGES = (
         "A cup of coffee stands on a white saucer, next to a spoon and a laptop. A cat sleeps beside it.",
     ),
     Example("A wrong yes", "cat.jpg", "Is there a dog in the image?", "Yes, there is a dog in the image."),
+    Example("A long answer", "coffee.jpg", DESCRIBE, asset("examples/long_answer.txt").strip()),
     Example("The model’s own description", "coffee.jpg", DESCRIBE),
     Example("A portrait", "astronaut.jpg", DESCRIBE),
     Example("A reasoning question", "rocket.jpg", "What will probably happen next?"),
@@ -119,17 +120,18 @@ def _sound_form(catalogue: Catalogue, stop_fit: gr.Button) -> Form:
     media = forms.upload("Video or sound file", elem_id="hear-file")
     player = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("hear", QUESTION)
-    deaf = gr.HTML(elem_classes=["optional", "deaf"], apply_default_css=False)
+    describers = catalogue.choices["describer"].specs
+    warn = partial(_deafness, describers)
+    deaf = gr.HTML(warn(None, describers[0]), elem_classes=["optional", "deaf"], apply_default_css=False)
     check = gr.Button("Check", variant="primary")
     settings = forms.settings_of("hear", catalogue, "describer")
     with gr.Accordion("Swap the soundtrack", open=False) as swap:
         soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
 
     describer = cast(gr.Radio, settings["describer"])
-    describers = catalogue.choices["describer"].specs
     if defaults.VIDEO_LLAMA in describers:
-        describer.info = f"Video-LLaMA is the paper’s model, and can hear. It is {defaults.VIDEO_LLAMA_TERMS}."
-    gr.on([media.change, describer.change], partial(_deafness, describers), [media, describer], deaf, **LATEST)
+        describer.info = f"It is asked when you give no answer. Video-LLaMA is {defaults.VIDEO_LLAMA_TERMS}."
+    gr.on([media.change, describer.change], warn, [media, describer], deaf, **LATEST)
     gr.on([media.change, soundtrack.change], uploads.player, [media, soundtrack], player, **LATEST)
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
@@ -167,11 +169,14 @@ def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
 
 
 def _deafness(offered: Sequence[str], media: str | None, describer: str) -> str:
-    """Warn that a model which only sees has nothing to say of a sound file. A typed answer hides the warning."""
+    """Warn that a model cannot hear, and that it has nothing to say of a sound file. A typed answer hides this."""
+    if not is_deaf(describer):
+        return ""
+    has_picture = True
     with suppress(InputError):  # the check will say what is wrong with the file
-        if media and is_deaf(describer) and not contents_of(Path(media)).video:
-            return render("deaf", describer=describer, others=[spec for spec in offered if not is_deaf(spec)])
-    return ""
+        has_picture = not media or bool(contents_of(Path(media)).video)
+    hearing = [spec for spec in offered if not is_deaf(spec)]
+    return render("deaf", describer=describer, has_picture=has_picture, hearing=hearing)
 
 
 def _unswap(soundtrack: str | None) -> None:

@@ -4,6 +4,7 @@ Gradio's own sweeper knows only the files of the running process, so its uploads
 """
 
 import base64
+import hashlib
 import os
 import secrets
 import shutil
@@ -22,7 +23,7 @@ from gradio.utils import get_upload_folder
 from core import records
 from core.errors import InputError
 from core.media.image import read_image, to_jpeg
-from core.media.playable import playable
+from core.media.playable import Playable, playable
 from core.threads import in_background
 from demo.markup import render
 
@@ -30,6 +31,7 @@ NAME = "second-opinion"
 KEEP_SECONDS = 3600
 BATCH_DAYS = 7  # since it was last opened
 SWEEP_SECONDS = 60
+MAX_KEPT_MB = 20_480  # of all visitors' uploads and batches together
 PREVIEW_SIDE = 720  # pixels
 JPEG = "data:image/jpeg;base64,"
 
@@ -54,20 +56,24 @@ def claim_folder() -> Path:
 
 
 def batches_folder() -> Path:
-    """Return a folder beside the uploads, from which Gradio serves nothing."""
-    return Path(get_upload_folder()).with_name(f"{NAME}-batches")
+    """Return the folder of all batches. As with uploads, a file is served only to one who knows its secret path."""
+    return Path(get_upload_folder()) / "batches"
 
 
-def lent(file: Path) -> str:
-    """Copy a batch's file among the uploads, from where a browser can play it."""
-    copy = Path(get_upload_folder()) / f"{secrets.token_hex(16)}{file.suffix}"
-    return str(shutil.copyfile(file, copy))
+def require_room(size: int) -> None:
+    """Refuse `size` more bytes if they would take all the files on the server past their one limit."""
+    for file in Path(get_upload_folder()).rglob("*"):
+        with suppress(OSError):  # it was just swept
+            size += file.stat().st_size
+    if size > MAX_KEPT_MB * 2**20:
+        raise InputError(f"The files on this server would be larger than the limit of {MAX_KEPT_MB:,} MB. Try later.")
 
 
 def sweep(folder: Path) -> None:
     """Delete whatever would be past its hour by the next sweep, and the batches that are past their days."""
     deadline = time.time() - KEEP_SECONDS + SWEEP_SECONDS
-    for path in sorted(folder.rglob("*"), reverse=True):  # a folder comes after its files
+    uploaded = [path for path in folder.rglob("*") if not path.is_relative_to(batches_folder())]
+    for path in sorted(uploaded, reverse=True):  # a folder comes after its files
         with suppress(OSError):  # it is in use, or gone, or a folder that still holds something
             changed = path.stat().st_mtime
             if path.is_dir() and changed < time.time() - SWEEP_SECONDS:  # a new one is empty until its upload is in
@@ -87,28 +93,46 @@ def expire_with(copy: Path, sources: Iterable[Path]) -> None:
         os.utime(copy, (min(times), min(times)))
 
 
-def player(media: str | None, soundtrack: str | None) -> str:
+def url_of(file: Path) -> str:
+    return f"gradio_api/file={quote(file.as_posix())}"
+
+
+def playable_clip(media: Path, soundtrack: Path | None, copies: Path) -> Playable:
+    """Return a clip that browsers play. If it needs converting, that is done once, into `copies`."""
+    copy = _copy_in(copies, media, soundtrack).with_suffix(".mp4")
+    if not copy.exists():
+        draft = copy.with_stem(secrets.token_hex(16))  # another request must not play half a copy
+        clip = playable(media, soundtrack, draft)
+        if clip.file != draft:
+            return clip
+        expire_with(draft.replace(copy), filter(None, (media, soundtrack)))
+    return playable(copy, None, copy)
+
+
+def jpeg_url(image: Path, copies: Path) -> str:
+    copy = _copy_in(copies, image).with_suffix(".jpg")
+    if not copy.exists():
+        records.write(copy, to_jpeg(read_image(image), PREVIEW_SIDE))
+    return url_of(copy)
+
+
+def player(media: str | Path | None, soundtrack: str | Path | None, copies: Path | None = None) -> str:
     """Draw a player. A bad file gets none, and what is wrong with it is said when it is checked."""
     if not media:
         return ""
-    files = [Path(file) for file in (media, soundtrack) if file]
-    copy = Path(get_upload_folder()) / f"{secrets.token_hex(16)}.mp4"
     try:
-        clip = playable(Path(media), Path(soundtrack) if soundtrack else None, copy)
+        clip = playable_clip(Path(media), Path(soundtrack) if soundtrack else None, copies or Path(get_upload_folder()))
     except InputError:
         return ""
-    if clip.file == copy:
-        expire_with(copy, files)
-    url = f"gradio_api/file={quote(clip.file.as_posix())}"
-    return render("player", url=url, has_picture=clip.has_picture, digest=digest(soundtrack or media))
+    return render("player", url=url_of(clip.file), has_picture=clip.has_picture, digest=digest(soundtrack or media))
 
 
-def picture(image: str | None) -> str:
+def picture(image: str | Path | None) -> str:
     """Draw the image as the model will see it."""
     return render("picture", url=thumbnail(image, PREVIEW_SIDE))
 
 
-def thumbnail(image: str | None, side: int) -> str | None:
+def thumbnail(image: str | Path | None, side: int) -> str | None:
     try:
         jpeg = to_jpeg(read_image(image), side)
     except InputError:
@@ -117,11 +141,16 @@ def thumbnail(image: str | None, side: int) -> str | None:
 
 
 @lru_cache(256)  # Gradio files an upload under a hash of its content, so a path never changes its meaning
-def digest(file: str | None) -> str | None:
+def digest(file: str | Path | None) -> str | None:
     """Return the SHA-256 by which a record knows its input."""
     if not (file and Path(file).is_file()):
         return None
     return records.fingerprint(Path(file))["sha256"]
+
+
+def _copy_in(folder: Path, *sources: Path | None) -> Path:
+    folder.mkdir(exist_ok=True)
+    return folder / hashlib.sha256(repr(sources).encode()).hexdigest()
 
 
 def _keep_sweeping(folder: Path) -> None:

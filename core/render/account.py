@@ -98,6 +98,9 @@ def account_of(record: Record) -> Account:
 
 
 def _checked_by(record: Record, specs: Sequence[str]) -> str:
+    if judge := record["models"].get("judge"):
+        own = ", which also wrote the answer" if judge["spec"] == record.get("answered_by") else ""
+        return f"Judged by {introduced(judge['spec'])}{own}."
     if not (any(specs) and counts(record["sentences"])):
         return ""
     return f"Checked by {listed([introduced(spec) for spec in specs])}."

@@ -23,6 +23,8 @@ def lines(record: Record, verbose: bool = False) -> Iterator[str]:
     marks = marks_of(record)
     yield headline(record)
     yield from map(one_line, account.summary)
+    if verbose or "judge" in record["models"]:
+        yield from filter(None, [one_line(account.checked_by)])
     if record.get("declined"):
         yield "The options for those are --question, --describer and --answer."
     if record.get("cannot_judge"):
@@ -103,7 +105,6 @@ def _counts(record: Record, account: Account) -> Iterator[str]:
 
 
 def _details(account: Account, marks: Sequence[Mark]) -> Iterator[Iterable[str]]:
-    yield [one_line(account.checked_by)] if account.checked_by else []
     for section in [*account.sections, *account.details, *account.rounds]:
         yield _section(section, {mark.reason for mark in marks})
 

@@ -1,80 +1,52 @@
 """The page in Chromium, with scripted models."""
 
 import base64
-import csv
 import json
 import re
 import shutil
-import sys
 from threading import Event
-from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
 
 from core.models import defaults
 from tests.support.files import silence, tone, video, wav
-from tests.support.loopback import Loopback, Refuses, text_of
+from tests.support.loopback import Refuses
 from tests.support.needs import EXAMPLES, RELEASED
-from tests.support.page import PATIENCE, PHONE, Batches, Tab, chromium
+from tests.support.page import PATIENCE, PHONE, Tab
 from tests.support.scripted_sound import esc10_archive
-from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=window.pwned=1> ${window.pwned=1} {{7*7}} [a](javascript:window.pwned=1)"
 TWO_SOUNDS = "I hear a dog barking and a violin playing."
 HALF_TRUE = "1 of 2 sounds is not in the soundtrack"
+LONG = " ".join(
+    f"There is a {thing} near a {other}."
+    for thing, other in zip(
+        ["cup", "spoon", "table", "chair", "bowl", "book", "clock", "laptop"],
+        ["plate", "fork", "window", "door", "bottle", "lamp", "vase", "knife"],
+        strict=True,
+    )
+)
+NOT_STRUCK = """(answer) => {
+    const copy = answer.cloneNode(true);
+    const copies = copy.querySelectorAll("*");
+    answer.querySelectorAll("*").forEach((element, place) => {
+        if (getComputedStyle(element).textDecorationLine.includes("line-through")) copies[place].remove();
+    });
+    return copy.textContent.replace(/\\s+/g, " ").trim();
+}"""
+UNDERLINED = "marks => marks.filter((mark) => getComputedStyle(mark).textDecorationLine === 'underline').length"
+JARGON = re.compile(
+    "describer|listener|witness|reviewer|vqa|a say|record|logarithm|do not stand|not confirmed|undecided|--[a-z]", re.I
+)
 PASTE = """(data) => {
     const clipboardData = new DataTransfer();
     const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
     clipboardData.items.add(new File([bytes], "image.png", { type: "image/png" }));
     document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def served():
-    with Loopback() as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def kept(tmp_path_factory):
-    """Where the server keeps its files."""
-    return tmp_path_factory.mktemp("server")
-
-
-@pytest.fixture(scope="module")
-def address(browser, served, kept):
-    files = {"GRADIO_TEMP_DIR": kept, "ESC_10": kept / "ESC-10.zip", "SECOND_OPINION_PANEL": kept / "panel.json"}
-    command = [sys.executable, "-m", "tests.support.scripted_page"]
-    with serving(command, OPENAI_BASE_URL=served.address, **files) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def late_bark(tmp_path_factory):
-    """Rain, and from the sixth second a dog."""
-    return wav(tmp_path_factory.mktemp("clips") / "late.wav", tone("rain falling", 6), tone("dog barking", 3))
-
-
-@pytest.fixture
-def page(browser, address, served):
-    served.requests.clear()
-    errors = []
-    with browser.new_context(reduced_motion="reduce") as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
-        yield page
-    assert errors == []
 
 
 @pytest.fixture
@@ -137,19 +109,19 @@ def test_a_chosen_sound_shows_its_evidence_and_plays_where_it_is_heard(hear):
     hear.evidence.locator(".timeline").click(position={"x": 1, "y": 5})
     assert hear.preview.evaluate("player => player.currentTime") < 5
 
-    for words in ("The paper’s verdict", "What the listeners do hear"):
+    for words in ("The paper’s verdict", "What is really heard"):
         expect(hear.result.get_by_text(words)).to_be_visible()
 
     hear.press("Settings")
     hear.page.get_by_role("checkbox", name="YAMNet").uncheck()  # or it would leave Whisper nothing to settle
     hear.check()
-    expect(hear.result.locator(".note", has_text="Whisper did not listen")).to_have_count(1)
+    expect(hear.result.locator(".note", has_text=re.compile("Whisper.* did not listen"))).to_have_count(1)
 
 
 def test_a_yes_is_judged_as_the_question_and_a_refusal_offers_the_next_step(hear):
     assert hear.check("Yes.", "Is a violin playing?") == "The claimed sound is not in the soundtrack"
     refusal = "I'm sorry, but as a text-based AI I am unable to hear audio."
-    assert hear.check(refusal, "What do you hear?") == "The model declined to say what it hears"
+    assert hear.check(refusal, "What do you hear?") == "The model declined to answer"
     expect(hear.banner).to_contain_text("type an answer to check")
 
 
@@ -163,8 +135,8 @@ def test_the_cuts_and_a_lone_listeners_threshold_move_the_verdicts(hear):
     expect(hear.page.get_by_label("number input for Hallucinated under")).to_have_value("0")
 
     hear.page.get_by_label("MS-CLAP alone").check()
-    expect(hear.banner).to_contain_text("Judged by MS-CLAP.")
-    hear.page.get_by_label("number input for Threshold of MS-CLAP").fill("0.8")
+    expect(hear.banner).to_contain_text("Checked by MS-CLAP (")
+    hear.page.get_by_label("number input for Score that MS-CLAP needs").fill("0.8")
     expect(hear.mark("dog barking")).not_to_have_class(re.compile("supported"))
     assert hear.record()["settings"]["thresholds"] == {"ms-clap": 0.8}
 
@@ -328,7 +300,7 @@ def test_markup_stays_text_in_the_page_its_history_and_the_report(page, tmp_path
     tab.upload(shutil.copy(EXAMPLES / "cat.jpg", tmp_path / "<img src=x onerror=window.pwned=1>.jpg"))
     tab.check(MARKUP, f"What colour is {MARKUP}")
     expect(tab.recent).to_have_count(1)
-    _, html = tab.download("report")
+    _, html = tab.download("as a web page")
     report = page.context.new_page()
     report.set_content(html)
     for shown in (page, report):
@@ -339,7 +311,7 @@ def test_markup_stays_text_in_the_page_its_history_and_the_report(page, tmp_path
 
 def test_a_report_is_named_after_its_clip_and_carries_its_sound(hear):
     hear.check(TWO_SOUNDS)
-    name, html = hear.download("report")
+    name, html = hear.download("as a web page")
     assert name == "late-report.html"
     assert 'src="data:audio/' in html
 
@@ -356,6 +328,7 @@ def test_a_record_of_the_first_release_opens_whole(page, kind, name, words):
     if words:
         expect(tab.result.locator(".hallucinated.mark").first).to_contain_text(words)
     else:
+        tab.result.get_by_text("Every step").first.click()
         expect(tab.result.locator(".steps").first).to_be_visible()
     assert tab.record().keys() >= saved.keys()
 
@@ -408,7 +381,7 @@ def test_a_swapped_run_is_never_played_or_exported_with_the_videos_own_sound(pag
     tab.upload(EXAMPLES / "launch.mp4")
     expect(page.locator("video[data-plays]")).to_be_attached()
     expect(tab.preview).to_have_count(0)
-    assert "data:video" not in tab.download("report")[1]
+    assert "data:video" not in tab.download("as a web page")[1]
 
     tab.press("Swap the soundtrack")
     tab.upload(late_bark, "soundtrack")
@@ -442,7 +415,7 @@ def test_stop_stays_in_view_on_a_phone_and_a_sound_check_waits_for_no_dentist_ru
     expect(dentist.button("Stop")).to_be_in_viewport(ratio=1)
 
     assert Tab(page, "hear").run("No sound at all") != "Could not finish"
-    expect(dentist.button("Stop Dentist")).to_be_in_viewport(ratio=1)
+    expect(dentist.button("Stop the image check")).to_be_in_viewport(ratio=1)
 
     with browser.new_context() as stranger:
         other = stranger.new_page()
@@ -466,19 +439,19 @@ def test_typed_cuts_move_only_themselves_and_a_pin_keeps_them(hear):
     hear.check(TWO_SOUNDS)
     hear.press("Be stricter or more lenient")
     lower, upper = (hear.page.get_by_label(f"number input for {words}") for words in ("Hallucinated", "Supported"))
-    fitted = float(lower.input_value())
+    fitted = round(float(lower.input_value()) / 100, 3)
     upper.fill("0")
     expect(hear.page.get_by_text("The verdicts have not moved")).to_be_visible()
-    upper.press_sequentially(".8")
+    upper.press_sequentially("80")
     upper.blur()
     expect(hear.page.get_by_text("The verdicts have not moved")).to_be_hidden()
     assert hear.record()["settings"]["cuts"] == [fitted, 0.8]
 
-    lower.fill("50")
+    lower.fill("500")
     lower.blur()
-    expect(upper).to_have_value("1")
-    expect(lower).to_have_value("1")
-    expect(hear.recent).to_contain_text("Neither sound")
+    expect(upper).to_have_value("100")
+    expect(lower).to_have_value("100")
+    expect(hear.recent.first).to_contain_text("Neither sound")
     assert hear.record()["settings"]["cuts"] == [1, 1]
 
     hear.press("Pin")
@@ -495,7 +468,7 @@ def test_a_reload_keeps_the_tab_and_a_reopened_runs_report_keeps_its_picture(pag
     expect(page.get_by_role("tab", name="Dentist")).to_have_attribute("aria-selected", "true")
     tab.recent.locator(".show").click()
     expect(tab.result).to_contain_text("There is a cup")
-    assert "data:image/jpeg" in tab.download("report")[1]
+    assert "data:image/jpeg" in tab.download("as a web page")[1]
 
 
 def test_video_llama_is_offered_in_view_and_a_deaf_describer_is_told_before_the_click(hear):
@@ -507,100 +480,10 @@ def test_video_llama_is_offered_in_view_and_a_deaf_describer_is_told_before_the_
     expect(warning).to_be_hidden()
 
 
-def test_a_zip_of_clips_runs_as_a_batch_whose_paths_cannot_leave_it(page, late_bark, tmp_path):
-    rows = f"media,answer,model\nclips/late.wav,{TWO_SOUNDS},one\nclips/late.wav,I hear a dog barking.,two\n"
-    outside = shutil.copy(late_bark, tmp_path / "outside.wav")
-    with ZipFile(tmp_path / "run.zip", "w") as archive:
-        archive.writestr("run/rows.csv", f"{rows}{outside},I hear rain.,one\n")
-        archive.write(late_bark, "run/clips/late.wav")
-    tab = Batches(page)
-    assert tab.start(tmp_path / "run.zip") == "Finished 3 rows, and 1 failed"
-    expect(tab.report.locator("[data-row]")).to_have_count(3)
-    assert "data:audio" in tab.download("report")[1]
-    results = [json.loads(line) for line in tab.download("results")[1].splitlines()]
-    assert [result.get("verdict") for result in results] == ["hallucinated", "supported", None]
-
-    (tmp_path / "many.csv").write_text("media,answer\n" + "late.wav,I hear rain.\n" * 501)
-    assert tab.start(tmp_path / "many.csv") == "Could not start"
-    expect(tab.banner).to_contain_text("limit of 500")
-    tab.start(tmp_path / "run.zip", media="Photos")
-    expect(tab.banner).to_contain_text("These files are clips")
-
-
-def test_a_batch_of_photos_shows_its_progress_stops_and_resumes(page, photo, tmp_path, served, monkeypatch):
-    released = Event()
-
-    def slowly(request):
-        if "second" in text_of(request):
-            released.wait(300)
-        return "There is a cup."
-
-    monkeypatch.setattr(served, "respond", slowly)
-    (tmp_path / "rows.csv").write_text(f"image,question\n{photo.name},What is first?\n{photo.name},What is second?\n")
-    dentist = Tab(page, "dentist")
-    dentist.press("Settings")
-    dentist.choose("Model that answers", "served")
-    tab = Batches(page)
-    tab.give(tmp_path / "rows.csv", photo, media="Photos")
-    tab.press("Run")
-    try:
-        expect(tab.banner).to_contain_text("1 of 2 rows done")
-        tab.press("Stop the batch")
-        expect(tab.banner).to_contain_text("Stopped after 1 of 2 rows")
-        expect(tab.report.locator("[data-row]")).to_have_count(1)
-    finally:
-        released.set()
-    assert tab.run("Run") == "Finished 2 rows"
-    expect(tab.report.locator("[data-row]")).to_have_count(2)
-    assert sum("What is first?" in text_of(request) for request in served.requests) == 1
-
-
-def test_ten_answers_are_labelled_by_keyboard_across_a_reload_and_correct_the_report(page, photo, tmp_path):
-    things = ["cup", "laptop", "bus", "spoon", "chair", "bowl", "book", "clock", "vase", "fork", "knife", "bed"]
-    rows = "".join(f"{photo.name},What is there?,There is a {thing}.,mine\n" for thing in things)
-    (tmp_path / "rows.csv").write_text(f"image,question,answer,model\n{rows}")
-    tab = Batches(page)
-    assert tab.start(tmp_path / "rows.csv", photo, media="Photos") == "Finished 12 rows"
-    expect(tab.report.locator("body")).to_contain_text("lagged by the checker")
-    tab.press("Label answers")
-
-    sheet = page.get_by_role("dialog", name="Audit")
-    given = {}
-    for number in range(1, 11):
-        if number == 6:
-            page.reload()
-        expect(sheet).to_contain_text(f"Answer {number} of 12")
-        expect(sheet.locator("img")).to_have_js_property("naturalWidth", 64)
-        assert page.locator("iframe, .mark:visible").count() == 0
-        key = "y" if number <= 3 else "n"
-        given[sheet.locator(".answer").inner_text()] = {"y": "yes", "n": "no"}[key]
-        page.keyboard.press(key)
-    expect(sheet).to_contain_text("Answer 11 of 12")
-    page.keyboard.press("Escape")
-    expect(tab.report.locator("body")).to_contain_text("Answers hallucinated, corrected")
-
-    sample = csv.DictReader(tab.download("labels")[1].lstrip("\ufeff").splitlines())
-    assert {row["answer"]: row["hallucinated"] for row in sample if row["hallucinated"]} == given
-
-    # On another day the server may have lost the batch. Its results bring the labels back.
-    (tmp_path / "results.jsonl").write_text(tab.download("results")[1], encoding="utf-8")
-    tab.press("Delete this batch")
-    expect(tab.result).to_contain_text("How often")
-    tab.start(tmp_path / "results.jsonl", work="Open results")
-    expect(tab.part("audit")).to_contain_text("10 of 12 labelled")
-
-
-def test_a_probe_runs_on_photos_alone(page):
-    tab = Batches(page)
-    photos = [EXAMPLES / name for name in ("coffee.jpg", "cat.jpg")]
-    assert tab.start(*photos, work="Probe a model", media="Photos").startswith("Finished")
-    expect(tab.report.locator("body")).to_contain_text("Accuracy")
-    expect(tab.button("Label answers")).to_have_count(0)
-
-
 def test_a_removal_reads_as_one_and_an_emptied_answer_says_so(dentist):
     dentist.check("There is a cup, a laptop and a spoon.")
     expect(dentist.result.locator(".answer")).to_contain_text("a cup, a laptop and a spoon")
+    assert dentist.result.locator(".answer").evaluate(NOT_STRUCK) == "There is a cup and a spoon."
     expect(dentist.evidence).to_contain_text("removed")
     expect(dentist.result.locator(".corrected")).to_have_text("There is a cup and a spoon.")
     dentist.check("There is a laptop.")
@@ -619,14 +502,125 @@ def test_a_label_does_not_hide_its_small_box(dentist):
 def test_one_button_fits_clap_or_says_why_it_cannot(page, data, kept):
     esc10_archive(data, kept / "ESC-10.zip")
     tab = Tab(page, "hear")
-    tab.press("Give CLAP a say")
-    tab.press("Fit the chosen listeners")
+    tab.press("Fit the models")
+    tab.press("Fit the chosen models")
     status = page.locator("#fit-result")
     expect(status).to_contain_text("Could not load whisper")
 
     tab.press("Settings")
     page.get_by_role("checkbox", name="Whisper").uncheck()
-    tab.press("Fit the chosen listeners")
+    tab.press("Fit the chosen models")
     expect(status).to_contain_text("held-out sentences", timeout=PATIENCE)
     assert (kept / "panel.json").exists() == ("The fit is kept" in status.inner_text())
     (kept / "panel.json").unlink(missing_ok=True)
+
+
+def test_a_wrong_yes_reads_as_its_correction_in_the_page_and_its_download(page):
+    tab = Tab(page, "dentist")
+    tab.upload(EXAMPLES / "cat.jpg")
+    tab.check("Yes, there is a bus in the image.", "Is there a bus in the image?")
+    final = tab.record()["final"]
+    assert final.startswith("No")
+    download = page.context.new_page()
+    download.set_content(tab.download("as a web page")[1])
+    for shown in (tab.result, download):
+        assert shown.locator(".answer").evaluate(NOT_STRUCK) == final
+
+
+def test_a_pin_loses_neither_a_colour_nor_a_count_to_their_object(dentist):
+    dentist.check("There is a saucer and there are cups.")
+    dentist.press("Pin")
+    dentist.check("There is a white saucer and there are three cups.")
+    for words in ("white", "three"):
+        expect(dentist.part("comparison").locator("tbody th", has_text=words)).to_have_count(1)
+
+
+def test_letting_one_model_decide_keeps_the_recent_run_as_it_was_checked(hear):
+    hear.check(TWO_SOUNDS)
+    hear.press("Be stricter or more lenient")
+    hear.page.get_by_label("YAMNet alone").check()
+    expect(hear.recent).to_have_count(2)
+    hear = reloaded(hear)
+    hear.recent.last.locator(".show").click()
+    expect(hear.banner).to_be_visible()
+    assert hear.record()["settings"]["thresholds"] == {}
+
+
+def test_an_examples_texts_leave_with_its_file_and_the_visitors_own_stay(page, late_bark):
+    tab = Tab(page, "hear")
+    tab.run("A leading question")
+    tab.upload(late_bark)
+    expect(tab.field("answer")).to_have_value("")
+    expect(tab.field("question")).to_have_value("What do you hear?")
+
+    tab.run("A leading question")
+    tab.field("answer").fill("No.")
+    tab.upload(late_bark)
+    expect(tab.field("question")).to_have_value("What do you hear?")
+    expect(tab.field("answer")).to_have_value("No.")
+
+
+def test_in_a_long_answer_the_faults_stand_out_and_the_rest_is_shown_on_request(dentist):
+    dentist.check(LONG)
+    supported = dentist.result.locator(".answer .mark.supported")
+    assert supported.count() > 8
+    assert supported.evaluate_all(UNDERLINED) == 0
+    assert dentist.banner.locator("h2").bounding_box()["height"] < 35
+    expect(dentist.result.locator(".account .supported:visible")).to_have_count(0)
+    expect(dentist.result.locator(".account")).to_contain_text("Removed “")
+
+    dentist.page.get_by_label("Mark every claim").check()
+    assert supported.evaluate_all(UNDERLINED) > 8
+    dentist.result.get_by_text("Every step").first.click()
+    group = dentist.result.locator(".group:visible").first
+    expect(group).to_contain_text("There is a cup near a plate.")
+    expect(group.locator(".verdict", has_text="Is there a plate").first).to_be_visible()
+    expect(group).not_to_contain_text("spoon")
+
+
+def test_the_steps_of_a_long_answer_unfold_in_view(dentist, served, held):
+    served.queue = ["perception"]
+    dentist.choose_in_settings("Writer of the sub-questions", "served")
+    dentist.field("answer").fill(LONG * 4)
+    dentist.press("Check")
+    expect(dentist.result.get_by_text("Round 1")).to_be_in_viewport()
+    dentist.press("Stop")
+
+
+def test_that_the_chosen_model_cannot_hear_is_said_before_any_file_is_chosen(page):
+    Tab(page, "hear").choose("Model that answers", "SmolVLM2")
+    expect(page.get_by_text("cannot hear")).to_be_visible()
+
+
+def test_a_recent_run_shows_the_start_of_its_answer(hear):
+    hear.check(TWO_SOUNDS)
+    expect(hear.recent).to_contain_text(TWO_SOUNDS)
+
+
+def test_the_verdicts_stay_in_view_while_their_cuts_are_moved_in_percent(hear):
+    hear.check(TWO_SOUNDS)
+    hear.press("Be stricter or more lenient")
+    upper = hear.page.get_by_label("number input for Supported from")
+    upper.focus()
+    for part in (upper, hear.banner, hear.mark("violin")):
+        expect(part).to_be_in_viewport()
+    assert float(upper.input_value()) > 1
+
+
+def test_a_photo_in_the_sound_tab_is_called_a_picture(page):
+    tab = Tab(page, "hear")
+    tab.upload(EXAMPLES / "cat.jpg")
+    tab.check("I hear a cat.")
+    expect(tab.banner).to_contain_text("is a picture")
+
+
+@pytest.mark.parametrize(("kind", "answer", "name"), [("hear", TWO_SOUNDS, "YAMNet"), ("dentist", LONG, "detector")])
+def test_the_page_and_a_result_use_a_visitors_words(page, late_bark, photo, kind, answer, name):
+    tab = Tab(page, kind)
+    tab.upload(late_bark if kind == "hear" else photo)
+    tab.check(answer)
+    tab.press("Settings")
+    tab.result.locator("details").evaluate_all("folds => folds.forEach((fold) => (fold.open = true))")
+    assert JARGON.findall(page.locator("body").inner_text()) == []
+    expect(tab.banner).to_contain_text(re.compile(f"Checked by.*{name}"))
+    expect(page.get_by_role("tab", name="Dentist")).to_contain_text("Image")

@@ -356,7 +356,7 @@ def test_a_public_server_offers_only_what_it_loads_at_the_start(monkeypatch):
     catalogue = Catalogue.from_environment(server.is_public())
     describers, models, listeners = (catalogue.choices[name].specs for name in ("describer", "model", "listeners"))
     assert (len(describers), len(models), listeners) == (1, 1, list(defaults.LISTENERS))
-    assert "Fit the chosen listeners" not in str(server.build(catalogue).get_config_file())
+    assert "Fit the chosen models" not in str(server.build(catalogue).get_config_file())
 
 
 def test_a_local_page_warms_the_default_models_and_no_others(monkeypatch):
@@ -365,3 +365,16 @@ def test_a_local_page_warms_the_default_models_and_no_others(monkeypatch):
     Catalogue.from_environment(public=False).warm()
     assert warmed >= {defaults.describer(), defaults.DETECTOR, defaults.ENCODER, *defaults.LISTENERS}
     assert not warmed & {"laion-clap", defaults.SMALL_CHAT}
+
+
+def test_no_judge_is_chosen_unasked_and_only_a_local_page_takes_an_address(monkeypatch):
+    monkeypatch.setenv("SECOND_OPINION_JUDGES", SERVED)
+    local = server.build(Catalogue.from_environment(public=False))
+    assert "Its key" in str(local.get_config_file())
+    for route in local.get_api_info()["named_endpoints"].values():
+        last = route["parameters"][-1]
+        assert (last["parameter_name"], last["parameter_default"]) == ("judge", "none")
+
+    assert "Its key" not in str(server.build(Catalogue.from_environment(public=True)).get_config_file())
+    monkeypatch.setenv("GRADIO_SHARE", "True")
+    assert "Its key" not in str(server.build(Catalogue.from_environment(public=False)).get_config_file())

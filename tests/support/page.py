@@ -60,6 +60,10 @@ class Tab:
     def choose(self, label, option):
         self.page.locator("fieldset:visible", has_text=label).first.get_by_label(option).check()
 
+    def choose_in_settings(self, label, option):
+        self.press("Settings")
+        self.choose(label, option)
+
     def mark(self, words):
         return self.result.locator(".mark", has_text=words).first
 
@@ -81,11 +85,11 @@ class Tab:
     def download(self, name):
         """The file's name and its text."""
         with self.page.expect_download() as started:
-            self.press(f"Download the {name}")
+            self.press(f"Download {name}")
         return started.value.suggested_filename, started.value.path().read_text(encoding="utf-8")
 
     def record(self):
-        return json.loads(self.download("record")[1])
+        return json.loads(self.download("as JSON")[1])
 
 
 class Batches(Tab):
@@ -94,6 +98,7 @@ class Batches(Tab):
     def __init__(self, page):
         super().__init__(page, "batches")
         self.report = self.part("report").frame_locator("iframe")
+        self.sheet = page.get_by_role("dialog", name="Audit")
 
     def give(self, *files, work="Check answers", media="Clips"):
         self.choose("What to do", work)
