@@ -129,10 +129,9 @@ def test_a_released_file_opens_with_every_value_that_it_held(name):
 @pytest.mark.parametrize("name", [name for name in SAVED if "hear" not in name])
 def test_a_released_check_has_its_verdict_and_chance_in_the_terms_of_a_claim(name):
     for old, new in zip(checks_in(stored(name)), checks_in(read_saved(RELEASED / name)), strict=True):
-        is_claimed = old.get("spans") != []  # an option that was not chosen is no claim
-        is_hallucinated = old["verdict"] == "refuted" and old.get("strong", True) and is_claimed
-        otherwise = "supported" if old["verdict"] == "supported" else "cannot_tell"
-        assert new["verdict"] == ("hallucinated" if is_hallucinated else otherwise)
+        verdicts = {"supported": "supported", "refuted": "hallucinated" if old.get("strong", True) else "cannot_tell"}
+        is_claimed = old.get("spans") != []  # an option that was not chosen is no claim, and has no verdict
+        assert new["verdict"] == verdicts.get(old["verdict"] if is_claimed else "", "cannot_tell")
         if old.get("chance") is not None:
             assert chance_true(new) == pytest.approx(old["chance"], abs=1e-3)
 

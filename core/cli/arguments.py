@@ -115,7 +115,7 @@ def _audit(commands: Commands) -> None:
     add("saved", type=Path, nargs="+", metavar="RESULTS")
     add("--out", type=Path, required=True, metavar="SAMPLE.csv")
     add("--size", type=positive, default=100, metavar="N", help="answers of each model (100)")
-    add("--seed", type=seed, default=0, metavar="N", help="for the draw (0)")
+    add("--seed", type=seed, metavar="N", help="for the draw (that of the sheet at --out, or else 0)")
 
 
 def _report(commands: Commands) -> None:
@@ -196,7 +196,7 @@ def _benchmarks(commands: Commands) -> None:
 
 
 def _benchmark(commands: Commands, name: str, summary: str) -> Parser:
-    command = commands.add(name, f"benchmarks:{name}", summary)
+    command = commands.add(name, "benchmarks:run", summary)
     command.add_argument("rows", type=Path, metavar="DATA")
     command.add_argument("--out", type=Path, metavar="RESULTS.jsonl", help="where records are saved and resumed from")
     return command
