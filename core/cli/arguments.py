@@ -94,6 +94,7 @@ def _batches(commands: Commands) -> None:
         add("--media-column", default="", metavar="NAME", help="the column that names or holds each file")
         add("--media-dir", type=Path, metavar="FOLDER", help="where the files are, if not beside the rows")
         add("--questions", type=Path, metavar="FILE", help="the benchmark's own rows, to join to the answers by id")
+        add("--run", dest="run_name", default="", metavar="NAME", help="name this run, so that no other's rows resume")
         add("--captions", type=Path, metavar="ROWS", help="also check people's captions of the same files")
     _asking(hear)
     add_settings(hear, SoundSettings)

@@ -51,14 +51,14 @@ def test_a_flag_that_would_do_nothing_for_its_command_is_refused(words):
 def test_every_setting_of_sound_has_an_option(command):
     words = "--describer hf:d --listener whisper --head h --control --max-new-tokens 5 --seed 0 --bits 4 --cuts 0.1 0.9"
     by_threshold = settings_of(SoundSettings, parse([*command, "file", *words.split(), "--threshold", "-2"]))
-    by_calibration = settings_of(SoundSettings, parse([*command, "file", "--calibration", "c"]))
+    by_calibration = settings_of(SoundSettings, parse([*command, "file", "--calibration", "c", "--judge", "hf:j"]))
     assert changed(by_threshold) | changed(by_calibration) == {field.name for field in fields(SoundSettings)}
     assert by_threshold.thresholds == {"whisper": -2}
 
 
 @pytest.mark.parametrize("command", [["dentist", "photo"], ["batch", "dentist", "--out", "out"], ["eval", "facts"]])
 def test_every_setting_of_dentist_has_an_option(command):
-    models = "--model hf:m --reviewer hf:r --detector none --vqa none --calibration c"
+    models = "--model hf:m --reviewer hf:r --detector none --vqa none --calibration c --judge hf:j"
     others = "--paper --rounds 1 --branch none --max-new-tokens 5 --seed 0 --mark-only"
     settings = settings_of(ImageSettings, parse([*command, "file", *models.split(), *others.split()]))
     assert changed(settings) == {field.name for field in fields(ImageSettings)}
