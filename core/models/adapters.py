@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.models import defaults
 from core.models.clap import LAION_CLAP, MS_CLAP
 from core.models.listeners import Listener, Profile
-from core.models.roles import Chat, Describer, Encoder, Entailment, Subject
+from core.models.roles import Chat, Describer, Encoder, Entailment, Judge, Subject
 from core.models.specs import Function, Server, is_served, server_for
 from core.models.whisper import WHISPER
 from core.models.yamnet import Yamnet
@@ -79,7 +79,7 @@ def _served(server: Server, name: str, _: Supply) -> Any:
     return ServedModel(name, server)
 
 
-def _local_describer(name: str, supply: Supply) -> Describer:
+def _local_describer(name: str, supply: Supply) -> Any:
     from core.models.deaf import DeafDescriber
     from core.models.omni import OmniModel, takes_sound
 
@@ -108,6 +108,6 @@ MODEL: Role[Subject] = Role("model", {"hf": _vision}, takes_any=True)
 REVIEWER: Role[Chat] = Role(
     "reviewer", {"hf": loader_of("core.models.chat:LocalChat")}, takes_any=True, keywords=(defaults.QUICK,)
 )
-JUDGE: Role[Any] = Role("judge", {"hf": _vision}, takes_any=True, keywords=(defaults.NONE,))
+JUDGE: Role[Judge] = Role("judge", {"hf": _local_describer}, takes_any=True, keywords=(defaults.NONE,))
 ENCODER: Role[Encoder] = Role("encoder", {"hf": loader_of("core.models.encoder:MiniLm")})
 ENTAILMENT: Role[Entailment] = Role("entailment", {"hf": loader_of("core.models.entailment:CrossEncoder")})

@@ -29,6 +29,11 @@ class DeafDescriber:
     def info(self) -> ModelInfo:
         return {**self.subject.info, "hears": False, "sees": True}
 
+    def decide(self, media: Image | Clip, prompt: str, decoding: Decoding) -> Iterator[Reply]:
+        """Reply about an image, as a judge. It is never given a clip, since it cannot hear."""
+        assert isinstance(media, Image)
+        return self.subject.look(media).answer(prompt, decoding)
+
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         if not clip.frame_times:
             raise InputError(f"{clip.file.name} has no picture, and this describer cannot hear. Type an answer.")

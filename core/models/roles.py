@@ -1,8 +1,8 @@
 """What the methods need of a model in each role. An adapter implements one of these protocols."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -36,7 +36,7 @@ class ModelInfo(TypedDict, total=False):
     precision: str
     """The type that it computes in."""
     bits: int
-    """Of each weight of Video-LLaMA's language model."""
+    """The size of each weight of Video-LLaMA's language model."""
     decoding_precision: str
     """The type of its language model's weights, where that differs."""
     image_precision: str
@@ -55,6 +55,8 @@ class ModelInfo(TypedDict, total=False):
     """The most sound that a describer takes."""
     tokens: dict[str, int]
     """What a server counted in this run, as `prompt` and `completion`."""
+    requests: int
+    """How many requests it was sent in this run."""
     refused_parameters: list[str]
     """Those that a server would not take."""
     thinks: bool
@@ -63,6 +65,10 @@ class ModelInfo(TypedDict, total=False):
     """The `quick` reviewer's sentence encoder."""
     prompts: dict[str, str | list[Message]]
     """A reviewer's prompts, by task."""
+    prompt_version: int
+    """The version of the prompt that a judge was given."""
+    own_answer: bool
+    """Whether a judge also wrote the answer."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,8 @@ class Decoding:
 
     max_new_tokens: int = 300
     seed: int | None = None
+    schema: Mapping[str, Any] | None = field(default=None, compare=False)
+    """The JSON schema that a server is asked to hold the reply to."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,7 @@ def whole(stream: Iterable[Reply]) -> Reply:
 
 
 def answer_only(reply: Reply) -> Reply:
-    """Without its thoughts, tags or later turns. Only an answer that is to be checked keeps those."""
+    """Strip a reply of its thoughts, tags and later turns. Only an answer that is to be checked keeps those."""
     return replace(reply, text=reply_in(reply.text))
 
 
@@ -104,7 +112,7 @@ class Model(Protocol):
 
 
 class Describer(Model, Protocol):
-    """Answers a question about a video. Its `info` says whether it `hears` and `sees`."""
+    """A model that answers a question about a video. Its `info` says whether it `hears` and `sees`."""
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]: ...
 
@@ -113,10 +121,10 @@ class View(Protocol):
     """One image, encoded once and open to questions."""
 
     def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
-        """The growing reply, which begins with `opening`."""
+        """Yield the growing reply, which begins with `opening`."""
 
     def answer_each(self, questions: Sequence[str], decoding: Decoding) -> Iterator[Reply]:
-        """One whole reply for each question, in order."""
+        """Yield one whole reply for each question, in order."""
         return (answer_only(whole(self.answer(question, decoding))) for question in questions)
 
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
@@ -135,18 +143,24 @@ class Chat(Model, Protocol):
     def reply(self, messages: Sequence[Message], max_new_tokens: int) -> Reply: ...
 
 
+class Judge(Model, Protocol):
+    """A model that sees an image or hears a clip, and decides claims. Its `info` says whether it `hears` and `sees`."""
+
+    def decide(self, media: Image | Clip, prompt: str, decoding: Decoding) -> Iterator[Reply]: ...
+
+
 class Encoder(Model, Protocol):
     """A sentence encoder."""
 
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """One unit vector for each text."""
+        """Return one unit vector for each text."""
 
     def read(self, words: Sequence[str]) -> Matrix:
         """Each word's state in its context, shaped (layer, word, width)."""
 
 
 class Entailment(Model, Protocol):
-    """Compares two texts."""
+    """A model that tells whether one text follows from another."""
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         """For each premise and hypothesis, the chances of entailment and of contradiction, shaped (pair, 2)."""
@@ -164,7 +178,7 @@ class Box(TypedDict):
 
 
 class Detector(Model, Protocol):
-    """Finds objects in an image."""
+    """A model that finds objects in an image."""
 
     classes: Sequence[str] | None
     """The names that it was trained on, or None if it takes any name."""
@@ -172,4 +186,4 @@ class Detector(Model, Protocol):
     """The score from which a box is taken for an object."""
 
     def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
-        """The boxes of each named object, best first. The best is given even if it is under the cut."""
+        """Return the boxes of each named object, best first. The best is given even if it is under the cut."""

@@ -87,6 +87,7 @@ class Options(TypedDict):
     prompts: list[str]
     mark_only: NotRequired[bool]
     vqa: NotRequired[str | None]
+    judge: NotRequired[str | None]
 
 
 class UnreadableReply(TypedDict):

@@ -228,6 +228,7 @@ class SoundOptions(TypedDict):
     seed: int | None
     calibration: str | None
     cuts: list[float] | None
+    judge: NotRequired[str | None]
 
 
 class SoundRecord(RowFields, claims.Scores):
