@@ -109,7 +109,9 @@ def check_many(
     settings: Settings | None = None,
     out: str | Path | None = None,
     *,
+    run: str = "",
     answer_column: str = "",
+    media_column: str = "",
     media_dir: str | Path | None = None,
     questions: str | Path | None = None,
 ) -> list[Record | FailedRow]:
@@ -119,9 +121,12 @@ def check_many(
         rows: A file that `batch` reads, or dictionaries with its columns. An `image` is a path or a PIL image.
         settings: `SoundSettings` or `ImageSettings`. With none, the rows' columns choose the method.
         out: The file of results. The same call goes on from the rows that it holds. With none, nothing is kept.
+        run: A name for this run of your models. A function's rows are reused only under the same name, since
+            nothing else shows that it has the same weights.
         answer_column: The column to check, in place of the one that the layout shows.
+        media_column: The column that names or holds each file, likewise.
         media_dir: Where the files are. By default they are beside a file of rows, or else in the current folder.
-        questions: A file of questions, which is joined to the rows by id.
+        questions: The benchmark's own rows, which are joined to the answers.
 
     Returns:
         One record for each row, in order, for `make_report`. A row that failed has only its `error` and its cells.
@@ -130,18 +135,21 @@ def check_many(
         InputError: The rows or an option cannot be used, or `out` holds other results.
         ModelError: A model failed on every row.
     """
+    file = Path(out) if out else _temporary_folder() / "results.jsonl"
     batch = Batch.read(
         Path(rows) if isinstance(rows, str | os.PathLike) else rows,
         settings,
+        out=file,
+        run_name=run,
         answer_column=answer_column,
+        media_column=media_column,
         media_dir=Path(media_dir) if media_dir else None,
         questions=Path(questions) if questions else None,
     )
-    file = Path(out) if out else _temporary_folder() / "results.jsonl"
     print(batch.note, file=sys.stderr)
-    finish(batch.run(file))
-    if failed := batch.summary(file)["failed"]:
-        print(f"{failed} of {len(batch.rows)} rows failed. Each has its `error`.", file=sys.stderr)
+    reused = finish(batch.run(file)).reused
+    failed = batch.summary(file)["failed"]
+    print(f"Of {len(batch.rows)} rows, {reused} were reused from an earlier run, and {failed} failed.", file=sys.stderr)
     entries = [entry for entry in iter_saved(file) if entry["row"] <= len(batch.rows)]
     for entry in entries:  # which no longer lie beside their file
         paths = entry.get("files", {}).items()

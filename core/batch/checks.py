@@ -1,39 +1,34 @@
 """Either method over rows: the job that benchmarks and probes build on, and the batch that checks answers."""
 
-import base64
 import hashlib
-import inspect
 import json
+import os
+import secrets
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from io import BytesIO
 from pathlib import Path
-from types import CodeType
 from typing import Any, cast
 
-from PIL.Image import Image
-
 from core import records
-from core.batch import layouts
+from core.batch import OptionError, inline, layouts, truth
 from core.batch.jobs import Job, Progress, R, every_row_failed, progress
 from core.batch.summary import summarise
-from core.batch.truth import is_right
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.errors import InputError
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
-from core.media.image import read_image
-from core.models.specs import Function, is_served
+from core.models.specs import Function, is_served, server_for
 from core.options import ImageSettings, Settings, SoundSettings, options_of
 from core.records import PEOPLE, Figures, RowFields
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
 from core.records.methods import Record, answer_of, corrected_of
 from core.records.saved import from_json, json_values
-from core.rows import Folder, Row, read_rows, rows_from
+from core.rows import Folder, Row, column_name, read_rows, rows_from
+from core.rows.reading import MissingColumnError
 from core.steps import folded
 
 ROWS_AT_ONCE = 8  # with an endpoint; a local model runs one at a time
@@ -77,7 +72,9 @@ class Batch:
     rows: Sequence[Row]
     settings: Settings
     note: str = ""
-    """Which columns of the file were taken."""
+    """A line that says which columns of the file were taken."""
+    run_name: str = ""
+    """The user's word for the models, where it cannot be known that they are those of an earlier run."""
 
     @classmethod
     def read(
@@ -86,9 +83,13 @@ class Batch:
         settings: Settings | None,
         *,
         answer_column: str = "",
+        media_column: str = "",
         media_dir: Path | None = None,
         questions: Path | None = None,
+        out: Path | None = None,
+        run_name: str = "",
         within: Path | None = None,
+        most_rows: int | None = None,
     ) -> "Batch":
         """Return the batch of a file of answers in any layout that is known, or of rows given as dictionaries.
 
@@ -96,28 +97,43 @@ class Batch:
             source: The file, or the rows.
             settings: How each row is checked. With none, the defaults of the method whose files the rows name.
             answer_column: The column to check, in place of the one that the layout shows.
+            media_column: The column that names or holds each file, likewise.
             media_dir: Where the files are, if not beside the rows.
-            questions: A file of questions, which is joined to the rows by id.
-            within: A folder that no path of a row may leave.
+            questions: The benchmark's own rows, which are joined to the answers.
+            out: The file of results, beside which any media inside the rows is saved.
+            run_name: The name of the run.
+            within: A folder that no path of a row may leave. Media inside the rows is then saved in it.
+            most_rows: The number of rows past which the file is refused.
         """
-        media = settings.method.media_column if settings else ""
-        required = layouts.required(media, answer_column, bool(questions))
-        if isinstance(source, Path):
-            rows = read_rows(source, *required)
-        else:
-            rows = rows_from(map(_with_inline_image, source), Path.cwd() / "the list", *required)
-        media = media or layouts.media_of(rows)
-        settings = settings or (SoundSettings() if media == "media" else ImageSettings())
         if media_dir and not media_dir.is_dir():
             raise InputError(f"There is no folder called {media_dir.name}.")
-        start = media_dir or (questions or rows[0].file).parent
-        folder = Folder(start.absolute(), bool(media_dir or within), within)
-        rows, note = layouts.standardised(rows, media, folder, answer_column, questions)
-        return cls(rows, settings, note)
+        file = source if isinstance(source, Path) else Path.cwd() / "the list"
+        unpacked = within / "unpacked" if within else inline.folder_beside(out or file)
+        unpack = partial(inline.unpacked, folder=unpacked)
+        media = settings.method.media_column if settings else ""
+        chosen = layouts.Columns(column_name(media_column), column_name(answer_column))
+        required = layouts.required(media, chosen, bool(questions))
+        try:
+            if isinstance(source, Path):
+                rows = read_rows(file, *required, most=most_rows, each=unpack)
+            else:
+                rows = rows_from(map(inline.with_images_as_bytes, source), file, *required, each=unpack)
+        except MissingColumnError as error:
+            if questions or media_column:
+                raise
+            raise OptionError(str(error), "media_column", "--media-column names any column of files.") from error
+        rows, layout = layouts.completed(rows, questions, unpack)
+        if most_rows and len(rows) > most_rows:
+            raise InputError(f"The conversations in {file.name} hold more than {most_rows:,} answers, the limit here.")
+        media = media or layouts.media_of(rows)
+        start = media_dir or (questions or file).parent
+        folder = Folder(start.absolute(), bool(media_dir or within), within, unpacked)
+        rows, note = layouts.standardised(rows, layout, media, folder, chosen)
+        return cls(rows, settings or (SoundSettings() if media == "media" else ImageSettings()), note, run_name)
 
     def filled(self, column: str, value: str) -> "Batch":
         """Return the batch with `value` in each row that leaves this cell empty."""
-        rows = [replace(row, cells=row.cells | {column: row.cells.get(column) or value}) for row in self.rows]
+        rows = [row.with_cells(**{column: row.cells.get(column) or value}) for row in self.rows]
         return replace(self, rows=rows)
 
     def with_captions(self, file: Path) -> "Batch":
@@ -128,29 +144,28 @@ class Batch:
         for row in self.rows:
             with suppress(InputError):  # the row will fail in its turn
                 ours[row.path(media).resolve()] = row
-        rows = list(self.rows)
-        for source in read_rows(file, media, "captions"):
+        captions = {}  # each counts once, however many rows of the file repeat it
+        for source in read_rows(file, media, "captions|caption"):
             places = (source.path(media), replace(source, folder=self.rows[0].folder).path(media))
             if match := ours.get(places[0].resolve()) or ours.get(places[1].resolve()):
-                for caption in dict.fromkeys(source.items("captions")):
-                    cells = {
-                        media: match.cells[media],
-                        "question": ROW_CHECKS[method.kind].caption_question,
-                        "answer": caption,
-                        "model": PEOPLE,
-                    }
-                    rows.append(replace(match, number=len(rows) + 1, cells=cells))
-        if len(rows) == len(self.rows):
-            raise InputError(f"{file.name} has no caption of any {method.medium} in {rows[0].file.name}.")
-        return replace(self, rows=rows)
+                for caption in filter(None, source.items("captions") or source.items("caption")):
+                    captions[match.number, caption] = match
+        if not captions:
+            raise InputError(f"{file.name} has no caption of any {method.medium} in {self.rows[0].file.name}.")
+        shared = {"question": ROW_CHECKS[method.kind].caption_question, "model": PEOPLE}
+        added = [
+            replace(match, number=number, cells={media: match.cells[media], "answer": caption, **shared})
+            for number, ((_, caption), match) in enumerate(captions.items(), len(self.rows) + 1)
+        ]
+        return replace(self, rows=[*self.rows, *added])
 
     def run(self, out: Path) -> Generator[Progress, None, None]:
         """Check the rows that `out` lacks. Closing the generator stops the batch, and keeps the finished rows."""
         check = ROW_CHECKS[self.settings.method.kind]
-        job = job_for(lambda row: check.run(row, self.settings), check.columns, self.settings)
+        job = job_for(lambda row: check.run(row, self.settings), check.columns, self.settings, self.run_name)
         start = Progress(0, 0, len(self.rows))
         yield start
-        yield from progress(job.lines([unpacked(row, out) for row in self.rows], out), start)
+        yield from progress(job.lines(self.rows, out), start)
 
     def summary(self, out: Path) -> Figures:
         """Return the figures of the rows that are saved in `out`. If every one failed, the first error is raised."""
@@ -163,14 +178,16 @@ class Batch:
         return figures
 
 
-def job_for(work: Callable[[Row], R], columns: Sequence[str], settings: Settings, **options: object) -> Job[R]:
+def job_for(
+    work: Callable[[Row], R], columns: Sequence[str], settings: Settings, run_name: str = "", **options: object
+) -> Job[R]:
     """Return a job whose `work` reads `columns` and runs the models of `settings`, under any other `options`."""
     settled = ROW_CHECKS[settings.method.kind].settled(settings)
     return Job(
         kind=settings.method.kind,
         work=work,
         columns=columns,
-        options=_as_saved(settled, options),
+        options=_as_saved(settled, options | {"run": run_name or _run_name(settled)}),
         files=lambda row: {name: row.path(name) for name in FILE_COLUMNS if name in columns and row.get(name)},
         shortfall=lambda record: shortfall(cast(ImageRecord, record)) if "outcome" in record else "",
         complete=_scored,
@@ -186,92 +203,69 @@ def shortfall(record: ImageRecord) -> str:
     if record["outcome"] != "not_checked":
         return ""
     if record["stop"] == "unreadable":
-        return "Nothing could be checked, as the reviewer's reply could not be read. Try another --reviewer."
+        return "Nothing could be checked, as the reviewer's reply could not be read. Try another reviewer."
     for round_ in record["rounds"]:
-        unanswered = [check for check in round_["checks"] if check.get("question") and not check.get("answer")]
-        if round_["reasoning"] == "" or unanswered:
+        unchecked = [check for check in round_["checks"] if check.get("unchecked")]
+        if round_["reasoning"] == "" or any(check.get("question") and not check.get("answer") for check in unchecked):
             return "Nothing could be checked, as the model's replies were empty or could not be read."
     return ""
 
 
 def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
     """Return how a summary opens. Rows that failed are in no figure, so it says how many there were."""
-    return {"rows": len(rows), "failed": len(rows) - len(done)}
-
-
-def _with_inline_image(cells: Mapping[str, object]) -> Mapping[str, object]:
-    image = cells.get("image") if isinstance(cells, Mapping) else None
-    if not isinstance(image, Image):
-        return cells
-    buffer = BytesIO()
-    read_image(image).save(buffer, "PNG")
-    return {**cells, "image": f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"}
-
-
-def unpacked(row: Row, out: Path) -> Row:
-    """Return the row with any image that it holds saved beside the results, where a report can find it."""
-    cell = row.cells.get("image", "")
-    if not layouts.is_inline(cell):
-        return row
-    try:
-        content = base64.b64decode(cell.rpartition(",")[2])
-    except ValueError:
-        return replace(row, cells=row.cells | {"image": ""}, fault="its image is neither a file's name nor base64")
-    suffix = ".png" if content.startswith(b"\x89PNG") else ".jpg"
-    file = out.absolute().with_name(f"{out.stem}-images") / f"{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
-    if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        records.write(file, content)
-    return replace(row, cells=row.cells | {"image": file.name}, folder=Folder(file.parent))
+    return {"rows": len(rows), "failed": len(rows) - len(done), "reused": sum("reused" in line for line in done)}
 
 
 def _scored(line: RowFields) -> RowFields:
     """Return the line with whether its answer is right, before and after. Its truth may have been edited since."""
     line.pop("right", None)
-    truth = line["columns"].get("truth")
-    if truth and "sentences" in line and "error" not in line:
+    line.pop("unscored", None)
+    cells = line["columns"]
+    if cells.get("truth") and "sentences" in line and "error" not in line:
         record = cast(Record, line)
-        before = is_right(answer_of(record), truth, record["question"])
-        if before is not None:
-            after = is_right(corrected_of(record) or "", truth, record["question"])
-            line["right"] = {"original": before, "final": bool(after)}
+        try:
+            before = truth.is_right(answer_of(record), record["question"], cells)
+            after = truth.counts_as_right(corrected_of(record) or "", record["question"], cells)
+            line["right"] = {"original": before, "final": after}
+        except truth.UnscorableError as error:
+            line["unscored"] = str(error)
     return line
 
 
 def _as_saved(settings: Settings, others: Mapping[str, object]) -> dict[str, object]:
-    """Return each option as JSON gives it back. A file or a function goes by its content too, which may change."""
+    """Return each option as JSON gives it back. A file goes by its content too, which may change."""
     saved = dict(others)
     for name, option in options_of(type(settings)).items():
         value = getattr(settings, name)
         saved[name] = records.fingerprint(Path(value)) if value and option.control == "file" else value
-        if isinstance(value, Function):
-            saved[f"{name}_code"] = hashlib.sha256(_definition(value.function).encode()).hexdigest()[:16]
     return dict(json.loads(json.dumps(saved)))
 
 
-def _definition(part: object) -> str:
-    """What tells a function from another of its name: its code, and the plain arguments that are bound to it."""
-    match part:
-        case partial():
-            return _definition((part.func, part.args, *sorted(part.keywords.items())))
-        case CodeType():
-            return part.co_code.hex() + _definition(part.co_consts + part.co_names)
-        case tuple():
-            return repr(list(map(_definition, part)))
-        case frozenset():
-            return repr(sorted(map(_definition, part)))
-        case str() | int() | float():
-            return repr(part)
-        case _ if callable(part):
-            function = inspect.unwrap(part if inspect.isroutine(part) else type(part).__call__)
-            return _definition((getattr(function, "__code__", None), getattr(function, "__defaults__", None)))
-        case _:
-            return ""
+def _run_name(settings: Settings) -> str:
+    """Return a name that changes with what a model's spec does not show: its server, or its folder of weights.
+
+    Nothing shows that a function is the same, since it may close over any model, so its run is always a new one.
+    """
+    marks: list[object] = []
+    for role, spec in _models(settings).items():
+        folder = spec.partition(":")[2]
+        if isinstance(spec, Function):
+            marks.append(secrets.token_hex())
+        elif is_served(spec):
+            marks.append(server_for(role, spec).url)
+        elif os.path.isdir(folder):
+            marks += sorted((file.name, file.stat().st_mtime_ns) for file in Path(folder).iterdir())
+    return hashlib.sha256(repr(marks).encode()).hexdigest()[:8]
 
 
 def _workers(settings: Settings) -> int:
     """Return how many rows run at once. A user's function may not be safe to call from several threads."""
-    models = [getattr(settings, name) for name, option in options_of(type(settings)).items() if option.role]
+    models = _models(settings).values()
     if any(isinstance(model, Function) for model in models):
         return 1
-    return ROWS_AT_ONCE if any(is_served(str(model)) for model in models) else 1
+    return ROWS_AT_ONCE if any(map(is_served, models)) else 1
+
+
+def _models(settings: Settings) -> dict[str, str]:
+    roles = [name for name, option in options_of(type(settings)).items() if option.control == "model"]
+    return {role: getattr(settings, role) or "" for role in roles}

@@ -2,20 +2,22 @@
 
 import json
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
+from rapidfuzz import fuzz
 from tqdm import tqdm
 
 from core import records
-from core.batch.journal import open_journal
+from core.batch import OptionError
+from core.batch.journal import ANOTHER_OUT, open_journal
 from core.errors import InputError, ModelError, SecondOpinionError, gist
 from core.records import FORMAT, METHOD, TYPED, FailedRow, RowFields
 from core.rows import Row
@@ -24,7 +26,7 @@ from core.threads import in_background
 T = TypeVar("T")
 R = TypeVar("R", bound=Mapping[str, object])
 
-LONGEST_INPUT = 20_000  # characters; only an image in a cell is longer
+LIGHT_EDIT = 95  # percent of an answer that is unchanged; one that differs more may be another model's
 POLL_SECONDS = 0.5  # on Windows, Ctrl-C cannot end a wait that has no timeout
 
 
@@ -35,6 +37,10 @@ class Progress:
     done: int
     failed: int
     total: int
+    reused: int = 0
+    """How many of the rows that are done were taken from an earlier run."""
+    error: str = ""
+    """Why the first row that failed did."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +51,9 @@ class Job(Generic[R]):
     """The kind of its records."""
     work: Callable[[Row], R]
     columns: Sequence[str]
-    """The columns that `work` reads. A saved record is of this job only if they and `options` are unchanged."""
+    """The columns that `work` reads. The first names the row's file."""
     options: dict[str, object]
+    """All else that decides a record. A saved one is reused only if these and its row's columns are unchanged."""
     files: Callable[[Row], Mapping[str, Path]] = lambda _: {}
     """The files that a row names, by column. A row is run again if one has changed."""
     shortfall: Callable[[R], str] = lambda _: ""
@@ -64,27 +71,31 @@ class Job(Generic[R]):
     def lines(self, rows: Sequence[Row], out: Path | None) -> Generator[R | FailedRow, None, None]:
         """Yield each row's record once it is saved, with those of an earlier run first. Closing this stops the job.
 
-        A row that failed has an `error`, and is tried again next time.
+        Those are marked as `reused`. A row that failed has an `error`, and is tried again next time.
         """
         if out is None:
             yield from cast("Iterator[R | FailedRow]", self._attempts(rows, Path.cwd()))
             return
         with open_journal(out) as journal:
-            folder = journal.file.parent
-            journal.begin(self._reusable(journal.earlier(), rows, journal.file))
+            size = RowFields(rows=len(rows))
+            journal.begin(line | size for line in self._reusable(journal.earlier(), rows, journal.file))
             waiting = [row for row in rows if row.number not in journal.places]
             try:
                 for row in rows:
                     if row.number in journal.places:
-                        yield cast(R, journal.line(row.number))
-                for line in self._attempts(waiting, folder):
-                    journal.add(line)
+                        yield cast(R, {**journal.line(row.number), "reused": True})
+                for line in self._attempts(waiting, journal.file.parent):
+                    journal.add(line | size)
                     yield cast("R | FailedRow", line)
             finally:
                 journal.sort()
 
     def _attempts(self, rows: Sequence[Row], folder: Path) -> Iterator[RowFields]:
-        return _each(partial(self._attempt, folder=folder), rows, self.workers)
+        """Yield each row's line. Rows about one file go one after another, so that the models encode it once."""
+        by_file = defaultdict(list)
+        for row in rows:
+            by_file[row.cells.get(self.columns[0])].append(row)
+        return _each(partial(self._attempt, folder=folder), chain(*by_file.values()), self.workers)
 
     def _attempt(self, row: Row, folder: Path) -> RowFields:
         """Return the row's line. No failure of a row, of whatever kind, ends the job."""
@@ -106,7 +117,7 @@ class Job(Generic[R]):
         return self.complete(cast(RowFields, line))
 
     def _inputs(self, row: Row) -> dict[str, str]:
-        return {column: row.cells[column][:LONGEST_INPUT] for column in self.columns if row.cells.get(column)}
+        return {column: row.cells[column] for column in self.columns if row.cells.get(column)}
 
     def _file_fields(self, row: Row, folder: Path) -> RowFields:
         fields = RowFields(files={}, digests={})
@@ -133,43 +144,53 @@ class Job(Generic[R]):
                 yield saved
                 continue
             files = self._file_fields(row, out.parent)
-            if files["digests"].items() <= saved.get("digests", {}).items():
+            if saved["inputs"] == self._inputs(row) and files["digests"].items() <= saved.get("digests", {}).items():
                 # A file that has gone since keeps its record, and the path that it had.
                 yield self._line(row, saved, files if files["files"] else RowFields())
 
     def _require_same_job(self, saved: RowFields, row: Row | None, name: str) -> None:
         if saved.get("method") != METHOD:
-            raise InputError(
-                f"{name} was checked by another version of the method, whose verdicts cannot share a rate with this "
-                "one's. It is left as it is, and `report` still opens it. Choose another --out to check the rows again."
-            )
+            problem = f"{name} was checked by another version of the method, so its verdicts cannot share a rate."
+            raise OptionError(problem, "out", f"It is left as it is, and `report` still opens it. {ANOTHER_OUT}")
         if difference := self._difference(saved, row):
-            raise InputError(f"{name} holds the results of other rows or options: {difference}. Choose another --out.")
+            raise OptionError(f"{name} holds the results of other rows or options: {difference}.", "out", ANOTHER_OUT)
+        if (run := saved.get("options", {}).get("run")) != self.options.get("run"):
+            problem = (
+                f'{name} holds the run "{run}", whose model may not be this one: '
+                "a function, a server or a folder of weights can change under the same name."
+            )
+            remedy = f'If it is the same, resume with run="{run}" or `batch --run {run}`. If not, choose another --out.'
+            raise OptionError(problem, "run", remedy)
 
     def _difference(self, saved: RowFields, row: Row | None) -> str:
+        """Return how a saved record is of another job, apart from its run. A lightly edited answer is of this one."""
         options = saved.get("options", {})
         for name in self.options | options:
             if name not in options:
                 return f"it was checked without {name}"
-            if options[name] != self.options.get(name):
+            if name != "run" and options[name] != self.options.get(name):
                 return f"its {name} was {json.dumps(options[name])}"
-        if row and saved["inputs"] != self._inputs(row):
-            return f"row {row.number} has changed"
-        return ""
+        if row is None:
+            return ""
+        old, new = dict(saved["inputs"]), self._inputs(row)
+        is_edited = fuzz.ratio(old.pop("answer", ""), new.pop("answer", ""), score_cutoff=LIGHT_EDIT)
+        return "" if is_edited and old == new else f"row {row.number} has changed"
 
 
 def progress(lines: Generator[Mapping[str, object], None, None], state: Progress) -> Iterator[Progress]:
     """Yield the state after each of a job's lines. Closing this stops the job."""
     with closing(lines):
         for line in lines:
-            state = replace(state, done=state.done + 1, failed=state.failed + ("error" in line))
+            failed = state.failed + ("error" in line)
+            reused = state.reused + ("reused" in line)
+            state = Progress(state.done + 1, failed, state.total, reused, state.error or str(line.get("error", "")))
             yield state
 
 
-def finish(steps: Generator[Progress, None, None]) -> None:
+def finish(steps: Generator[Progress, None, None]) -> Progress:
     """Run a batch or a probe to its end, with a bar that shows the progress."""
     with closing(steps):
-        deque(_with_bar(steps, next(steps).total), maxlen=0)
+        return deque(_with_bar(steps, next(steps).total), maxlen=1)[0]
 
 
 def successes(results: Sequence[R | FailedRow]) -> list[R]:
@@ -195,7 +216,7 @@ def _digest(file: Path, *_version: int) -> str:
     return records.fingerprint(file)["sha256"]
 
 
-def _each(attempt: Callable[[Row], RowFields], rows: Sequence[Row], workers: int) -> Iterator[RowFields]:
+def _each(attempt: Callable[[Row], RowFields], rows: Iterable[Row], workers: int) -> Iterator[RowFields]:
     """Yield each row's result as soon as it is ready. Ctrl-C waits for no row."""
     if workers == 1:
         yield from map(attempt, rows)

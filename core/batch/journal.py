@@ -8,9 +8,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core import records
-from core.errors import InputError
+from core.batch import OptionError
 from core.records import RowFields
 from core.records.saved import json_values
+
+ANOTHER_OUT = "Choose another --out."
 
 
 class Journal:
@@ -25,14 +27,14 @@ class Journal:
         """Yield what an earlier run left in the file."""
         if not self.file.exists():
             return
-        refusal = f"{self.file.name} exists and is not a file of results. Choose another --out."
+        refusal = OptionError(f"{self.file.name} exists and is not a file of results.", "out", ANOTHER_OUT)
         for value in json_values(self.file, refusal):
             match value:
                 case {"row": int(), "inputs": dict()}:
                     records.require_format(value.get("format"), self.file)
                     yield value
                 case _:
-                    raise InputError(refusal)
+                    raise refusal
 
     def begin(self, lines: Iterable[RowFields]) -> None:
         """Replace the file with `lines`. If they end in an error, it is left as it was."""
@@ -73,7 +75,7 @@ def open_journal(out: Path) -> Iterator[Journal]:
     try:
         held = lock.acquire(blocking=False)
     except Timeout as error:
-        raise InputError(f"Another batch is writing {out.name}. Wait for it, or choose another --out.") from error
+        raise OptionError(f"Another batch is writing {out.name}.", "out", "Wait, or choose another --out.") from error
     with held:
         yield Journal(file)
 

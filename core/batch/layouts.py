@@ -3,32 +3,23 @@
 Those are `media` or `image`, `question`, `answer`, `model` and `truth`. A row keeps its other cells.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
-from string import ascii_letters, ascii_uppercase, digits
+from string import ascii_uppercase
 
-from core.english import answers
+from core.batch import OptionError, columns, conversations, joining, truth
+from core.batch.columns import AUTHORS, IDS, MEDIA, PREDICTIONS, QUESTIONS, REPLIES, TRUTHS, filled, first
 from core.errors import InputError
-from core.rows import Folder, Row, column_name, json_cells, listed, read_rows
-
-# For each of our columns, the names that files give it, with the likeliest first.
-MEDIA = {
-    "media": ("media", "audio_path", "video_path", "audio", "video", "input_media"),
-    "image": ("image", "image_path", "input_media"),
-}
-QUESTIONS = ("question", "query", "text", "prompt", "input", "instruction")
-PREDICTIONS = ("prediction", "filtered_resps", "pred", "model_answer", "model_output", "model_response")
-REPLIES = ("response", "output")  # beside an `answer`, either may be the truth
-TRUTHS = ("truth", "ground_truth", "gt_answer", "gt", "gold", "target")
-OPTIONS = ("options", "choices", "candidates")
-AUTHORS = ("model", "model_id", "model_name")
-IDS = ("question_id", "index", "doc_id", "id")
+from core.rows import Folder, Row
+from core.rows.cells import cells_of, listed, parsed
 
 NO_PREDICTION = "Failed to obtain answer"  # how VLMEvalKit begins a prediction that it did not get
-BASE64 = frozenset(ascii_letters + digits + "+/=")
-LONGEST_ID = 64  # characters; VLMEvalKit takes a longer cell for an image
+# VLMEvalKit names a file MODEL_BENCHMARK, and either may have underscores. Most benchmarks' names hold one of these.
+MODEL_AND_BENCHMARK = re.compile(r"(.+)_([^_]*(?:Bench|QA|MM|POPE|COCO|AI2D|Math|BLINK|AMBER).*)")
+METRIC_FIELDS = (*IDS, *MEDIA["media"], *MEDIA["image"], "gt_answer")  # what lmms-eval's metrics tell of a row
 
 
 @dataclass(frozen=True)
@@ -40,272 +31,232 @@ class Layout:
     """The columns that together show that it wrote a file."""
     answer: str
     question: str
-    key: str
-    """The column that numbers its questions."""
 
 
+LMMS_EVAL = Layout("lmms-eval", ("filtered_resps",), "filtered_resps", "input")
+VLMEVALKIT = Layout("VLMEvalKit", ("index", "prediction"), "prediction", "question")
 LAYOUTS = (
-    Layout("lmms-eval", ("filtered_resps",), "filtered_resps", "input", "doc_id"),
-    Layout("VLMEvalKit", ("index", "prediction"), "prediction", "question", "index"),
-    Layout("LLaVA", ("prompt", "text"), "text", "prompt", "question_id"),
-    Layout("LLaVA", ("question_id", "answer_id", "text"), "text", "prompt", "question_id"),
+    LMMS_EVAL,
+    VLMEVALKIT,
+    Layout("LLaVA", ("prompt", "text"), "text", "prompt"),
+    Layout("LLaVA", ("question_id", "answer_id", "text"), "text", "prompt"),
 )
-PLAIN = Layout("", (), "", "question", "index")
+PLAIN = Layout("", (), "", "question")
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Which column of a file holds each thing. It is empty where none does."""
+    """Which column of a file holds each thing. It is empty where none does, or where the user has not said."""
 
-    media: str
-    question: str
-    answer: str
-    truth: str
+    media: str = ""
+    answer: str = ""
+    question: str = ""
+    truth: str = ""
 
 
-def required(media: str, answer_column: str = "", has_questions: bool = False) -> list[str]:
-    """The columns by which the header of a file of answers is known. `media` is "media", "image" or empty."""
+def required(media: str, chosen: Columns, has_questions: bool) -> list[str]:
+    """Return the columns by which the header of a file of answers is known. `media` is "media", "image" or empty."""
     if has_questions:
         return ["|".join(IDS)]
-    files = "|".join([*MEDIA.get(media, MEDIA["image"] + MEDIA["media"]), "index", "doc_id", "question_id"])
-    texts = "|".join([*QUESTIONS, *PREDICTIONS, column_name(answer_column) or "answer"])
-    return [files, texts] if media == "image" else [files]
+    files = [*MEDIA.get(media, MEDIA["image"] + MEDIA["media"]), *IDS[:3], *conversations.COLUMNS]
+    texts = [*QUESTIONS, *PREDICTIONS, *conversations.COLUMNS, chosen.answer or "answer"]
+    files += filter(None, [chosen.media])
+    return ["|".join(files), "|".join(texts)] if media == "image" else ["|".join(files)]
+
+
+def completed(rows: Sequence[Row], questions: Path | None, each: Callable[[Row], Row]) -> tuple[list[Row], Layout]:
+    """Return the rows with the cells that are nested in them or are in the file of `questions`, and their layout."""
+    names = columns.names(rows)
+    layout = next((one for one in LAYOUTS if set(one.marks) <= names), PLAIN)
+    rows = conversations.exchanges(rows, last_only=not names.isdisjoint(PREDICTIONS + REPLIES))
+    if layout is LMMS_EVAL:
+        rows = list(map(_with_nested_cells, rows))
+        if columns.used(rows).isdisjoint(MEDIA["media"] + MEDIA["image"]):
+            questions = questions or joining.data_set_beside(rows[0].file)
+    if questions:
+        rows = joining.joined(rows, layout.question, questions, each)
+    return columns.with_shared_images(rows), layout
 
 
 def media_of(rows: Sequence[Row]) -> str:
-    """Whether the rows name each an "image" or a clip, which is "media"."""
-    named = [media for media, columns in MEDIA.items() if _names(rows) & set(columns) - {"input_media"}]
+    """Return "image" or "media", for whether the rows name images or clips."""
+    names = columns.names(rows) - set(columns.EITHER_MEDIA)
+    named = [media for media in MEDIA if names & set(MEDIA[media])]
     if len(named) != 1:
         raise InputError("The columns do not show whether to check sounds or images. Give the settings of one.")
     return named[0]
 
 
 def standardised(
-    rows: Sequence[Row], media: str, folder: Folder, answer_column: str = "", questions: Path | None = None
+    rows: Sequence[Row], layout: Layout, media: str, folder: Folder, chosen: Columns
 ) -> tuple[list[Row], str]:
-    """The rows with our own columns, and a line that says which columns were taken.
+    """Return the rows with our own columns, and a line that says which columns were taken.
 
     Args:
-        rows: As they were read.
+        rows: What `completed` gave.
+        layout: The layout of their file.
         media: Our name for the column of files: "media" or "image".
         folder: Where those files are.
-        answer_column: The column to check, in place of the one that the layout shows.
-        questions: A file of rows that has the questions and their files, to be joined by id.
+        chosen: The columns that the user names, in place of those that the layout shows.
     """
-    name = rows[0].file.name
-    layout = next((one for one in LAYOUTS if set(one.marks) <= _names(rows)), PLAIN)
-    answer = _answer_column(rows, layout, answer_column)
-    if layout.tool == "lmms-eval":
-        rows = [_with_document(row) for row in rows]
-    if questions:
-        rows = _joined(rows, layout, questions)
-    columns = _columns(rows, layout, media, answer)
-    if not columns.media:
-        advice = "Give its file of questions with --questions." if layout.tool == "LLaVA" else ""
-        raise InputError(f"{name} has no {media} column. {advice}".strip())
-    if media == "image" and not columns.question:
-        raise InputError(f"{name} has no question column.")
-    rows = with_shared_images(rows)
-    if answer == "answer" and not answer_column and _is_a_benchmark(rows, columns, media):
-        raise InputError(
-            f"{name} has an answer column and no prediction, as a benchmark's own questions do. "
-            "Rename it to truth to have the model answer, or check it with --answer-column answer."
-        )
-    author = _author(rows[0].file, layout, answer)
-    ours = [_standard(replace(row, folder=folder), columns, media, author) for row in rows]
-    return _told_apart(ours, media), _note(name, layout, columns, folder)
+    file = rows[0].file
+    names = columns.names(rows)
+    if unknown := {chosen.media, chosen.answer} - names - {""}:
+        raise InputError(f"{file.name} has no column called {min(unknown)}. It has {', '.join(sorted(names))}.")
+    taken = _columns(rows, layout, media, chosen.media, chosen.answer or _answer_column(names, layout, file))
+    if taken.answer == "answer" and not chosen.answer and _is_a_benchmark(rows, taken, media):
+        problem = f"{file.name} has an answer column and no prediction, as a benchmark's own questions do."
+        remedy = "Rename it to truth to have the model answer, or check it with --answer-column answer."
+        raise OptionError(problem, "answer_column", remedy)
+    if not taken.media:
+        raise _no_media(file, layout, media)
+    if media == "image" and not taken.question:
+        raise InputError(f"{file.name} has no question column.")
+    source = _source(file, layout, taken.answer)
+    ours = [_standard(replace(row, folder=folder), taken, media, source) for row in rows]
+    return _told_apart(truth.with_plain_letters(ours), media), _note(file, layout, taken)
 
 
-def is_inline(cell: str) -> bool:
-    """Whether a cell holds an image itself, in base64, and not the name of one."""
-    return cell.startswith("data:") or (len(cell) > LONGEST_ID and BASE64.issuperset(cell[:1000]))
-
-
-def options_of(row: Row) -> dict[str, str]:
-    """The options of a multiple-choice question by letter, from columns A, B and so on, or from one column of all."""
-    cell = next(filter(None, map(row.cells.get, OPTIONS)), "")
-    if cell.startswith("{"):
-        found = {letter.upper(): text for letter, text in json_cells(cell).items()}
-    elif cell.startswith("["):
-        lettered = zip(ascii_uppercase, listed(cell) or [], strict=False)
-        found = {letter: text.removeprefix(f"{letter}. ") for letter, text in lettered}
-    else:
-        found = {letter: text for letter in ascii_uppercase if (text := _filled(row, letter.lower()))}
-    return found if "A" in found and "B" in found else {}
-
-
-def with_options(question: str, row: Row) -> str:
-    """The question as it was put: after its hint, and before its options."""
-    options = options_of(row)
-    if not options or answers.options(question):
-        return question
-    lines = [_filled(row, "hint"), question, *(f"{letter}. {text}" for letter, text in options.items())]
-    return "\n".join(filter(None, lines))
-
-
-def _answer_column(rows: Sequence[Row], layout: Layout, chosen: str) -> str:
-    names = _names(rows)
-    file = rows[0].file.name
-    if chosen:
-        if column_name(chosen) not in names:
-            raise InputError(f"{file} has no column called {chosen}. It has {', '.join(sorted(names))}.")
-        return column_name(chosen)
+def _answer_column(names: set[str], layout: Layout, file: Path) -> str:
     sure = names & {layout.answer, *PREDICTIONS}
     likely = names & set(REPLIES)
     if not sure:
         likely |= {name for name in names if "prediction" in name}
-    candidates = sorted(sure | likely) if sure else sorted(likely | (names & {"answer"}))
+        likely |= names & ({"answer"} if likely else {"answer", conversations.REPLY})
+    candidates = sure | likely
     if len(candidates) > 1:
-        raise InputError(
-            f"{file} has more than one column that may hold the model's answers: {', '.join(candidates)}. "
-            "Choose one with --answer-column."
-        )
-    return candidates[0] if candidates else ""
+        listing = ", ".join(sorted(candidates))
+        problem = f"{file.name} has more than one column that may hold the model's answers: {listing}."
+        raise OptionError(problem, "answer_column", "Choose one with --answer-column.")
+    return min(candidates, default="")
 
 
-def _columns(rows: Sequence[Row], layout: Layout, media: str, answer: str) -> Columns:
-    filled = {name for row in rows for name, cell in row.cells.items() if cell} - {answer}
-    names = _names(rows) - {answer}
-    files = MEDIA[media] if layout.tool == "LLaVA" else (*MEDIA[media], layout.key)
+def _columns(rows: Sequence[Row], layout: Layout, media: str, media_column: str, answer: str) -> Columns:
+    names = columns.names(rows) - {answer}
+    used = columns.used(rows) - {answer}
+    files = (*MEDIA[media], "index") if layout is VLMEVALKIT else MEDIA[media]  # it names its images by their index
     # A row of sound needs no question, so a `text` beside it is more likely a transcript.
     questions = QUESTIONS if media == "image" or layout is not PLAIN else ()
-    is_labelled = all(row.keyword("label") in ("yes", "no", "") for row in rows)  # as POPE's questions are
+    truths = [*TRUTHS, "answer"]
+    if layout is LMMS_EVAL and {row.cells.get("target") for row in rows} <= {*truths, "caption", "label", "None"}:
+        truths.remove("target")  # a task that has none gives the name of a field
+    if all(row.keyword("label") in ("yes", "no", "") for row in rows):  # as in POPE's questions
+        truths.append("label")
+    if conversations.REPLY in columns.names(rows):  # ms-swift saves the truth so, and repeats its response as a turn
+        is_repeated = all(row.cells.get(conversations.REPLY) == row.cells.get(answer) for row in rows)
+        truths += ["labels"] if is_repeated else ["labels", conversations.REPLY]
     return Columns(
-        media=_first(files, filled) or _first(files, names),
-        question=_first((layout.question, *questions), names),
+        media=media_column or first(files, used) or first(files, names - {"input_media"}),
+        question=first((layout.question, *questions), names),
         answer=answer,
-        truth=_first((*TRUTHS, "answer", "label" if is_labelled else ""), filled),
+        truth=first(truths, used),
     )
 
 
-def _is_a_benchmark(rows: Sequence[Row], columns: Columns, media: str) -> bool:
-    if columns.truth or "index" not in _names(rows):
+def _is_a_benchmark(rows: Sequence[Row], taken: Columns, media: str) -> bool:
+    if taken.truth or "index" not in columns.names(rows):
         return False
-    return columns.media != media or any(is_inline(row.cells.get(media, "")) for row in rows)
+    return taken.media != media or any(columns.UNPACKED.fullmatch(row.cells.get(media, "")) for row in rows)
 
 
-def _standard(row: Row, columns: Columns, media: str, author: str) -> Row:
+def _no_media(file: Path, layout: Layout, media: str) -> OptionError:
+    if layout is LMMS_EVAL:
+        problem = f"{file.name} names no media. Put the data set's Parquet files, from the Hub, beside it."
+        return OptionError(
+            problem, "questions", "Or give one with --questions, or an id that names your files with --media-column."
+        )
+    if layout.tool == "LLaVA":
+        return OptionError(
+            f"{file.name} has no {media} column.", "questions", "Give its file of questions with --questions."
+        )
+    return OptionError(f"{file.name} has no {media} column.", "media_column", "Name it with --media-column.")
+
+
+def _standard(row: Row, taken: Columns, media: str, source: dict[str, str]) -> Row:
     fault = row.fault
     row = replace(row, fault="")  # a row that fails keeps its cells too
-    taken = (columns.question, columns.answer, "input_media", "answer")
-    cells = {name: cell for name, cell in row.cells.items() if name not in taken}
-    files = _files(row, columns.media)
-    replies = _replies(row, columns.answer)
-    question = row.get(columns.question).replace("<image>", "").strip()
-    cells |= {media: "".join(files[:1]), "question": question and with_options(question, row), "answer": replies[0]}
-    if "answer" not in (columns.answer, columns.truth) and row.get("answer"):
-        cells["other_answer"] = row.get("answer")
-    if truth := _truth(row, columns.truth):
-        cells["truth"] = truth
-    if named := next(filter(None, map(row.get, AUTHORS)), author):
-        cells["model"] = named
-    return replace(row, cells=cells, fault=fault or _fault(columns, files, replies))
+    dropped = (taken.question, taken.answer, "input_media", "answer")
+    cells = source | {name: cell for name, cell in row.cells.items() if name not in dropped}
+    files = _files(row, taken.media)
+    # lmms-eval may put a reply in a list. In any other column, a list is the answer, such as of sounds.
+    is_listed = taken.answer == LMMS_EVAL.answer and taken.answer in row.lists
+    replies = (row.items(taken.answer) or [""]) if is_listed else [row.get(taken.answer)]
+    question = conversations.without_placeholders(row.get(taken.question))
+    cells |= {
+        media: "".join(files[:1]),
+        "question": columns.with_options(question, row.cells) if question else "",
+        "answer": replies[0],
+    }
+    optional = {
+        "other_answer": "" if "answer" in (taken.answer, taken.truth) else row.get("answer"),
+        "truth": _truth(row, taken.truth),
+        "model": next(filter(None, map(row.get, AUTHORS)), source.get("model")),
+    }
+    cells |= {name: cell for name, cell in optional.items() if cell}
+    return replace(row, cells=cells, fault=fault or _fault(taken.answer, files, replies))
 
 
-def _fault(columns: Columns, files: Sequence[str], replies: Sequence[str]) -> str:
-    """Only a row of ours may leave its answer for the model to write."""
+def _fault(column: str, files: Sequence[str], replies: Sequence[str]) -> str:
+    """Return why a row cannot be checked, if it cannot. Only a row of ours may leave its answer to the model."""
     if len(files) > 1:
         return f"it names {len(files)} files, and a check takes one"
     if len(replies) > 1:
-        return f"its {columns.answer} holds {len(replies)} replies, and a check takes one"
+        return f"its {column} holds {len(replies)} replies, and a check takes one"
     if replies[0].startswith(NO_PREDICTION):
         return "the model gave no answer to it"
-    if replies[0] in ("", "nan") and columns.answer not in ("", "answer"):
-        return f"its {columns.answer} is empty"
+    if replies[0] in ("", "nan") and column not in ("", "answer"):
+        return f"its {column} is empty"
     return ""
 
 
-def _replies(row: Row, column: str) -> list[str]:
-    """lmms-eval may put a reply in a list. In any other column, a list is the answer, such as of sounds."""
-    if column == "filtered_resps" and column in row.lists:
-        return row.items(column) or [""]
-    return [row.get(column)]
-
-
 def _files(row: Row, column: str) -> list[str]:
-    """lmms-eval may give one image twice: by its name, and whole."""
-    cell = _id(row, column) if column in IDS else _filled(row, column)
-    files = listed(cell) or [cell]
-    inline = list(filter(is_inline, files))
+    """Return the files that a cell names. lmms-eval may give one image twice: by its name, and whole."""
+    cell = columns.id_in(row, column)
+    files = listed(cell) if cell.startswith("[") else None
+    if files is None:
+        return [cell]
+    inline = list(filter(columns.UNPACKED.fullmatch, files))
     return inline if 2 * len(inline) >= len(files) else files
 
 
 def _truth(row: Row, column: str) -> str:
-    """LLaVA may rotate the options, and lists the letter that each one had."""
-    truth = _filled(row, column)
+    """Return a row's truth. LLaVA may rotate the options, and lists the letter that each one had."""
+    cell = filled(row.cells, column)
     letters = row.items("option_char")
-    return ascii_uppercase[letters.index(truth)] if truth in letters[: len(ascii_uppercase)] else truth
+    return ascii_uppercase[letters.index(cell)] if cell in letters[: len(ascii_uppercase)] else cell
 
 
-def _author(file: Path, layout: Layout, answer: str) -> str:
-    """Who wrote the answers of a file that does not say. Each tool names its file, or its folder, after the model."""
+def _source(file: Path, layout: Layout, answer: str) -> dict[str, str]:
+    """Return the `model`, and perhaps the `benchmark`, that a tool shows in the name of its file or its folder."""
     if answer in ("", "answer"):
-        return ""
-    if answer not in (layout.answer, *PREDICTIONS, *REPLIES):
-        return answer
-    if layout.tool == "lmms-eval" and "__" in file.parent.name:
-        return file.parent.name.replace("__", "/")
-    return file.stem
+        return {}
+    if answer not in (layout.answer, *PREDICTIONS, *REPLIES, conversations.REPLY):
+        return {"model": answer}
+    if layout is LMMS_EVAL and "__" in file.parent.name:
+        return {"model": file.parent.name.replace("__", "/")}
+    if layout is VLMEVALKIT:
+        folders = [re.fullmatch(rf"({re.escape(folder.name)})_(.+)", file.stem) for folder in file.parents[:2]]
+        if named := next(filter(None, folders), MODEL_AND_BENCHMARK.fullmatch(file.stem)):
+            return {"model": named[1], "benchmark": named[2]}
+    return {"model": file.stem}
 
 
-def _with_document(row: Row) -> Row:
-    """Before version 0.4, lmms-eval saved the benchmark's own row with each sample."""
+def _with_nested_cells(row: Row) -> Row:
+    """Return lmms-eval's row with the ids in its metrics and, from before version 0.4, the benchmark's own row."""
     cells = {name: cell for name, cell in row.cells.items() if name != "doc"}
-    document = {name: cell for name, cell in json_cells(row.cells.get("doc", "")).items() if name != "answer"}
-    return replace(row, cells=document | cells)
-
-
-def with_shared_images(rows: Sequence[Row]) -> list[Row]:
-    """To save space, a benchmark's row may give, for its image, the index of the row that holds it."""
-    held = {row.cells.get("index"): row.cells["image"] for row in rows if is_inline(row.cells.get("image", ""))}
-    return [
-        replace(row, cells=row.cells | {"image": held[row.cells["image"]]})
-        if row.cells.get("image") and row.cells["image"] in held
-        else row
-        for row in rows
-    ]
-
-
-def _joined(rows: Sequence[Row], layout: Layout, file: Path) -> list[Row]:
-    """Each row with the cells of the question that has its id."""
-    questions = with_shared_images(read_rows(file, "|".join(IDS)))
-    shared = _first(IDS, _names(rows) & _names(questions))
-    key = shared or _first(IDS, _names(rows))
-    their_key = shared or _first(IDS, _names(questions))
-    if not shared and "doc_id" in (key, their_key):  # which counts rows, and is no other file's id
-        raise InputError(f"{rows[0].file.name} has {key} and {file.name} has {their_key}. Give both the same column.")
-    asked = _first(QUESTIONS, _names(questions))
-    renamed = {asked: "question", "answer": "ground_truth"}
-    by_id: dict[str, dict[str, str]] = {}
-    for question in questions:
-        if question.fault:
-            raise question.error(question.fault)
-        cells = {renamed.get(name, name): cell for name, cell in question.cells.items()}
-        if by_id.setdefault(_id(question, their_key), cells) != cells:
-            raise InputError(f"{file.name} has more than one question whose {their_key} is {question.get(their_key)}.")
-
-    def join(row: Row) -> Row:
-        found = by_id.get(_id(row, key)) if _id(row, key) else None
-        if found is None:
-            return replace(row, fault=row.fault or f"{file.name} has no question with its {key}")
-        prompt = row.cells.get(layout.question)
-        if prompt and not answers.contains(prompt, found.get("question", "").partition("?")[0] or prompt):
-            return replace(row, fault=row.fault or f"in {file.name}, another question has its {key}")
-        return replace(row, cells=found | {name: cell for name, cell in row.cells.items() if cell or name not in found})
-
-    joined = [join(row) for row in rows]
-    if all(row.fault for row in joined):
-        raise joined[0].error(joined[0].fault)
-    return joined
+    metrics = [cells_of(parsed(cell)) for name, cell in cells.items() if name not in ("input", "filtered_resps")]
+    ids = {name: metric[name] for metric in metrics for name in METRIC_FIELDS if metric.get(name)}
+    document = {name: cell for name, cell in cells_of(parsed(row.cells.get("doc", ""))).items() if name != "answer"}
+    return replace(row, cells=ids | document | cells)
 
 
 def _told_apart(rows: Sequence[Row], media: str) -> list[Row]:
-    """A file that has moved is found by its name. That must not take train/1.jpg and val/1.jpg for one."""
+    """Return the rows, with a fault in those such as train/1.jpg and val/1.jpg that would be taken for one file."""
     found = {}
     origins = defaultdict(set)
     for row in rows:
         written = row.cells.get(media, "")
-        if row.folder and not is_inline(written) and len(moved := row.folder.moved(written)) == 1:
+        if row.folder and len(moved := row.folder.moved(written)) == 1:
             found[row.number] = moved[0]
             origins[moved[0]].add(PureWindowsPath(written).parent)
     return [
@@ -316,33 +267,15 @@ def _told_apart(rows: Sequence[Row], media: str) -> list[Row]:
     ]
 
 
-def _note(name: str, layout: Layout, columns: Columns, folder: Folder) -> str:
-    source = f"{name} ({layout.tool})" if layout.tool else name
-    note = f'Checking the column "{columns.answer}" of {source}'
-    if not columns.answer:
+def _note(file: Path, layout: Layout, taken: Columns) -> str:
+    source = f"{file.name} ({layout.tool})" if layout.tool else file.name
+    note = f'Checking the column "{taken.answer}" of {source}'
+    if not taken.answer:
         note = f"The model writes each answer, as {source} has no column of answers"
-    if columns.truth:
-        note += f'. The ground truth is "{columns.truth}"'
-    if columns.media not in MEDIA:
-        note += f'. Each file is found by its "{columns.media}"'
-        note += "" if folder.is_chosen else ", beside the rows unless you give --media-dir"
+    if taken.truth:
+        note += f'. The ground truth is "{taken.truth}"'
+    elif layout.tool:
+        note += ". No column holds a ground truth, so there will be no accuracy"
+    if taken.media not in MEDIA:
+        note += f'. Each file is found by its "{taken.media}"'
     return f"{note}."
-
-
-def _id(row: Row, column: str) -> str:
-    """pandas saves 12 as 12.0 in a column that has a gap."""
-    return _filled(row, column).removesuffix(".0")
-
-
-def _filled(row: Row, column: str) -> str:
-    """pandas saves an empty cell as "nan"."""
-    cell = row.cells.get(column, "")
-    return "" if cell == "nan" else cell
-
-
-def _names(rows: Iterable[Row]) -> set[str]:
-    return {name for row in rows for name in row.cells}
-
-
-def _first(wanted: Iterable[str], present: Collection[str]) -> str:
-    return next((name for name in wanted if name in present), "")

@@ -45,6 +45,7 @@ def _numbers(record: Record) -> dict[str, int]:
 def _labels(record: Record) -> dict[str, Iterable[str | None]]:
     """Return what the record adds to each table of counts."""
     shared: dict[str, Iterable[str | None]] = {
+        "not_in_accuracy": [record.get("unscored")],
         "answers": [record["verdict"] or "no_claim"],
         "sentences": [sentence["verdict"] for sentence in record["sentences"]],
         "claims": claims.counts(record["sentences"]).elements(),

@@ -30,14 +30,14 @@ def hear(arguments: Namespace) -> Output:
     settings = settings_of(SoundSettings, arguments)
     steps = hearing_check.check(arguments.media, arguments.answer, settings, arguments.question, arguments.soundtrack)
     record = _follow(steps, hearing_record.fold)
-    return Output(record, lines(record), record.get("error", ""))
+    return Output(record, lines(record, arguments.verbose), record.get("error", ""))
 
 
 def dentist(arguments: Namespace) -> Output:
     settings = settings_of(ImageSettings, arguments)
     steps = dentist_check.check(arguments.image, arguments.question, arguments.answer, settings)
     record = _follow(steps, dentist_record.fold)
-    return Output(record, lines(record), record.get("error") or shortfall(record))
+    return Output(record, lines(record, arguments.verbose), record.get("error") or shortfall(record))
 
 
 def batch_hear(arguments: Namespace) -> Figures:
@@ -53,10 +53,10 @@ def batch_dentist(arguments: Namespace) -> Figures:
     return _finish(_read(arguments, settings_of(ImageSettings, arguments)), arguments)
 
 
-def run_to_end(steps: Generator[Progress, None, None], out: Path) -> None:
-    """Run a batch or a probe. Someone who stops it is told how to go on."""
+def run_to_end(steps: Generator[Progress, None, None], out: Path) -> int:
+    """Run a batch or a probe, and return how many rows were reused. Someone who stops it is told how to go on."""
     try:
-        finish(steps)
+        return finish(steps).reused
     except KeyboardInterrupt:
         terminal.say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
         raise
@@ -75,19 +75,22 @@ def _read(arguments: Namespace, settings: Settings) -> Batch:
         arguments.rows,
         settings,
         answer_column=arguments.answer_column,
+        out=destination(arguments),
+        run_name=arguments.run_name,
+        media_column=arguments.media_column,
         media_dir=arguments.media_dir,
         questions=arguments.questions,
     )
 
 
 def _finish(batch: Batch, arguments: Namespace) -> Figures:
-    out = destination(arguments)
+    out = arguments.out
     if arguments.captions:
         batch = batch.with_captions(arguments.captions)
     terminal.say(batch.note)
     sys.stdout.flush()  # before the progress bar, where both go to one log
-    run_to_end(batch.run(out), out)
+    reused = run_to_end(batch.run(out), out)
     figures = batch.summary(out)
     if figures["failed"]:
         terminal.say(f"Each failed row has its `error` in {out}. The same command tries them again.", sys.stderr)
-    return records.summary(**figures)
+    return records.summary(**{"rows": figures["rows"], "reused": reused, **figures})

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
-from core.batch.truth import is_right
 from core.dentist import check
 from core.dentist.loop import treat
 from core.dentist.record import Finished, Revised, RoundStarted, Step, fold
 from core.errors import ModelError
 from core.evaluation.datasets import Dataset, images_of, overview
-from core.evaluation.mmbench import questions_in
+from core.evaluation.mmbench import is_right, questions_in
 from core.intervals import accuracy
 from core.options import ImageSettings
 from core.records import Figures
@@ -89,6 +88,6 @@ def _label(record: ImageRecord) -> Category | None:
 
 def _accuracy(done: Sequence[AblationRecord], branch: Branch, limit: int = 0) -> Figures:
     """Return the accuracy of one treatment, under the settings' limit on rounds if none is given."""
-    before = [record["right"]["original"] for record in done]
-    after = [bool(is_right(one["finals"][branch][limit - 1], one["columns"]["truth"], one["question"])) for one in done]
+    before = [is_right(record["original"], record) for record in done]
+    after = [is_right(record["finals"][branch][limit - 1], record) for record in done]
     return accuracy(before, after, images_of(done))

@@ -11,7 +11,6 @@ from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
 from core.records.outcome import is_disputed, touches
-from core.rows import read_rows
 
 Plant = Literal["colour", "count"]
 
@@ -43,7 +42,7 @@ WRONG_WORDS: dict[Plant, dict[str, tuple[str, ...]]] = {
 
 def evaluate(data: Dataset, settings: ImageSettings, plant: Plant | None = None) -> Figures:
     """Score the captions as they are or, with `plant`, those that have exactly one such word, with it made wrong."""
-    photos = data.select([row for row in read_rows(data.file, "image", "captions") if row.items("captions")])
+    photos = data.select([row for row in data.read("image", "captions") if row.items("captions")])
     captions = [(photo, caption) for photo in photos for caption in filter(None, photo.items("captions"))]
     if plant:
         captions = [(photo, caption) for photo, caption in captions if len(_words(caption, plant)) == 1]

@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from core.dentist.existence import indefinite
@@ -95,7 +94,7 @@ def evaluate(
     words = Synonyms(synonyms or data.file.with_name("chair_synonyms.txt"))
     everything = photos(data.file, captions)
     rows = data.select([row for row in everything if not plant or row.items("captions")])
-    rows = [replace(row, cells=row.cells | {"question": DESCRIBE}) for row in rows]
+    rows = [row.with_cells(question=DESCRIBE) for row in rows]
     if plant:
         scenes = [set(row.items("objects")) for row in everything]
         rows = [_planted(row, _likely_but_absent(words.present(row), scenes)) for row in rows]
@@ -182,4 +181,4 @@ def _likely_but_absent(truth: set[str], scenes: Sequence[set[str]]) -> str:
 def _planted(row: Row, name: str) -> Row:
     caption = row.items("captions")[0].strip().rstrip(" .")
     answer = PLANTINGS[row.number % len(PLANTINGS)].format(caption=caption, thing=indefinite(name))
-    return replace(row, cells=row.cells | {"answer": answer, "planted": name})
+    return row.with_cells(answer=answer, planted=name)

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from core.batch import inline
 from core.batch.checks import check_image_row, job_for, tally
 from core.batch.jobs import R, successes
 from core.errors import InputError
@@ -31,7 +33,15 @@ class Dataset:
     out: Path | None = None
 
     def rows(self, *required: str) -> list[Row]:
-        return self.select(read_rows(self.file, *required))
+        return self.select(self.read(*required))
+
+    def read(self, *required: str) -> list[Row]:
+        """Return every row, with any image that is inside one saved beside the results."""
+        return read_rows(self.file, *required, each=partial(inline.unpacked, folder=self._unpacked))
+
+    @property
+    def _unpacked(self) -> Path:
+        return inline.folder_beside(self.out or self.file)
 
     def select(self, rows: Sequence[Row]) -> list[Row]:
         """Return the rows that are wanted, each with its `question` and the way to its `image`."""
@@ -42,7 +52,7 @@ class Dataset:
         if not kept:
             wanted = " and ".join(map("=".join, self.where)) or "what this benchmark needs"
             raise InputError(f"No row of {self.file.name} has {wanted}.")
-        folder = Folder(self.images or self.file.parent)
+        folder = Folder(self.images or self.file.parent, unpacked=self._unpacked)
         return [_standard(row, folder) for row in kept[: self.limit]]
 
     def check(self, rows: Sequence[Row], settings: ImageSettings) -> list[ImageRecord]:
@@ -58,7 +68,7 @@ class Dataset:
         **options: object,
     ) -> list[R]:
         """Return the same for other `work`, which also reads the columns of `labels` and depends on `options`."""
-        job = job_for(work, ("image", "question", "answer", *labels), settings, **options)
+        job = job_for(work, ("image", "question", "answer", *labels), settings, "", **options)
         return successes(job.run(rows, self.out))
 
 
@@ -93,4 +103,4 @@ def _standard(row: Row, folder: Folder) -> Row:
     prefixed = f"{parents}{slash}COCO_val2014_{name}"  # LLaVA-QA90 names COCO's files without their prefix
     if folder.find(prefixed) and not folder.find(image):
         image = prefixed
-    return replace(row, cells=row.cells | {"question": question, "image": image}, folder=row.folder or folder)
+    return replace(row.with_cells(question=question, image=image), folder=folder)

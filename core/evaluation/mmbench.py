@@ -1,23 +1,22 @@
 """MMBench (Liu et al., 2023): multiple-choice questions by category. Rows without options are scored as MM-Vet's.
 
 MMBench's files hold each question once for every rotation of its options. The single pass scores only the first.
-CircularEval counts a question as right only if every rotation is.
+CircularEval counts a question as right only if every rotation is. As in MMBench, a reply that cannot be read is wrong.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-from core.batch.checks import unpacked
-from core.batch.layouts import options_of, with_options, with_shared_images
-from core.batch.truth import is_right
+from core.batch import truth
+from core.batch.columns import options_in, with_options, with_shared_images
 from core.evaluation.datasets import Dataset, images_of, overview
 from core.intervals import accuracy
 from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
-from core.rows import Row, read_rows
+from core.rows import Row
 
 INSTRUCTION = "Answer with the letter."
 ROTATION_STEP = 1_000_000  # what MMBench adds to a question's index for each rotation
@@ -42,20 +41,29 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
 
 def questions_in(data: Dataset) -> tuple[list[list[Row]], int]:
     """Return the passes of each chosen question whose truth can be scored, and how many others there are."""
-    rows = with_shared_images(read_rows(data.file, "image", "question", "answer"))
-    unfiltered = replace(data, where=(), limit=None)
-    passes = _passes(unfiltered.select([_as_asked(unpacked(row, data.out or Path())) for row in rows]))
+    rows = with_shared_images(data.read("image", "question", "answer"))
+    passes = _passes(replace(data, where=(), limit=None).select(truth.with_plain_letters(list(map(_as_asked, rows)))))
     wanted = replace(data, limit=None).select([first for first, *_ in passes.values()])
-    scorable = [row for row in wanted if is_right("", row.cells["truth"], row.cells["question"]) is not None]
+    scorable = [row for row in wanted if _can_be_scored(row)]
     return [passes[row.number] for row in data.select(scorable)], len(wanted) - len(scorable)
 
 
 def _as_asked(row: Row) -> Row:
     """Return the row with its whole question, for the model to answer."""
     question = row.cells.get("question", "")
-    if question and options_of(row):
-        question = f"{with_options(question, row)}\n{INSTRUCTION}"
-    return replace(row, cells=row.cells | {"question": question, "answer": "", "truth": row.cells.get("answer", "")})
+    if question and options_in(row.cells):
+        question = f"{with_options(question, row.cells)}\n{INSTRUCTION}"
+    return row.with_cells(question=question, answer="", truth=row.cells.get("answer", ""))
+
+
+def _can_be_scored(row: Row) -> bool:
+    with suppress(truth.UnscorableError):
+        return not truth.is_right("", row.cells["question"], row.cells)
+    return False
+
+
+def is_right(reply: str, record: ImageRecord) -> bool:
+    return truth.counts_as_right(reply, record["question"], record["columns"])
 
 
 def _passes(rows: Sequence[Row]) -> dict[int, list[Row]]:
@@ -83,8 +91,8 @@ def _table(questions: Sequence[Sequence[Row]], by_row: dict[int, ImageRecord]) -
 
 
 def _accuracy(questions: Sequence[Sequence[ImageRecord]]) -> Figures:
-    before = [all(record["right"]["original"] for record in passes) for passes in questions]
-    after = [all(record["right"]["final"] for record in passes) for passes in questions]
+    before = [all(is_right(record["original"], record) for record in passes) for passes in questions]
+    after = [all(is_right(record["final"], record) for record in passes) for passes in questions]
     return accuracy(before, after, images_of([passes[0] for passes in questions]))
 
 

@@ -51,7 +51,7 @@ def evaluate(data: Dataset, settings: ImageSettings, repeats: int = 0) -> Figure
         return PopeRecord(**record, truth=truth, baselines=baselines)
 
     rows = [
-        replace(row, cells=row.cells | {"answer": "", "label": row.cells.get("label") or row.cells.get("answer", "")})
+        row.with_cells(answer="", label=row.cells.get("label") or row.cells.get("answer", ""))
         for row in data.rows("image", QUESTION, "label|answer")
     ]
     done = data.run(work, rows, settings, ["label"], repeats=repeats)

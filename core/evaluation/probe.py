@@ -35,6 +35,7 @@ from core.models.witnesses import DETECTOR
 from core.options import ImageSettings, Settings, SoundSettings
 from core.records import FORMAT, fingerprint
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord
+from core.report.probes import ProbeResults
 from core.rows import SUFFIXES, Folder, Row, read_rows, rows_from
 
 PRESENT = ("present", "audible", "objects", "labels", "label")  # the columns that may hold a user's labels
@@ -73,16 +74,18 @@ class Probe:
     settings: Settings
 
     @classmethod
-    def read(cls, source: Path, settings: Settings, within: Path | None = None) -> "Probe":
+    def read(
+        cls, source: Path, settings: Settings, within: Path | None = None, most_rows: int | None = None
+    ) -> "Probe":
         """Return the probe of the files in a folder, or that rows name. No path may leave `within`."""
         column = settings.method.media_column
         if source.is_dir():
             names = [file.relative_to(source).as_posix() for file in _media_in(source, column)]
             if not names:
                 raise InputError(f"{source.name or source} holds no {settings.method.medium}s.")
-            rows = rows_from(({column: name} for name in names), source)
+            rows = rows_from(({column: name} for name in names), source, most=most_rows)
         else:
-            rows = read_rows(source, column)
+            rows = read_rows(source, column, most=most_rows)
         folder = Folder((source if source.is_dir() else source.parent).absolute(), within=within)
         return cls([replace(row, folder=folder) for row in rows], settings)
 
@@ -111,6 +114,7 @@ class Probe:
         ask = partial(PROBES[self.settings.method.kind], planner=Planner(self.rows, found), settings=self.settings)
         job = job_for(ask, (self.settings.method.media_column, *PRESENT, *ABSENT), self.settings, probe=True)
         yield from progress(replace(job, kind="probe").lines(self.rows, out), Progress(len(found), 0, total))
+        ProbeResults.read([out])  # which says why, if no question was asked
 
     def _labelling(self) -> Job[Mapping[str, Any]]:
         """Return the job that labels the files. Its options leave out the model that is probed, which has no say."""

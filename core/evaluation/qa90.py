@@ -1,7 +1,6 @@
 """LLaVA-QA90 (Liu et al., 2023): a judge model sees the image and scores both answers."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from core.batch.checks import check_image_row
@@ -65,7 +64,7 @@ def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
         # Judges favour one position, so the order alternates.
         return _judged(judge, row.path("image"), record, original_first=row.number % 2 == 1)
 
-    rows = [replace(row, cells=row.cells | {"answer": ""}) for row in data.rows("image", QUESTION)]
+    rows = [row.with_cells(answer="") for row in data.rows("image", QUESTION)]
     done = data.run(work, rows, settings, scorer=judge)
     before = [record["scores"]["original"] | {"rows": 1} for record in done]
     after = [record["scores"]["final"] | {"rows": 1} for record in done]

@@ -44,10 +44,10 @@ def entries(path: str | Path, layouts: Mapping[str, type], what: str) -> Iterato
         yield _opened(value, name, layouts, what)
 
 
-def json_values(file: Path, refusal: str = "") -> Iterator[Any]:
+def json_values(file: Path, refusal: InputError | None = None) -> Iterator[Any]:
     """Yield each JSON value in the file, however it is laid out. The items of an array count one by one.
 
-    A last line that was cut short, as by a kill, is left out. `refusal` is the message for a file that is not JSON.
+    A last line that was cut short, as by a kill, is left out. `refusal` is the error for a file that is not JSON.
     """
     with file.open("rb") as stream:
         encoding = json.detect_encoding(stream.read(4))  # PowerShell redirects to UTF-16
@@ -64,8 +64,9 @@ def json_values(file: Path, refusal: str = "") -> Iterator[Any]:
                     if _was_cut_short(text[start.start() :], is_first):
                         return
                     if is_first:
-                        refusal = refusal or f"{file.name} is not a saved record or a file of results."
-                        raise InputError(refusal) from error
+                        raise refusal or InputError(
+                            f"{file.name} is not a saved record or a file of results."
+                        ) from error
                     damaged = number + text.count("\n", 0, start.start())
                     raise InputError(f"{file.name} is damaged at line {damaged}.") from error
                 is_first = False

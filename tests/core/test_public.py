@@ -4,9 +4,9 @@ import copy
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -158,7 +158,7 @@ class TestFunctions:
             check_image(photo, "What is here?", settings=alone(lambda image, prompt: 1 / 0))
         assert isinstance(raised.value.__cause__, ZeroDivisionError)
 
-    def test_a_batch_that_was_interrupted_resumes_with_the_same_one(self, rows, tmp_path):
+    def test_a_batch_that_was_interrupted_resumes_under_its_name(self, rows, tmp_path, capsys):
         def model(image, prompt):
             if "bus" in prompt and interruptions:
                 raise interruptions.pop()
@@ -168,23 +168,31 @@ class TestFunctions:
         asked = []
         interruptions = [KeyboardInterrupt()]
         with pytest.raises(KeyboardInterrupt):
-            check_many(rows, alone(model), tmp_path / "out.jsonl")
+            check_many(rows, alone(model), tmp_path / "out.jsonl", run="monday")
         asked.clear()
-        records = check_many(rows, alone(model), tmp_path / "out.jsonl")
+        records = check_many(rows, alone(model), tmp_path / "out.jsonl", run="monday")
         assert [record["final"] for record in records] == ["Yes.", "No.", "No."]
         assert {"bus" in prompt for prompt in asked} == {True}
+        assert "2 were reused" in capsys.readouterr().err
 
-    @pytest.mark.parametrize(
-        ("first", "second"),
-        [
-            (lambda image, prompt: "Yes.", lambda image, prompt: "No."),
-            (partial(lambda reply, *_: reply, "Yes."), partial(lambda reply, *_: reply, "No.")),
-        ],
-    )
-    def test_another_of_the_same_name_does_not_take_over_its_rows(self, rows, tmp_path, first, second):
-        check_many(rows[:1], alone(first), tmp_path / "out.jsonl")
-        with pytest.raises(InputError, match="its model_code was"):
-            check_many(rows, alone(second), tmp_path / "out.jsonl")
+    @pytest.mark.parametrize("names", [("", ""), ("monday", ""), ("", "tuesday"), ("monday", "tuesday")])
+    def test_another_from_the_same_factory_does_not_take_over_its_rows(self, rows, tmp_path, names):
+        def replying(reply):
+            return lambda image, prompt: reply
+
+        first, second = names
+        check_many(rows[:1], alone(replying("Yes.")), tmp_path / "out.jsonl", run=first)
+        with pytest.raises(InputError, match="whose model may not be this one"):
+            check_many(rows, alone(replying("No.")), tmp_path / "out.jsonl", run=second)
+
+    def test_a_run_that_was_given_no_name_resumes_under_the_one_that_it_got(self, rows, tmp_path, capsys):
+        check_many(rows[:1], alone(sees_only_cats), tmp_path / "out.jsonl")
+        with pytest.raises(InputError) as raised:
+            check_many(rows, alone(sees_only_cats), tmp_path / "out.jsonl")
+        check_many(
+            rows, alone(sees_only_cats), tmp_path / "out.jsonl", run=re.search(r'run="(\w+)"', str(raised.value))[1]
+        )
+        assert "1 were reused" in capsys.readouterr().err
 
 
 @pytest.mark.slow
@@ -195,7 +203,7 @@ def test_a_list_of_rows_becomes_a_report_with_its_pictures(rows, tmp_path, monke
     rows[2]["image"] = "gone.png"
     records = check_many(rows, alone(sees_only_cats), out)
     assert [record.get("final") for record in records] == ["Yes.", "No.", None]
-    assert "1 of 3 rows failed" in capsys.readouterr().err
+    assert "Of 3 rows, 0 were reused from an earlier run, and 1 failed" in capsys.readouterr().err
     assert "hallucinated" in records[1]._repr_html_()
 
     report = make_report(records, "report.html")

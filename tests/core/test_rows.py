@@ -97,7 +97,7 @@ def test_a_workbook_that_is_ambiguous_damaged_or_huge_is_refused(tmp_path, monke
         read_rows(file, "media")
     with pytest.raises(InputError, match=r"cut\.xlsx cannot be read as an Excel workbook"):
         read(tmp_path, file.read_bytes()[:900], "cut.xlsx")
-    monkeypatch.setattr("core.rows.MAX_SHEET_MB", 0)
+    monkeypatch.setattr("core.rows.reading.MAX_SHEET_MB", 0)
     with pytest.raises(InputError, match="unpacks to more than"):
         read_rows(file, "media")
 
@@ -145,9 +145,31 @@ def test_a_keyword_is_read_however_it_was_typed(tmp_path):
     assert (row.flag("answer"), row.keyword("split")) == (True, "test")
 
 
-@pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)"])
+@pytest.mark.parametrize("formula", ["=1+1", "+1+1", "-2+3", "-1e", "@SUM(A1)"])
 def test_a_formula_is_exported_as_text(formula):
     assert to_csv([formula], [[formula]]).splitlines() == [f"\ufeff'{formula}", f"'{formula}"]
+
+
+@pytest.mark.parametrize("number", [-0.164, -3, "-0.164", "+3", "-1e-5", "-.5"])
+def test_a_signed_number_is_exported_as_a_number(number):
+    assert to_csv(["change"], [[number]]).splitlines()[1] == str(number)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("rows.csv", "media\n" + "a\n" * 99 + '"never closed'), ("rows.jsonl", '{"media": "a"}\n' * 99)],
+)
+def test_a_file_of_too_many_rows_is_refused_before_the_rest_is_read(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    seen = []
+    with pytest.raises(InputError, match="more than 5 rows"):
+        read_rows(tmp_path / name, "media", most=5, each=seen.append)
+    assert len(seen) == 6
+
+
+def test_a_damaged_parquet_file_is_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match=r"rows\.parquet cannot be read as Parquet"):
+        read(tmp_path, "media,answer\na,b", "rows.parquet")
 
 
 def test_a_control_character_is_exported_as_visible_text():

@@ -1,6 +1,8 @@
 """`batch hear` and `batch dentist`, with scripted models. test_jobs.py has what all jobs share."""
 
 import json
+import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +18,7 @@ from core import SoundSettings
 from core.batch.checks import Batch
 from core.batch.jobs import Progress
 from tests.support.files import json_lines, results, table, tone, wav
+from tests.support.loopback import Loopback
 from tests.support.needs import RELEASED, ROOT
 from tests.support.scripted import Subject
 
@@ -77,6 +80,8 @@ def test_two_commands_compare_a_model_with_peoples_captions(cli, barking, rain, 
     captions = json_lines(
         tmp_path / "captions.jsonl",
         {"media": barking.name, "captions": ["A dog barking", "A dog barking", "I hear a dog barking"]},
+        {"media": barking.name, "captions": ["I hear a dog barking", "A dog barking"]},
+        {"media": barking.name, "caption": "A dog barking"},
         {"media": rain.name, "captions": ["Rain falling"]},
     )
     cli("batch", "hear", json_lines(tmp_path / "rows.jsonl", answer), "--captions", captions, *OUT, *CLAP)
@@ -111,6 +116,43 @@ def test_an_edited_truth_is_scored_again_without_another_check(cli, photo, model
     looks = subject.looks
     assert accuracy("yes").items() >= {"before": 1, "after": 0, "fixed": 0, "broken": 1}.items()
     assert (accuracy(""), subject.looks) == (None, looks)
+
+
+def test_a_summary_says_which_rows_are_in_no_accuracy_and_why(cli, photo, models, tmp_path):
+    models["hf:scripted"] = Subject()
+    asked = {"image": photo.name, "question": "Is there a dog?"}
+    cells = [("Yes.", "yes"), ("No image came through.", "no"), ("Yes.", "A dog is on the left side."), ("是的", "yes")]
+    rows = json_lines(tmp_path / "rows.jsonl", *(asked | {"answer": answer, "truth": truth} for answer, truth in cells))
+    summary = cli("batch", "dentist", rows, *OUT, *SCRIPTED).record
+    assert (summary["accuracy"]["rows"], summary["accuracy"]["before"]) == (2, 0.5)
+    assert summary["not_in_accuracy"] == {
+        "the truth is not a short answer": 1,
+        "the reply gives no single answer that can be read": 1,
+    }
+
+
+def test_another_server_with_the_same_model_name_does_not_take_over_its_rows(cli, photo, endpoint, tmp_path):
+    rows = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "question": "Is there a dog?", "answer": "Yes."})
+    command = ("batch", "dentist", rows, *OUT, *SERVED)
+    endpoint.respond = lambda request: "Yes."
+    assert [cli(*command).record["reused"] for _ in range(2)] == [0, 1]
+    with Loopback() as other:
+        refusal = cli(*command, "--model-url", other.address)
+        name = re.search(r"--run (\w+)", refusal.err)[1]
+        assert cli(*command, "--model-url", other.address, "--run", name).record["reused"] == 1
+        assert (refusal.status, other.requests) == (2, [])
+
+
+def test_a_folder_of_weights_that_was_trained_further_does_not_take_over_its_rows(cli, photo, models, tmp_path):
+    weights = tmp_path / "checkpoint" / "model.safetensors"
+    weights.parent.mkdir()
+    weights.write_text("After one epoch")
+    models["hf:checkpoint"] = Subject()
+    rows = json_lines(tmp_path / "rows.jsonl", {"image": photo.name, "question": "Is there a dog?"})
+    command = ("batch", "dentist", rows, *OUT, "--model", "hf:checkpoint", "--detector", "none")
+    assert [cli(*command).record["reused"] for _ in range(2)] == [0, 1]
+    os.utime(weights, (0, 0))
+    assert "may not be this one" in cli(*command).err
 
 
 def test_captions_of_other_clips_are_refused(cli, barking, tmp_path):
@@ -210,8 +252,9 @@ def test_a_summary_counts_claims_as_the_report_does(cli, photo, models, tmp_path
 def test_a_batch_that_is_closed_keeps_its_finished_rows_and_goes_on_later(barking, listener, tmp_path, out):
     cells = [{"media": name, "answer": "I hear rain."} for name in ("gone.wav", barking.name, barking.name)]
     batch = Batch.read(json_lines(tmp_path / "rows.jsonl", *cells), SoundSettings(listeners=["ms-clap"]))
+    gone = "There is no file called gone.wav."
     with closing(batch.run(out)) as progress:
-        assert list(islice(progress, 3)) == [Progress(0, 0, 3), Progress(1, 1, 3), Progress(2, 1, 3)]
+        assert list(islice(progress, 3)) == [Progress(0, 0, 3), Progress(1, 1, 3, 0, gone), Progress(2, 1, 3, 0, gone)]
     assert batch.summary(out).items() >= {"rows": 2, "failed": 1}.items()
-    assert list(batch.run(out))[-1] == Progress(3, 1, 3)
+    assert list(batch.run(out))[-1] == Progress(3, 1, 3, 1, gone)
     assert [saved["row"] for saved in results(out)] == [1, 2, 3]

@@ -213,6 +213,29 @@ def test_records_of_rows_that_were_not_asked_for_stay_in_the_file(rows, out):
     assert len(results(out)) == 3
 
 
+def test_an_answer_that_is_edited_far_down_is_checked_again_and_another_answer_is_refused(rows_of, out):
+    thinking = "Let me see. " * 2000
+    job(Reader()).run(rows_of({"file": "a", "answer": f"{thinking}Yes."}), out)
+    again = Reader()
+    job(again).run(rows_of({"file": "a", "answer": f"{thinking}No."}), out)
+    assert again.given == [1]
+    with pytest.raises(InputError, match="row 1 has changed"):
+        job(again).run(rows_of({"file": "a", "answer": "No."}), out)
+
+
+def test_rows_about_one_file_run_together_and_are_saved_in_order(rows_of, out):
+    reader = Reader()
+    job(reader).run(rows_of(*({"file": name} for name in "babca")), out)
+    assert reader.given == [1, 3, 2, 5, 4]
+    assert [saved["row"] for saved in results(out)] == [1, 2, 3, 4, 5]
+
+
+def test_each_line_says_how_large_its_batch_has_become_and_only_the_caller_is_told_of_reuse(rows, out):
+    job(Reader()).run(rows[:2], out)
+    assert ["reused" in line for line in job(Reader()).run(rows, out)] == [True, True, False]
+    assert [(saved["rows"], "reused" in saved) for saved in results(out)] == [(3, False)] * 3
+
+
 def test_other_rows_or_options_never_overwrite_results(rows, rows_of, out):
     job(Reader()).run(rows, out)
     before = out.read_text()

@@ -47,7 +47,7 @@ def test_each_first_answer_is_written_once_and_a_second_run_asks_nothing(cli, su
     assert [subject.asked.count(asked) for asked in (DOG, f"Let's think step by step. {PRICE}")] == [1, 1]
     assert subject.looks == 2
     subject.asked.clear()
-    assert (cli("eval", "ablation", rows, *SCRIPTED).record, subject.asked) == (first, [])
+    assert (cli("eval", "ablation", rows, *SCRIPTED).record, subject.asked) == (first | {"reused": 2}, [])
 
 
 def test_each_limit_on_rounds_gives_what_the_loop_would_return(cli, models, photo, tmp_path):

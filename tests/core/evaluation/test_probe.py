@@ -10,7 +10,6 @@ from core.evaluation.probe import Probe
 from core.models import defaults
 from core.models.roles import Box, Reply
 from core.records.probe import holds_probes
-from core.report import probes
 from tests.support import files
 from tests.support.scripted import Detector, Subject
 from tests.support.scripted_sound import ToneEvents, pitches_in, sounds_named
@@ -97,7 +96,7 @@ def test_probes_tell_a_model_that_listens_from_one_that_looks_or_agrees(cli, mod
 def test_the_listeners_label_a_folder_and_a_thing_that_is_only_seen_is_asked_for(cli, models, clips, tmp_path):
     models |= {"hf:scripted": Answerer(hears), "yamnet": ToneEvents(), defaults.DETECTOR: Detector(cat=1, cup=1)}
     outcome = cli("probe", "hear", clips, "--out", "out.jsonl", *DESCRIBER)
-    assert outcome.out.startswith("scripted needs more files to be told from chance: 100% right, of 24 questions")
+    assert outcome.out.startswith("scripted is right on 24 of 24 questions about 3 clips. Rates need 10 clips.")
     assert "The truth for 3 clips is model-labelled" in outcome.out
     first = files.results(tmp_path / "out.jsonl")[0]
     assert [one["about"] for one in first["questions"] if one["condition"] == "seen"] == ["a cat meowing"]
@@ -159,9 +158,8 @@ def test_a_folder_without_the_right_files_is_refused(cli, photos):
 
 def test_a_row_cannot_leave_an_upload(photos, photo, tmp_path):
     rows = files.table(photos / "rows.csv", ["image"], ["../photo.png"])
-    list(Probe.read(rows, ImageSettings(model="hf:scripted"), within=photos).run(tmp_path / "out.jsonl"))
     with pytest.raises(InputError, match=r"No question was asked.*not among the files"):
-        probes.page([tmp_path / "out.jsonl"])
+        list(Probe.read(rows, ImageSettings(model="hf:scripted"), within=photos).run(tmp_path / "out.jsonl"))
 
 
 def test_the_report_has_the_terminals_figures_and_a_reply_stays_text(cli, models, photos, tmp_path):
