@@ -68,6 +68,9 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+// A sound file needs no room for a picture.
+element.addEventListener("loadedmetadata", ({ target }) => target.videoWidth || (target.style.height = "54px"), true);
+
 watch("value", () => {
   const sheet = element.querySelector(".sheet");
   sessionStorage.setItem(IS_OPEN, sheet ? batch : "");

@@ -4,6 +4,8 @@ The labels are kept in their browser, by each answer's id. So they outlast the p
 and a second run of it.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import gradio as gr
@@ -55,8 +57,9 @@ class AuditControls:
         if place == "next":
             place = given.index(None) if None in given else 0
         if place in range(len(sample)):
-            media = _media(sample[place], store)
-            sheet = render("audit", answer=sample[place], media=media, place=place, labels=given)
+            answer = sample[place]
+            media = {"address": _addresses(store)(answer), "player": METHODS[answer.entry["kind"]].player}
+            sheet = render("audit", answer=answer, place=place, labels=given, **media)
             return {self.view: sheet, self.report: "", self._labels: labels}
         columns = columns_of(answers) if answers else []
         by = by if by in columns else next(iter(columns), None)
@@ -78,15 +81,13 @@ def import_labels(store: Store, sheet: Path) -> Labels:
 def media_route(name: str, answer_id: str) -> RedirectResponse:
     """Send a browser to an answer's photo or clip, in a form that it can show. Gradio serves that, behind its login."""
     store = Store(name)
-    try:
+    with suppress(InputError):
         for answer in store.answers():
             if answer.id == answer_id and (files := files_of(answer, store.folder)).media:
                 if METHODS[answer.entry["kind"]].player == "image":
-                    return RedirectResponse(f"../../{uploads.jpeg_url(files.media, store.copies)}")
-                clip = uploads.playable_clip(files.media, files.soundtrack, store.copies)
+                    return RedirectResponse(f"../../{uploads.jpeg_url(files.media, store.folder)}")
+                clip = uploads.playable_clip(files.media, files.soundtrack, store.folder)
                 return RedirectResponse(f"../../{uploads.url_of(clip.file)}")
-    except InputError as error:
-        raise HTTPException(404, str(error)) from error
     raise HTTPException(404, "This batch has no such file.")
 
 
@@ -95,11 +96,10 @@ def _audit(store: Store, labels: Labels) -> Audit:
     return Audit(labels, status.size, status.seed)
 
 
-def _media(answer: Answer, store: Store) -> str:
-    files = files_of(answer, store.folder)
-    if METHODS[answer.entry["kind"]].player == "image":
-        return uploads.picture(files.media)
-    return uploads.player(files.media, files.soundtrack, store.copies)
+def _addresses(store: Store) -> Callable[[Answer], str]:
+    """Return a function that gives the address of an answer's file, or "" if the batch holds none of that name."""
+    at_hand = {file.name for file in store.folder.rglob("*")}
+    return lambda answer: MEDIA_ROUTE.format(name=store.name, answer_id=answer.id) if answer.media in at_hand else ""
 
 
 def _page(name: str, labels: Labels, by: str | None, is_download: bool) -> str:
@@ -112,10 +112,7 @@ def _page(name: str, labels: Labels, by: str | None, is_download: bool) -> str:
     study = study_of(answers, by, _audit(store, labels) if is_audited else None)
     if is_download:
         return comparison_page(study, within=store.folder)
-    at_hand = {file.name for file in store.folder.rglob("*")}
-    return comparison_page(
-        study, address=lambda one: MEDIA_ROUTE.format(name=name, answer_id=one.id) if one.media in at_hand else ""
-    )
+    return comparison_page(study, address=_addresses(store))
 
 
 def _frame(name: str, labels: Labels, by: str | None) -> str:

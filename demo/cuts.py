@@ -14,6 +14,8 @@ from demo.forms import LATEST, PRIVATE, Updates
 from demo.pane import Pane
 from demo.session import Session
 
+Typed = float | None  # what is in a slider's box
+
 TOGETHER = "All the models together"
 # Gradio would refuse a number that is out of range, and leave it in its box.
 AS_TYPED: dict[str, Any] = LATEST | {"preprocess": False}
@@ -31,71 +33,58 @@ class CutControls:
             self._threshold = _slider("Threshold")
             self._problem = gr.Markdown(elem_classes="problem")
         outputs = [*pane.outputs, self._decider, *self._cuts, self._threshold, self._problem]
-        cuts = [pane.session, *self._cuts]
-        alone = [pane.session, self._decider, self._threshold]
+        inputs = [pane.session, self._decider, *self._cuts, self._threshold]
 
         # Once open, it stands above the verdicts that it moves.
         fold.expand(None, js="() => page.reveal('hear-pane')", **PRIVATE)
         pane.ended_id.change(self._reset, pane.session, outputs, **LATEST)
-        self._decider.input(self._choose, [pane.session, self._decider], outputs, **LATEST)
+        self._decider.input(self._reset, [pane.session, self._decider], outputs, **LATEST)
+        moved = [*(slider.input for slider in self._cuts), self._threshold.input, self._threshold.release]
+        gr.on(moved, self._move, inputs, outputs, **AS_TYPED)
+        # A number that is half typed moves only its own cut. Once it is let go of, it pushes the other.
         for slider, keep in zip(self._cuts, (max, min), strict=True):
-            # A number that is half typed moves only its own cut. Once it is let go of, it pushes the other.
-            slider.input(self._try_cuts, cuts, outputs, **AS_TYPED)
-            slider.release(partial(self._settle_cuts, keep), cuts, outputs, **AS_TYPED)
-        gr.on([self._threshold.input, self._threshold.release], self._move_threshold, alone, outputs, **AS_TYPED)
+            slider.release(partial(self._settle_cuts, keep), inputs[:-1], outputs, **AS_TYPED)
 
-    def _reset(self, session: Session) -> Updates:
+    def _reset(self, session: Session, chosen: str = "") -> Updates:
+        """Show the sliders of the `chosen` decider, or of the check's own, where they stood for the check."""
         record = _as_checked(session)
         if not record:
             return {self._problem: ""}
-        choices = [(TOGETHER, TOGETHER)] if record["panel"] else []
+        panel = record["panel"]
+        decider = chosen or (TOGETHER if panel else str(record["listener"]))
+        choices = [(TOGETHER, TOGETHER)] if panel else []
         choices += [(f"{short_name(spec)} alone", spec) for spec in results_of(record)]
-        decider = TOGETHER if record["panel"] else str(record["listener"])
-        return {self._decider: gr.update(choices=choices, value=decider)} | self._sliders(record, decider)
-
-    def _sliders(self, record: SoundRecord, decider: str) -> Updates:
-        """Show only the sliders of `decider`, where they stood for the check."""
         updates: Updates = {slider: gr.update(visible=False) for slider in (*self._cuts, self._threshold)}
+        updates |= {self._decider: gr.update(choices=choices, value=decider), self._problem: ""}
         if result := results_of(record).get(decider):
+            record = rethreshold(record, decider, result["threshold"])
             low, high = _range_of(result)
             label = f"Score that {short_name(decider)} needs"
             updates[self._threshold] = gr.update(
                 value=result["threshold"], minimum=low, maximum=high, label=label, step=0.01, visible=True
             )
-        elif panel := record["panel"]:
+        elif panel:
             for slider, cut in zip(self._cuts, panel["fit"]["cuts"], strict=True):
                 updates[slider] = gr.update(value=round(100 * cut, 1), visible=True)
-        return updates | {self._problem: ""}
+        return updates | self._show(session, record) if chosen else updates
 
-    def _choose(self, session: Session, decider: str) -> Updates:
+    def _move(self, session: Session, decider: str, lower: Typed, upper: Typed, threshold: Typed = None) -> Updates:
         record = _as_checked(session)
-        if not record:
-            return {self._problem: ""}
-        result = results_of(record).get(decider)
-        judged = rethreshold(record, decider, result["threshold"]) if result else record
-        return self._show(session, judged) | self._sliders(record, decider)
-
-    def _try_cuts(self, session: Session, lower: float | None, upper: float | None) -> Updates:
-        record = _as_checked(session)
+        if record and (result := results_of(record).get(decider)):
+            low, high = _range_of(result)
+            if threshold is None or not low <= threshold <= high:
+                return {self._problem: f"The verdicts have not moved: the score goes from {low:g} to {high:g}."}
+            return self._show(session, rethreshold(record, decider, threshold))
         if record and lower is not None and upper is not None and 0 <= lower <= upper <= 100:
             return self._show(session, recut(record, [round(cut / 100, 3) for cut in (lower, upper)]))
         return {self._problem: NOT_CUTS}
 
-    def _settle_cuts(self, keep: Callable[[float, float], float], session: Session, *typed: float | None) -> Updates:
+    def _settle_cuts(self, keep: Callable[..., float], session: Session, decider: str, *typed: Typed) -> Updates:
         """Leave the boxes showing the cuts that the verdicts have. `keep` picks the one that stays if they cross."""
-        lower, upper = (_clamped(cut, 0, 100) for cut in typed)
+        lower, upper = (min(max(cut or 0, 0), 100) for cut in typed)
         if lower > upper:
             lower = upper = keep(lower, upper)
-        return self._try_cuts(session, lower, upper) | dict(zip(self._cuts, (lower, upper), strict=True))
-
-    def _move_threshold(self, session: Session, listener: str, typed: float | None) -> Updates:
-        record = _as_checked(session)
-        if not record or listener not in results_of(record):
-            return {self._problem: ""}
-        low, high = _range_of(results_of(record)[listener])
-        threshold = _clamped(typed, low, high)
-        problem = "" if threshold == typed else f"The score goes from {low:g} to {high:g}."
-        return self._show(session, rethreshold(record, listener, threshold)) | {self._problem: problem}
+        return self._move(session, decider, lower, upper) | dict(zip(self._cuts, (lower, upper), strict=True))
 
     def _show(self, session: Session, judged: SoundRecord) -> Updates:
         session.task.as_checked = _as_checked(session)
@@ -118,7 +107,3 @@ def _slider(label: str) -> gr.Slider:
 def _range_of(result: Result) -> tuple[float, float]:
     levels = [*result["scale"], result["threshold"]]
     return min(levels), max(levels)
-
-
-def _clamped(number: float | None, low: float, high: float) -> float:
-    return min(max(number or 0, low), high)

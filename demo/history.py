@@ -68,14 +68,8 @@ def comparison(pinned: Record, current: Record) -> str:
         runs={"Pinned": pinned, "Current": current},
         settings={name: (before.get(name), after.get(name)) for name in before | after},
         claims=list(_paired_claims(pinned, current)),
-        is_judged=[_is_all_judged(record) for record in (pinned, current)],
         marked_answer=marked_answer,
     )
-
-
-def _is_all_judged(record: Record) -> bool:
-    is_whole = record["stop"] not in ("cancelled", "failed")
-    return is_whole and not any(sentence.get("unchecked") for sentence in record["sentences"])
 
 
 def _paired_claims(pinned: Record, current: Record) -> Iterator[tuple[Mark | None, Mark | None]]:

@@ -32,6 +32,8 @@ NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
 STATUS = "status.json"  # written once the files are whole
 GONE = "Your last batch is no longer on the server. Its labels are kept in this browser."
 
+# A file, alone or in a zip: its name, its size, and how to open it. No more is read than the size that a zip states.
+Upload = tuple[str, int, Callable[[], IO[bytes]]]
 Work = Literal["check", "probe", "open"]
 
 
@@ -88,11 +90,6 @@ class Store:
         return self.folder / "results.jsonl"
 
     @property
-    def copies(self) -> Path:
-        """Return the folder for media that are converted for the browser."""
-        return self.folder / "copies"
-
-    @property
     def sheets(self) -> list[Path]:
         """Return the uploaded files of an audit's labels."""
         return [file for file in self._uploaded(".csv", ".xlsx") if holds_labels(file)]
@@ -147,15 +144,6 @@ class Store:
         return sorted(file for file in self.files.rglob("*") if file.suffix.lower() in suffixes and file.is_file())
 
 
-@dataclass(frozen=True)
-class Upload:
-    """An upload is a file, alone or in a zip. No more is read from a zip than the size that it states."""
-
-    name: str
-    size: int
-    open: Callable[[], IO[bytes]]
-
-
 @cached(TTLCache(8, 600), lock=Lock())
 def _read(*versions: tuple[Path, int]) -> list[Answer]:
     """Read results once for each version of them, and not again at each label."""
@@ -170,10 +158,10 @@ def _unpack(uploaded: Sequence[str], folder: Path) -> None:
         with ExitStack() as archives:
             members = [member for file in uploaded for member in _members(Path(file), archives)]
             _require_fitting(members)
-            for member in members:
-                target = folder / member.name
+            for name, _, open_member in members:
+                target = folder / name
                 target.parent.mkdir(parents=True, exist_ok=True)
-                with member.open() as source, target.open("wb") as copy:
+                with open_member() as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
     except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
         raise InputError("The zip is damaged, locked, or packed in a way that cannot be read here.") from error
@@ -183,7 +171,7 @@ def _unpack(uploaded: Sequence[str], folder: Path) -> None:
 
 def _members(file: Path, archives: ExitStack) -> list[Upload]:
     if file.suffix.lower() != ".zip":
-        return [Upload(file.name, file.stat().st_size, lambda: file.open("rb"))]
+        return [(file.name, file.stat().st_size, lambda: file.open("rb"))]
     archive = archives.enter_context(ZipFile(file))
     members = []
     for entry in archive.infolist():
@@ -192,7 +180,7 @@ def _members(file: Path, archives: ExitStack) -> list[Upload]:
             raise InputError(f"{file.name} holds a path that leads out of it.")
         is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
         if not (entry.is_dir() or is_hidden):
-            members.append(Upload(path.as_posix(), entry.file_size, partial(archive.open, entry)))
+            members.append((path.as_posix(), entry.file_size, partial(archive.open, entry)))
     return members
 
 
@@ -206,9 +194,9 @@ def _name_of(entry: ZipInfo) -> str:
 def _require_fitting(members: Sequence[Upload]) -> None:
     if len(members) > MAX_FILES:
         raise InputError(f"The upload holds more than the limit of {MAX_FILES:,} files.")
-    size = sum(member.size for member in members)
+    size = sum(size for _, size, _ in members)
     if size > MAX_UNPACKED_MB * 2**20:
         raise InputError(f"Unpacked, the upload is larger than the limit of {MAX_UNPACKED_MB:,} MB.")
     uploads.require_room(size)
-    if repeated := [name for name, count in Counter(member.name for member in members).items() if count > 1]:
+    if repeated := [name for name, count in Counter(name for name, _, _ in members).items() if count > 1]:
         raise InputError(f"Two files are called {repeated[0]}. Put them in one zip, each in its own folder.")

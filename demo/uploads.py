@@ -116,23 +116,23 @@ def jpeg_url(image: Path, copies: Path) -> str:
     return url_of(copy)
 
 
-def player(media: str | Path | None, soundtrack: str | Path | None, copies: Path | None = None) -> str:
+def player(media: str | None, soundtrack: str | None) -> str:
     """Draw a player. A bad file gets none, and what is wrong with it is said when it is checked."""
     if not media:
         return ""
     try:
-        clip = playable_clip(Path(media), Path(soundtrack) if soundtrack else None, copies or Path(get_upload_folder()))
+        clip = playable_clip(Path(media), Path(soundtrack) if soundtrack else None, Path(get_upload_folder()))
     except InputError:
         return ""
     return render("player", url=url_of(clip.file), has_picture=clip.has_picture, digest=digest(soundtrack or media))
 
 
-def picture(image: str | Path | None) -> str:
+def picture(image: str | None) -> str:
     """Draw the image as the model will see it."""
     return render("picture", url=thumbnail(image, PREVIEW_SIDE))
 
 
-def thumbnail(image: str | Path | None, side: int) -> str | None:
+def thumbnail(image: str | None, side: int) -> str | None:
     try:
         jpeg = to_jpeg(read_image(image), side)
     except InputError:
@@ -141,7 +141,7 @@ def thumbnail(image: str | Path | None, side: int) -> str | None:
 
 
 @lru_cache(256)  # Gradio files an upload under a hash of its content, so a path never changes its meaning
-def digest(file: str | Path | None) -> str | None:
+def digest(file: str | None) -> str | None:
     """Return the SHA-256 by which a record knows its input."""
     if not (file and Path(file).is_file()):
         return None
@@ -149,7 +149,6 @@ def digest(file: str | Path | None) -> str | None:
 
 
 def _copy_in(folder: Path, *sources: Path | None) -> Path:
-    folder.mkdir(exist_ok=True)
     return folder / hashlib.sha256(repr(sources).encode()).hexdigest()
 
 

@@ -11,9 +11,9 @@ from core.claims import Finding, counts
 from core.english.edits import differences, merged
 from core.english.sentences import listed, sentences
 from core.records.dentist import ImageRecord, Round
-from core.records.hear import TYPES, Control, Heard, Panel, PaperRule, Result, SoundRecord, results_of
+from core.records.hear import Control, Heard, PaperRule, Result, SoundRecord, results_of
 from core.records.methods import Record
-from core.render.marks import Mark, by_words, mark_of, marks_of
+from core.render.marks import by_words, mark_of, marks_of
 from core.render.wording import FAULTS, WORDS, counted, introduced, short_name
 
 VERDICTS = {"no_claim": "No claim"} | {str(state): word for state, word in WORDS.items()}
@@ -27,6 +27,8 @@ OUTCOMES = {
     "partly_corrected": "The answer was partly corrected.",
     "doubts_remain": "Nothing was edited.",
 }
+IN_SILENCE = {True: ("cannot_tell", "Also in silence"), False: ("supported", "Only with sound")}
+NO_SOUND = {"none": "This file has no sound track.", "silent": "The sound track is silent."}
 ENDINGS = {
     "limit": "The answer was still changing in the last round, so the first round’s result stands.",
     "unreadable": "The model that writes the sub-questions twice gave a reply that could not be read.",
@@ -91,7 +93,7 @@ def account_of(record: Record) -> Account:
         checked_by=_checked_by(record, panel["listeners"] if panel else [record["listener"] or ""]),
         notes=[*_sound_notes(record)],
         sections=[*_published_rules(record)],
-        details=[*_listeners(record)],
+        details=[*_listeners(record)] if counts(record["sentences"]) else [],
         caveats=[*_caveats(record)],
         heard=[sound for sound in record["heard"] if sound["clear"]],
     )
@@ -111,10 +113,8 @@ def _sound_summary(record: SoundRecord) -> Iterator[str]:
         yield f"The sound is that of {soundtrack['name']}, not the clip’s own."
     if record["declined"]:
         yield "Ask it “Is a dog barking?”, choose a model that can hear, or type an answer to check."
-    elif record["input"]["sound"] == "none":
-        yield "This file has no sound track."
-    elif record["input"]["sound"] == "silent":
-        yield "The sound track is silent."
+    elif record["input"]["sound"] in NO_SOUND:
+        yield NO_SOUND[record["input"]["sound"]]
     elif record["verdict"] == "no_claim":
         yield "Ask about one sound, such as “Is a dog barking?”, or type an answer that names one."
 
@@ -140,40 +140,22 @@ def _whole_sentences(title: str, method: str, rule: PaperRule) -> Section:
 
 
 def _control(control: Control) -> Section:
-    parts: list[Part] = ["Asked the same over a silent soundtrack, it says:", Quoted(control["answer"])]
-    if control["cut_off"]:
-        parts.append("This answer was cut off.")
-    for claim in control["claims"]:
-        if claim["also_without_sound"]:
-            parts.append(VerdictLine("cannot_tell", "Also in silence", claim["wording"]))
-        else:
-            parts.append(VerdictLine("supported", "Only with sound", claim["wording"]))
-    repeated = sum(claim["also_without_sound"] for claim in control["claims"])
-    total = counted(len(control["claims"]), "sound")
-    return Section(f"Did it listen? It claims {repeated} of its {total} over silence too", parts)
+    claims = control["claims"]
+    lines = [VerdictLine(*IN_SILENCE[claim["also_without_sound"]], claim["wording"]) for claim in claims]
+    repeated = sum(claim["also_without_sound"] for claim in claims)
+    answer = f"{control['answer']} (cut off)" if control["cut_off"] else control["answer"]
+    return Section(
+        f"Did it listen? It claims {repeated} of its {counted(len(claims), 'sound')} over silence too",
+        ["Asked the same over a silent soundtrack, it says:", Quoted(answer), *lines],
+    )
 
 
 def _listeners(record: SoundRecord) -> Iterator[Section]:
-    if counts(record["sentences"]):
-        if record["panel"]:
-            yield _together(record, record["panel"])
-        yield from (_alone(spec, result) for spec, result in results_of(record).items())
-
-
-def _together(record: SoundRecord, panel: Panel) -> Section:
-    lower, upper = panel["fit"]["cuts"]
-    lines = [VerdictLine(mark.state, mark.word, mark.wording, _chance(mark)) for mark in marks_of(record)]
-    cuts = f"A sound is hallucinated under a chance of {lower:.0%}, and supported from {upper:.0%}."
-    return Section(f"The models together: {VERDICTS[record['verdict'] or 'no_claim'].lower()}", [*lines, cuts])
-
-
-def _chance(mark: Mark) -> str:
-    """Say how likely a sound is. No measurement is certain, so none is rounded to 0% or 100%."""
-    if not mark.finding or (chance := mark.finding.get("chance")) is None:
-        return ""
-    likely = f"It is {min(0.99, max(0.01, chance)):.0%} likely to be there."
-    kind = mark.finding.get("type")
-    return f"{likely} Probably type {kind}: {TYPES[kind]}." if kind else likely
+    if panel := record["panel"]:
+        lower, upper = panel["fit"]["cuts"]
+        cuts = f"A sound is hallucinated under a chance of {lower:.0%}, and supported from {upper:.0%}."
+        yield Section("The models together", [cuts])
+    yield from (_alone(spec, result) for spec, result in results_of(record).items())
 
 
 def _score(score: float | None) -> str:
@@ -284,13 +266,13 @@ def _changes(round_: Round, text: str) -> Iterator[str]:
     if round_["same"]:
         yield "Nothing changed, so the loop stopped."
     elif round_["revised"] is not None:
-        for edit in merged(round_.get("edits") or differences(text, round_["revised"])):
-            edit = by_words(text, edit)
-            old, new = text[edit["start"] : edit["end"]].strip(", \n"), edit["text"].strip(", \n")
-            if old and new:
-                yield f"Replaced “{old}” with “{new}”."
-            elif old or new:
-                yield f"Removed “{old}”." if old else f"Added “{new}”."
+        edits = round_.get("edits") or differences(text, round_["revised"])
+        for edit in (by_words(text, edit) for edit in merged(edits)):
+            old = text[edit["start"] : edit["end"]].strip(", \n")
+            if new := edit["text"].strip(", \n"):
+                yield f"Replaced “{old}” with “{new}”." if old else f"Added “{new}”."
+            elif old:
+                yield f"Removed “{old}”."
 
 
 def _image_notes(record: ImageRecord) -> Iterator[str]:

@@ -8,12 +8,11 @@ from core.claims import Finding, findings
 from core.english.edits import Edit, merged
 from core.english.sentences import end_of_whole_sentences, is_whole
 from core.english.turns import Aside
-from core.records.hear import Result
+from core.records.hear import TYPES, Result
 from core.records.methods import Record, answer_of
 from core.render.wording import FAULTS, WORDS, State, explanation, state_of, wording_of
 
 FOLDED = {"thinking": "Thinking", "prompt": "The prompt, repeated", "turn": "A later turn that the model made up"}
-LONGEST_CORRECTION = 60  # characters
 TOKEN = re.compile(r"\w+|\W")
 
 
@@ -37,19 +36,20 @@ class Mark:
         return list(WORDS).index(self.state)
 
     @property
-    def correction(self) -> str:
-        """Return the words that were put in its place, if they are few."""
-        words = self.finding.get("correction", "") if self.finding else ""
-        return words if len(words) <= LONGEST_CORRECTION else ""
-
-    @property
     def remarks(self) -> list[str]:
-        """Say whether it is a guess, and what became of it."""
-        if not self.finding:
+        """Say whether it is a guess, what became of it, and of a sound how likely it is and what is wrong."""
+        finding = self.finding
+        if not finding:
             return []
-        guess = "only a guess" if self.finding["claim"]["hedged"] else ""
-        edit = f"replaced with “{self.correction}”" if self.correction else self.finding.get("edit", "")
-        return [remark for remark in (guess, edit) if remark]
+        remarks = [
+            "only a guess" if finding["claim"]["hedged"] else "",
+            f"replaced with “{finding['correction']}”" if finding.get("correction") else finding.get("edit", ""),
+        ]
+        if finding["claim"]["kind"] == "sound" and (chance := finding.get("chance")) is not None:
+            remarks.append(f"{min(0.99, max(0.01, chance)):.0%} likely to be there")  # no measurement is certain
+        if kind := finding.get("type"):
+            remarks.append(f"probably type {kind}: {TYPES[kind]}")
+        return [remark for remark in remarks if remark]
 
 
 def marks_of(record: Record | Result) -> list[Mark]:

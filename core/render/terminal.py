@@ -14,6 +14,10 @@ from core.render.wording import FAULTS, WORDS, byline, headline, score_line, tal
 
 INDENT = "  "
 VERDICT_WIDTH = len("also in silence  ")
+OPTIONS = {  # that the summary speaks of, by the field of a record that calls for them
+    "declined": "The options for those are --question, --describer and --answer.",
+    "cannot_judge": "The option for that is --judge.",
+}
 LONGEST_LIST = 160  # characters, of the words that were not checked
 
 
@@ -25,16 +29,15 @@ def lines(record: Record, verbose: bool = False) -> Iterator[str]:
     yield from map(one_line, account.summary)
     if verbose or "judge" in record["models"]:
         yield from filter(None, [one_line(account.checked_by)])
-    if record.get("declined"):
-        yield "The options for those are --question, --describer and --answer."
-    if record.get("cannot_judge"):
-        yield "The option for that is --judge."
+    yield from (options for field, options in OPTIONS.items() if record.get(field))
+    sections = [*account.sections, *account.details, *account.rounds]
     paragraphs: list[Iterable[str]] = [
         _answer(record, account) if verbose or record.get("answered_by", TYPED) != TYPED else (),
         [line for mark in marks for line in _claim(mark)] if verbose else _faults(marks),
         _corrected(record),
         _counts(record, account),
-        *(_details(account, marks) if verbose else [[one_line(section.title) for section in account.sections]]),
+        *(_section(section, marks) for section in sections if verbose),
+        (one_line(section.title) for section in account.sections if not verbose),
         map(one_line, account.notes),
     ]
     for paragraph in filter(None, map(list, paragraphs)):
@@ -104,19 +107,14 @@ def _counts(record: Record, account: Account) -> Iterator[str]:
         yield f"What is heard: {'; '.join(sound['wording'] for sound in account.heard)}."
 
 
-def _details(account: Account, marks: Sequence[Mark]) -> Iterator[Iterable[str]]:
-    for section in [*account.sections, *account.details, *account.rounds]:
-        yield _section(section, {mark.reason for mark in marks})
-
-
-def _section(section: Section, said: set[str]) -> Iterator[str]:
-    """Write a section, without the reasons that have been `said` already."""
+def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
+    """Write a section, without what the list of claims has already said."""
+    said = {mark.reason for mark in marks}
     yield one_line(section.title)
-    for part in [*(part for group in section.groups for part in group.parts), *section.parts]:
+    for part in dict.fromkeys([*(part for group in section.groups for part in group.parts), *section.parts]):
         match part:
             case VerdictLine() if part.detail not in said:
                 yield from _verdict(part)
-                said |= {part.detail} if section.groups else set()
             case Quoted(text):
                 yield indented(indented(text))
             case str():
