@@ -1,7 +1,7 @@
 """The third tab checks a file of answers, probes a model, or opens results. Each ends in a report."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -114,8 +114,6 @@ class Batches:
                         labels = _open(store)
                     else:
                         plan = plan_for(store, work, settings, *columns)
-                        if len(plan.rows) > MAX_ROWS:
-                            raise InputError(f"It has more than {MAX_ROWS} rows.")
                         store.save(Status(work, plan.note, unread=[sheet.name for sheet in store.sheets]))
                         self._running[store.name] = plan, request.session_hash
         except SecondOpinionError as error:
@@ -130,13 +128,14 @@ class Batches:
         store = Store(name)
         try:
             for progress in self._steps(entry[0], store):
-                store.update(done=progress.done, failed=progress.failed, total=progress.total)
+                store.update(done=progress.done, failed=progress.failed, total=progress.total, failure=progress.error)
                 if self._running.get(name) is not entry:
                     break
                 yield self._status(name)
-            _sum_up(store)
+            store.update(is_empty=_is_empty(store))
         except SecondOpinionError as error:
-            store.update(error=str(error))
+            with suppress(InputError):  # the batch was deleted while its last row ran
+                store.update(error=str(error), is_empty=_is_empty(store))
         finally:
             if self._running.get(name) is entry:
                 del self._running[name]
@@ -179,12 +178,10 @@ def _open(store: Store) -> Labels:
     return {id: label for sheet in store.sheets for id, label in import_labels(store, sheet).items()}
 
 
-def _sum_up(store: Store) -> None:
-    """Note whether anything was checked or asked, and the first reason why a row was not."""
-    lines = [line for file in store.results for line in json_values(file)]
-    is_empty = not any(line.get("share_checked") or line.get("questions") for line in lines)
-    failures = [f"Row {line['row']}: {line['error']}" for line in lines if "error" in line]
-    store.update(is_empty=is_empty, first_failure=failures[0] if failures else "")
+def _is_empty(store: Store) -> bool:
+    """Return whether no claim was checked, and no question asked."""
+    lines = (line for file in store.results for line in json_values(file))
+    return not any(line.get("share_checked") or line.get("questions") for line in lines)
 
 
 def _steps(plan: Plan, store: Store) -> Iterator[Progress]:

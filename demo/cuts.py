@@ -93,9 +93,15 @@ class CutControls:
 
 
 def _as_checked(session: Session) -> SoundRecord | None:
-    """Return the record that is shown as it was checked, if it has its verdicts."""
+    """Return the record that is shown as it was checked, if listeners gave its verdicts."""
     record = session.task.as_checked or session.task.run.record
-    if record and record["kind"] == "hear" and record["verdict"] and not session.task.run.progress:
+    if (
+        record
+        and record["kind"] == "hear"
+        and record["verdict"]
+        and record["listener"]
+        and not session.task.run.progress
+    ):
         return record
     return None
 

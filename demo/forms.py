@@ -55,7 +55,10 @@ class Request:
 
     def _read(self, name: str, option: Option, catalogue: Catalogue) -> Any:
         value = self.values[name]
+        is_judged = self.values["judge"] not in (None, defaults.NONE)
         match option.control:
+            case "models" if is_judged and set(value) == set(catalogue.choices[name].chosen):
+                return ()  # beside a judge, only the models that the visitor asks for are loaded
             case "models":
                 if not value:
                     raise InputError(f"Choose at least one under “{option.label}”.")
@@ -65,9 +68,9 @@ class Request:
                 if not (model and (address or key)):
                     raise InputError("Type the judge’s name, and its address or its key, under “Choose a judge”.")
                 return Endpoint(model, address or None, key or None)
+            case "model" if value == DEFAULT_WITNESS:  # which is the operator's, unless the method takes no witness
+                return value if is_judged or self.values["paper"] else catalogue.choices[name].chosen[0]
             case "model":
-                if value == DEFAULT_WITNESS:
-                    value = None if self.values.get("paper") else catalogue.choices[name].chosen[0]
                 return catalogue.choices[name].spec(value or defaults.NONE)
             case "number" if value not in (None, ""):
                 return _validated(value, int, f"{option.label} must be a whole number.")

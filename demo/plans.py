@@ -17,7 +17,7 @@ MEDIA = {"audio": "clip", "video": "clip", "image": "photo"}  # by the first par
 def plan_for(store: Store, work: Work, settings: Settings, answer_column: str, media_column: str) -> Plan:
     _require_media(store, settings)
     tables = store.tables
-    named = [table for table in tables if "question" in table.name.lower()]
+    named = [table for table in tables if "question" in table.name.lower() or table.suffix == ".parquet"]
     questions = None
     if work == "check" and len(tables) == 2 and len(named) == 1:
         questions = named[0]
@@ -26,15 +26,17 @@ def plan_for(store: Store, work: Work, settings: Settings, answer_column: str, m
         names = ", ".join(table.name for table in tables[:3])
         raise InputError(f"Several files could hold the rows ({names}). Give one, and at most a file of questions.")
     if work == "probe":
-        return Probe.read(tables[0] if tables else store.files, settings, within=store.files)
+        return Probe.read(tables[0] if tables else store.files, settings, within=store.files, most_rows=MAX_ROWS)
     if not tables:
         raise InputError("No file here holds rows. Add a CSV, JSON Lines, Excel or Parquet file of the answers.")
     return Batch.read(
         tables[0],
         settings,
         answer_column=answer_column.strip(),
+        media_column=media_column.strip(),
         questions=questions,
         within=store.files,
+        most_rows=MAX_ROWS,
     )
 
 

@@ -27,7 +27,7 @@ from demo.audit import MEDIA_ROUTE, media_route
 from demo.batches import Batches
 from demo.catalogue import Catalogue
 from demo.forms import PRIVATE, TITLES, Form
-from demo.markup import EXAMPLES, asset
+from demo.markup import EXAMPLES, asset, render
 from demo.runs import Runner, one_at_a_time, runner_of
 
 Model = Callable[..., Any] | str | None
@@ -92,7 +92,7 @@ def serve(*, describer: Model = None, model: Model = None, reviewer: Model = Non
     page = build(catalogue)  # on ZeroGPU this imports `spaces`, which must come before any model
     if machine.on_zero_gpu():  # each request runs in a fork, and what it loaded would be lost with it
         catalogue.load()
-    launch(page, auth=auth, prevent_thread_lock=True)
+    launch(page, auth=auth, auth_message=login_message(), prevent_thread_lock=True)
     sys.stdout.flush()
     if not machine.on_zero_gpu():
         in_background(catalogue.load if catalogue.is_public else catalogue.warm)
@@ -169,6 +169,12 @@ def logins() -> list[tuple[str, str]] | None:
     if not all(name and password for name, password in pairs):
         raise InputError("SECOND_OPINION_LOGIN is NAME:PASSWORD, or several with spaces between them.")
     return pairs or None
+
+
+def login_message() -> str | None:
+    """Offer a way out of a Space's frame, in which Safari drops the login's cookie."""
+    host = os.environ.get("SPACE_HOST", "").partition(",")[0]
+    return render("own_tab", host=host) if host else None
 
 
 def is_public() -> bool:

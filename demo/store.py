@@ -42,6 +42,8 @@ class Status:
     """A status says what a batch is, and how far it has come.
 
     Attributes:
+        error: What ended the run early.
+        failure: Why the first row that failed did so.
         unread: The sheets of labels that came with rows, and so had no results to label yet.
         is_empty: Whether the run ended with no claim checked and no question asked.
         size: The size of its audit's sample, which with `seed` may be that of an uploaded sheet.
@@ -53,7 +55,7 @@ class Status:
     failed: int = 0
     total: int = 0
     error: str = ""
-    first_failure: str = ""
+    failure: str = ""
     unread: Sequence[str] = ()
     is_empty: bool = False
     size: int = Audit.size

@@ -19,8 +19,8 @@ from core.render.wording import FAULTS, WORDS, counted, introduced, short_name
 VERDICTS = {"no_claim": "No claim"} | {str(state): word for state, word in WORDS.items()}
 CLASSES = {
     "perception": "A perception question: it asks what is in the picture, so each claim gets a sub-question.",
-    "reasoning": "A reasoning question: it takes some thought, so the model is asked again, step by step.",
-    None: "The question was given no class, so it gets both sub-questions and step-by-step thinking.",
+    "reasoning": "A reasoning question: it takes some thought, so it is worked through step by step.",
+    None: "The question was given no class.",
 }
 OUTCOMES = {
     "corrected": "The answer was corrected.",
@@ -101,7 +101,7 @@ def account_of(record: Record) -> Account:
 
 def _checked_by(record: Record, specs: Sequence[str]) -> str:
     if judge := record["models"].get("judge"):
-        own = ", which also wrote the answer" if judge["spec"] == record.get("answered_by") else ""
+        own = ", which also wrote the answer" if judge.get("own_answer") else ""
         return f"Judged by {introduced(judge['spec'])}{own}."
     if not (any(specs) and counts(record["sentences"])):
         return ""
@@ -155,7 +155,7 @@ def _listeners(record: SoundRecord) -> Iterator[Section]:
         lower, upper = panel["fit"]["cuts"]
         cuts = f"A sound is hallucinated under a chance of {lower:.0%}, and supported from {upper:.0%}."
         yield Section("The models together", [cuts])
-    yield from (_alone(spec, result) for spec, result in results_of(record).items())
+    yield from (_alone(spec, result) for spec, result in results_of(record).items() if counts(result["sentences"]))
 
 
 def _score(score: float | None) -> str:
@@ -225,7 +225,7 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
     for number, round_ in enumerate(record["rounds"], 1):
         groups = _by_sentence(round_["checks"], text)
         if round_["reasoning"] and round_["reasoning"] != last_steps:
-            groups.append(Section("The model’s steps", [*_steps(round_)]))
+            groups.append(Section("The steps of reasoning", [*_steps(round_)]))
         faults = [line for line in map(_line, round_["checks"]) if line.state in FAULTS]
         yield Section(f"Round {number}", [*faults, *_changes(round_, text)], groups)
         text = round_["revised"] or text
@@ -279,5 +279,7 @@ def _image_notes(record: ImageRecord) -> Iterator[str]:
     if unreadable := record.get("unreadable"):
         yield f"Asked to {unreadable['task']}, it said: “{unreadable['reply']}”"
     yield from record.get("notes", [])
-    if record["models"] and not (record.get("calibration") or record["settings"]["paper"]):
+    if record["models"] and not (
+        record.get("calibration") or record["settings"]["paper"] or "judge" in record["models"]
+    ):
         yield "This model has no calibration, so its confidence is taken as it stands."

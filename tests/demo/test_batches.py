@@ -94,7 +94,7 @@ def test_a_batch_of_photos_shows_its_progress_stops_and_resumes(slow_batch, serv
 def test_ten_answers_are_labelled_by_keyboard_across_a_reload_and_correct_the_report(page, rows, photo, tmp_path):
     tab = Batches(page)
     assert tab.start(rows, photo, media="Photos") == "Finished 12 rows"
-    expect(tab.report.locator("body")).to_contain_text("lagged by the checker")
+    expect(tab.report.locator("body")).to_contain_text("Called hallucinated")
     tab.press("Label answers")
 
     sheet = tab.sheet
@@ -110,7 +110,7 @@ def test_ten_answers_are_labelled_by_keyboard_across_a_reload_and_correct_the_re
         page.keyboard.press(key)
     expect(sheet).to_contain_text("Answer 11 of 12")
     page.keyboard.press("Escape")
-    expect(tab.report.locator("body")).to_contain_text("Answers hallucinated, corrected")
+    expect(tab.report.locator("body")).to_contain_text("Hallucinated, corrected by the audit")
 
     sample = csv.DictReader(tab.download("the labels")[1].lstrip("\ufeff").splitlines())
     assert {row["answer"]: row["hallucinated"] for row in sample if row["hallucinated"]} == given
@@ -127,7 +127,7 @@ def test_a_probe_runs_on_photos_alone(page):
     tab = Batches(page)
     photos = [EXAMPLES / name for name in ("coffee.jpg", "cat.jpg")]
     assert tab.start(*photos, work="Probe a model", media="Photos").startswith("Finished")
-    expect(tab.report.locator("body")).to_contain_text("Accuracy")
+    expect(tab.report.locator("body")).to_contain_text("is right on")
     expect(tab.button("Label answers")).to_have_count(0)
 
 
@@ -140,7 +140,7 @@ def test_the_tab_says_what_a_row_is_and_its_sample_runs_at_a_click_through_to_a_
     expect(tab.part("audit")).to_contain_text("20 of 20 labelled")
 
 
-@pytest.mark.parametrize("table", ["media,first,second\nlate.wav,I hear rain.,I hear a dog.", "media\nlate.wav"])
+@pytest.mark.parametrize("table", ["first,second\nlate.wav,I hear rain.", "media\nlate.wav"])
 def test_a_message_names_the_pages_controls_and_no_flag(page, late_bark, tmp_path, table):
     Tab(page, "hear").choose("Model that answers", "SmolVLM2")
     (tmp_path / "rows.csv").write_text(table)
@@ -188,18 +188,19 @@ def test_downloaded_labels_open_again_with_their_results_or_alone(page, rows, ph
     label_in_turn(tab, ["y", "n", "n", "Escape"])
     expect(tab.part("audit")).to_contain_text("3 of 12 labelled")
     results, labels = (saved(tab, name, tmp_path) for name in ("the results", "the labels"))
-    for files in ([results, labels], [labels]):
-        page.evaluate("localStorage.clear()")
-        tab.start(*files, work="Open results")
-        expect(tab.banner).to_contain_text("audit.csv: 3")
-        expect(tab.part("audit")).to_contain_text("3 of 12 labelled")
+    for files, count in (([results, labels], 3), ([results], 0), ([labels], 3)):
+        page.evaluate(
+            "Object.keys(localStorage).filter((key) => /label/.test(key)).map((key) => delete localStorage[key])"
+        )
+        assert tab.start(*files, work="Open results") == "The results are open"
+        expect(tab.part("audit")).to_contain_text(f"{count} of 12 labelled")
 
 
 def test_a_probes_downloaded_results_open_again(page, tmp_path):
     tab = Batches(page)
     tab.start(EXAMPLES / "coffee.jpg", EXAMPLES / "cat.jpg", work="Probe a model", media="Photos")
     assert tab.start(saved(tab, "the results", tmp_path), work="Open results") == "The results are open"
-    expect(tab.report.locator("body")).to_contain_text("Accuracy")
+    expect(tab.report.locator("body")).to_contain_text("is right on")
 
 
 def test_rows_without_their_media_are_not_finished_and_the_banner_says_why(page, rows):

@@ -367,6 +367,12 @@ def test_a_local_page_warms_the_default_models_and_no_others(monkeypatch):
     assert not warmed & {"laion-clap", defaults.SMALL_CHAT}
 
 
+def test_a_spaces_login_offers_a_way_out_of_its_frame(monkeypatch):
+    assert server.login_message() is None
+    monkeypatch.setenv("SPACE_HOST", "someone-page.hf.space,example.org")
+    assert 'href="https://someone-page.hf.space"' in server.login_message()
+
+
 def test_no_judge_is_chosen_unasked_and_only_a_local_page_takes_an_address(monkeypatch):
     monkeypatch.setenv("SECOND_OPINION_JUDGES", SERVED)
     local = server.build(Catalogue.from_environment(public=False))
