@@ -5,12 +5,15 @@
 Each workbook has VLMEvalKit's `hit` or `score` column. Its repository's history has some, under assets/benchmarks.
 A row that we leave unscored counts as a disagreement. Under CircularEval, `hit` is of all of a question's rotations,
 so a row whose log shows that a later rotation failed is taken to be right in its own.
+
+A row whose prediction is a bare letter shows its own score. If `hit` contradicts that, that is counted as the cause.
 """
 
 import re
 import sys
 from collections import Counter
 from pathlib import Path
+from string import ascii_uppercase
 
 from core import ImageSettings
 from core.batch.checks import Batch
@@ -22,6 +25,9 @@ LATER_ROTATION = re.compile(r"Failed in (?:Prefetching )?Rolling [1-9]")
 
 def compared(row: Row) -> str:
     theirs = row.flag("hit" if "hit" in row.cells else "score") or bool(LATER_ROTATION.search(row.get("log")))
+    letter = row.get("answer").rstrip(".")
+    if letter in set(ascii_uppercase) and (letter == row.get("truth")[:1]) != theirs:
+        return "contradictory"
     try:
         return "agree" if is_right(row.get("answer"), row.get("question"), row.cells) == theirs else "differ"
     except UnscorableError:
@@ -29,8 +35,8 @@ def compared(row: Row) -> str:
 
 
 def line(name: str, counts: Counter[str]) -> str:
-    agreement = counts["agree"] / counts.total()
-    return f"{name}: {agreement:.2%} of {counts.total():,} ({counts['differ']} differ, {counts['unscored']} unscored)"
+    others = ", ".join(f"{counts[kind]} {kind}" for kind in ("differ", "unscored", "contradictory"))
+    return f"{name}: {counts['agree'] / counts.total():.2%} of {counts.total():,} agree ({others})"
 
 
 if __name__ == "__main__":

@@ -147,9 +147,9 @@ def check_many(
         questions=Path(questions) if questions else None,
     )
     print(batch.note, file=sys.stderr)
-    reused = finish(batch.run(file)).reused
-    failed = batch.summary(file)["failed"]
-    print(f"Of {len(batch.rows)} rows, {reused} were reused from an earlier run, and {failed} failed.", file=sys.stderr)
+    last = finish(batch.run(file))
+    counts = {"rows": last.total, "failed": batch.summary(file)["failed"], "reused": last.reused, **last.spent}
+    print(", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items()), file=sys.stderr)
     entries = [entry for entry in iter_saved(file) if entry["row"] <= len(batch.rows)]
     for entry in entries:  # which no longer lie beside their file
         paths = entry.get("files", {}).items()

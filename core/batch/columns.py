@@ -65,7 +65,7 @@ def options_in(cells: Mapping[str, str]) -> dict[str, str]:
         found = {letter: text.removeprefix(f"{letter}. ") for letter, text in lettered}
     else:
         found = {letter: text for letter in ascii_uppercase if (text := filled(cells, letter.lower()))}
-    return found if "A" in found and "B" in found else {}
+    return found if len(found.keys() & set("ABCD")) > 1 else {}  # pandas empties an option that reads "None"
 
 
 def with_options(question: str, cells: Mapping[str, str]) -> str:

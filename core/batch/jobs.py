@@ -2,15 +2,15 @@
 
 import json
 import os
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from rapidfuzz import fuzz
 from tqdm import tqdm
@@ -41,6 +41,23 @@ class Progress:
     """How many of the rows that are done were taken from an earlier run."""
     error: str = ""
     """Why the first row that failed did."""
+    spent: Counter[str] = field(default_factory=Counter)
+    """The requests and tokens that servers counted for this run, without those of the rows that it reused."""
+
+    def after(self, line: Mapping[str, Any]) -> "Progress":
+        """Return the state once one more row is done."""
+        spent = self.spent.copy()
+        for model in () if "reused" in line else line.get("models", {}).values():
+            spent["requests"] += model.get("requests", 0)
+            spent.update({f"{kind}_tokens": count for kind, count in model.get("tokens", {}).items()})
+        return Progress(
+            done=self.done + 1,
+            failed=self.failed + ("error" in line),
+            total=self.total,
+            reused=self.reused + ("reused" in line),
+            error=self.error or line.get("error", ""),
+            spent=+spent,  # which drops the zeros
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,9 +198,7 @@ def progress(lines: Generator[Mapping[str, object], None, None], state: Progress
     """Yield the state after each of a job's lines. Closing this stops the job."""
     with closing(lines):
         for line in lines:
-            failed = state.failed + ("error" in line)
-            reused = state.reused + ("reused" in line)
-            state = Progress(state.done + 1, failed, state.total, reused, state.error or str(line.get("error", "")))
+            state = state.after(line)
             yield state
 
 

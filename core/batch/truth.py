@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from string import ascii_uppercase
 
 from text_to_num import alpha2digit
 
@@ -70,10 +71,11 @@ def with_plain_letters(rows: Sequence[Row]) -> list[Row]:
     """
     asked = [(row, row.cells.get("truth", ""), _options(row.cells.get("question", ""), row.cells)) for row in rows]
     known = [(truth, options) for _, truth, options in asked if truth and options]
-    if any(truth not in options for truth, options in known) or all(_by_text(*pair) for pair in known):
+    letters = sum(truth in options and not _by_text(truth, options) for truth, options in known)
+    if letters <= sum(truth not in options for truth, options in known if _by_text(truth, options)):
         return list(rows)
     return [
-        row.with_cells(truth=f"{truth}. {options[truth]}") if _by_text(truth, options) else row
+        row.with_cells(truth=f"{truth}. {options[truth]}") if truth in options and _by_text(truth, options) else row
         for row, truth, options in asked
     ]
 
@@ -88,7 +90,7 @@ def _options(question: str, cells: Mapping[str, str]) -> dict[str, str]:
 def _is_right_option(reply: str, truth: str, options: dict[str, str], asks_for_letter: bool) -> bool | None:
     """Return whether the reply chooses the true option, or None if it chooses none. A truth's text comes first."""
     by_text = _by_text(truth, options)
-    true = by_text or _chosen(truth, options)
+    true = by_text or _chosen(truth, options) or {truth} & set(ascii_uppercase)
     if not true:
         raise UnscorableError("the truth is none of the options")
     chosen = _by_text(reply, options) if by_text and not asks_for_letter else set()
@@ -132,7 +134,7 @@ def _references(truth: str) -> list[list[str]]:
         plain = list(map(_plain, given))
         given = [one for one, words in zip(given, plain, strict=True) if plain.count(words) > 1] or given
     references = [one.split("<AND>") for one in dict.fromkeys(given)]
-    if len(truth) == 1 and truth.isupper():
+    if truth in set(ascii_uppercase):
         raise UnscorableError("the truth is a letter, and the question has no options")
     if all(map(OTHER_SCRIPT.search, given)):
         raise UnscorableError("the truth is not in English")

@@ -53,10 +53,10 @@ def batch_dentist(arguments: Namespace) -> Figures:
     return _finish(_read(arguments, settings_of(ImageSettings, arguments)), arguments)
 
 
-def run_to_end(steps: Generator[Progress, None, None], out: Path) -> int:
-    """Run a batch or a probe, and return how many rows were reused. Someone who stops it is told how to go on."""
+def run_to_end(steps: Generator[Progress, None, None], out: Path) -> Progress:
+    """Run a batch or a probe. Someone who stops it is told how to go on."""
     try:
-        return finish(steps).reused
+        return finish(steps)
     except KeyboardInterrupt:
         terminal.say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
         raise
@@ -89,8 +89,8 @@ def _finish(batch: Batch, arguments: Namespace) -> Figures:
         batch = batch.with_captions(arguments.captions)
     terminal.say(batch.note)
     sys.stdout.flush()  # before the progress bar, where both go to one log
-    reused = run_to_end(batch.run(out), out)
+    last = run_to_end(batch.run(out), out)
     figures = batch.summary(out)
     if figures["failed"]:
         terminal.say(f"Each failed row has its `error` in {out}. The same command tries them again.", sys.stderr)
-    return records.summary(**{"rows": figures["rows"], "reused": reused, **figures})
+    return records.summary(**figures, reused=last.reused, **last.spent)

@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> Output:
     probe = Probe.read(arguments.rows, settings)
     out = destination(arguments)
     terminal.say(probe.note, sys.stderr)
-    reused = run_to_end(probe.run(out), out)
+    reused = run_to_end(probe.run(out), out).reused
     terminal.say(f"Of {len(probe.rows)} files, {reused} were reused from an earlier run.", sys.stderr)
     results = ProbeResults.read([out])
     return Output(results.figures(reused=reused), results.lines())

@@ -21,6 +21,7 @@ HEADER_LINES = 50  # how far down a header may be, below titles and notes
 JSON_START = re.compile(r"\s*(\[\s*)?\{")
 FENCE = "```"
 MAX_SHEET_MB = 256  # unpacked
+FILLED_ROW_END = b"</v></c></row>"  # in the XML of a sheet
 PARQUET_ROWS = 8  # read at once; each may hold a video
 
 
@@ -47,7 +48,7 @@ def read_rows(
     file = require_file(path, "a file of rows")
     match file.suffix.lower():
         case ".xlsx":
-            rows = _workbook_rows(file, required)
+            rows = _workbook_rows(file, required, most)
         case ".parquet":
             rows = _parquet_rows(file)
         case _:
@@ -73,7 +74,7 @@ def read_text(file: Path, lossy: bool = False) -> str:
 def _checked(unread: Iterable[Row], required: Sequence[str], file: Path, most: int | None) -> list[Row]:
     rows = list(islice(unread, most + 1 if most else None))
     if most and len(rows) > most:
-        raise InputError(f"{file.name} has more than {most:,} rows, which is the limit here.")
+        raise _too_many(file, most)
     if not rows:
         raise InputError(f"{file.name} has no rows.")
     columns = {column for row in rows for column in row.cells}
@@ -94,6 +95,10 @@ def _missing(required: Sequence[str], columns: Iterable[str]) -> list[str]:
 
 def _repeated(columns: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(columns).items() if name and count > 1]
+
+
+def _too_many(file: Path, most: int) -> InputError:
+    return InputError(f"{file.name} has more than {most:,} rows, which is the limit here.")
 
 
 def _no_header(file: Path, required: Sequence[str]) -> InputError:
@@ -184,7 +189,7 @@ def _object_rows(values: Iterable[object], file: Path) -> Iterator[Row]:
             yield Row(number, cells_of(value), file, lists=frozenset(lists))
 
 
-def _workbook_rows(file: Path, required: Sequence[str]) -> Iterator[Row]:
+def _workbook_rows(file: Path, required: Sequence[str], most: int | None) -> Iterator[Row]:
     """Yield the rows of the one sheet that has the required columns."""
     from openpyxl import load_workbook  # slow to import
     from openpyxl.utils.escape import unescape
@@ -192,6 +197,10 @@ def _workbook_rows(file: Path, required: Sequence[str]) -> Iterator[Row]:
     with _reading(file, "an Excel workbook"), ZipFile(file) as packed:
         if sum(part.file_size for part in packed.infolist()) > MAX_SHEET_MB * 2**20:
             raise ValueError(f"it unpacks to more than {MAX_SHEET_MB} MB")
+        # openpyxl reads every text before the first row, which takes seconds in a workbook far past the limit.
+        sheets = (packed.read(name) for name in packed.namelist() if name.startswith("xl/worksheets/"))
+        if most and any(sheet.count(FILLED_ROW_END) > 10 * most for sheet in sheets):
+            raise _too_many(file, most)
         with closing(load_workbook(file, read_only=True, data_only=True)) as book:
             tables = {}
             for sheet in book.worksheets:

@@ -173,7 +173,7 @@ class TestFunctions:
         records = check_many(rows, alone(model), tmp_path / "out.jsonl", run="monday")
         assert [record["final"] for record in records] == ["Yes.", "No.", "No."]
         assert {"bus" in prompt for prompt in asked} == {True}
-        assert "2 were reused" in capsys.readouterr().err
+        assert "reused: 2" in capsys.readouterr().err
 
     @pytest.mark.parametrize("names", [("", ""), ("monday", ""), ("", "tuesday"), ("monday", "tuesday")])
     def test_another_from_the_same_factory_does_not_take_over_its_rows(self, rows, tmp_path, names):
@@ -192,7 +192,7 @@ class TestFunctions:
         check_many(
             rows, alone(sees_only_cats), tmp_path / "out.jsonl", run=re.search(r'run="(\w+)"', str(raised.value))[1]
         )
-        assert "1 were reused" in capsys.readouterr().err
+        assert "reused: 1" in capsys.readouterr().err
 
 
 @pytest.mark.slow
@@ -203,7 +203,7 @@ def test_a_list_of_rows_becomes_a_report_with_its_pictures(rows, tmp_path, monke
     rows[2]["image"] = "gone.png"
     records = check_many(rows, alone(sees_only_cats), out)
     assert [record.get("final") for record in records] == ["Yes.", "No.", None]
-    assert "Of 3 rows, 0 were reused from an earlier run, and 1 failed" in capsys.readouterr().err
+    assert "rows: 3, failed: 1, reused: 0" in capsys.readouterr().err
     assert "hallucinated" in records[1]._repr_html_()
 
     report = make_report(records, "report.html")

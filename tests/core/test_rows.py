@@ -167,6 +167,14 @@ def test_a_file_of_too_many_rows_is_refused_before_the_rest_is_read(tmp_path, na
     assert len(seen) == 6
 
 
+@pytest.mark.parametrize("size", [6, 60])
+def test_a_workbook_is_held_to_the_same_limit(tmp_path, size):
+    file = workbook(tmp_path / "rows.xlsx", clips=[["media"], *[["a.wav"]] * size])
+    assert len(read_rows(file, "media", most=size)) == size
+    with pytest.raises(InputError, match="more than 5 rows"):
+        read_rows(file, "media", most=5)
+
+
 def test_a_damaged_parquet_file_is_refused_by_name(tmp_path):
     with pytest.raises(InputError, match=r"rows\.parquet cannot be read as Parquet"):
         read(tmp_path, "media,answer\na,b", "rows.parquet")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.batch.columns import with_options
 from core.batch.truth import UnscorableError, is_right, with_plain_letters
 from core.rows import rows_from
 from tests.support.needs import ROOT
@@ -104,6 +105,12 @@ def test_a_rows_own_options_go_past_those_that_a_question_is_read_for():
     cells = {letter: f"bird {number}" for number, letter in enumerate("abcdefghi")}
     question = "\n".join(["Which?", *(f"{letter.upper()}. {text}" for letter, text in cells.items())])
     assert is_right("I. bird 8", question, cells | {"truth": "I"})
+
+
+@pytest.mark.parametrize(("truth", "right"), [("A", True), ("B", False)])
+def test_an_option_that_pandas_emptied_leaves_the_others_to_be_scored(truth, right):
+    cells = {"a": "One", "b": "", "c": "Two", "truth": truth}
+    assert is_right("A. One", with_options("How many?", cells), cells) is right
 
 
 def test_only_chartqa_allows_a_number_to_be_near():
