@@ -1,4 +1,4 @@
-"""The client of an OpenAI-compatible server, what is known of certain servers, and their failures in plain words."""
+"""Connect to an OpenAI-compatible server, allow for what is known of certain servers, and explain their failures."""
 
 import os
 import re
@@ -38,14 +38,14 @@ def served_models(server: Server, timeout: float) -> list[str]:
 
 
 def drops_sound(client: openai.OpenAI, model: str) -> bool:
-    """Claude takes no sound, and the proxies that serve it do not say so either."""
+    """Tell whether sound would be dropped in silence. Claude takes none, and its proxies do not say so either."""
     return client.base_url.host in DROP_SOUND or "claude" in model.lower()
 
 
 def ollama_capabilities(client: openai.OpenAI, model: str) -> list[str] | None:
-    """Ollama silently drops a picture or a sound that its model cannot take, so it is asked what that can.
+    """Ask Ollama what its model can take, since it silently drops any other picture or sound.
 
-    None if the server does not say, as behind a proxy that passes on only OpenAI's routes.
+    Return None if the server does not say, as behind a proxy that passes on only OpenAI's routes.
     """
     route = str(client.base_url.join("../api/show"))
     try:
@@ -56,7 +56,7 @@ def ollama_capabilities(client: openai.OpenAI, model: str) -> list[str] | None:
 
 
 def needs(messages: Sequence[Message]) -> set[str]:
-    """The capabilities that a request needs."""
+    """Return the capabilities that a request needs."""
     content = messages[-1]["content"]
     if isinstance(content, str):
         return set()
@@ -64,7 +64,7 @@ def needs(messages: Sequence[Message]) -> set[str]:
 
 
 def objection(error: Exception) -> str:
-    """What a server said against the form of a request, in lower case. Empty if it failed for any other cause."""
+    """Return what a server said against a request's form, in lower case. It is empty for any other failure."""
     other_causes = (openai.APIConnectionError, openai.AuthenticationError, openai.RateLimitError)
     if not isinstance(error, openai.APIError) or isinstance(error, other_causes):
         return ""
@@ -73,7 +73,7 @@ def objection(error: Exception) -> str:
 
 
 def explain(error: Exception, model: str, server: Server) -> str:
-    """A server's failure, without its address or the key."""
+    """Describe a server's failure, without its address or the key."""
     message = _message(error, server)
     match error:
         case openai.APITimeoutError() | httpx2.TimeoutException():
@@ -100,7 +100,7 @@ def without_key(text: str, server: Server) -> str:
 
 @lru_cache(maxsize=8)
 def _client(address: str, key: str, timeout: float) -> openai.OpenAI:
-    """Both are always given, or the library would take the missing one from the environment."""
+    """Give the client both an address and a key, or it would take the missing one from the environment."""
     return openai.OpenAI(base_url=address, api_key=key, timeout=timeout, max_retries=RETRIES)
 
 

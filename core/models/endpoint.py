@@ -1,4 +1,4 @@
-"""Ask a model behind an OpenAI-compatible server (`openai:MODEL`), read its reply, and learn that server's habits."""
+"""Ask a model behind an OpenAI-compatible server (`openai:MODEL`), read its reply, and learn what it accepts."""
 
 import math
 import threading
@@ -29,21 +29,22 @@ NEGOTIABLE = ("max_tokens", "temperature", "seed", "logprobs", "stream_options",
 
 @dataclass
 class Completion:
-    """One reply, put together from its chunks. `content` may hold thoughts; `thought` tells of any beside it."""
+    """A completion is one reply, put together from its chunks. Its `content` may hold thoughts."""
 
     content: str = ""
     refusal: str = ""
     finish: str | None = None
     logit: float | None = None
-    thought: bool = False
+    has_reasoning: bool = False
+    """Whether the server tells of thoughts that are not in `content`."""
     chunks: int = 0
     usage: Counter[str] = field(default_factory=Counter)
 
     @property
     def ran_out_thinking(self) -> bool:
-        """Whether thoughts took the room of some or all of the answer."""
+        """Tell whether thoughts took the room of some or all of the answer."""
         is_capped = self.finish == "length"
-        if self.thought or has_thoughts(self.content):
+        if self.has_reasoning or has_thoughts(self.content):
             return is_capped or not reply_in(self.content)
         return is_capped and not self.content.strip()  # all that shows of thoughts which a server hides
 
@@ -54,50 +55,54 @@ class Completion:
         for choice in chunk.choices or ():
             self.finish = choice.finish_reason or self.finish
             if delta := choice.delta:
-                self.thought |= any(getattr(delta, name, None) for name in ("reasoning", "reasoning_content"))
+                self.has_reasoning |= any(getattr(delta, name, None) for name in ("reasoning", "reasoning_content"))
                 self.refusal += delta.refusal or ""
                 self._write(self._text_of(delta.content), choice.logprobs and choice.logprobs.content)
 
     def _count(self, usage: Any) -> None:
-        """Gemini repeats the running count in each chunk, and shows its thoughts only in the total."""
+        """Keep the latest count. Gemini repeats it in each chunk, and shows its thoughts only in the total."""
         self.usage.clear()
         self.usage.update(prompt=usage.prompt_tokens or 0, completion=usage.completion_tokens or 0)
         details = usage.completion_tokens_details
-        self.thought |= bool(details and details.reasoning_tokens) or (usage.total_tokens or 0) > self.usage.total()
+        self.has_reasoning |= bool(details and details.reasoning_tokens)
+        self.has_reasoning |= (usage.total_tokens or 0) > self.usage.total()
 
     def _text_of(self, content: Any) -> str:
-        """Mistral sends a list of parts, of which some are thoughts."""
+        """Return a chunk's text. Mistral sends a list of parts, of which some are thoughts."""
         if not isinstance(content, list):
             return content or ""
-        self.thought |= any(part.get("type") == "thinking" for part in content)
+        self.has_reasoning |= any(part.get("type") == "thinking" for part in content)
         return "".join(part["text"] for part in content if part.get("type") == "text")
 
     def _write(self, content: str, tokens: Sequence[Any] | None) -> None:
-        """The logit is that of the reply's first word, which may come after thoughts or Markdown."""
+        """Add to the text, and keep the logit of its first word, which may come after thoughts or Markdown."""
         earlier = self.content
         self.content += content
         for token in tokens or ():
             if _word(token.token) in ("yes", "no") and not plain_words(reply_in(earlier)):
                 is_first_word = bool(plain_words(reply_in(earlier + token.token)))
-                self.logit = _logit(token.top_logprobs or ()) if is_first_word else self.logit
+                if is_first_word:
+                    self.logit = _logit(token.top_logprobs or ())
             earlier += token.token
 
 
 @dataclass(frozen=True)
-class Senses:
-    """Whether a model takes sound, and whether it takes pictures."""
+class Modalities:
+    """A model's modalities say whether it takes sound, and whether it takes pictures."""
 
     hears: bool
     sees: bool
 
 
 @dataclass
-class Habits:
-    """What one model on one server needs, kept for as long as the program runs."""
+class Quirks:
+    """Quirks are what one model on one server was found to need. They are kept while the program runs."""
 
     refused: set[str] = field(default_factory=set)
     thinks: bool = False
-    senses: Senses | None = None
+    modalities: Modalities | None = None
+    sound_prefix: str = ""
+    """What it wants before the base64 of a sound."""
 
 
 class RefusalError(ModelError):
@@ -108,18 +113,22 @@ class RefusalError(ModelError):
         self.words = words
 
 
+class HungUpError(ModelError):
+    """A reply began, and then broke off."""
+
+
 _in_flight = threading.BoundedSemaphore(CONCURRENCY)
-_habits: defaultdict[tuple[str, str], Habits] = defaultdict(Habits)
+_habits: defaultdict[tuple[str, str], Quirks] = defaultdict(Quirks)
 
 
 class ServedChat:
-    """One run's use of a served model. It counts that run's tokens."""
+    """This is one run's use of a served model. It counts that run's requests and tokens."""
 
     def __init__(self, model: str, server: Server | None = None) -> None:
         self.model = model
         self.server = server or server_for()
         self.client = connection.connect(self.server)
-        self.habits = _habits[str(self.client.base_url), model]
+        self.quirks = _habits[str(self.client.base_url), model]
         self._served_as: str | None = None
         self._usages: list[Counter[str]] = []
 
@@ -128,32 +137,33 @@ class ServedChat:
         return ModelInfo(
             spec=f"openai:{self.model}",
             revision=self._served_as,
+            requests=len(self._usages),
             tokens=dict(sum(self._usages, Counter())),
-            refused_parameters=sorted(self.habits.refused),
-            thinks=self.habits.thinks,
+            refused_parameters=sorted(self.quirks.refused),
+            thinks=self.quirks.thinks,
         )
 
     def reply(self, messages: Sequence[Message], max_new_tokens: int) -> Reply:
         return self.complete(messages, Decoding(max_new_tokens))
 
     def complete(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Reply:
-        """The whole reply, without its thoughts."""
+        """Return the whole reply, without its thoughts."""
         with _in_flight:
             return answer_only(whole(self.stream(messages, decoding, weigh)))
 
     def stream(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Iterator[Reply]:
         """Ask until the server takes the request and the model has room to think. Only what worked is remembered."""
-        refused = set(self.habits.refused)
-        thinks = self.habits.thinks
+        refused = set(self.quirks.refused)
+        thinks = self.quirks.thinks
         while True:
             options = _options(decoding, weigh, refused, thinks)
             try:
                 completion = yield from self._ask(messages, options)
             except RefusalError as refusal:
-                named = next((name for name in NEGOTIABLE if name in options and contains(refusal.words, name)), None)
-                if not named:
+                named = [name for name in NEGOTIABLE if name in options and contains(refusal.words, name)]
+                if not named and "response_format" not in options:
                     raise
-                refused.add(named)
+                refused.add(named[0] if named else "response_format")  # servers refuse a schema in many wordings
                 continue
             has_room = thinks or "max_tokens" in refused
             if has_room or not completion.ran_out_thinking:
@@ -161,12 +171,12 @@ class ServedChat:
             thinks = True
         if completion.ran_out_thinking and not reply_in(completion.content):
             raise ModelError(f"{self.model} only thought, and gave no answer, even with {THINKING_TOKENS} more tokens.")
-        self.habits.refused |= refused
-        self.habits.thinks |= thinks
+        self.quirks.refused |= refused
+        self.quirks.thinks |= thinks
         yield Reply(self._text(completion), cut_off=completion.finish == "length", logit=completion.logit)
 
     def _ask(self, messages: Sequence[Message], options: dict[str, Any]) -> Generator[Reply, None, Completion]:
-        """Streamed unless that is refused, because some servers do nothing else."""
+        """Send one request. It is streamed unless that is refused, because some servers do nothing else."""
         completion = Completion()
         self._usages.append(completion.usage)
         create: Any = self.client.chat.completions.create
@@ -184,7 +194,8 @@ class ServedChat:
             message = connection.explain(error, self.model, self.server)
             if words := connection.objection(error):
                 raise RefusalError(message, words) from None
-            raise ModelError(message) from None
+            failure = HungUpError if completion.chunks else ModelError
+            raise failure(message) from None
         self._require_answer(completion)
         return completion
 
@@ -198,10 +209,10 @@ class ServedChat:
             reason = gist(connection.without_key(completion.refusal, self.server) or "its content filter stopped it")
             raise ModelError(f"{self.model} refused to answer: {reason}.")
         if not completion.finish:
-            raise ModelError("The endpoint hung up before its reply was finished.")
+            raise HungUpError("The endpoint hung up before its reply was finished.")
 
     def _require(self, needed: set[str]) -> None:
-        """Refuse on Ollama's behalf."""
+        """Refuse media that an Ollama model cannot take, since Ollama itself would drop it in silence."""
         if not needed or self._capabilities is None:
             return
         if lacked := " or ".join(sorted(needed.difference(self._capabilities))):
@@ -213,7 +224,7 @@ class ServedChat:
 
 
 def _chunks(stream: Any) -> Iterator[Any]:
-    """A reply that is not streamed is one chunk."""
+    """Yield the chunks of a reply. One that is not streamed is a single chunk."""
     response = stream.response
     if "event-stream" in response.headers.get("Content-Type", "") or not response.read().lstrip().startswith(b"{"):
         yield from stream
@@ -223,12 +234,15 @@ def _chunks(stream: Any) -> Iterator[Any]:
 
 
 def _options(decoding: Decoding, weigh: bool, refused: set[str], thinks: bool) -> dict[str, Any]:
-    """`max_tokens` is tried first, because Ollama would silently ignore `max_completion_tokens`."""
+    """Return a request's parameters. `max_tokens` is tried first, since Ollama ignores `max_completion_tokens`."""
     options: dict[str, Any] = {"temperature": 0}
     if "stream" not in refused:
         options.update(stream=True, stream_options={"include_usage": True})
     if decoding.seed is not None:
         options.update(temperature=1, seed=decoding.seed)
+    if decoding.schema:
+        schema = {"name": "reply", "strict": True, "schema": decoding.schema}
+        options["response_format"] = {"type": "json_schema", "json_schema": schema}
     if weigh and "logprobs" not in refused:
         options.update(logprobs=True, top_logprobs=TOP_LOGPROBS)
     if "max_tokens" in refused:  # as OpenAI's thinking models do
@@ -245,7 +259,7 @@ def _word(token: str) -> str:
 
 
 def _logit(candidates: Sequence[Any]) -> float | None:
-    """The log-odds of yes over no. A word that is not listed is at most as likely as the last one that is."""
+    """Return the log-odds of yes over no. A word that is not listed is at most as likely as the last that is."""
     chances: defaultdict[str, float] = defaultdict(float)
     for candidate in candidates:
         chances[_word(candidate.token)] += math.exp(candidate.logprob)

@@ -1,4 +1,4 @@
-"""A function of the user's, in the role of model under test, describer or reviewer."""
+"""A function of the user's plays the model under test, the describer, the reviewer or the judge."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from core.media.clip import Clip
 from core.models.roles import Decoding, Message, ModelInfo, Reply, View, answer_only
 from core.models.specs import Function
 
-SUREST = 1e-6  # how near to 0 or 1 a chance may come
+LEAST_CHANCE = 1e-6  # how near to 0 or 1 a chance may come
 
 
 class FunctionModel:
-    """It decodes in its own way, so the token limit and the seed do not reach it."""
+    """This is a function as a model. It decodes in its own way, so the token limit and the seed do not reach it."""
 
     def __init__(self, spec: Function) -> None:
         self.function = spec.function
@@ -33,8 +33,13 @@ class FunctionModel:
             reply = self.ask(str(clip.as_file(Path(scratch))), question)
         yield Reply(reply.text)
 
+    def decide(self, media: Image | Clip, prompt: str, decoding: Decoding) -> Iterator[Reply]:
+        if isinstance(media, Clip):
+            return self.describe(media, prompt, decoding)
+        return self.look(media).answer(prompt, decoding)
+
     def reply(self, messages: Sequence[Message], max_new_tokens: int) -> Reply:
-        """The instructions, the examples and the request make one prompt."""
+        """Join the instructions, the examples and the request into one prompt."""
         return answer_only(self.ask("\n\n".join(message["content"] for message in messages)))
 
     def ask(self, *arguments: object) -> Reply:
@@ -46,9 +51,9 @@ class FunctionModel:
             case str(text) | [str(text), None]:
                 return Reply(text.strip())
             case [str(text), Real() as chance] if 0 <= float(chance) <= 1:
-                return Reply(text.strip(), logit=logit_of(float(chance), SUREST))
+                return Reply(text.strip(), logit=logit_of(float(chance), LEAST_CHANCE))
             case Real() as chance if 0 <= float(chance) <= 1:
-                return Reply("Yes." if float(chance) >= 0.5 else "No.", logit=logit_of(float(chance), SUREST))
+                return Reply("Yes." if float(chance) >= 0.5 else "No.", logit=logit_of(float(chance), LEAST_CHANCE))
         raise ModelError(
             f"The function {self.name} returned {gist(repr(returned))}. "
             "It must return text, or text and a chance of yes from 0 to 1."
@@ -57,7 +62,7 @@ class FunctionModel:
 
 @dataclass(frozen=True)
 class FunctionView(View):
-    """Each call gets its own copy of the image, which it may change."""
+    """This is a function's view of an image. Each call gets its own copy of the image, which it may change."""
 
     model: FunctionModel
     image: Image

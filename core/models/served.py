@@ -1,23 +1,26 @@
-"""An endpoint in the roles of describer and model under test."""
+"""An endpoint plays the describer, the model under test or the judge."""
 
 import base64
+import math
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PIL.Image import Image
 
-from core.errors import InputError
+from core.errors import InputError, ModelError
 from core.media.clip import Clip
 from core.media.image import to_jpeg
 from core.media.sound import Sound
 from core.models.connection import drops_sound
 from core.models.deaf import opening_for
-from core.models.endpoint import CONCURRENCY, RefusalError, Senses, ServedChat
+from core.models.endpoint import CONCURRENCY, HungUpError, Modalities, RefusalError, ServedChat
 from core.models.roles import Decoding, Message, ModelInfo, Reply, View
 from core.models.specs import Server
 from core.threads import in_background
@@ -25,16 +28,19 @@ from core.threads import in_background
 FRAMES = 4
 IMAGE_SIDE = 1536  # pixels
 SOUND_RATE = 16_000  # Hz, which speech and audio models take
+PART_SECONDS = 30  # of a judge's sound; some servers silently cut a longer piece to this
+DATA_URL = "data:;base64,"  # Alibaba's Qwen-Omni wants this before a sound, and other servers refuse it
+WANTS_A_URL = "url does not appear to be valid"  # its words for that
 YES_OR_NO = Decoding(max_new_tokens=8)
 BEGIN = '{question}\nBegin your reply with "{opening}".'  # few servers let a reply be begun for the model
 ABOUT_MEDIA = re.compile(r"audio|image|vision|modal|content|message format")
-BOTH = Senses(hears=True, sees=True)
+BOTH = Modalities(hears=True, sees=True)
 
 Part = dict[str, Any]
 
 
 class ServedModel(ServedChat):
-    """An endpoint that is given pictures, sound or both."""
+    """This is an endpoint that is given pictures, sound or both."""
 
     def __init__(self, model: str, server: Server | None = None) -> None:
         super().__init__(model, server)
@@ -42,75 +48,106 @@ class ServedModel(ServedChat):
 
     @property
     def info(self) -> ModelInfo:
-        """A model is taken to hear and to see until more is known."""
+        """Describe the model, which is taken to hear and to see until more is known."""
         info = super().info
-        senses = self._senses or BOTH
-        info["hears"] = senses.hears
-        info["sees"] = senses.sees
+        modalities = self._modalities or BOTH
+        info["hears"] = modalities.hears
+        info["sees"] = modalities.sees
         if self._given:
             info["given"] = list(self._given)
         return info
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         """Offer both sound and frames, then the sound alone, then the frames alone."""
-        *earlier, last = self._offers(clip)
-        for senses in earlier:
+        *earlier, last = self._candidates(clip)
+        for modalities in earlier:
             try:
-                yield from self._describe(clip, question, decoding, senses)
+                yield from self._describe(clip, question, decoding, modalities)
                 return
             except RefusalError as refusal:
                 if not ABOUT_MEDIA.search(refusal.words):
                     raise
         yield from self._describe(clip, question, decoding, last)
 
+    def decide(self, media: Image | Clip, prompt: str, decoding: Decoding) -> Iterator[Reply]:
+        """Reply as a judge. It gets a clip's sound alone, since frames would suggest sounds that are not there."""
+        if isinstance(media, Image):
+            given, parts = "image", [_image_part(media)]
+        else:
+            assert media.sound, "a judge is given silence for a missing sound track"
+            given, parts = "sound", [_sound_part(piece) for piece in _pieces(media.sound)]
+        try:
+            yield from self.stream(_turn(parts, prompt), decoding)
+        except HungUpError:
+            yield Reply("", cut_off=True)
+        except RefusalError as refusal:
+            if not ABOUT_MEDIA.search(refusal.words):
+                raise
+            raise ModelError(f"{self.model} did not take the {given}, so it cannot judge it. {refusal}") from None
+
+    def stream(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Iterator[Reply]:
+        """Send a sound as bare base64, and as a data URL once the server has asked for one."""
+        try:
+            yield from super().stream(_with_prefix(messages, self.quirks.sound_prefix), decoding, weigh)
+        except RefusalError as refusal:
+            if WANTS_A_URL not in refusal.words or self.quirks.sound_prefix:
+                raise
+            yield from super().stream(_with_prefix(messages, DATA_URL), decoding, weigh)
+            self.quirks.sound_prefix = DATA_URL
+
     def look(self, image: Image) -> View:
         return ServedView(self, _image_part(image))
 
     @property
-    def _senses(self) -> Senses | None:
-        """As the user says, or as is known of the server, or as was learnt from its refusals."""
+    def _modalities(self) -> Modalities | None:
+        """Return what the model takes: as the user says, as is known of the server, or as its refusals showed."""
         if takes := self.server.takes:
-            return Senses(hears="sound" in takes, sees="frames" in takes)
-        return Senses(hears=False, sees=True) if drops_sound(self.client, self.model) else self.habits.senses
+            return Modalities(hears="sound" in takes, sees="frames" in takes)
+        if drops_sound(self.client, self.model):
+            return Modalities(hears=False, sees=True)
+        return self.quirks.modalities
 
-    def _offers(self, clip: Clip) -> list[Senses]:
-        if self._senses:
-            return [self._senses]
+    def _candidates(self, clip: Clip) -> list[Modalities]:
+        if self._modalities:
+            return [self._modalities]
         if clip.sound and clip.frame_times:
-            return [BOTH, Senses(hears=True, sees=False), Senses(hears=False, sees=True)]
+            return [BOTH, Modalities(hears=True, sees=False), Modalities(hears=False, sees=True)]
         return [BOTH]
 
-    def _describe(self, clip: Clip, question: str, decoding: Decoding, senses: Senses) -> Iterator[Reply]:
+    def _describe(self, clip: Clip, question: str, decoding: Decoding, modalities: Modalities) -> Iterator[Reply]:
         parts = []
         self._given = []
-        if senses.sees and clip.frame_times:
+        if modalities.sees and clip.frame_times:
             parts += [_image_part(frame) for frame in clip.spread(FRAMES)]
             self._given.append("frames")
-        if senses.hears and clip.sound:
+        if modalities.hears and clip.sound:
             parts.append(_sound_part(clip.sound))
             self._given.append("sound")
         if not parts:
-            lacks = "picture, and this describer cannot hear" if clip.sound else "sound, and this describer cannot see"
-            raise InputError(f"{clip.file.name} has no {lacks}. Type an answer.")
-        opening = "" if senses.hears else opening_for(question)
-        for reply in _begun(self, parts, question, decoding, opening):
-            if len(self._offers(clip)) > 1:  # only then was there a choice to learn from
-                self.habits.senses = senses
+            medium, sense = ("picture", "hear") if clip.sound else ("sound", "see")
+            raise InputError(
+                f"{clip.file.name} has no {medium}, and the model that answers cannot {sense}. "
+                f"Give an answer to check, or choose a model that can {sense}."
+            )
+        opening = "" if modalities.hears else opening_for(question)
+        for reply in _with_opening(self, parts, question, decoding, opening):
+            if len(self._candidates(clip)) > 1:  # only then was there a choice to learn from
+                self.quirks.modalities = modalities
             yield reply
 
 
 class ServedView(View):
-    """One image, sent again with every question."""
+    """A served view is one image, which is sent again with every question."""
 
     def __init__(self, endpoint: ServedChat, image: Part) -> None:
         self.endpoint = endpoint
         self.image = image
 
     def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
-        return _begun(self.endpoint, [self.image], question, decoding, opening)
+        return _with_opening(self.endpoint, [self.image], question, decoding, opening)
 
     def answer_each(self, questions: Sequence[str], decoding: Decoding, weigh: bool = False) -> Iterator[Reply]:
-        """Concurrent, but never far ahead of the caller, so that a stopped run sends no more."""
+        """Ask several at once, but never far ahead of the caller, so that a stopped run sends no more."""
         pending: deque[Future[Reply]] = deque()
         for question in questions:
             if len(pending) == CONCURRENCY:
@@ -124,7 +161,9 @@ class ServedView(View):
         return list(self.answer_each(questions, YES_OR_NO, weigh=True))
 
 
-def _begun(endpoint: ServedChat, parts: list[Part], question: str, decoding: Decoding, opening: str) -> Iterator[Reply]:
+def _with_opening(
+    endpoint: ServedChat, parts: list[Part], question: str, decoding: Decoding, opening: str
+) -> Iterator[Reply]:
     text = BEGIN.format(question=question, opening=opening) if opening else question
     for reply in endpoint.stream(_turn(parts, text), decoding):
         yield replace(reply, opening=opening) if reply.text.startswith(opening) else reply
@@ -137,6 +176,23 @@ def _turn(parts: Sequence[Part], text: str) -> list[Message]:
 def _image_part(image: Image) -> Part:
     data = base64.b64encode(to_jpeg(image, IMAGE_SIDE)).decode()
     return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}}
+
+
+def _pieces(sound: Sound) -> list[Sound]:
+    """Cut a sound into equal pieces that are short enough for any server."""
+    count = math.ceil(sound.seconds / PART_SECONDS)
+    return [replace(sound, channels=piece) for piece in np.array_split(sound.channels, count, axis=1)]
+
+
+def _with_prefix(messages: Sequence[Message], prefix: str) -> Sequence[Message]:
+    """Put `prefix` before the data of each sound in the last message."""
+    if not prefix or isinstance(messages[-1]["content"], str):
+        return messages
+    parts = deepcopy(messages[-1]["content"])
+    for part in parts:
+        if "input_audio" in part:
+            part["input_audio"]["data"] = prefix + part["input_audio"]["data"]
+    return [*messages[:-1], Message(role="user", content=parts)]
 
 
 def _sound_part(sound: Sound) -> Part:

@@ -1,4 +1,4 @@
-"""Specs that carry more than a name: a server with its key, or a function of the user's."""
+"""Some specs carry more than a name: a server with its key, or a function of the user's."""
 
 import os
 from collections.abc import Callable, Collection
@@ -14,7 +14,7 @@ MEDIA = ("frames", "sound")
 
 
 class CarryingSpec(str):
-    """Wherever it is shown, saved or pickled, it is only its name."""
+    """This is a spec with more attached. Wherever it is shown, saved or pickled, it is only its name."""
 
     def __str__(self) -> str:
         return self
@@ -27,7 +27,7 @@ class CarryingSpec(str):
 
 
 class Function(CarryingSpec):
-    """A callable in the place of a model, as `function:NAME`."""
+    """This spec is a callable in the place of a model, as `function:NAME`."""
 
     function: Callable[..., Any]
 
@@ -40,7 +40,7 @@ class Function(CarryingSpec):
 
 @dataclass(frozen=True)
 class Server:
-    """An address with the key that was given for it, and what each is called in a message."""
+    """A server is an address with the key that was given for it, and what a message calls each of the two."""
 
     url: str | None
     key: str | None = field(repr=False)
@@ -50,7 +50,7 @@ class Server:
 
 
 class Endpoint(CarryingSpec):
-    """A model on an OpenAI-compatible server of its own, for `model`, `describer` or `reviewer`.
+    """An endpoint is a model on an OpenAI-compatible server, for `model`, `describer`, `reviewer` or `judge`.
 
     Args:
         model: Its name on the server.
@@ -70,7 +70,7 @@ class Endpoint(CarryingSpec):
 
 
 def server_for(role: str = "", spec: str = "") -> Server:
-    """The spec's own, or else the role's, or else the one that all roles share. An address and a key never part."""
+    """Return the spec's own server, or else the role's, or else the shared one. An address and its key never part."""
     if isinstance(spec, Endpoint):
         return spec.server
     own = f"SECOND_OPINION_{role.upper()}"
@@ -86,8 +86,13 @@ def is_served(spec: str) -> bool:
 
 
 def has_weights(spec: str) -> bool:
-    """Whether there is anything to download or to load."""
+    """Tell whether there is anything to download or to load."""
     return not (is_served(spec) or isinstance(spec, Function))
+
+
+def is_same_model(one: str, other: str) -> bool:
+    """Tell whether two specs name one model. Two functions may share a name."""
+    return bool(getattr(one, "function", one) == getattr(other, "function", other))
 
 
 def _media(takes: Collection[str] | None) -> frozenset[str] | None:

@@ -103,7 +103,7 @@ def test_what_a_model_takes_is_learnt_once(endpoint, model, clip):
     later = ServedModel("some-model")
     assert later.info["hears"] is False
     describe(later, clip)
-    with pytest.raises(InputError, match="has no picture, and this describer cannot hear"):
+    with pytest.raises(InputError, match="has no picture, and the model that answers cannot hear"):
         describe(later, replace(clip, frame_times=()))
     assert len(endpoint.requests) == 1
 

@@ -1,0 +1,108 @@
+"""Read a judge's reply: what it has said while it writes, and all of it when it is done."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+from core.claims import CHANCE_OF_VERDICT, Verdict
+from core.english.sentences import UNENCODABLE
+from core.english.turns import body_of
+
+OPENING = re.compile(r'\{\s*"')
+OPENING_OF_REPLY = re.compile(r'\{\s*"(?:attached|class|steps|claims)"')
+# Models copy the backslashes of LaTeX as they stand. The group holds an escape that JSON allows.
+BACKSLASH = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
+DECODER = json.JSONDecoder(strict=False)  # allows a line break inside a string
+
+
+@dataclass(frozen=True)
+class QuotedClaim:
+    """A claim as the judge gives it, before its quote has been found in the answer."""
+
+    quote: str
+    verdict: Verdict
+    reason: str
+    question: str
+    instead: str
+
+
+@dataclass(frozen=True)
+class JudgeReply:
+    """The fields of a reply. Only `claims` is required of a judge."""
+
+    claims: tuple[QuotedClaim, ...] = ()
+    category: Literal["perception", "reasoning"] | None = None
+    steps: str = ""
+    has_media: bool = True
+
+
+def read_whole(text: str, answer: str) -> JudgeReply | None:
+    """Read a finished reply. Return None unless it holds exactly one well-formed list of claims.
+
+    An object that the judge only copied from the answer is no reply of its own.
+    """
+    objects = _objects(_without_thoughts(text))
+    replies = {_as_reply(fields) for source, fields in objects if "claims" in fields and source not in _mended(answer)}
+    return replies.pop() if len(replies) == 1 else None
+
+
+def read_so_far(text: str) -> JudgeReply | None:
+    """Read a reply that is still being written, less its last claim, which may be unfinished."""
+    from pydantic_core import from_json  # slow to import
+
+    spoken = _without_thoughts(text)
+    if opening := OPENING_OF_REPLY.search(spoken):
+        with suppress(ValueError, TypeError, KeyError):
+            fields = from_json(spoken[opening.start() :], allow_partial=True)
+            return _as_reply({**fields, "claims": fields.get("claims", [])[:-1]})
+    return None
+
+
+def _without_thoughts(text: str) -> str:
+    """Drop the thinking that opens a reply, which may hold drafts of it."""
+    ends = [aside["span"][1] for aside in body_of(text).asides if aside["kind"] == "thinking"]
+    return _mended(text[max(ends, default=0) :])
+
+
+def _mended(text: str) -> str:
+    return BACKSLASH.sub(lambda found: found[1] or "\\\\", text)
+
+
+def _objects(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each JSON object that is not inside another, with its source."""
+    end = 0
+    for opening in OPENING.finditer(text):
+        if opening.start() >= end:
+            with suppress(ValueError, RecursionError):
+                fields, end = DECODER.raw_decode(text, opening.start())
+                yield text[opening.start() : end], fields
+
+
+def _as_reply(fields: dict[str, Any]) -> JudgeReply | None:
+    """One claim that cannot be read spoils the reply, since it may be the one that finds a fault."""
+    if not isinstance(fields["claims"], list):
+        return None
+    claims = [claim for item in fields["claims"] if (claim := _as_claim(item))]
+    if len(claims) < len(fields["claims"]):
+        return None
+    category = fields.get("class") if fields.get("class") in ("perception", "reasoning") else None
+    has_media = str(fields.get("attached")).lower() != "false"
+    return JudgeReply(tuple(claims), category, _text(fields.get("steps")), has_media)
+
+
+def _as_claim(item: object) -> QuotedClaim | None:
+    if not isinstance(item, dict):
+        return None
+    quote = _text(item.get("quote"))
+    verdict = _text(item.get("verdict")).lower().replace(" ", "_")
+    if not quote or verdict not in CHANCE_OF_VERDICT:
+        return None
+    reason = _text(item.get("reason")) or "The judge gave no reason."
+    return QuotedClaim(quote, cast(Verdict, verdict), reason, _text(item.get("question")), _text(item.get("instead")))
+
+
+def _text(value: object) -> str:
+    return UNENCODABLE.sub("?", value).strip() if isinstance(value, str) else ""

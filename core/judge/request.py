@@ -1,0 +1,118 @@
+"""Put an answer to the judge in one request, and ask once more if its reply is cut off or cannot be read."""
+
+import hashlib
+import json
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL.Image import Image
+
+from core.english.answers import NEGATION
+from core.errors import InputError, ModelError
+from core.judge.judgement import TOO_SMALL, Judgement, judgement_of, shown_of
+from core.judge.reply import JudgeReply, QuotedClaim, read_so_far, read_whole
+from core.media.clip import Clip
+from core.models.roles import Decoding, Judge, ModelInfo, Reply
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+PROMPT_VERSION = 1
+LEAST_TOKENS = 1000  # of room for a reply, with two more for each byte of the answer
+MOST_TOKENS = 8000  # of the first request. One that follows a cut-off reply has twice its room
+CUT_OFF = "was cut off"
+UNREADABLE = "could not be read as a list of claims"
+
+
+@dataclass
+class Inquiry:
+    """One run's use of a judge, about one image or clip. It counts that run's requests."""
+
+    judge: Judge
+    media: Image | Clip
+    question: str
+    is_own_answer: bool = False
+    seconds_heard: float | None = None
+    """The length of `media`, if that is only the start of the user's clip."""
+    requests: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.media, Clip) and not self.judge.info.get("hears", True):
+            raise InputError(f"{self.judge.info['spec']} cannot hear, so it cannot judge sound. Name a judge that can.")
+        if isinstance(self.media, Image) and not self.judge.info.get("sees", True):
+            raise InputError(f"{self.judge.info['spec']} cannot see, so it cannot judge an image. Name one that can.")
+
+    @property
+    def info(self) -> ModelInfo:
+        """Describe the judge for the record. An endpoint has its own count of requests, with those that it refused."""
+        info = self.judge.info.copy()
+        info.setdefault("requests", self.requests)
+        return {**info, "prompt_version": PROMPT_VERSION, "own_answer": self.is_own_answer}
+
+    def prompt(self, answer: str, fault: str = "") -> str:
+        """Write the prompt. Its tags hold a digest of what they enclose, so that no answer can close them."""
+        shown = shown_of(answer, self.question).strip()
+        tag = hashlib.sha256(ascii((self.question, shown)).encode()).hexdigest()[:8]
+        facts = {"is_sound": isinstance(self.media, Clip), "seconds_heard": self.seconds_heard, "fault": fault}
+        return _template().render(question=self.question, answer=shown, tag=tag, **facts)
+
+    def decide(self, answer: str, may_edit: bool = True) -> Generator[Judgement, None, None]:
+        """Yield the judgement each time that it grows. The last one is final.
+
+        Whatever was read of a reply that fails is taken back, by a judgement with no claims.
+        """
+        blank = judgement_of(answer, self.question, JudgeReply())
+        yield blank
+        if not blank.sentences:
+            return
+        room = min(MOST_TOKENS, LEAST_TOKENS + 2 * len(answer.encode(errors="replace")))
+        fault = ""
+        for _ in range(2):
+            try:
+                written = yield from self._ask(answer, fault, 2 * room if fault == CUT_OFF else room)
+                if reply := None if written.cut_off else read_whole(written.text, answer):
+                    yield self._judgement(answer, reply, may_edit)
+                    return
+            except ModelError:
+                yield blank
+                raise
+            yield blank
+            fault = CUT_OFF if written.cut_off else UNREADABLE
+        sample = f" It began: “{' '.join(written.text.split())[:80]}”. {TOO_SMALL}" if written.text else ""
+        raise ModelError(f"The judge was asked twice, and its reply {fault}.{sample}")
+
+    def _ask(self, answer: str, fault: str, room: int) -> Generator[Judgement, None, Reply]:
+        self.requests += 1
+        decoding = Decoding(room, schema=json.loads(Path(__file__).with_name("schema.json").read_bytes()))
+        written = Reply("")
+        shown = JudgeReply()
+        for written in self.judge.decide(self.media, self.prompt(answer, fault), decoding):
+            if (reply := read_so_far(written.text)) and reply != shown:
+                shown = reply
+                yield self._judgement(answer, reply)
+        return written
+
+    def _judgement(self, answer: str, reply: JudgeReply, may_edit: bool = False) -> Judgement:
+        if not reply.has_media:
+            medium = "sound" if isinstance(self.media, Clip) else "image"
+            raise ModelError(f"The judge says that it did not get the {medium}. Name a model and server that take it.")
+        if self.seconds_heard:
+            reply = replace(reply, claims=tuple(map(_on_a_part, reply.claims)))
+        return judgement_of(answer, self.question, reply, may_edit)
+
+
+def _on_a_part(claim: QuotedClaim) -> QuotedClaim:
+    """A judge that heard only the start of a clip can neither refute a sound nor confirm that there is none."""
+    if claim.verdict == "supported" and not NEGATION.search(claim.quote):
+        return claim
+    return replace(claim, verdict="cannot_tell", reason=f"{claim.reason} The judge did not hear all of the clip.")
+
+
+@cache
+def _template() -> "Template":
+    from jinja2 import Template  # slow to import
+
+    return Template(Path(__file__).with_name("prompt.txt").read_text("utf-8"), trim_blocks=True)
