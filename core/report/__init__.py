@@ -13,7 +13,7 @@ from core.render.wording import headline
 from core.report.answers import Answer, worst_first
 from core.report.media import EMBED_MB, files_of, gallery_of
 from core.report.pages import comparison, comparison_page, report_name, single_page
-from core.report.paper import paper_files, remove_stale
+from core.report.paper import checkers_of, paper_files, remove_stale
 from core.report.probes import ProbeResults
 from core.report.reading import Saved, items_of, read_answers
 from core.report.sheet import read_sheet
@@ -96,7 +96,7 @@ def write_report(
         out = _page_path(out or (f"{first.source.stem}-report.html" if first.source else "report.html"))
         gallery = gallery_of(worst_first(study.answers), out.parent, embed_mb)
         page = comparison(study, gallery, out.stem)
-        text = render("summary.txt", study=study, gallery=gallery, sheet=audit)
+        text = render("summary.txt", study=study, checkers=checkers_of(study), gallery=gallery, sheet=audit)
     answers_file, claims_file = (out.with_name(f"{out.stem}-{name}.csv") for name in ("answers", "claims"))
     contents = {out: page, answers_file: answers_csv(study), claims_file: claims_csv(study), **for_paper}
     _write(contents, [audit, *{answer.source for answer in answers}])

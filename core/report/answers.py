@@ -13,7 +13,7 @@ from core.claims import PRECEDENCE, Finding, Verdict
 from core.records import FailedRow, Fingerprint
 from core.records.methods import METHODS, Method, Record, answer_of
 from core.records.saved import is_record
-from core.render.wording import WORDS, State
+from core.render.wording import WORDS, State, tally
 
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")  # each Chinese or Japanese character is one
 
@@ -64,8 +64,11 @@ class Answer:
         """This is the verdict in the four words that people see."""
         if self.verdict == "hallucinated" or self.verdict == "supported":
             return self.verdict
-        is_doubted = any(one["verdict"] == "cannot_tell" and not one.get("unchecked") for one in self.findings)
-        return "cannot_tell" if is_doubted else "unchecked"
+        return "cannot_tell" if self.tally["cannot_tell"] else "unchecked"
+
+    @cached_property
+    def tally(self) -> Counter[State]:
+        return tally(self.record["sentences"] if self.record and self.verdict != "failed" else [])
 
     @property
     def is_flagged(self) -> bool:
@@ -106,8 +109,7 @@ class Answer:
         length = len(
             WORD.findall("".join(" " if place in hidden else letter for place, letter in enumerate(self.text)))
         )
-        scores = claims.scores(self.record["sentences"])
-        return {"score": scores["score"], "share_checked": scores["share_checked"], "length": length}
+        return {"score": self.record["score"], "share_checked": self.record["share_checked"], "length": length}
 
     @property
     def question(self) -> str:

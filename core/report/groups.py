@@ -143,6 +143,10 @@ class Group:
         recall = coverage.value if coverage.total else 1.0
         return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
+    def is_too_few(self, rate: Rate) -> bool:
+        """Return whether one of its rates rests on too little, so that its counts are shown in its place."""
+        return self.is_small or rate.total < FEWEST
+
     def about(self, stimuli: frozenset[str]) -> "Group":
         """Return the group with only its answers about these files."""
         if self.stimuli <= stimuli:

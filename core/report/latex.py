@@ -41,7 +41,7 @@ def _groups(study: Study, headings: Mapping[str, str]) -> str:
         for key in headings:
             if key in group.means:
                 cells.append((f"${mean(group.means[key], key)}$".replace("%", ""), ""))
-            elif key in rates and group.is_small:
+            elif key in rates and group.is_too_few(rates[key]):
                 cells.append((f"{rates[key].count} of {rates[key].total}", ""))
             else:
                 cells.append(_typeset(rates[key].estimate if key in rates else None))

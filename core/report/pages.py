@@ -12,7 +12,7 @@ from core.render.wording import headline
 from core.report.answers import Answer, checked, records_of, worst_first
 from core.report.chart import plots_of
 from core.report.media import EMBED_MB, Gallery, gallery_of, linked, showpiece
-from core.report.paper import table_files
+from core.report.paper import checkers_of, table_files
 from core.report.study import Study
 from core.report.tables import answers_csv, claims_csv, tables_of
 from core.report.templating import MOST_GROUPS, document, render
@@ -49,6 +49,7 @@ def comparison(study: Study, gallery: Gallery, stem: str) -> str:
         str(SCRIPT) + ROWS_SCRIPT,
         study=study,
         stem=stem,
+        checkers=checkers_of(study),
         tables=tables_of(study),
         shared_question=questions.pop() if len(questions) == 1 else "",
         plots=plots_of(study, study.rated[:MOST_GROUPS]),

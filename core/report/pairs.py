@@ -1,45 +1,30 @@
 """Set one group's answers beside another's, file by file, to find those that were fixed and those that were broken."""
 
-from collections import defaultdict
-from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict, deque
 
 from core.report.answers import Answer
 from core.report.groups import Group
 
 CHANGES = {(True, False): "fixed", (False, True): "broken"}
 
+Pairs = dict[str, list[tuple[Answer, Answer]]]
 
-@dataclass(frozen=True)
-class Pairing:
-    """A pairing matches the answers that two groups gave to the same question about the same file.
+
+def paired(before: Group, after: Group, any_question: bool) -> Pairs:
+    """Match the answers that two groups gave to the same question about the same file, and sort them by what changed.
 
     With `any_question`, the questions may differ if each group answered only once about each file.
     """
-
-    before: Group
-    after: Group
-    any_question: bool
-
-    @cached_property
-    def pairs(self) -> dict[str, list[tuple[Answer, Answer]]]:
-        """These are the matched answers, by what changed."""
-        theirs = self._keyed(self.after)
-        pairs: dict[str, list[tuple[Answer, Answer]]] = {"fixed": [], "broken": [], "unchanged": []}
-        for key, ours in self._keyed(self.before).items():
-            for old, new in zip(ours, theirs.get(key, []), strict=False):
-                pairs[_change(old, new)].append((old, new))
-        return pairs
-
-    def _keyed(self, group: Group) -> dict[Hashable, list[Answer]]:
-        is_one_each = all(len(one.checked) == len(one.stimuli) for one in (self.before, self.after))
-        keyed = defaultdict(list)
-        for answer in group.checked:
-            keyed[answer.stimulus if self.any_question and is_one_each else (answer.stimulus, answer.question)].append(
-                answer
-            )
-        return keyed
+    by_file = any_question and all(len(group.checked) == len(group.stimuli) for group in (before, after))
+    unmatched: defaultdict[tuple[str, str], deque[Answer]] = defaultdict(deque)
+    for new in after.checked:
+        unmatched[new.stimulus, "" if by_file else new.question].append(new)
+    pairs: Pairs = {"fixed": [], "broken": [], "unchanged": []}
+    for old in before.checked:
+        if matches := unmatched[old.stimulus, "" if by_file else old.question]:
+            new = matches.popleft()
+            pairs[_change(old, new)].append((old, new))
+    return pairs
 
 
 def _change(old: Answer, new: Answer) -> str:

@@ -2,21 +2,24 @@
 
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, groupby, islice
 from pathlib import Path
 
 from core.errors import InputError
 from core.media.image import read_image
+from core.models import defaults
+from core.models.roles import ModelInfo
 from core.records import METHOD
-from core.records.methods import METHODS, Record
+from core.records.methods import METHODS, Method, Record
 from core.render.marks import Mark, marks_of
 from core.render.wording import short_name
 from core.report.answers import Answer, checked, records_of
 from core.report.chart import plots_of
 from core.report.latex import latex_tables
 from core.report.media import files_of, photo_url
-from core.report.study import Study, checkers_of
+from core.report.study import Study
 from core.report.tables import differences_csv, table_csv
 from core.report.templating import blanked, label, render
 
@@ -55,36 +58,50 @@ def remove_stale(folder: Path, written: Collection[Path]) -> None:
             file.unlink()
 
 
+def checkers_of(study: Study) -> dict[Method, str]:
+    """Name the models whose evidence gave each method's verdicts, with the cuts if they had any."""
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    cuts: defaultdict[str, list[str]] = defaultdict(list)
+    for record in records_of(study.answers):
+        for info in _checking_models(record):
+            names[record["kind"]].append(_name(info))
+        match record:
+            case {"panel": {"fit": {"cuts": [low, high]}}}:
+                cuts[record["kind"]].append(f", at cuts of {low:g} and {high:g}")
+    return {
+        METHODS[kind]: " and ".join(dict.fromkeys(names[kind])) + "".join(dict.fromkeys(cuts[kind])) for kind in names
+    }
+
+
 def _method(study: Study) -> str:
     """Say in one paragraph what was checked, by what, and how the figures were made."""
-    checkers = {}
-    for kind, method in METHODS.items():
-        records = [record for record in records_of(study.answers) if record["kind"] == kind and checkers_of(record)]
-        if records:
-            checkers[method.description] = _checker(records)
-    revisions = {group: _revisions(_author_revisions(group.checked)) for group in study.groups}
-    answers = checked(study.answers)
-    current = sum(answer.entry.get("method") == METHOD for answer in answers)
-    text = render("method.txt", study=study, answers=answers, current=current, checkers=checkers, revisions=revisions)
+    text = render(
+        "method.txt",
+        study=study,
+        records=records_of(study.answers),
+        current=sum(record.get("method") == METHOD for record in records_of(study.answers)),
+        checkers=checkers_of(study),
+        revisions={group: _revisions(_author_revisions(group.checked)) for group in study.groups},
+    )
     return " ".join(blanked(text).split()) + "\n"
 
 
-def _checker(records: Sequence[Record]) -> str:
-    """Name each model that gave evidence, by its repository if it has one, and the cuts if a panel had any."""
-    names = []
-    cuts = []
-    for record in records:
-        infos = {info["spec"]: info for info in record["models"].values()}
-        for spec in checkers_of(record):
-            info = infos.get(spec, {"spec": spec})
-            name = info.get("model") or spec.removeprefix("hf:")
-            names.append((name if "/" in name else short_name(spec)) + _revisions([info.get("revision")]))
-        match record:
-            case {"panel": {"fit": {"cuts": [low, high]}}}:
-                cuts.append(f"at cuts of {low:g} and {high:g}")
-    *others, last = dict.fromkeys(names)
-    named = f"{', '.join(others)} and {last}" if others else last
-    return f"{named}, {' or '.join(dict.fromkeys(cuts))}" if cuts else named
+def _checking_models(record: Record) -> list[ModelInfo]:
+    infos = {info["spec"]: info for info in record["models"].values() if info["spec"] != defaults.QUICK}
+    specs = list(infos)
+    match record:
+        case {"models": {"judge": {"spec": str(spec)}}} | {"panel": None, "listener": str(spec)}:
+            specs = [spec]
+        case {"panel": {"listeners": list(listeners)}}:
+            specs = listeners
+    return [infos.get(spec, {"spec": spec}) for spec in specs]
+
+
+def _name(info: ModelInfo) -> str:
+    """Name a model by its repository if it has one, with its revision and, if it is the judge, its prompt's version."""
+    repository = info.get("model") or info["spec"].removeprefix("hf:")
+    name = (repository if "/" in repository else short_name(info["spec"])) + _revisions([info.get("revision")])
+    return f"the judge {name}, on version {info['prompt_version']} of our prompt" if "prompt_version" in info else name
 
 
 def _author_revisions(answers: Sequence[Answer]) -> Iterator[str | None]:

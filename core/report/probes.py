@@ -104,7 +104,7 @@ class ProbeResults:
         """Read the files, and raise the first row's error if no question was asked."""
         groups: defaultdict[tuple[Path, str, str], list[ProbeRecord]] = defaultdict(list)
         failures = []
-        for file in files:
+        for file in dict.fromkeys(map(Path.resolve, files)):
             for entry in read_probes(file):
                 if "error" in entry:
                     failures.append(cast(FailedRow, entry))

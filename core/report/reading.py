@@ -42,14 +42,9 @@ def read_answers(saved: Saved, cuts: Sequence[float] | None = None, whole: Colle
 
 
 def items_of(saved: Saved) -> Iterator[Any]:
-    """Yield each record, and each file as a path. A file that is named twice counts once."""
-    seen = set()
+    """Yield each record, and each file as a path."""
     for item in [saved] if isinstance(saved, str | Path | dict) else saved:
-        if not isinstance(item, str | Path):
-            yield item
-        elif (file := Path(item)).resolve() not in seen:
-            seen.add(file.resolve())
-            yield file
+        yield Path(item) if isinstance(item, str) else item
 
 
 def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
@@ -116,7 +111,7 @@ def _named(answers: Sequence[Answer]) -> list[Answer]:
 def _author(entry: Record | FailedRow) -> str:
     """Return who answered. A row that failed does not say so, and its cells and options must."""
     if is_record(entry):
-        return entry.get("answered_by", TYPED)
+        return entry["answered_by"]
     options = {} if "answer" in entry.get("inputs", {}) else entry.get("options", {})
     return str(entry.get("columns", {}).get("model") or options.get("describer") or options.get("model") or TYPED)
 

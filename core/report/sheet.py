@@ -26,9 +26,11 @@ Line = list[str]
 
 
 def holds_labels(path: Path) -> bool:
-    """Return whether a file is the sheet of an audit."""
+    """Return whether a file is the sheet of an audit. Of any other table, only the first lines are read."""
     try:
-        return bool(read_rows(path, "id", "hallucinated", "drawn_from", lossy=True))
+        return path.suffix.lower() in (".csv", ".tsv", ".xlsx") and bool(
+            read_rows(path, "id", "hallucinated", "drawn_from", lossy=True)
+        )
     except InputError:
         return False
 

@@ -5,24 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
+from pathlib import Path
 
 from core.errors import InputError
 from core.intervals import Estimate
-from core.models import defaults
 from core.options import ImageSettings, SoundSettings, options_of
 from core.records import PEOPLE
 from core.records.methods import METHODS, Record
-from core.render.wording import counted
+from core.render.wording import counted, short_name
 from core.report.answers import Answer, checked, records_of
 from core.report.audit import Audit
 from core.report.groups import FEWEST, Group
-from core.report.pairs import Pairing
+from core.report.pairs import Pairs, paired
 from core.report.rates import Rate, difference
 from core.report.references import with_disputes
 from core.rows import column_name
 
 MOST_PAIRED = 30  # groups, of which each two are compared; past that, each is compared with the first
 AUTHORS = ("model", "file")  # columns whose groups may each have been asked in their own words
+TAIL_BYTES = 256  # of a file, which show how it ends
 BLANK = "(blank)"
 OPTIONS = options_of(SoundSettings) | options_of(ImageSettings)
 
@@ -87,13 +88,13 @@ class Study:
         return [_gap(first, second) for first, second in _pairs(groups)]
 
     @cached_property
-    def pairings(self) -> list[Pairing]:
+    def pairings(self) -> dict[tuple[str, str], Pairs]:
         """These set groups side by side. Of each two, the one whose rows come first is the baseline."""
         places = {answer: place for place, answer in enumerate(self.answers)}
         groups = [group for group in self.groups if not group.is_people and self.column != "verdict"]
         groups.sort(key=lambda group: places[group.members[0]])
-        pairings = (Pairing(before, after, self.column in AUTHORS) for before, after in _pairs(groups))
-        return [pairing for pairing in pairings if any(pairing.pairs.values())]
+        pairings = {(old.name, new.name): paired(old, new, self.column in AUTHORS) for old, new in _pairs(groups)}
+        return {names: pairs for names, pairs in pairings.items() if any(pairs.values())}
 
     @cached_property
     def unlabelled(self) -> dict[str, list[Answer]]:
@@ -116,8 +117,8 @@ class Study:
         return table
 
     @cached_property
-    def checkers(self) -> list[str]:
-        return list(dict.fromkeys(spec for record in records_of(self.answers) for spec in checkers_of(record)))
+    def self_judged(self) -> int:
+        return sum(map(_is_self_judged, checked(self.answers)))
 
     @cached_property
     def cautions(self) -> list[str]:
@@ -131,6 +132,8 @@ class Study:
         for kind, method in METHODS.items():
             if len({_conditions(record) for record in records_of(self.answers) if record["kind"] == kind}) > 1:
                 yield f"The {method.plural} were not all checked alike, so part of a gap may come from the checker."
+        if self.self_judged:
+            yield f"The judge wrote {counted(self.self_judged, 'answer')} that it judged, and may favour its own."
 
     def _terse_groups(self) -> Iterator[str]:
         """Name the groups that say little, since those are seldom flagged."""
@@ -168,6 +171,8 @@ class Study:
             name = source.name if source else "The list"
             if (total := max((entry["rows"] for entry in entries), default=0)) > len(entries):
                 yield f"{name} has only {len(entries):,} of its batch’s {total:,} rows, which may not be like the rest."
+            elif source and _ends_mid_record(source):
+                yield f"{name} ends in the middle of a row, so it may lack more rows than that one."
         if failed := sum(group.verdicts["failed"] for group in self.groups):
             rows = f"{failed:,} of {len(self.answers):,} rows"
             yield f"{rows} could not be checked. They are in no figure, and come last."
@@ -189,16 +194,19 @@ def columns_of(answers: Sequence[Answer]) -> list[str]:
     return list(dict.fromkeys(["model", *(column for answer in answers for column in answer.cells)]))
 
 
-def checkers_of(record: Record) -> list[str]:
-    """Return the specs of the models whose evidence gave the verdicts."""
-    match record:
-        case {"models": {"judge": {"spec": str(spec)}}}:
-            return [spec]
-        case {"panel": {"listeners": list(specs)}}:
-            return specs
-        case {"listener": str(spec)}:
-            return [spec]
-    return list(dict.fromkeys(model["spec"] for model in record["models"].values() if model["spec"] != defaults.QUICK))
+def _is_self_judged(answer: Answer) -> bool:
+    """Return whether the judge wrote the answer, in the same run or, by its row's `model` cell, before it."""
+    judge = answer.record and answer.record["models"].get("judge")
+    if not judge:
+        return False
+    names = (judge["spec"], judge["spec"].partition(":")[2], short_name(judge["spec"]))
+    return judge.get("own_answer", False) or answer.author.lower() in map(str.lower, names)
+
+
+def _ends_mid_record(file: Path) -> bool:
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - TAIL_BYTES))
+        return not stream.read().rstrip(b"\0\t\r\n ").endswith((b"}", b"]"))  # the null is half a UTF-16 character
 
 
 def _conditions(record: Record) -> str:

@@ -1,12 +1,11 @@
 """Give a study's figures to programs: as JSON, and as CSV files of its groups, differences, answers and claims."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from core.intervals import UNKNOWN
 from core.records import Figures
 from core.records.methods import corrected_of
-from core.render.wording import WORDS, state_of, wording_of
+from core.render.wording import WORDS, wording_of
 from core.report.answers import Answer, measured_chance, subject_of
 from core.report.groups import Group
 from core.report.study import Study
@@ -51,9 +50,8 @@ def figures(study: Study) -> Figures:
     ]
     groups = [_group_figures(study, group) for group in study.groups]
     changes = [
-        {"groups": [pairing.before.name, pairing.after.name]}
-        | {name: len(pairs) for name, pairs in pairing.pairs.items()}
-        for pairing in study.pairings
+        {"groups": list(names)} | {change: len(found) for change, found in pairs.items()}
+        for names, pairs in study.pairings.items()
     ]
     label_next = {model: [one.entry.get("row") for one in answers] for model, answers in study.unlabelled.items()}
     found = {"by": study.column, "groups": groups, "differences": differences, "changes": changes}
@@ -61,7 +59,7 @@ def figures(study: Study) -> Figures:
 
 
 def table_csv(study: Study) -> str:
-    """Return a row for each group. A small group's rates have no intervals."""
+    """Return a row for each group. A rate that rests on too few has no interval."""
     keys = [key for headings in tables_of(study).values() for key in headings]
     means = [key for key in keys if key.startswith("mean_")]
     shares = [key for key in keys if key not in means]
@@ -76,7 +74,7 @@ def table_csv(study: Study) -> str:
         ]
         for key in shares:
             value, low, high = (rates[key].estimate if key in rates else UNKNOWN).values()
-            row += [value, None, None] if group.is_small else [value, low, high]
+            row += [value, None, None] if key in rates and group.is_too_few(rates[key]) else [value, low, high]
         rows.append([*row, *map(group.means.get, means)])
     sizes = ["answers", "claims", "files", "labels"]
     return to_csv([study.column, *sizes, *(key + end for key in shares for end in ENDS), *means], rows)
@@ -96,9 +94,8 @@ def answers_csv(study: Study) -> str:
     counts = [word.lower().replace(" ", "_") for word in WORDS.values()]
     rows = []
     for answer in study.answers:
-        states = Counter(map(state_of, answer.findings))
         corrected = corrected_of(answer.record) if answer.record else None
-        cells = [WORDS[answer.state].lower(), *answer.measures.values(), *(states[state] for state in WORDS)]
+        cells = [WORDS[answer.state].lower(), *answer.measures.values(), *(answer.tally[state] for state in WORDS)]
         rows.append((answer, [*cells, corrected, answer.entry.get("error")]))
     columns = ["verdict", *study.answers[0].measures, *(f"claims_{count}" for count in counts), "corrected", "error"]
     return _rows_csv(study, columns, rows)

@@ -34,10 +34,16 @@ def test_each_type_has_its_share_and_its_commonest_nouns_and_verbs(tmp_path):
 
 def test_gold_answers_give_accuracy_before_and_after(tmp_path):
     rows = [graded("refuted", False, True)] * 2 + [graded("refuted", True, False), graded(TRUE, True, True)]
-    report = Written(tmp_path, [*rows, image_row("a", {"cat": TRUE})])
+    report = Written(tmp_path, [*rows, image_row("a", {"cat": TRUE}, unscored="a long truth")])
+    assert "1 could not be scored for accuracy" in report.text
     accuracy = report.groups["a"]["accuracy"]
     assert (accuracy["before"]["value"], accuracy["after"]["value"], accuracy["after"]["total"]) == (0.5, 0.75, 4)
-    assert "2 mended and 1 broken" in report.text
+    assert "correction mended 2 and broke 1" in report.text
+
+
+def test_an_accuracy_of_a_few_rows_in_a_large_group_is_only_counted(tmp_path):
+    report = Written(tmp_path, [graded(TRUE, True, True)] * 3 + [image_row("a", {"cat": TRUE})] * 10)
+    assert "accuracy as given: 3 of 3" in report.text
 
 
 def test_a_right_answer_that_was_broken_is_disputed_and_no_invention(tmp_path):

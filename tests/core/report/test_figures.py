@@ -145,6 +145,14 @@ def test_results_that_stop_half_way_carry_a_caution(tmp_path):
     assert caution.startswith("results.jsonl has only 4 of its batch’s 8 rows")
 
 
+def test_results_that_end_in_the_middle_of_a_row_carry_a_caution(tmp_path):
+    source = results_file(tmp_path / "results.jsonl", flagged_rows("a", [0] * 3))
+    whole = source.read_text()
+    for content, cautions in {whole[:-30].encode(): 1, whole.encode("utf-16"): 0}.items():
+        source.write_bytes(content)
+        assert len(write_report(source, tmp_path / "report.html").figures["cautions"]) == cautions
+
+
 def test_a_batch_in_which_some_rows_needed_a_second_listener_carries_no_caution(tmp_path):
     record = json.loads((RELEASED / "0.3.0" / "hear.json").read_text()) | {"row": 1}
     panels = [record["panel"] | {"listeners": listeners} for listeners in (["yamnet"], ["yamnet", "whisper"])]

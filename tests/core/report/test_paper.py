@@ -116,6 +116,21 @@ def test_the_method_names_models_revisions_and_sample_sizes(tmp_path):
     assert "not corrected for its errors" in method
 
 
+@pytest.mark.parametrize("row_of", [sound_row, image_row])
+@pytest.mark.parametrize(
+    ("author", "own_answer", "is_own"), [("a", False, False), ("a", True, True), ("GPT-x", False, True)]
+)
+def test_a_judge_is_named_with_its_prompt_and_its_own_answers_are_owned_up_to(
+    tmp_path, row_of, author, own_answer, is_own
+):
+    judge = {"spec": "openai:gpt-x", "revision": "2026-01", "prompt_version": 3, "own_answer": own_answer}
+    row = row_of(author, {"dog": "supported"}, models={"judge": judge, "detector": {"spec": "hf:lab/boxes"}})
+    report = Written(tmp_path, [row], paper_dir=tmp_path, cuts=(0.1, 0.9))
+    for text in (report.text, report.page, (tmp_path / "method.txt").read_text()):
+        assert "the judge gpt-x (revision 2026-01), on version 3 of our prompt." in text
+        assert ("The judge wrote 1 answer that it judged" in text) == is_own
+
+
 def test_the_figure_has_each_chosen_answer_marked_with_its_boxes_or_timeline(tmp_path, photo):
     box = {"label": "<cup>", "score": 0.9, "edges": [0.25, 0, 0.75, 0.5]}
     seen = image_row("a", {"cup": {"verdict": "supported", "boxes": [box]}, "cat\x07": "refuted"}, photo)
@@ -164,6 +179,7 @@ def test_every_command_of_the_docs_runs_and_ends_in_a_corrected_table(cli, model
 
     table = {row["model"]: float(row["corrected"]) for row in rows_in(tmp_path / "paper" / "table.csv")}
     assert table == {"wild": 1, "careful": 0, "people": 0}
+    assert "precision 100% (76% to 100%), 12 of 12; recall 100%" in (tmp_path / "paper" / "method.txt").read_text()
     assert "prediction-powered" in (tmp_path / "paper" / "method.txt").read_text()
     assert (tmp_path / "paper" / "figure.svg").is_file()
 
