@@ -10,6 +10,7 @@ from core.judge.quotes import MARKUP, plain
 
 UNSPACED = re.compile(r"\S+")
 STOPS = ".,;:!?。，"
+JSON = re.compile(r'":|[\[{]\s*"|\A"[^"]*",?\Z')
 PAIRS = ("()", "[]", "{}", "“”")
 TOGGLES = re.compile(r'\*+|`+|__+|\$\$|"')  # each opens or closes
 
@@ -44,7 +45,7 @@ def overlaps(finding: Finding, span: Span) -> bool:
 def _can_go(sentence: Span, made: Sequence[Finding]) -> bool:
     """A sentence goes only if every claim in it is false and has no replacement. A line of JSON or of a table stays."""
     is_lost = bool(made) and all(one["verdict"] == "hallucinated" and "correction" not in one for one in made)
-    return is_lost and _structure(sentence.text) == _structure("") and not re.search(r'":|^\W?[\[{]"', sentence.text)
+    return is_lost and _structure(sentence.text) == _structure("") and not JSON.search(sentence.text)
 
 
 def _replacement(text: str, finding: Finding, spans: Sequence[Span]) -> Edit | None:

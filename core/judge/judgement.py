@@ -60,9 +60,11 @@ def judgement_of(answer: str, question: str, reply: JudgeReply, may_edit: bool =
 
 
 def _are_one_claim(places: Sequence[Span], spans: Sequence[Span]) -> bool:
-    """Tell whether a quote has one place, or else one in each repeat of the same sentence."""
-    holding = [span.text for span in spans if any(span.start <= place.start < span.end for place in places)]
-    return len(places) == 1 or (len(holding) == len(places) and len(set(holding)) == 1)
+    """Tell whether a quote has one place in the sentences, or else one in each repeat of the same sentence."""
+    holding = [span.text for span in spans if any(span.start < one.end and one.start < span.end for one in places)]
+    if len(places) == 1:
+        return bool(holding)
+    return len(holding) == len(places) and len(set(holding)) == 1
 
 
 def _finding(quoted: QuotedClaim, place: Span, may_edit: bool) -> Finding:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PIL.Image import Image
 
 from core.english.answers import NEGATION
-from core.errors import InputError, ModelError
+from core.errors import InputError, ModelError, SecondOpinionError
 from core.judge.judgement import TOO_SMALL, Judgement, judgement_of, shown_of
 from core.judge.reply import JudgeReply, QuotedClaim, read_so_far, read_whole
 from core.media.clip import Clip
@@ -40,10 +40,8 @@ class Inquiry:
     requests: int = 0
 
     def __post_init__(self) -> None:
-        if isinstance(self.media, Clip) and not self.judge.info.get("hears", True):
-            raise InputError(f"{self.judge.info['spec']} cannot hear, so it cannot judge sound. Name a judge that can.")
-        if isinstance(self.media, Image) and not self.judge.info.get("sees", True):
-            raise InputError(f"{self.judge.info['spec']} cannot see, so it cannot judge an image. Name one that can.")
+        if not self.judge.info.get("hears" if isinstance(self.media, Clip) else "sees", True):
+            raise self._refusal("takes no")
 
     @property
     def info(self) -> ModelInfo:
@@ -76,7 +74,7 @@ class Inquiry:
                 if reply := None if written.cut_off else read_whole(written.text, answer):
                     yield self._judgement(answer, reply, may_edit)
                     return
-            except ModelError:
+            except SecondOpinionError:
                 yield blank
                 raise
             yield blank
@@ -97,11 +95,14 @@ class Inquiry:
 
     def _judgement(self, answer: str, reply: JudgeReply, may_edit: bool = False) -> Judgement:
         if not reply.has_media:
-            medium = "sound" if isinstance(self.media, Clip) else "image"
-            raise ModelError(f"The judge says that it did not get the {medium}. Name a model and server that take it.")
+            raise self._refusal("says that it got no")
         if self.seconds_heard:
             reply = replace(reply, claims=tuple(map(_on_a_part, reply.claims)))
         return judgement_of(answer, self.question, reply, may_edit)
+
+    def _refusal(self, lacks: str) -> InputError:
+        medium = "sound" if isinstance(self.media, Clip) else "image"
+        return InputError(f"The judge {lacks} {medium}, so it cannot judge this. Name a model and server that take it.")
 
 
 def _on_a_part(claim: QuotedClaim) -> QuotedClaim:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from core.errors import InputError, ModelError
+from core.errors import InputError
 from core.media.clip import Clip
 from core.media.image import to_jpeg
 from core.media.sound import Sound
@@ -83,7 +83,7 @@ class ServedModel(ServedChat):
         except RefusalError as refusal:
             if not ABOUT_MEDIA.search(refusal.words):
                 raise
-            raise ModelError(f"{self.model} did not take the {given}, so it cannot judge it. {refusal}") from None
+            raise InputError(f"The judge did not take the {given}, so it cannot judge this. {refusal}") from None
 
     def stream(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Iterator[Reply]:
         """Send a sound as bare base64, and as a data URL once the server has asked for one."""

@@ -127,15 +127,17 @@ class Handler(BaseHTTPRequestHandler):
         else:
             chunks = (Says(reply) if isinstance(reply, str) else reply).chunks(request)
             events = (f"data: {json.dumps(chunk | {'model': 'served-1'})}\n\n" for chunk in chunks)
-            self.send(200, "text/event-stream", "".join(events))
+            self.send(200, "text/event-stream", events)
 
     def send(self, status, media_type, body):
+        """Send a text, or each of several as it comes."""
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Type", media_type)
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
-            self.wfile.write(body.encode())
+            for piece in [body] if isinstance(body, str) else body:
+                self.wfile.write(piece.encode())
 
     def log_message(self, *_):
         pass
