@@ -47,9 +47,8 @@ def fit(examples: Sequence[Example], seed: int) -> dict[str, Tensor]:
     variants = Variants(labelled, random.Random(seed))
     varied = [variants.of(example) for example in labelled * VARIANTS]
     encoder = MiniLm(defaults.ENCODER.removeprefix("hf:"))
-    with torch.autocast("cpu", torch.bfloat16):
-        rows = list(encoded([*examples, *varied], encoder))
-    return train(rows, EPOCHS, seed)
+    encoder.weights.products = torch.bfloat16  # quicker, and its rounding is lost in the dropout
+    return train(list(encoded([*examples, *varied], encoder)), EPOCHS, seed)
 
 
 def save(networks: Sequence[dict[str, Tensor]]) -> None:
