@@ -9,7 +9,7 @@ from core.english.sentences import Span, capitalised
 from core.judge.quotes import MARKUP, plain
 
 UNSPACED = re.compile(r"\S+")
-STOPS = ".,;:!?。，"
+STOPS = " .,;:!?。，"
 JSON = re.compile(r'":|[\[{]\s*"|\A"[^"]*",?\Z')
 PAIRS = ("()", "[]", "{}", "“”")
 TOGGLES = re.compile(r'\*+|`+|__+|\$\$|"')  # each opens or closes
@@ -51,12 +51,12 @@ def _can_go(sentence: Span, made: Sequence[Finding]) -> bool:
 def _replacement(text: str, finding: Finding, spans: Sequence[Span]) -> Edit | None:
     """Change only the words that differ, so that the markup round the others stays. Keep the quote's own stop."""
     start, end = finding["claim"]["span"]
-    quoted = text[start:end].rstrip(STOPS)
-    instead = finding.get("correction", "").rstrip(STOPS)
+    quoted = text[start:end]
+    instead = finding.get("correction", "")
     if quoted[:1].isupper() and any(start == span.start for span in spans):
         instead = capitalised(instead)
-    old = list(UNSPACED.finditer(plain(quoted)))
-    new = list(UNSPACED.finditer(plain(instead)))
+    old = list(UNSPACED.finditer(plain(quoted).rstrip(STOPS)))
+    new = list(UNSPACED.finditer(plain(instead).rstrip(STOPS)))
     for side in (0, -1):
         while len(old) > 1 and len(new) > 1 and old[side][0] == new[side][0]:
             del old[side], new[side]

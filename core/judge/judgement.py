@@ -46,7 +46,7 @@ def judgement_of(answer: str, question: str, reply: JudgeReply, may_edit: bool =
     """Place the reply's claims in the answer. Every span counts in `answer` as it was given."""
     asides = body_of(answer, question).asides
     shown = shown_of(answer, question)
-    spans = [span for span in sentences(blanked(answer, asides)) if any(map(str.isalnum, span.text))]
+    spans = sentences(blanked(answer, asides))
     placed = []
     lost = []
     for claim, places in zip(reply.claims, locate([claim.quote for claim in reply.claims], shown), strict=True):
@@ -107,6 +107,8 @@ def _sentences(
     earlier: list[Finding] = []
     for span in spans:
         made = [finding for finding in found if overlaps(finding, span)]
+        if not (made or any(map(str.isalnum, span.text))):  # such as the rule of a table
+            continue
         verdicts = [finding["verdict"] for finding in made]
         own = [finding for finding in made if finding not in earlier]
         earlier = made

@@ -32,10 +32,12 @@ def locate(quotes: Sequence[str], text: str) -> list[list[Span]]:
 
 
 def _occurrences(quote: str, text: str) -> list[Span]:
-    """A judge may end a quote with a full stop that the answer does not have there."""
+    """Look for the quote as it stands, then for its words, and then without a stop that the judge may have added."""
+    searches = [(re.escape(quote), text)]
     for wanted in (plain(quote), plain(quote).strip(OUTER_SIGNS)):
-        words = r"\s*".join(map(re.escape, WORD.findall(wanted)))
-        matches = re.finditer(AT_AN_EDGE + words + AT_AN_EDGE, plain(text), re.IGNORECASE)
+        searches.append((r"\s*".join(map(re.escape, WORD.findall(wanted))), plain(text)))
+    for pattern, searched in searches:
+        matches = re.finditer(AT_AN_EDGE + pattern + AT_AN_EDGE, searched, re.IGNORECASE)
         if places := [Span(text[match.start() : match.end()], *match.span()) for match in matches if match[0]]:
             return places
     return []

@@ -15,7 +15,6 @@ OPENING = re.compile(r'\{\s*"')
 OPENING_OF_REPLY = re.compile(r'\{\s*"(?:attached|class|steps|claims)"')
 # Models copy the backslashes of LaTeX as they stand. The group holds an escape that JSON allows.
 BACKSLASH = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
-DECODER = json.JSONDecoder(strict=False)  # allows a line break inside a string
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,20 @@ def _mended(text: str) -> str:
 
 def _objects(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield each JSON object that is not inside another, with its source."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)  # a string may hold a line break
     end = 0
     for opening in OPENING.finditer(text):
         if opening.start() >= end:
             with suppress(ValueError, RecursionError):
-                fields, end = DECODER.raw_decode(text, opening.start())
+                fields, end = decoder.raw_decode(text, opening.start())
                 yield text[opening.start() : end], fields
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuse a key that comes twice. Two claims that have run together would give one's verdict to the other."""
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("A key is repeated.")
+    return dict(pairs)
 
 
 def _as_reply(fields: dict[str, Any]) -> JudgeReply | None:

@@ -51,12 +51,13 @@ def test_a_reply_is_read_whatever_is_around_it(text):
         GOOD.replace("hallucinated", "probably"),
         reply(claim("a cup"), {"verdict": "hallucinated"}),
         reply(claim("a cup"), "a cat"),
+        GOOD.replace("}, {", ", "),
         json.dumps({"claims": "none"}),
         f"{GOOD} Or rather: {reply(claim('a cat'))}",
         f"<think>{GOOD}",
         '{"a":' * 2000,
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_reply_with_any_part_in_doubt_is_unreadable(text):
     assert read_whole(text, "") is None
@@ -153,6 +154,7 @@ def test_a_quote_of_two_sentences_is_one_claim_that_decides_both():
             "replaced",
         ),
         ("It is a **white** saucer.", [false("a white saucer", "a red saucer")], "It is a **red** saucer.", "replaced"),
+        ("**It is a cat.** Look.", [false("**It is a cat.**", "It is a dog.")], "**It is a dog.** Look.", "replaced"),
         ("Two cats sit.", [false("Two cats sit.", "one cat sits")], "One cat sits.", "replaced"),
         ("A cup and a cat.", [claim("A cup"), false("cup and a cat", "cup")], "A cup.", "replaced"),
         ("It fell by -5%.", [false("-5%", "3%")], "It fell by 3%.", "replaced"),
