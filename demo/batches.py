@@ -22,11 +22,6 @@ from demo.runs import DOWNLOAD_BARS, on_gpu, one_at_a_time
 from demo.store import MAX_UNPACKED_MB, Status, Store, Work
 
 SAMPLE = EXAMPLES / "sample.csv"
-PURPOSE = (
-    "Check many answers at once, and get a report. Upload a table, with the photos or clips that it names.  \n"
-    "A row is one answer: its file (`image` or `media`), the `question`, the `answer`, and the `model` that wrote it, "
-    f"as in [sample.csv]({uploads.url_of(SAMPLE)})."
-)
 WORKS = [("Check answers", "check"), ("Probe a model", "probe"), ("Open results", "open")]
 HOW = "A probe asks questions whose answers are known, and needs only the photos or clips."
 MEDIA = [("Clips", "hear"), ("Photos", "dentist")]
@@ -45,7 +40,7 @@ class Batches:
         name = self._name = gr.Textbox(visible=False)
         self._imported = gr.JSON(visible=False)
 
-        gr.Markdown(PURPOSE, elem_classes="method")
+        gr.Markdown(render("about_batches", sample=uploads.url_of(SAMPLE)), elem_classes="method")
         with gr.Row(elem_classes="examples"):
             sample = gr.Button("Try the sample: 20 answers about 4 photos", size="sm", min_width=0)
         with gr.Row():
@@ -135,7 +130,7 @@ class Batches:
             store.update(is_empty=_is_empty(store))
         except SecondOpinionError as error:
             with suppress(InputError):  # the batch was deleted while its last row ran
-                store.update(error=str(error), is_empty=_is_empty(store))
+                store.update(error=getattr(error, "problem", str(error)), is_empty=_is_empty(store))
         finally:
             if self._running.get(name) is entry:
                 del self._running[name]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.dentist import check as dentist
-from core.errors import InputError, ModelError
+from core.errors import ModelError
 from core.hearing import settings as hearing
 from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, JUDGE, LISTENER, MODEL, REVIEWER, Role
@@ -34,8 +34,6 @@ class Choices:
 
     def spec(self, name: str) -> str:
         """Return the operator's own spec, which may hold a function or an address that the visitor never sees."""
-        if name not in self.specs:
-            raise InputError(f"This server offers only {', '.join(self.specs)} in that role.")
         return self.specs[self.specs.index(name)]
 
 

@@ -1,8 +1,6 @@
 """These controls judge a finished check of sound again, at other cuts or by one listener alone. No model runs."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import gradio as gr
@@ -39,11 +37,8 @@ class CutControls:
         fold.expand(None, js="() => page.reveal('hear-pane')", **PRIVATE)
         pane.ended_id.change(self._reset, pane.session, outputs, **LATEST)
         self._decider.input(self._reset, [pane.session, self._decider], outputs, **LATEST)
-        moved = [*(slider.input for slider in self._cuts), self._threshold.input, self._threshold.release]
+        moved = [event for slider in (*self._cuts, self._threshold) for event in (slider.input, slider.release)]
         gr.on(moved, self._move, inputs, outputs, **AS_TYPED)
-        # A number that is half typed moves only its own cut. Once it is let go of, it pushes the other.
-        for slider, keep in zip(self._cuts, (max, min), strict=True):
-            slider.release(partial(self._settle_cuts, keep), inputs[:-1], outputs, **AS_TYPED)
 
     def _reset(self, session: Session, chosen: str = "") -> Updates:
         """Show the sliders of the `chosen` decider, or of the check's own, where they stood for the check."""
@@ -68,7 +63,7 @@ class CutControls:
                 updates[slider] = gr.update(value=round(100 * cut, 1), visible=True)
         return updates | self._show(session, record) if chosen else updates
 
-    def _move(self, session: Session, decider: str, lower: Typed, upper: Typed, threshold: Typed = None) -> Updates:
+    def _move(self, session: Session, decider: str, lower: Typed, upper: Typed, threshold: Typed) -> Updates:
         record = _as_checked(session)
         if record and (result := results_of(record).get(decider)):
             low, high = _range_of(result)
@@ -78,13 +73,6 @@ class CutControls:
         if record and lower is not None and upper is not None and 0 <= lower <= upper <= 100:
             return self._show(session, recut(record, [round(cut / 100, 3) for cut in (lower, upper)]))
         return {self._problem: NOT_CUTS}
-
-    def _settle_cuts(self, keep: Callable[..., float], session: Session, decider: str, *typed: Typed) -> Updates:
-        """Leave the boxes showing the cuts that the verdicts have. `keep` picks the one that stays if they cross."""
-        lower, upper = (min(max(cut or 0, 0), 100) for cut in typed)
-        if lower > upper:
-            lower = upper = keep(lower, upper)
-        return self._move(session, decider, lower, upper) | dict(zip(self._cuts, (lower, upper), strict=True))
 
     def _show(self, session: Session, judged: SoundRecord) -> Updates:
         session.task.as_checked = _as_checked(session)

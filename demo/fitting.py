@@ -11,16 +11,10 @@ from demo.forms import PRIVATE
 from demo.markup import render
 from demo.runs import one_at_a_time
 
-PURPOSE = (
-    "CLAP, which matches sounds to text, is shown beside the verdicts, but moves none until it has been fitted to "
-    "labelled clips. This fits the models chosen under Settings on the public ESC-10 clips, a download of 42 MB. "
-    "The fit is kept only if it does better on clips that it did not see."
-)
-
 
 def add_fit_button(listeners: Component, stop: gr.Button) -> None:
     with gr.Accordion("Fit the models that check the sound", open=False):
-        gr.Markdown(PURPOSE)
+        gr.Markdown(render("about_fit"))
         fit = gr.Button("Fit the chosen models")
         status = gr.HTML(elem_id="fit-result", apply_default_css=False)
     fitting = fit.click(_fit, listeners, status, **PRIVATE, **one_at_a_time("batches"))

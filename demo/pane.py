@@ -142,13 +142,10 @@ class Pane:
         return updates
 
     def _put_back(self, session: Session, *before: str | None) -> Updates:
+        """Swap the form's inputs with those that were put aside."""
         if not session.aside:
             return self.draw(session)
         question, answer, media, soundtrack, *_ = [*session.aside.values(), None]
-        earlier = session.task
-        session.stop()
-        _tell_if_stopped(earlier, session)
-        session.aside = {}
         updates = self.refill(session, before, Task(files=(media, soundtrack)), question or "", answer or "")
         session.filled = {}
         return updates

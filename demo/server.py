@@ -35,7 +35,6 @@ Model = Callable[..., Any] | str | None
 QUEUE_SIZE = 32
 LIGHT_EVENTS_AT_ONCE = 4  # of each kind that needs no model, such as converting a clip for the player
 SESSIONS_KEPT = 500
-TITLE = "<h1>Second Opinion</h1><p>Catch multimodal models making things up.</p>"
 STOPS = {
     "hear": "Stop the sound check",
     "fit": "Stop the fit",
@@ -105,19 +104,19 @@ def build(catalogue: Catalogue) -> gr.Blocks:
     page = Page(title="Second Opinion", analytics_enabled=False)
     with page:
         stops = {name: gr.Button(label, elem_id=f"{name}-stop", render=False) for name, label in STOPS.items()}
-        gr.HTML(TITLE, elem_id="masthead")
+        gr.HTML(render("masthead"), elem_id="masthead")
+        tab_forms = []
         with gr.Tabs(elem_id="tabs"):
-            with gr.Tab(TITLES["hear"]):
-                hear = tabs.hear(catalogue, runner, stops["hear"], stops["fit"])
-            with gr.Tab(TITLES["dentist"]):
-                dentist = tabs.dentist(catalogue, runner, stops["dentist"])
+            for kind, title in TITLES.items():
+                with gr.Tab(title):
+                    tab_forms.append(tabs.add_tab(kind, catalogue, runner, stops))
             with gr.Tab("Batches", elem_id="batches"):
-                Batches(page, catalogue, [hear, dentist], stops["batches"])
+                Batches(page, catalogue, tab_forms, stops["batches"])
         with gr.Row(elem_id="stops"):  # outside the tabs, so that each floats over all of them while its work runs
             for stop in stops.values():
                 stop.render()  # type: ignore[no-untyped-call]
-        add_route(hear, runner)
-        add_route(dentist, runner)
+        for form in tab_forms:
+            add_route(form, runner)
         page.load(None, js="() => page.returnToTab()", **PRIVATE)
     page.queue(max_size=QUEUE_SIZE, api_open=False, default_concurrency_limit=LIGHT_EVENTS_AT_ONCE)
     return page

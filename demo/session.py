@@ -50,9 +50,10 @@ class Session:
 
     def refill(self, before: Inputs, after: Inputs) -> None:
         """Put the form's inputs aside, if the new ones would replace anything that is the visitor's own."""
-        for name, value in before.items():
-            if value and value not in (self.filled.get(name), after[name]):
-                self.aside = before
+        if any(value and value not in (self.filled.get(name), after[name]) for name, value in before.items()):
+            self.aside = before
+        elif after == self.aside:
+            self.aside = {}
         self.filled = after
 
     def work(self, follow: Runner) -> Iterator[Task]:

@@ -1,6 +1,6 @@
 """Each of the first two tabs has examples above, inputs on the left, and the result on the right."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,16 +27,6 @@ from demo.runs import Runner
 from demo.session import Session, Task
 
 DESCRIBE = "Describe this image in detail."
-HEAR = (
-    "Asked what it hears, a video model often answers from the picture. Here one model answers, and others check each "
-    "sound that it claims against the real soundtrack. The problem is described in "
-    "[On the Audio Hallucinations in Large Audio-Video Language Models](https://arxiv.org/abs/2401.09774)."
-)
-DENTIST = (
-    "One model answers a question about an image, and each claim is checked with a simpler sub-question. The answer is "
-    "corrected and checked again until nothing changes. This method is Dentist, from "
-    "[A Unified Hallucination Mitigation Framework for Large Vision-Language Models](https://arxiv.org/abs/2409.16494)."
-)
 
 
 @dataclass(frozen=True)
@@ -81,42 +71,35 @@ IMAGES = (
 )
 
 
-def hear(catalogue: Catalogue, follow: Runner, stop: gr.Button, stop_fit: gr.Button) -> Form:
-    pane = _tab("hear", HEAR, SOUNDS, follow, stop, partial(_sound_form, catalogue, stop_fit))
-    with pane.column:
-        CutControls(pane)
-    return pane.form
-
-
-def dentist(catalogue: Catalogue, follow: Runner, stop: gr.Button) -> Form:
-    return _tab("dentist", DENTIST, IMAGES, follow, stop, partial(_image_form, catalogue)).form
-
-
-def _tab(
-    kind: Kind, method: str, examples: Sequence[Example], follow: Runner, stop: gr.Button, build: Callable[[], Form]
-) -> Pane:
-    gr.Markdown(method, elem_classes="method")
+def add_tab(kind: Kind, catalogue: Catalogue, follow: Runner, stops: Mapping[str, gr.Button]) -> Form:
+    examples, draw_form = {"hear": (SOUNDS, _sound_form), "dentist": (IMAGES, _image_form)}[kind]
+    gr.Markdown(render(f"about_{kind}"), elem_classes="method")
     with gr.Row(elem_classes="examples"):
         gr.HTML("Try an example:", elem_classes="lead", min_width=0)
         buttons = {example: gr.Button(example.label, size="sm", min_width=0) for example in examples}
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            form = build()
+            form = draw_form(catalogue)
+            if "listeners" in form.settings and not catalogue.is_public:
+                add_fit_button(form.settings["listeners"], stops["fit"])
             recent = history.component(kind)
-        pane = Pane(form, follow, recent, stop)
+        pane = Pane(form, follow, recent, stops[kind])
+        if "cuts" in form.settings:
+            with pane.column:
+                CutControls(pane)
     Opener(pane, recent)
 
     for example, button in buttons.items():
         filled = button.click(partial(_try, pane, example), pane.session_and_inputs, pane.with_form, **PRIVATE)
         pane.start_on(filled.success)
-    return pane
+    return form
 
 
 def _try(pane: Pane, example: Example, session: Session, *before: str | None) -> Updates:
     return pane.refill(session, before, Task(files=example.files), example.question, example.answer)
 
 
-def _sound_form(catalogue: Catalogue, stop_fit: gr.Button) -> Form:
+def _sound_form(catalogue: Catalogue) -> Form:
     media = forms.upload("Video or sound file", elem_id="hear-file")
     player = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("hear", QUESTION)
@@ -136,8 +119,6 @@ def _sound_form(catalogue: Catalogue, stop_fit: gr.Button) -> Form:
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
     media.clear(_unswap, soundtrack, soundtrack, **PRIVATE)
-    if not catalogue.is_public:
-        add_fit_button(settings["listeners"], stop_fit)
     return Form("hear", {"media": media, "soundtrack": soundtrack}, question, answer, settings, check)
 
 

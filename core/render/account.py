@@ -13,7 +13,7 @@ from core.english.sentences import listed, sentences
 from core.records.dentist import ImageRecord, Round
 from core.records.hear import Control, Heard, PaperRule, Result, SoundRecord, results_of
 from core.records.methods import Record
-from core.render.marks import by_words, mark_of, marks_of
+from core.render.marks import Mark, by_words, mark_of, marks_of
 from core.render.wording import FAULTS, WORDS, counted, introduced, short_name
 
 VERDICTS = {"no_claim": "No claim"} | {str(state): word for state, word in WORDS.items()}
@@ -27,22 +27,11 @@ OUTCOMES = {
     "partly_corrected": "The answer was partly corrected.",
     "doubts_remain": "Nothing was edited.",
 }
-IN_SILENCE = {True: ("cannot_tell", "Also in silence"), False: ("supported", "Only with sound")}
 NO_SOUND = {"none": "This file has no sound track.", "silent": "The sound track is silent."}
 ENDINGS = {
     "limit": "The answer was still changing in the last round, so the first round’s result stands.",
     "unreadable": "The model that writes the sub-questions twice gave a reply that could not be read.",
 }
-
-
-@dataclass(frozen=True)
-class VerdictLine:
-    """A line gives a verdict in `word`, what it is on, and why."""
-
-    state: str
-    word: str
-    text: str
-    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +41,7 @@ class Quoted:
     text: str
 
 
-Part = VerdictLine | Quoted | str  # a string is a sentence of ours
+Part = Mark | Quoted | str  # a string is a sentence of ours
 
 
 @dataclass(frozen=True)
@@ -133,15 +122,19 @@ def _published_rules(record: SoundRecord) -> Iterator[Section]:
 
 def _whole_sentences(title: str, method: str, rule: PaperRule) -> Section:
     lines = [
-        VerdictLine(sentence["verdict"], VERDICTS[sentence["verdict"]], sentence["text"], _score(sentence["score"]))
+        Mark(sentence["verdict"], sentence["text"], _score(sentence["score"]))
         for sentence in rule["sentences"]
+        if sentence["verdict"] != "no_claim"
     ]
     return Section(f"{title}: {VERDICTS[rule['verdict']].lower()}", [method, *lines])
 
 
 def _control(control: Control) -> Section:
     claims = control["claims"]
-    lines = [VerdictLine(*IN_SILENCE[claim["also_without_sound"]], claim["wording"]) for claim in claims]
+    lines = [
+        f"“{claim['wording']}” is claimed {'in silence too' if claim['also_without_sound'] else 'only with sound'}."
+        for claim in claims
+    ]
     repeated = sum(claim["also_without_sound"] for claim in claims)
     answer = f"{control['answer']} (cut off)" if control["cut_off"] else control["answer"]
     return Section(
@@ -164,9 +157,7 @@ def _score(score: float | None) -> str:
 
 def _alone(spec: str, result: Result) -> Section:
     parts: list[Part] = [
-        VerdictLine(mark.state, mark.word, mark.wording, _score(mark.finding.get("score")))
-        for mark in marks_of(result)
-        if mark.finding
+        Mark(mark.state, mark.wording, _score(mark.finding.get("score"))) for mark in marks_of(result) if mark.finding
     ]
     low, high = result["scale"]
     parts.append(f"Its scores go from about {low:g} to {high:g}, and a sound needs {result['threshold']:.2f}.")
@@ -226,7 +217,7 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
         groups = _by_sentence(round_["checks"], text)
         if round_["reasoning"] and round_["reasoning"] != last_steps:
             groups.append(Section("The steps of reasoning", [*_steps(round_)]))
-        faults = [line for line in map(_line, round_["checks"]) if line.state in FAULTS]
+        faults = [line for line in map(_line, round_["checks"]) if isinstance(line, Mark) and line.state in FAULTS]
         yield Section(f"Round {number}", [*faults, *_changes(round_, text)], groups)
         text = round_["revised"] or text
         last_steps = round_["reasoning"]
@@ -243,12 +234,9 @@ def _by_sentence(checks: Sequence[Finding], text: str) -> list[Section]:
     return [Section(sentence, lines) for sentence, lines in groups.items()]
 
 
-def _line(check: Finding) -> VerdictLine:
-    """Put the verdict on the claim's own words. Beside a yes or a no, it could read as its opposite."""
-    if check.get("believed"):
-        return VerdictLine("unchecked", "Believed", f"{check['question']} {check['answer']}")
-    mark = mark_of(check)
-    return VerdictLine(mark.state, mark.word, mark.wording, mark.reason)
+def _line(check: Finding) -> Part:
+    """Give a reply that is only believed as it stands, with no verdict."""
+    return f"{check['question']} {check['answer']}" if check.get("believed") else mark_of(check)
 
 
 def _steps(round_: Round) -> Iterator[Part]:

@@ -16,7 +16,7 @@ FOLDED = {"thinking": "Thinking", "prompt": "The prompt, repeated", "turn": "A l
 TOKEN = re.compile(r"\w+|\W")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Mark:
     """A mark is a claim with its verdict, or a sentence that was not checked. Its place may be unknown."""
 

@@ -1,6 +1,7 @@
 """Write a record as plain text: its first line, its faults and their counts, and on request how they were reached."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from textwrap import shorten
 
 from core.english.edits import Edit, edited
@@ -8,12 +9,12 @@ from core.english.sentences import capitalised
 from core.english.turns import Aside, body_of
 from core.records import TYPED
 from core.records.methods import Record, answer_of
-from core.render.account import Account, Quoted, Section, VerdictLine, account_of
+from core.render.account import Account, Quoted, Section, account_of
 from core.render.marks import Mark, corrected_with_marks, folds_of, fragment_of, marks_of
 from core.render.wording import FAULTS, WORDS, byline, headline, score_line, tally
 
 INDENT = "  "
-VERDICT_WIDTH = len("also in silence  ")
+VERDICT_WIDTH = len("hallucinated  ")
 OPTIONS = {  # that the summary speaks of, by the field of a record that calls for them
     "declined": "The options for those are --question, --describer and --answer.",
     "cannot_judge": "The option for that is --judge.",
@@ -73,19 +74,21 @@ def _faults(marks: Sequence[Mark]) -> Iterator[str]:
     """List the faults, with reasons for the worst kind alone, and then the words that were not checked."""
     faults = sorted((mark for mark in marks if mark.state in FAULTS), key=lambda mark: mark.rank)
     for mark in faults:
-        yield from _claim(mark, with_reason=mark.state == faults[0].state)
+        yield from _claim(mark if mark.state == faults[0].state else replace(mark, reason=""))
     if unchecked := [mark for mark in marks if mark.state == "unchecked"]:
         words = shorten("; ".join(mark.wording for mark in unchecked), LONGEST_LIST, placeholder=" …")
         reasons = "" if faults else " ".join(dict.fromkeys(mark.reason for mark in unchecked))
-        yield from _verdict(VerdictLine("unchecked", WORDS["unchecked"], words, reasons))
+        yield from _claim(Mark("unchecked", words, reasons))
 
 
-def _claim(mark: Mark, with_reason: bool = True) -> Iterator[str]:
+def _claim(mark: Mark) -> Iterator[str]:
     remarks = mark.remarks
     if mark.finding and mark.finding.get("start") is not None:
         remarks.append(f"best heard from {mark.finding['start']:.1f} to {mark.finding['end']:.1f} s")
     text = f"{mark.wording} ({'; '.join(remarks)})" if remarks else mark.wording
-    return _verdict(VerdictLine(mark.state, mark.word, text, mark.reason if with_reason else ""))
+    yield f"{INDENT}{mark.word.lower():<{VERDICT_WIDTH}}{one_line(text)}"
+    if mark.reason:
+        yield f"{INDENT}{'':<{VERDICT_WIDTH}}{one_line(mark.reason)}"
 
 
 def _corrected(record: Record) -> Iterator[str]:
@@ -111,17 +114,12 @@ def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
     """Write a section, without what the list of claims has already said."""
     said = {mark.reason for mark in marks}
     yield one_line(section.title)
-    for part in dict.fromkeys([*(part for group in section.groups for part in group.parts), *section.parts]):
+    steps = [part for group in section.groups for part in group.parts]
+    for part in [*steps, *(part for part in section.parts if part not in steps)]:
         match part:
-            case VerdictLine() if part.detail not in said:
-                yield from _verdict(part)
+            case Mark() if part.reason not in said:
+                yield from _claim(part)
             case Quoted(text):
                 yield indented(indented(text))
             case str():
                 yield INDENT + one_line(part)
-
-
-def _verdict(line: VerdictLine) -> Iterator[str]:
-    yield f"{INDENT}{line.word.lower():<{VERDICT_WIDTH}}{one_line(line.text)}"
-    if line.detail:
-        yield f"{INDENT}{'':<{VERDICT_WIDTH}}{one_line(line.detail)}"

@@ -128,11 +128,9 @@ def test_a_yes_is_judged_as_the_question_and_a_refusal_offers_the_next_step(hear
 def test_the_cuts_and_a_lone_listeners_threshold_move_the_verdicts(hear):
     assert hear.check(TWO_SOUNDS) == HALF_TRUE
     hear.press("Be stricter or more lenient")
-    upper = hear.page.get_by_label("number input for Supported from")
-    upper.fill("0")
-    upper.blur()
+    for cut in ("Hallucinated under", "Supported from"):
+        hear.page.get_by_label(f"number input for {cut}").fill("0")
     expect(hear.banner).to_contain_text("Both sounds are in the soundtrack")
-    expect(hear.page.get_by_label("number input for Hallucinated under")).to_have_value("0")
 
     hear.page.get_by_label("MS-CLAP alone").check()
     expect(hear.banner).to_contain_text("Checked by MS-CLAP (")
@@ -447,9 +445,9 @@ def test_typed_cuts_move_only_themselves_and_a_pin_keeps_them(hear):
     expect(hear.page.get_by_text("The verdicts have not moved")).to_be_hidden()
     assert hear.record()["settings"]["cuts"] == [fitted, 0.8]
 
+    upper.fill("100")
     lower.fill("500")
     lower.blur()
-    expect(upper).to_have_value("100")
     expect(lower).to_have_value("100")
     expect(hear.recent.first).to_contain_text("Neither sound")
     assert hear.record()["settings"]["cuts"] == [1, 1]
