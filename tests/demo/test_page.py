@@ -21,13 +21,9 @@ pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=window.pwned=1> ${window.pwned=1} {{7*7}} [a](javascript:window.pwned=1)"
 TWO_SOUNDS = "I hear a dog barking and a violin playing."
 HALF_TRUE = "1 of 2 sounds is not in the soundtrack"
-LONG = " ".join(
-    f"There is a {thing} near a {other}."
-    for thing, other in zip(
-        ["cup", "spoon", "table", "chair", "bowl", "book", "clock", "laptop"],
-        ["plate", "fork", "window", "door", "bottle", "lamp", "vase", "knife"],
-        strict=True,
-    )
+LONG = (
+    "There is a cup near a plate. There is a spoon near a fork. There is a table near a window. There is a laptop. "
+    "There is a chair near a door. There is a bowl near a bottle. There is a book near a lamp. There is a clock. "
 )
 NOT_STRUCK = """(answer) => {
     const copy = answer.cloneNode(true);
@@ -201,7 +197,7 @@ def test_a_pinned_run_shows_the_settings_and_verdicts_that_differ(dentist):
     assert tab.check(answer) == "1 of 2 claims is hallucinated"
 
     rows = tab.part("comparison").locator("tbody tr")
-    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*removed.*kept")])
+    expect(rows).to_have_text([re.compile("Mark only.*not set.*yes"), re.compile("laptop.*removed.*kept", re.DOTALL)])
     tab.press("Unpin")
     expect(rows).to_have_count(0)
 
@@ -218,7 +214,7 @@ def test_markdown_is_drawn_with_its_claims_and_a_chosen_object_lights_its_box(de
     dentist.mark("cup").click()
     expect(dentist.result.locator(".box:visible").first).to_have_text("cup")
     expect(dentist.evidence.filter(has_text="Is there a cup")).to_have_count(1)  # beside that of its clause
-    expect(dentist.result.locator("h4", has_text="Round")).to_have_text(["Round 1"])
+    expect(dentist.result.locator("h4", has_text="Round")).to_have_text(["Round 1", "Round 2"])
 
 
 def test_an_image_can_be_pasted_or_taken_with_the_camera(dentist, photo):
