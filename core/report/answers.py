@@ -187,16 +187,13 @@ def worst_first(answers: Iterable[Answer]) -> list[Answer]:
 def inputs_of(record: Record) -> dict[str, Fingerprint]:
     """Return the files that were checked, by the column of a batch that names each."""
     inputs: dict[str, Fingerprint] = {METHODS[record["kind"]].media_column: record["input"]}
-    match record:
-        case {"soundtrack": soundtrack}:
-            inputs["soundtrack"] = soundtrack
-    return inputs
+    return inputs | {"soundtrack": record["soundtrack"]} if record["kind"] == "hear" and "soundtrack" in record else inputs
 
 
 def subject_of(finding: Finding) -> str:
     """Return the name under which a claim is counted, such as "dog barking"."""
     subject = finding.get("subject") or words_of(finding)
-    return f"{subject} (denied)" if finding["claim"]["negated"] else subject
+    return f"{subject.removesuffix(' (denial)')} (denied)" if finding["claim"]["negated"] else subject
 
 
 def words_of(finding: Finding) -> str:

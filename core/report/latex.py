@@ -14,7 +14,7 @@ from core.report.templating import blanked, mean
 
 HEADING_LENGTH = 12  # characters on a line
 PREAMBLE = """% Needs \\usepackage{booktabs}. Shares are in percent, with 95% intervals.
-% The undecided share is that in doubt or not checked.
+% The share in doubt or not checked is the undecided share.
 """
 
 
@@ -30,7 +30,7 @@ def latex_tables(study: Study) -> str:
         tables.append(_tabular(["Difference in answers", "Called hallucinated", "Corrected"][: len(lines[0])], lines))
     names = (blanked(group.name) for group in study.groups)
     respelled = "".join(f"% {_latin(name)} stands for {name}\n" for name in names if _latin(name) != name)
-    return PREAMBLE + respelled + "\n\\bigskip\n\n".join(tables)
+    return PREAMBLE + respelled + "{\\small\\setlength{\\tabcolsep}{4pt}%\n" + "\n\\bigskip\n\n".join(tables) + "}\n"
 
 
 def _groups(study: Study, headings: Mapping[str, str]) -> str:

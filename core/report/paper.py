@@ -69,7 +69,7 @@ def checkers_of(study: Study) -> dict[Method, str]:
             case {"panel": {"fit": {"cuts": [low, high]}}}:
                 cuts[record["kind"]].append(f", at cuts of {low:g} and {high:g}")
     return {
-        METHODS[kind]: " and ".join(dict.fromkeys(names[kind])) + "".join(dict.fromkeys(cuts[kind])) for kind in names
+        METHODS[kind]: _listed(names[kind]) + "".join(dict.fromkeys(cuts[kind])) for kind in names
     }
 
 
@@ -95,6 +95,11 @@ def _checking_models(record: Record) -> list[ModelInfo]:
         case {"panel": {"listeners": list(listeners)}}:
             specs = listeners
     return [infos.get(spec, {"spec": spec}) for spec in specs]
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _name(info: ModelInfo) -> str:
