@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -27,12 +28,10 @@ Line = list[str]
 
 def holds_labels(path: Path) -> bool:
     """Return whether a file is the sheet of an audit. Of any other table, only the first lines are read."""
-    try:
-        return path.suffix.lower() in (".csv", ".tsv", ".xlsx") and bool(
-            read_rows(path, "id", "hallucinated", "drawn_from", lossy=True)
-        )
-    except InputError:
-        return False
+    with suppress(InputError):
+        is_table = path.suffix.lower() in (".csv", ".tsv", ".xlsx")
+        return is_table and bool(read_rows(path, "id", "hallucinated", "drawn_from", lossy=True))
+    return False
 
 
 def read_sheet(path: str | Path, answers: Sequence[Answer]) -> Audit:
@@ -137,6 +136,8 @@ def _merged(old: str, new: str, file: Path) -> str:
     for line in lines:
         if row := ours.get(line[id_place].strip().lower()):
             line[draw_place] = row["drawn_from"]
+        elif DRAW.search(line[draw_place]):
+            line[draw_place] = "an earlier draw"
 
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([*titles, header, *lines])

@@ -283,7 +283,7 @@ def test_a_new_draw_keeps_every_cell_that_was_typed(sample, separator, redraw):
         csv.writer(stream, delimiter=separator).writerows(typed)
 
     def cells(grid):
-        return {tuple(cell for cell in line if cell and "seed" not in cell) for line in grid}
+        return {tuple(cell for cell in line if cell and "seed" not in cell and cell != "an earlier draw") for line in grid}
 
     audit = write_sheet(read_answers(rows_of(260)), sample, **{"size": 60} | redraw)
     assert cells(typed) <= cells(lines())
@@ -291,6 +291,12 @@ def test_a_new_draw_keeps_every_cell_that_was_typed(sample, separator, redraw):
     ids = list(dict.fromkeys(line[header.index("id")] for line in lines()[2:]))
     assert ids[: 2 * audit.size] == [answer.id for answer in audit.sample(read_answers(rows_of(260)))]
     assert read_sheet(sample, read_answers(rows_of(260))) == audit
+
+
+def test_a_sheet_that_was_drawn_again_and_sorted_has_only_its_last_draw(sample, answers):
+    audit = write_sheet(answers, sample, size=70, seed=4)
+    sample.write_bytes(saved(table(sample)[::-1]))
+    assert read_sheet(sample, answers) == audit
 
 
 def test_a_sheet_whose_cells_cannot_be_kept_is_left_as_it_is(sample, answers):
