@@ -3,7 +3,6 @@
 import html
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 
 from core import records
@@ -18,7 +17,7 @@ from core.report.probes import ProbeResults
 from core.report.reading import Saved, items_of, read_answers
 from core.report.sheet import read_sheet
 from core.report.study import columns_of, study_of
-from core.report.tables import answers_csv, claims_csv, figures
+from core.report.tables import ROW_COLUMNS, answers_csv, claims_csv, figures
 from core.report.templating import document, render
 
 __all__ = [
@@ -76,14 +75,13 @@ def write_report(
         figure: The numbers of the rows to draw in that figure.
     """
     items = items_of(saved)
-    head = list(islice(items, 1))
-    if head and isinstance(head[0], Path) and holds_probes(head[0]):
+    if items and isinstance(items[0], Path) and holds_probes(items[0]):
         if audit or cuts or paper_dir or figure or by not in (None, "model"):
-            raise InputError(f"{head[0].name} holds probes, which take no --audit, --by, --cuts or --paper-dir.")
-        return _probes_report([*head, *items], _page_path(out or f"{head[0].stem}-report.html"))
+            raise InputError(f"{items[0].name} holds probes, which take no --audit, --by, --cuts or --paper-dir.")
+        return _probes_report(items, _page_path(out or f"{items[0].stem}-report.html"))
     if figure and not paper_dir:
         raise InputError("--figure needs --paper-dir, the folder in which to draw it.")
-    answers = read_answers(chain(head, items), cuts, whole=figure)
+    answers = read_answers(items, cuts, whole=figure)
     study = study_of(answers, by, read_sheet(audit, answers) if audit else None, cuts)
     for_paper = {Path(paper_dir, name): text for name, text in paper_files(study, figure).items()} if paper_dir else {}
 
@@ -99,7 +97,9 @@ def write_report(
         text = render("summary.txt", study=study, checkers=checkers_of(study), gallery=gallery, sheet=audit)
     answers_file, claims_file = (out.with_name(f"{out.stem}-{name}.csv") for name in ("answers", "claims"))
     contents = {out: page, answers_file: answers_csv(study), claims_file: claims_csv(study), **for_paper}
-    _write(contents, [audit, *{answer.source for answer in answers}])
+    # A user's own rows may well be called NAME-answers.csv.
+    is_theirs = answers_file.is_file() and ",".join(ROW_COLUMNS).encode() not in answers_file.read_bytes()
+    _write(contents, [answers_file if is_theirs else None, audit, *{answer.source for answer in answers}])
 
     text += f"Wrote {out}, {answers_file} and {claims_file}."
     written: dict[str, object] = {"report": str(out), "answers": str(answers_file), "claims": str(claims_file)}
@@ -122,11 +122,13 @@ def _page_path(out: str | Path) -> Path:
     return Path(out)
 
 
-def _write(contents: Mapping[Path, str], inputs: Iterable[str | Path | None]) -> None:
-    """Write every file, or none if one of them is an input."""
-    kept = {Path(file).resolve() for file in inputs if file}
+def _write(contents: Mapping[Path, str], protected: Iterable[str | Path | None]) -> None:
+    """Write every file, or none if one of them is protected."""
+    kept = {Path(file).resolve() for file in protected if file}
     if clashes := [file for file in contents if file.resolve() in kept]:
-        raise InputError(f"The report would write over {clashes[0].name}, which is an input. Give it another name.")
+        raise InputError(
+            f"The report would write over {clashes[0].name}, which is yours. Give the report another name."
+        )
     for file, content in contents.items():
         file.parent.mkdir(parents=True, exist_ok=True)
         records.write(file, content)

@@ -27,6 +27,7 @@ class Answer:
         source: The file that it was read from, if any.
         author: The short name of the model that wrote it.
         id: A digest of who said what about which file, so that a label outlasts a new check or another order of rows.
+        file: The name of its source, with its folders if two sources have one name.
         repeat: Which of its model's answers to this question about this file it is, from 1.
         copies: How many more times it was given, and not counted.
         disputes: The reference that supports a flagged claim, by that claim's place in `findings`.
@@ -38,6 +39,7 @@ class Answer:
     source: Path | None
     author: str
     id: str = ""
+    file: str = ""
     repeat: int = 1
     copies: int = 0
     disputes: Mapping[int, str] = field(default_factory=dict)
@@ -102,14 +104,18 @@ class Answer:
 
     @cached_property
     def measures(self) -> dict[str, float | None]:
-        """These are its score, the share of its claims that were checked, and its words, not counting asides."""
+        """These are its score, the share of its claims that were checked, and its length in words."""
         if self.record is None or self.verdict == "failed":
             return dict.fromkeys(["score", "share_checked", "length"])
-        hidden = {place for aside in self.record.get("asides", []) for place in range(*aside["span"])}
-        length = len(
-            WORD.findall("".join(" " if place in hidden else letter for place, letter in enumerate(self.text)))
-        )
+        length = len(WORD.findall("".join(self.text[place] for place in self.places)))
         return {"score": self.record["score"], "share_checked": self.record["share_checked"], "length": length}
+
+    @property
+    def places(self) -> list[int]:
+        """These are the places in its text that are the answer, and not an aside such as thinking."""
+        asides = self.record.get("asides", []) if self.record else []
+        hidden = {place for aside in asides for place in range(*aside["span"])}
+        return [place for place in range(len(self.text)) if place not in hidden]
 
     @property
     def question(self) -> str:
@@ -143,11 +149,10 @@ class Answer:
     def cells(self) -> dict[str, str]:
         """It can be grouped by any of these. A column of the user's takes the place of one of ours."""
         ours = {"question": self.question, "media": self.media, "verdict": WORDS[self.state].lower()}
-        if self.source:
-            ours["file"] = self.source.name
-        if category := self.entry.get("category"):
-            ours["category"] = str(category)
-        return ours | self.columns | {"model": self.author}
+        optional = {"file": self.file, "category": self.entry.get("category")}
+        return (
+            ours | {name: str(cell) for name, cell in optional.items() if cell} | self.columns | {"model": self.author}
+        )
 
     @property
     def hallucinations(self) -> list[Finding]:
@@ -174,12 +179,12 @@ def records_of(answers: Iterable[Answer]) -> list[Record]:
 
 
 def worst_first(answers: Iterable[Answer]) -> list[Answer]:
-    """Sort by verdict, then by how many claims are false, and then by how surely."""
+    """Sort by verdict, then by how many claims are false, and then by score."""
 
     def place(answer: Answer) -> tuple[int, int, float, int]:
         rank = (*PRECEDENCE, "failed").index(answer.verdict)
-        chances = [chance for chance in map(measured_chance, answer.findings) if chance is not None]
-        return rank, -len(answer.hallucinations), min(chances, default=1.0), -answer.fractions["claims_undecided"][0]
+        score = answer.measures["score"]
+        return rank, -len(answer.hallucinations), 1.0 if score is None else score, -answer.tally["cannot_tell"]
 
     return sorted(answers, key=place)
 
@@ -187,7 +192,9 @@ def worst_first(answers: Iterable[Answer]) -> list[Answer]:
 def inputs_of(record: Record) -> dict[str, Fingerprint]:
     """Return the files that were checked, by the column of a batch that names each."""
     inputs: dict[str, Fingerprint] = {METHODS[record["kind"]].media_column: record["input"]}
-    return inputs | {"soundtrack": record["soundtrack"]} if record["kind"] == "hear" and "soundtrack" in record else inputs
+    return (
+        inputs | {"soundtrack": record["soundtrack"]} if record["kind"] == "hear" and "soundtrack" in record else inputs
+    )
 
 
 def subject_of(finding: Finding) -> str:

@@ -84,11 +84,11 @@ class Group:
     @cached_property
     def checker_rates(self) -> dict[str, Rate]:
         """These are the checker's precision and recall in finding the answers that were labelled hallucinated."""
-        hits = [answer.is_flagged and bool(answer.label) for answer in self.checked]
-        flags = [answer.is_flagged and answer.label is not None for answer in self.checked]
-        labels = [bool(answer.label) for answer in self.checked]
-        files = [answer.stimulus for answer in self.checked]
-        return {"precision": share(hits, flags, files), "recall": share(hits, labels, files)}
+        found = [(answer.is_flagged and answer.label is not None, bool(answer.label)) for answer in self.checked]
+        return {
+            "precision": self._share([(flag and label, flag) for flag, label in found]),
+            "recall": self._share([(flag and label, label) for flag, label in found]),
+        }
 
     @cached_property
     def corrected(self) -> Rate | None:

@@ -29,15 +29,11 @@ def comparison_page(study: Study, within: Path | None = None, address: Callable[
         within: The folder whose media are embedded. Whatever paths the answers name, no file outside it is opened.
         address: Gives the URL of an answer's photo or clip, or "" if there is none. With it, nothing is embedded.
     """
-    gallery = Gallery({}, ["Photos and clips are not shown, as none came with these results."])
-    if address:
-        previews = {
-            answer.stimulus: linked(answer, url) for answer in checked(study.answers) if (url := address(answer))
-        }
-        gallery = Gallery(previews, []) if previews else gallery
-    elif within:
-        gallery = gallery_of(worst_first(study.answers), None, EMBED_MB, within)
-    return comparison(study, gallery, "report")
+    if within and not address:
+        return comparison(study, gallery_of(worst_first(study.answers), None, EMBED_MB, within), "report")
+    previews = {one.stimulus: linked(one, url) for one in checked(study.answers) if address and (url := address(one))}
+    notes = [] if previews else ["Photos and clips are not shown, as none came with these results."]
+    return comparison(study, Gallery(previews, notes), "report")
 
 
 def comparison(study: Study, gallery: Gallery, stem: str) -> str:

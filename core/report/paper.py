@@ -2,11 +2,11 @@
 
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, groupby, islice
 from pathlib import Path
 
+from core.english.sentences import listed
 from core.errors import InputError
 from core.media.image import read_image
 from core.models import defaults
@@ -60,17 +60,12 @@ def remove_stale(folder: Path, written: Collection[Path]) -> None:
 
 def checkers_of(study: Study) -> dict[Method, str]:
     """Name the models whose evidence gave each method's verdicts, with the cuts if they had any."""
-    names: defaultdict[str, list[str]] = defaultdict(list)
-    cuts: defaultdict[str, list[str]] = defaultdict(list)
-    for record in records_of(study.answers):
-        for info in _checking_models(record):
-            names[record["kind"]].append(_name(info))
-        match record:
-            case {"panel": {"fit": {"cuts": [low, high]}}}:
-                cuts[record["kind"]].append(f", at cuts of {low:g} and {high:g}")
-    return {
-        METHODS[kind]: _listed(names[kind]) + "".join(dict.fromkeys(cuts[kind])) for kind in names
-    }
+    checkers = {}
+    for kind, method in METHODS.items():
+        records = [record for record in records_of(study.answers) if record["kind"] == kind]
+        if names := dict.fromkeys(_name(info) for record in records for info in _checking_models(record)):
+            checkers[method] = listed(list(names)) + "".join(dict.fromkeys(map(_cuts, records)))
+    return checkers
 
 
 def _method(study: Study) -> str:
@@ -81,7 +76,7 @@ def _method(study: Study) -> str:
         records=records_of(study.answers),
         current=sum(record.get("method") == METHOD for record in records_of(study.answers)),
         checkers=checkers_of(study),
-        revisions={group: _revisions(_author_revisions(group.checked)) for group in study.groups},
+        revisions={group: _revisions(_authors(group.checked)) for group in study.groups},
     )
     return " ".join(blanked(text).split()) + "\n"
 
@@ -97,27 +92,28 @@ def _checking_models(record: Record) -> list[ModelInfo]:
     return [infos.get(spec, {"spec": spec}) for spec in specs]
 
 
-def _listed(names: Iterable[str]) -> str:
-    *others, last = dict.fromkeys(names)
-    return f"{', '.join(others)} and {last}" if others else last
+def _cuts(record: Record) -> str:
+    panel = record["panel"] if record["kind"] == "hear" else None
+    return ", at cuts of {:g} and {:g}".format(*panel["fit"]["cuts"]) if panel else ""
 
 
 def _name(info: ModelInfo) -> str:
     """Name a model by its repository if it has one, with its revision and, if it is the judge, its prompt's version."""
     repository = info.get("model") or info["spec"].removeprefix("hf:")
-    name = (repository if "/" in repository else short_name(info["spec"])) + _revisions([info.get("revision")])
+    name = (repository if "/" in repository else short_name(info["spec"])) + _revisions([info])
     return f"the judge {name}, on version {info['prompt_version']} of our prompt" if "prompt_version" in info else name
 
 
-def _author_revisions(answers: Sequence[Answer]) -> Iterator[str | None]:
-    """Yield the revisions of the models that wrote the answers, where we ran those."""
-    for record in records_of(answers):
-        author = record.get("answered_by")
-        yield from (info.get("revision") for info in record["models"].values() if info["spec"] == author)
+def _authors(answers: Sequence[Answer]) -> list[ModelInfo]:
+    """Return the models that wrote the answers, where we ran those."""
+    return [
+        info for one in records_of(answers) for info in one["models"].values() if info["spec"] == one.get("answered_by")
+    ]
 
 
-def _revisions(revisions: Iterable[str | None]) -> str:
+def _revisions(models: Iterable[ModelInfo]) -> str:
     """List revisions in brackets. A commit is shortened as Git does it, and a server's name for a model is not."""
+    revisions = (info.get("revision") for info in models)
     known = dict.fromkeys(one[:7] if re.fullmatch("[0-9a-f]{40,}", one) else one for one in revisions if one)
     return f" (revision {', '.join(known)})" if known else ""
 
@@ -149,14 +145,11 @@ def _wrapped(answer: Answer, marks: Sequence[Mark]) -> Iterator[list[tuple[str, 
 
     Where marks overlap, the worst shows. What is not the answer, such as thinking, is left out.
     """
-    assert answer.record
     text = blanked(answer.text)
     states = dict.fromkeys(range(len(text)), "")
     for mark in sorted(marks, key=lambda mark: -mark.rank):
         states |= {place: mark.state for span in mark.spans for place in range(*span)}
-    hidden = {place for aside in answer.record.get("asides", []) for place in range(*aside["span"])}
-    shown = [place for place in range(len(text)) if place not in hidden]
-    places = iter(shown)
-    for line in textwrap.wrap("".join(text[place] for place in shown), LINE_LENGTH, drop_whitespace=False):
+    places = iter(answer.places)
+    for line in textwrap.wrap("".join(text[place] for place in answer.places), LINE_LENGTH, drop_whitespace=False):
         words = dropwhile(lambda place: text[place] == " ", islice(places, len(line)))
         yield [("".join(text[place] for place in run), state) for state, run in groupby(words, states.__getitem__)]

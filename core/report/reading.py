@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, cast
 
@@ -41,10 +42,10 @@ def read_answers(saved: Saved, cuts: Sequence[float] | None = None, whole: Colle
     return _named(_once_each(answers))
 
 
-def items_of(saved: Saved) -> Iterator[Any]:
-    """Yield each record, and each file as a path."""
-    for item in [saved] if isinstance(saved, str | Path | dict) else saved:
-        yield Path(item) if isinstance(item, str) else item
+def items_of(saved: Saved) -> list[Any]:
+    """List each record, and each file as a path."""
+    given = [saved] if isinstance(saved, str | Path | dict) else saved
+    return [Path(item) if isinstance(item, str) else item for item in given]
 
 
 def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
@@ -67,16 +68,13 @@ def _once_each(answers: Sequence[Answer]) -> list[Answer]:
             runs.append([])
         runs[-1].append(answer)
     originals: dict[str, Answer] = {}
-    copies: dict[Answer, int] = {}
+    copies: Counter[Answer] = Counter()
     for run in sorted(runs, key=len, reverse=True):
         keys = list(map(_identity, run))
-        if all(key in originals for key in keys):
-            for key in keys:
-                copies[originals[key]] += 1
-        else:
+        if not all(key in originals for key in keys):
             originals |= dict(zip(keys, run, strict=True))
-            copies |= dict.fromkeys(run, 0)
-    return [replace(answer, copies=copies[answer]) for answer in answers if answer in copies]
+        copies.update(originals[key] for key in keys)
+    return [replace(answer, copies=copies[answer] - 1) for answer in answers if answer in copies]
 
 
 def _identity(answer: Answer) -> str:
@@ -90,9 +88,12 @@ def _content(answer: Answer) -> str:
 
 
 def _named(answers: Sequence[Answer]) -> list[Answer]:
-    """Give each answer its id, and its author a short name. Two models that would share one keep their full names."""
-    short = {answer.author: UNNAMED if answer.author == TYPED else short_name(answer.author) for answer in answers}
+    """Give each answer its id, and short names for its author and its file. Two that would clash keep longer ones."""
+    short = {one.author: UNNAMED if one.author == TYPED else short_name(one.author) for one in answers}
     uses = Counter(short.values())
+    paths = {one.source: one.source.absolute().parts for one in answers if one.source}
+    names_clash = len({parts[-1] for parts in paths.values()}) < len(paths)
+    depth = len(commonprefix(list(paths.values()))) if names_clash else -1  # noqa: RUF071 (it is given parts)
     said: Counter[str] = Counter()
     asked: Counter[tuple[str, str, str]] = Counter()
     named = []
@@ -103,15 +104,16 @@ def _named(answers: Sequence[Answer]) -> list[Answer]:
         asked[prompt] += answer.verdict != "failed"
         digest = hashlib.sha256(f"{content} {said[content]}".encode()).hexdigest()
         author = short[answer.author] if uses[short[answer.author]] == 1 else answer.author
+        file = "/".join(paths[answer.source][depth:]) if answer.source else ""
         # The letter keeps a spreadsheet from taking the id for a number.
-        named.append(replace(answer, author=author, id=f"x{digest[:ID_LENGTH]}", repeat=asked[prompt]))
+        named.append(replace(answer, author=author, id=f"x{digest[:ID_LENGTH]}", file=file, repeat=asked[prompt]))
     return named
 
 
 def _author(entry: Record | FailedRow) -> str:
     """Return who answered. A row that failed does not say so, and its cells and options must."""
     if is_record(entry):
-        return entry["answered_by"]
+        return entry.get("answered_by") or TYPED
     options = {} if "answer" in entry.get("inputs", {}) else entry.get("options", {})
     return str(entry.get("columns", {}).get("model") or options.get("describer") or options.get("model") or TYPED)
 

@@ -43,7 +43,7 @@ def read_sheet(path: str | Path, answers: Sequence[Answer]) -> Audit:
     labels = _labels(rows)
     listed = [by_id[key] for key in dict.fromkeys(row.keyword("id") for row in rows) if key in by_id]
     if not listed:
-        results = ", ".join(dict.fromkeys(answer.source.name for answer in answers if answer.source)) or "these"
+        results = ", ".join(dict.fromkeys(answer.file for answer in answers)) or "these"
         raise InputError(
             f"{Path(path).name} is an audit of other results than {results}: they have none of its answers."
         )

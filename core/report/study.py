@@ -97,11 +97,6 @@ class Study:
         return {names: pairs for names, pairs in pairings.items() if any(pairs.values())}
 
     @cached_property
-    def unlabelled(self) -> dict[str, list[Answer]]:
-        """These are the answers to label next, by model."""
-        return self.audit.unlabelled(self.answers) if self.audit else {}
-
-    @cached_property
     def table(self) -> dict[Group, dict[str, Rate]]:
         """This holds the rates that each group has, with how often people's captions of its files are flagged."""
         captions = defaultdict(list)
@@ -166,9 +161,13 @@ class Study:
     def _uncounted_rows(self) -> Iterator[str]:
         if copies := sum(answer.copies for answer in self.answers):
             yield f"The same results were given more than once. Each row counts once, which leaves out {copies:,}."
-        for source in dict.fromkeys(answer.source for answer in self.answers):
+        places = {
+            (self.group_of[one], one.author, one.stimulus, one.question, one.text, one.source) for one in self.answers
+        }
+        if repeats := len(places) - len({place[:-1] for place in places}):
+            yield f"The files have {counted(repeats, 'answer')} in common, and each is counted every time."
+        for source, name in {answer.source: answer.file or "The list" for answer in self.answers}.items():
             entries = [answer.entry for answer in self.answers if answer.source == source and "rows" in answer.entry]
-            name = source.name if source else "The list"
             if (total := max((entry["rows"] for entry in entries), default=0)) > len(entries):
                 yield f"{name} has only {len(entries):,} of its batch’s {total:,} rows, which may not be like the rest."
             elif source and _ends_mid_record(source):

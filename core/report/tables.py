@@ -53,9 +53,11 @@ def figures(study: Study) -> Figures:
         {"groups": list(names)} | {change: len(found) for change, found in pairs.items()}
         for names, pairs in study.pairings.items()
     ]
-    label_next = {model: [one.entry.get("row") for one in answers] for model, answers in study.unlabelled.items()}
-    found = {"by": study.column, "groups": groups, "differences": differences, "changes": changes}
-    return found | ({"label_next": label_next} if study.audit else {}) | {"cautions": study.cautions}
+    found: dict[str, object] = {"by": study.column, "groups": groups, "differences": differences, "changes": changes}
+    if study.audit:
+        unlabelled = study.audit.unlabelled(study.answers).items()
+        found["label_next"] = {model: [one.entry.get("row") for one in answers] for model, answers in unlabelled}
+    return found | {"cautions": study.cautions}
 
 
 def table_csv(study: Study) -> str:
@@ -120,12 +122,7 @@ def _rows_csv(study: Study, columns: Sequence[str], rows: Iterable[tuple[Answer,
     theirs = list(dict.fromkeys(name for answer in study.answers for name in answer.columns))
     lines = []
     for answer, cells in rows:
-        place = [
-            study.group_of[answer].name,
-            answer.author,
-            answer.source and answer.source.name,
-            answer.entry.get("row"),
-        ]
+        place = [study.group_of[answer].name, answer.author, answer.file, answer.entry.get("row")]
         lines.append([*place, answer.media, answer.question, answer.text, *cells, *map(answer.columns.get, theirs)])
     return to_csv([*ours, *(f"row.{name}" if name in ours else name for name in theirs)], lines)
 

@@ -283,7 +283,9 @@ def test_a_new_draw_keeps_every_cell_that_was_typed(sample, separator, redraw):
         csv.writer(stream, delimiter=separator).writerows(typed)
 
     def cells(grid):
-        return {tuple(cell for cell in line if cell and "seed" not in cell and cell != "an earlier draw") for line in grid}
+        return {
+            tuple(cell for cell in line if cell and "seed" not in cell and cell != "an earlier draw") for line in grid
+        }
 
     audit = write_sheet(read_answers(rows_of(260)), sample, **{"size": 60} | redraw)
     assert cells(typed) <= cells(lines())

@@ -136,6 +136,17 @@ def test_two_files_whose_answers_partly_agree_both_count_in_full(tmp_path):
     sources = [results_file(tmp_path / f"{name}.jsonl", rows) for name, rows in {"a": first, "b": second}.items()]
     figures = write_report(sources, tmp_path / "report.html", "file").figures
     assert ([group["rows"] for group in figures["groups"]], figures["cautions"]) == ([3, 3], [])
+    together = write_report(sources, tmp_path / "report.html").figures
+    assert together["cautions"] == ["The files have 2 answers in common, and each is counted every time."]
+
+
+def test_two_runs_files_of_one_name_stay_apart(tmp_path):
+    sources = []
+    for step, flags in {"1000": [1, 1], "2000": [0, 1]}.items():
+        (tmp_path / step).mkdir()
+        sources.append(results_file(tmp_path / step / "results.jsonl", flagged_rows("user", flags, answer=step)))
+    (change,) = write_report(sources, tmp_path / "report.html", "file").figures["changes"]
+    assert change == {"groups": ["1000/results.jsonl", "2000/results.jsonl"], "fixed": 1, "broken": 0, "unchanged": 1}
 
 
 def test_results_that_stop_half_way_carry_a_caution(tmp_path):
@@ -407,6 +418,13 @@ def test_one_runs_report_says_when_it_has_no_picture(tmp_path):
 )
 def test_a_reports_name_is_a_plain_file_name(name, expected):
     assert report_name(image_row("a", {}, name)) == expected
+
+
+def test_a_users_file_with_the_name_of_the_csv_of_answers_is_never_written_over(tmp_path, two_models):
+    (tmp_path / "llava-answers.csv").write_text("media,answer\n")
+    with pytest.raises(InputError, match=r"would write over llava-answers\.csv"):
+        write_report(two_models, tmp_path / "llava.html")
+    assert (tmp_path / "llava-answers.csv").read_text() == "media,answer\n"
 
 
 def test_the_results_are_never_written_over(tmp_path, two_models):
