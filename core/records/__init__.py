@@ -114,7 +114,9 @@ def validated(saved: object, layout: type[T], file: Path) -> T:
     try:
         value: T = _adapter(cast(Hashable, layout)).validate_python([saved])[0]
     except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"][1:]))
+        # A wrong value stops a migration, which leaves other fields missing. So name the wrong one.
+        cause = min(error.errors(), key=lambda one: one["type"] == "missing")
+        field = ".".join(map(str, cause["loc"][1:]))
         raise InputError(f"{file.name} is damaged: its field {field!r} is missing or wrong.") from error
     return value
 
