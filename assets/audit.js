@@ -29,7 +29,7 @@ page.beginBatch = (name, imported) => {
   for (const [id, label] of Object.entries(imported ?? {})) localStorage.setItem(LABEL + id, label);
   if (name) localStorage.setItem(KEPT, name);
   hasBegunOne = true;
-  page.reveal("batches-pane");
+  page.reveal("batches-pane", name ? innerHeight : 100); // a report needs the whole screen, and a refusal does not
 };
 
 page.forgetBatch = () => localStorage.removeItem(KEPT);

@@ -1,12 +1,11 @@
 // What the page's events call, and pasting an image.
 window.page = {
-  // Scroll to an element, unless its top is already in view.
-  reveal(id) {
-    const ROOM = 200; // pixels, for a headline and the start of an answer
+  // Scroll to an element, unless `room` pixels of it are in view: by default, a headline and the start of an answer.
+  reveal(id, room = 200) {
     setTimeout(() => {
       const element = document.getElementById(id);
       const top = element?.getBoundingClientRect().top;
-      if (top < 0 || top > innerHeight - ROOM) element.scrollIntoView();
+      if (top < 0 || top > innerHeight - room) element.scrollIntoView();
     }, 100); // Gradio draws an event's outputs just after it calls the next one
   },
 

@@ -27,7 +27,7 @@ class CutControls:
         self._pane = pane
         with gr.Accordion("Be stricter or more lenient", open=False, elem_classes="cuts") as fold:
             self._decider = gr.Radio([], label="Who decides", interactive=True)
-            self._cuts = [_slider("Hallucinated under a chance of (%)"), _slider("Supported from a chance of (%)")]
+            self._cuts = [_slider("Hallucinated under (% likely)"), _slider("Supported from (% likely)")]
             self._threshold = _slider("Threshold")
             self._problem = gr.Markdown(elem_classes="problem")
         outputs = [*pane.outputs, self._decider, *self._cuts, self._threshold, self._problem]
