@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.media.clip import open_clip
 from core.media.sound import from_array
 from core.models import registry
-from core.models.adapters import DESCRIBER
+from core.models.adapters import DESCRIBER, JUDGE
 from core.models.roles import Decoding, whole
 from tests.support.files import RATE, tone, video
 
@@ -93,3 +93,14 @@ def test_a_video_without_sound_needs_a_model_that_sees(describer, clip, kind):
     else:
         with pytest.raises(InputError, match="has no sound track, and this describer cannot see"):
             whole(describer.describe(mute, QUESTION, Decoding(2)))
+
+
+def test_as_a_judge_it_gets_the_sound_without_the_frames_or_else_the_image(describer, clip, kind):
+    judge = registry.get(JUDGE, describer.info["spec"])
+    assert judge is describer
+    sound_alone = whole(describer.describe(replace(clip, frame_times=()), QUESTION, Decoding(8)))
+    assert whole(judge.decide(clip, QUESTION, Decoding(8))) == sound_alone
+    if SEES[kind]:
+        still = replace(clip, sound=None, frame_times=clip.frame_times[:1])
+        frame_alone = whole(describer.describe(still, QUESTION, Decoding(8)))
+        assert whole(judge.decide(still.spread(1)[0], QUESTION, Decoding(8))) == frame_alone
