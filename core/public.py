@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -35,7 +35,6 @@ __all__ = ["ImageSettings", "SoundSettings", "check_image", "check_many", "check
 
 Audio = str | Path | ArrayLike | tuple[ArrayLike, float]
 """A file, an array of samples, or an array with its rate."""
-R = TypeVar("R", SoundRecord, ImageRecord)
 
 
 class DrawnRecord(dict[str, object]):
@@ -77,7 +76,7 @@ def check_sound(
     clip = _sound(media, rate)
     swapped = None if soundtrack is None else _sound(soundtrack, rate)
     steps = hearing.check(clip, answer, settings or SoundSettings(), question, swapped)
-    return _drawn(folded(steps, hearing_record.fold))
+    return cast(SoundRecord, DrawnRecord(folded(steps, hearing_record.fold)))
 
 
 def check_image(
@@ -101,7 +100,7 @@ def check_image(
     if not _is_path(image) and not isinstance(image, Image.Image):
         raise InputError("The image must be a path or a PIL image. `PIL.Image.fromarray` makes one from an array.")
     steps = dentist.check(image, question, answer, settings or ImageSettings())
-    return _drawn(folded(steps, dentist_record.fold))
+    return cast(ImageRecord, DrawnRecord(folded(steps, dentist_record.fold)))
 
 
 def check_many(
@@ -187,10 +186,6 @@ def _temporary_folder() -> Path:
     folder = mkdtemp()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
-
-
-def _drawn(record: R) -> R:
-    return cast(R, DrawnRecord(record))
 
 
 def _sound(audio: Audio, rate: float | None) -> str | Path | Sound:

@@ -40,7 +40,7 @@ def without_placeholders(question: str) -> str:
 def _exchanges(cell: str) -> Iterator[dict[str, str]]:
     """Yield the cells of each exchange, with every file that has been attached so far."""
     asked: list[str] = []
-    files = defaultdict(list)
+    files: defaultdict[str, list[str]] = defaultdict(list)
 
     def cells() -> dict[str, str]:
         return {"question": without_placeholders("\n".join(asked))} | {name: json.dumps(files[name]) for name in files}

@@ -71,7 +71,7 @@ def completed(rows: Sequence[Row], questions: Path | None, each: Callable[[Row],
     rows = conversations.exchanges(rows, last_only=not names.isdisjoint(PREDICTIONS + REPLIES))
     if layout is LMMS_EVAL:
         rows = list(map(_with_nested_cells, rows))
-        if columns.used(rows).isdisjoint(MEDIA["media"] + MEDIA["image"]):
+        if (columns.used(rows) - {"audio_id", "image_id"}).isdisjoint(MEDIA["media"] + MEDIA["image"]):
             questions = questions or joining.data_set_beside(rows[0].file)
     if questions:
         rows = joining.joined(rows, layout.question, questions, each)
@@ -166,9 +166,8 @@ def _no_media(file: Path, layout: Layout, media: str) -> OptionError:
             problem, "questions", "Or give one with --questions, or an id that names your files with --media-column."
         )
     if layout.tool == "LLaVA":
-        return OptionError(
-            f"{file.name} has no {media} column.", "questions", "Give its file of questions with --questions."
-        )
+        problem = f"{file.name} has no {media} column, and no file of questions gives its rows one."
+        return OptionError(problem, "questions", "Give its file of questions with --questions.")
     return OptionError(f"{file.name} has no {media} column.", "media_column", "Name it with --media-column.")
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from core.dentist.existence import indefinite
 from core.english.edits import edited, shifted
 from core.english.reader import read
-from core.english.sentences import Span
 from core.english.words import singular
 from core.errors import InputError
 from core.evaluation.datasets import DESCRIBE, Dataset, images_of, overview, rate
@@ -138,28 +137,25 @@ def _harm(words: Synonyms, record: ImageRecord, truth: set[str]) -> Counts:
     """Count what the correction cost. A sentence is true if it names no absent class, which is all that labels tell."""
     true = truth & set(words.named_in(record["original"]))
     false = set(words.named_in(record["original"])) - truth
-    places = [one["span"] for one in record["sentences"] if truth.issuperset(words.named_in(one["text"]))]
-    spans = [Span(record["original"][start:end], start, end) for start, end in places]
-    remains = [_what_remains(span, record) for span in spans]
+    spans = [one["span"] for one in record["sentences"] if truth.issuperset(words.named_in(one["text"]))]
+    remains = [_what_remains(record, *span) for span in spans]
     return {
         "true": len(true),
         "kept": len(true & set(words.named_in(record["final"]))),
         "false": len(false),
         "caught": len(false - _unmarked(words, record)),
         "sentences": len(spans),
-        "edited": sum(text != span.text for span, text in zip(spans, remains, strict=True)),
+        "edited": sum(text != record["original"][start:end] for (start, end), text in zip(spans, remains, strict=True)),
         "lost": sum(not any(map(str.isalnum, text)) for text in remains),
         "words": len(read(record["final"]).text.split()),
         "original_words": len(read(record["original"]).text.split()),
     }
 
 
-def _what_remains(sentence: Span, record: ImageRecord) -> str:
-    edits = [edit for edit in record["edits"] if touches(edit, (sentence.start, sentence.end))]
-    inside = shifted(edits, -sentence.start)
-    for edit in inside:
-        edit["start"] = max(0, edit["start"])
-    return edited(sentence.text, inside)
+def _what_remains(record: ImageRecord, start: int, end: int) -> str:
+    """Return what the edits leave of a stretch of the original answer."""
+    edits = shifted([edit for edit in record["edits"] if touches(edit, (start, end))], -start)
+    return edited(record["original"][start:end], [{**edit, "start": max(0, edit["start"])} for edit in edits])
 
 
 def _unmarked(words: Synonyms, record: ImageRecord) -> set[str]:

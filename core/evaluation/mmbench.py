@@ -100,5 +100,5 @@ def _reasoning(done: Sequence[ImageRecord]) -> dict[str, int]:
     """Count the answers that were checked by reasoning, and the verdicts that their steps gave."""
     rounds = [first for record in done for first in record["rounds"][:1] if "comparison" in first]
     compared = [first for first in rounds if first["comparison"] != "not_compared"]
-    verdicts = Counter(first["concluded"]["verdict"] for first in compared)
+    verdicts: Counter[str] = Counter(first["concluded"]["verdict"] for first in compared)
     return {"answers": len(rounds), "compared": len(compared), **verdicts} if rounds else {}

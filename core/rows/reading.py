@@ -6,7 +6,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from zipfile import ZipFile
@@ -14,7 +14,7 @@ from zipfile import ZipFile
 from core.errors import InputError, gist
 from core.media.limits import MAX_FILE_MB, require_file
 from core.records import require_format
-from core.rows.cells import Row, as_text, cells_of, column_name, unguarded
+from core.rows.cells import Row, as_text, cells_of, column_name, parsed, unguarded
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 50  # how far down a header may be, below titles and notes
@@ -159,8 +159,7 @@ def _table_rows(lines: Iterator[list[str]], file: Path) -> Iterator[Row]:
 def _json_values(head: Sequence[str], rest: Iterator[str], file: Path) -> Iterable[object]:
     """Return the items of an array, or the value on each line. A line that is not JSON gives None."""
     lines: Iterable[str] = chain(head, rest)
-    first = next(filter(str.strip, head), "")
-    if not (first.lstrip().startswith("{") and _json_or_none(first) is not None):
+    if not isinstance(parsed(next(filter(str.strip, head), "").strip()), dict):
         text = "".join(lines)
         try:
             whole = json.loads(text)
@@ -169,13 +168,7 @@ def _json_values(head: Sequence[str], rest: Iterator[str], file: Path) -> Iterab
             if text.lstrip().startswith("["):
                 raise InputError(f"{file.name} is not a whole JSON array ({error}).") from error
         lines = text.split("\n")
-    return map(_json_or_none, filter(str.strip, lines))
-
-
-def _json_or_none(line: str) -> object:
-    with suppress(ValueError, RecursionError):
-        return json.loads(line)
-    return None
+    return map(parsed, filter(None, map(str.strip, lines)))
 
 
 def _object_rows(values: Iterable[object], file: Path) -> Iterator[Row]:
