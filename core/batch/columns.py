@@ -79,6 +79,6 @@ def with_options(question: str, cells: Mapping[str, str]) -> str:
 
 def with_shared_images(rows: Sequence[Row]) -> list[Row]:
     """Return the rows with their images. To save space, a benchmark's row may give the index of one that has it."""
-    held = {row.cells["index"]: row.cells.get("image", "") for row in rows if row.cells.get("index")}
-    held = {index: image for index, image in held.items() if UNPACKED.fullmatch(image)}
-    return [row.with_cells(image=held[row.cells["image"]]) if row.cells.get("image") in held else row for row in rows]
+    held = {id_in(row, "index"): row.cells["image"] for row in rows if UNPACKED.fullmatch(row.cells.get("image", ""))}
+    held.pop("", None)
+    return [row.with_cells(image=held[id_in(row, "image")]) if id_in(row, "image") in held else row for row in rows]

@@ -48,7 +48,7 @@ def _exchanges(cell: str) -> Iterator[dict[str, str]]:
     turns = parsed(cell)
     for turn in turns if isinstance(turns, list) else []:
         fields = turn if isinstance(turn, dict) else {}
-        role = str(fields.get("from") or fields.get("role") or "system").lower()
+        role = str(fields.get("from") or fields.get("role") or "system").strip().lower()
         content = fields.get("value", fields.get("content"))
         parts = list(map(cells_of, content if isinstance(content, list) else [{"text": content}]))
         text = "\n".join(part["text"] for part in parts if part.get("text"))

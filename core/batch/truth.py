@@ -99,9 +99,9 @@ def _is_right_option(reply: str, truth: str, options: dict[str, str], asks_for_l
 
 
 def _by_text(text: str, options: dict[str, str]) -> set[str]:
-    return {
-        letter for letter, option in options.items() if text and option.lower().rstrip(".") == text.lower().rstrip(".")
-    }
+    """Return the letters of the options that read just as the text does."""
+    words = text.lower().rstrip(".").split()
+    return {letter for letter, option in options.items() if words and option.lower().rstrip(".").split() == words}
 
 
 def _chosen(text: str, options: dict[str, str]) -> set[str]:

@@ -135,7 +135,7 @@ def test_each_tools_file_reaches_a_report_by_the_manuals_two_commands(cli, model
 def test_an_image_inside_a_row_is_checked_and_saved_for_the_report(cli, models, images, tmp_path, prefix):
     models["hf:scripted"] = Subject()
     inline = prefix + base64.b64encode((images / "7.png").read_bytes()).decode()
-    lines = [("index", "image", "question", "prediction"), (1, inline, CAT, "Yes"), (2, 1, DOG, "Yes")]
+    lines = [("index", "image", "question", "prediction"), (1, inline, CAT, "Yes"), (2, "1.0", DOG, "Yes")]
     command = ("batch", "dentist", table(tmp_path / "rows.tsv", *lines, delimiter="\t"), "--out", "out.jsonl", "--json")
     assert cli(*command, *SCRIPTED).record["failed"] == 0
     for saved in results(tmp_path / "out.jsonl"):
