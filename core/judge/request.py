@@ -87,7 +87,11 @@ class Inquiry:
         decoding = Decoding(room, schema=json.loads(Path(__file__).with_name("schema.json").read_bytes()))
         written = Reply("")
         shown = JudgeReply()
+        fields = 0
         for written in self.judge.decide(self.media, self.prompt(answer, fault), decoding):
+            if written.text.count(":") == fields:  # reading it again at every token would be slow
+                continue
+            fields = written.text.count(":")
             if (reply := read_so_far(written.text)) and reply != shown:
                 shown = reply
                 yield self._judgement(answer, reply)
