@@ -20,7 +20,7 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from benchmarks.versions import EXAMPLES, HERE, PROBES, run
 from core.models import defaults
-from core.models.inventory import FROM_LAVIS
+from core.models.video_llama import FROM_LAVIS
 from core.models.video_llama.llama import load_llama
 from core.models.video_llama.network import OFFICIAL, Branches
 from core.models.video_llama.weights import source_of
@@ -63,7 +63,7 @@ def write(folder: Path) -> None:
 
 
 def rehearse(folder: Path, choices: Sequence[int]) -> Iterator[str]:
-    """The public command, with the default listeners. Its peak is that of the whole process."""
+    """Run the public command, with the default listeners. Its peak is that of the whole process."""
     yield "| Bits | Peak | Loading | To the first token | Tokens a second |\n|---|---|---|---|---|"
     for bits in choices:
         words = ["--describer", f"video-llama:{folder}", "--bits", str(bits), "--max-new-tokens", str(TOKENS)]
@@ -76,7 +76,7 @@ def rehearse(folder: Path, choices: Sequence[int]) -> Iterator[str]:
 
 @torch.inference_mode()
 def agree() -> Iterator[str]:
-    """The likeliest next token at each place in some prose, by the loader that Video-LLaMA uses."""
+    """Compare the likeliest next token at each place in some prose, by the loader that Video-LLaMA uses."""
     name = defaults.SMALL_CHAT.removeprefix("hf:")
     folder = Path(snapshot_download(name, allow_patterns=["*.json", "model.safetensors"]))
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -90,7 +90,7 @@ def agree() -> Iterator[str]:
 
 
 def _random(name: str, like: torch.Tensor, precision: torch.dtype) -> torch.Tensor:
-    """Every tensor is a stretch of one array of noise, which a file still holds once for each."""
+    """Return a stretch of one array of noise, which a file still holds once for each tensor."""
     if "norm" in name.lower() and name.endswith("weight"):
         return torch.ones(like.shape, dtype=precision)
     start = int(torch.randint(len(NOISE) - like.numel(), ()))
@@ -110,7 +110,7 @@ def _write_shards(folder: Path, tensors: Mapping[str, torch.Tensor]) -> None:
 
 
 def _write_tokenizer(file: Path) -> None:
-    """With Llama's 32,000 pieces, nearly all made up, so that any token can be spelt."""
+    """Write a tokenizer with Llama's 32,000 pieces, nearly all made up, so that any token can be spelt."""
     model = io.BytesIO()
     lines = (line for text in (QUESTIONS, HERE / "README.md") for line in text.read_text().splitlines())
     fillers = [f"▁w{number}x" for number in range(30_000)]

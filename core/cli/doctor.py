@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from typing import Any
 
+import httpx
 from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
 from core import __version__, records
@@ -16,11 +17,12 @@ from core.cli.options import value_of
 from core.cli.terminal import Output
 from core.errors import InputError, ModelError, gist
 from core.evaluation import trials
-from core.evaluation.trials import Part
+from core.evaluation.trials import RoleAndSpec
 from core.models import connection, defaults, machine
-from core.models.adapters import DESCRIBER, LISTENERS, MODEL, REVIEWER
-from core.models.device import device, dtype
-from core.models.downloads import File, HubFile, cause_of
+from core.models.adapters import DESCRIBER, ENCODER, LISTENERS, MODEL, REVIEWER
+from core.models.clap import missing_package
+from core.models.device import device, dtype, gpu_gb
+from core.models.downloads import HubFile, cause_of
 from core.models.inventory import OWN_FILES, files_of, is_cached
 from core.models.specs import Server, has_weights, server_for
 from core.models.yamnet import YAMNET
@@ -28,19 +30,21 @@ from core.options import ImageSettings, SoundSettings, options_of
 from core.records import Figures
 
 TIMEOUT_SECONDS = 5
+DOWNLOAD_ERRORS = (OSError, httpx.HTTPError)  # huggingface-hub 1 raises the second
 OTHER_MODELS = (*LISTENERS, *OWN_FILES, defaults.SMALL_CHAT, defaults.LARGE_VISION, defaults.LARGE_CHAT)
 
 
 def report(arguments: Namespace) -> Output:
     named = _named(arguments)
     if arguments.verify:
-        return _verified(named or trials.default_parts())
+        return _verified(named or trials.default_models())
     if arguments.fetch:
-        return _fetched([*(spec for _, spec in named or trials.default_parts()), *defaults.ALWAYS_NEEDED])
+        return _fetched([*(named or trials.default_models()), *((ENCODER, spec) for spec in defaults.ALWAYS_NEEDED)])
     if named:
         raise InputError("A model is named for `doctor --verify` to run, or for `--fetch` to download. Add one.")
-    usual = trials.default_parts()
-    specs = list(dict.fromkeys([*(spec for _, spec in usual), *defaults.ALWAYS_NEEDED, *OTHER_MODELS]))
+    usual = trials.default_models()
+    listed = dict.fromkeys([*(spec for _, spec in usual), *defaults.ALWAYS_NEEDED, *OTHER_MODELS])
+    specs = [spec for spec in listed if has_weights(spec) and spec != defaults.QUICK]
     with ThreadPoolExecutor(len(specs)) as pool:
         models = dict(zip(specs, pool.map(_state, specs), strict=True))
     figures = records.summary(
@@ -51,15 +55,15 @@ def report(arguments: Namespace) -> Output:
             **{role.name: spec for role, spec in usual if role.name not in ("describer", "listener")},
         },
         **_endpoints(),
-        models={spec: state for spec, state in models.items() if state},
+        models=models,
         yamnet_file=_yamnet_advice(),
     )
     return Output(figures, _lines(figures, models))
 
 
 def _lines(figures: Figures, models: dict[str, dict[str, Any]]) -> Iterator[str]:
-    """The files are too many for the cells of a table."""
-    states = {spec: {"state": model["state"]} for spec, model in models.items() if model}
+    """Yield the summary, and then each model's files, which are too many for the cells of a table."""
+    states = {spec: {"state": model["state"]} for spec, model in models.items()}
     yield from terminal.summary_lines({**figures, "models": states})
     yield "\nThe files of each model. `doctor --fetch` downloads those of the defaults, or of the models that you name."
     for spec, model in models.items():
@@ -68,33 +72,34 @@ def _lines(figures: Figures, models: dict[str, dict[str, Any]]) -> Iterator[str]
             yield from (f"  {'missing' if file in model['missing'] else 'here':<8} {file}" for file in model["files"])
 
 
-def _named(arguments: Namespace) -> list[Part]:
-    parts = []
+def _named(arguments: Namespace) -> list[RoleAndSpec]:
+    models = []
     for name, option in (options_of(SoundSettings) | options_of(ImageSettings)).items():
         if option.role and (given := value_of(name, arguments)):
-            parts += [(option.role, spec) for spec in ([given] if isinstance(given, str) else given)]
-    for role, spec in parts:
+            models += [(option.role, spec) for spec in ([given] if isinstance(given, str) else given)]
+    for role, spec in models:
         if spec not in role.keywords:
             role.parse(spec)  # a misspelt name is bad input, and is refused before anything loads
-    return parts
+    return models
 
 
-def _verified(parts: list[Part]) -> Output:
-    """It holds no key and no address, so that it can be pasted into a bug report."""
-    figures = records.summary(**_machine(), verified=(results := trials.verify(parts)))
+def _verified(models: list[RoleAndSpec]) -> Output:
+    """Run the models' trials. The output holds no key and no address, so that it can be pasted into a bug report."""
+    figures = records.summary(**_machine(), verified=(results := trials.verify(models)))
     return _failing(figures, [name for name, result in results.items() if result["result"] == "fail"])
 
 
-def _fetched(specs: list[str]) -> Output:
-    """A model that fails does not stop the rest."""
+def _fetched(models: list[RoleAndSpec]) -> Output:
+    """Download all that the models need to run and to be verified. One that fails does not stop the rest."""
     states = {}
-    for spec in dict.fromkeys(filter(_has_files, specs)):
+    for role, spec in models:
         try:
-            for file in files_of(spec):
+            own = [] if spec in role.keywords else files_of(spec)
+            for file in [*own, *trials.files_for(role, spec)]:
                 if not file.cached():
                     file.fetch()
             states[spec] = {"state": "cached"}
-        except (OSError, ValueError, ModelError) as error:
+        except (*DOWNLOAD_ERRORS, ValueError, ModelError) as error:
             states[spec] = {"state": cause_of(error) or gist(error)}
     return _failing(records.summary(models=states), [spec for spec in states if states[spec]["state"] != "cached"])
 
@@ -105,7 +110,7 @@ def _failing(figures: Figures, failed: list[str]) -> Output:
 
 def _machine() -> Figures:
     libraries = {name: metadata.version(name) for name in ("torch", "transformers")}
-    chosen = {"type": device().type, "precision": str(dtype()), "gpu_memory_gb": round(machine.gpu_gb())}
+    chosen = {"type": device().type, "precision": str(dtype()), "gpu_memory_gb": round(gpu_gb())}
     return {
         "versions": {"second-opinion": __version__, "python": platform.python_version(), **libraries},
         "system": platform.platform(),
@@ -114,31 +119,20 @@ def _machine() -> Figures:
     }
 
 
-def _has_files(spec: str) -> bool:
-    return has_weights(spec) and spec not in (defaults.QUICK, defaults.NONE)
-
-
 def _state(spec: str) -> dict[str, Any]:
-    """Every file that the model needs, and those that are not here."""
-    if not _has_files(spec):
-        return {}
+    """Return whether a model is here or can be downloaded, with the files that it needs and those that it lacks."""
+    state: dict[str, Any] = {"state": "cached" if is_cached(spec) else "not cached"}
     try:
         files = files_of(spec)
-    except OSError as error:
-        return {"state": "cached" if is_cached(spec) else cause_of(error) or gist(error)}
-    missing = [file for file in files if not file.cached()]
-    state = "cached" if is_cached(spec) else _reach(missing[0])
-    return {"state": state, "files": list(map(str, files)), "missing": list(map(str, missing))}
-
-
-def _reach(file: File) -> str:
-    if not isinstance(file, HubFile):
-        return "not cached"
-    try:
-        get_hf_file_metadata(hf_hub_url(file.repository, file.name), timeout=TIMEOUT_SECONDS)
-    except OSError as error:
-        return cause_of(error) or gist(error)
-    return "reachable"
+        missing = [file for file in files if not file.cached()]
+        state |= {"files": list(map(str, files)), "missing": list(map(str, missing))}
+        if not is_cached(spec) and isinstance(first := missing[0], HubFile):
+            get_hf_file_metadata(hf_hub_url(first.repository, first.name), timeout=TIMEOUT_SECONDS)
+            state["state"] = "reachable"
+    except DOWNLOAD_ERRORS as error:
+        if not is_cached(spec):
+            state["state"] = cause_of(error) or gist(error)
+    return state | {"state": missing_package(spec) or state["state"]}
 
 
 def _yamnet_advice() -> str:
@@ -148,7 +142,7 @@ def _yamnet_advice() -> str:
 
 
 def _endpoints() -> Figures:
-    """The one that all roles share, and any role's own."""
+    """Return the state of the endpoint that all roles share, and of any role's own."""
     shared = server_for()
     own = {role.name: server_for(role.name) for role in (DESCRIBER, MODEL, REVIEWER)}
     others = {f"{name}_endpoint": _answer(server) for name, server in own.items() if server.url_name != shared.url_name}

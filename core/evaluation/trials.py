@@ -21,7 +21,9 @@ from core.media.clip import open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, LISTENER, MODEL, REVIEWER, Role
-from core.models.downloads import WebFile, cause_of
+from core.models.clap import MS_CLAP
+from core.models.downloads import File, WebFile, cause_of
+from core.models.inventory import files_of
 from core.models.listeners import WindowListener
 from core.models.roles import Decoding, whole
 from core.models.witnesses import DETECTOR, WITNESSES
@@ -36,25 +38,30 @@ SOUNDS = {"cat_over_drums.mp4": ("drums playing", "a man speaking"), "launch.mp4
 OBJECTS = {"cat.jpg": ("cat", "cup"), "coffee.jpg": ("cup", "cat")}
 
 
-Part = tuple[Role[object], str]
-"""A role, and the spec of a model that plays it."""
+RoleAndSpec = tuple[Role[object], str]
 
 # MS-CLAP's cosines for two LibriSpeech files (CC BY 4.0), as lamtharnhantrakul/clapclap published them.
-CLAPCLAP = "https://raw.githubusercontent.com/lamtharnhantrakul/clapclap/2ee0a08b923a2ee971777dc3cc5bfe5841b29d71"
-PUBLISHED = (
-    (
-        "251-136532-0001.flac",
-        "f6cb98937bcf570fe3c8a7b7c1306dc6a4d5097f58b39dc3ee549a81b2c1e15e",
-        "a man speaking with a confident voice while reading aloud",
-        0.6749,
-    ),
-    (
-        "2428-83705-0024.flac",
-        "7beb40878032adcee0f328ef23a9dc38dfdaf000579c365d3305ab4e5962b683",
-        "a man speaking with a steady voice while reading from a book",
-        0.5119,
-    ),
+LIBRISPEECH = (
+    "https://raw.githubusercontent.com/lamtharnhantrakul/clapclap/2ee0a08b923a2ee971777dc3cc5bfe5841b29d71/"
+    "test_data/librispeech"
 )
+PUBLISHED = [
+    (WebFile(f"{LIBRISPEECH}/{name}", name, sha256), text, cosine)
+    for name, sha256, text, cosine in (
+        (
+            "251-136532-0001.flac",
+            "f6cb98937bcf570fe3c8a7b7c1306dc6a4d5097f58b39dc3ee549a81b2c1e15e",
+            "a man speaking with a confident voice while reading aloud",
+            0.6749,
+        ),
+        (
+            "2428-83705-0024.flac",
+            "7beb40878032adcee0f328ef23a9dc38dfdaf000579c365d3305ab4e5962b683",
+            "a man speaking with a steady voice while reading from a book",
+            0.5119,
+        ),
+    )
+]
 TOLERANCE = 0.03  # they resample in another way
 
 
@@ -74,7 +81,7 @@ class Verification(TypedDict):
     """The trials that failed, or else all of them."""
 
 
-def default_parts() -> list[Part]:
+def default_models() -> list[RoleAndSpec]:
     return [
         *((LISTENER, spec) for spec in defaults.LISTENERS),
         (DESCRIBER, defaults.describer()),
@@ -84,9 +91,16 @@ def default_parts() -> list[Part]:
     ]
 
 
-def verify(parts: Sequence[Part]) -> dict[str, Verification]:
-    """Each model's result, by its role and spec."""
-    model = next((spec for role, spec in parts if role is MODEL), defaults.model())
+def files_for(role: Role[object], spec: str) -> list[File]:
+    """Return the files that a model's trials need beside its own."""
+    if role is REVIEWER:
+        return files_of(defaults.model())
+    return [file for file, _, _ in PUBLISHED] if spec == MS_CLAP.spec else []
+
+
+def verify(models: Sequence[RoleAndSpec]) -> dict[str, Verification]:
+    """Return each model's result, by its role and spec."""
+    model = next((spec for role, spec in models if role is MODEL), defaults.model())
     own_trials: dict[str, Callable[[str], Iterator[Trial]]] = {
         LISTENER.name: _listener,
         DESCRIBER.name: _describer,
@@ -94,7 +108,7 @@ def verify(parts: Sequence[Part]) -> dict[str, Verification]:
         DETECTOR.name: _detector,
     }
     results = {}
-    chosen = [(role, spec) for role, spec in parts if spec != defaults.NONE]
+    chosen = [(role, spec) for role, spec in models if spec != defaults.NONE]
     for role, spec in tqdm(chosen, "Verifying", unit="model", disable=None):
         trials = own_trials.get(role.name, partial(_model, role))
         results[f"{role.name} {spec}"] = _result(trials(spec))
@@ -117,26 +131,26 @@ def _result(trials: Iterator[Trial]) -> Verification:
 
 
 def _listener(spec: str) -> Iterator[Trial]:
-    """The sound that is there must outscore the one that is not."""
+    """Try a listener, for which the sound that is there must outscore the one that is not."""
     for name, (present, absent) in SOUNDS.items():
         record = check_sound(EXAMPLES / name, f"I hear {present}. I hear {absent}.", SoundSettings(listeners=[spec]))
         there, missing = (sentence["score"] or 0.0 for sentence in results_of(record)[spec]["sentences"])
         yield Trial(there > missing, f"{name}: {present} {there:.2f} against {missing:.2f}")
-    if spec == "ms-clap":
+    if spec == MS_CLAP.spec:
         yield from _published_cosines(cast(WindowListener, registry.get(LISTENER, spec)))
 
 
 def _published_cosines(clap: WindowListener) -> Iterator[Trial]:
-    for name, sha256, text, published in PUBLISHED:
-        sound = open_clip(WebFile(f"{CLAPCLAP}/test_data/librispeech/{name}", name, sha256).fetch()).sound
+    for file, text, published in PUBLISHED:
+        sound = open_clip(file.fetch()).sound
         assert sound
         cosine = float(clap.score(sound.mono(clap.rate), [text])[0])
-        source = "a third party's figure, from lamtharnhantrakul/clapclap"
-        yield Trial(abs(cosine - published) <= TOLERANCE, f"{name}: cosine {cosine:.3f} against {published} ({source})")
+        seen = f"{file.name}: cosine {cosine:.3f} against {published} (a third party's figure, from clapclap)"
+        yield Trial(abs(cosine - published) <= TOLERANCE, seen)
 
 
 def _describer(spec: str) -> Iterator[Trial]:
-    """One that sees must find the cat. One that hears must answer differently when the sound is taken away."""
+    """Try a describer. One that sees must find the cat, and one that hears must answer differently without sound."""
     describer = registry.get(DESCRIBER, spec)
     cat = open_clip(EXAMPLES / "cat_over_drums.mp4")
     animal = whole(describer.describe(cat, "What animal is in this video?", BRIEFLY)).text
@@ -150,7 +164,7 @@ def _describer(spec: str) -> Iterator[Trial]:
 
 
 def _model(role: Role[Any], spec: str) -> Iterator[Trial]:
-    """It must say yes to what is there and no to what is not, and name the cat in its own words."""
+    """Try a model, which must say yes to what is there and no to what is not, and name the cat in its own words."""
     model = registry.get(role, spec)
     for name, (present, absent) in OBJECTS.items():
         view = model.look(read_image(EXAMPLES / name))
@@ -163,7 +177,7 @@ def _model(role: Role[Any], spec: str) -> Iterator[Trial]:
 
 
 def _reviewer(spec: str, model: str) -> Iterator[Trial]:
-    """With the answers of `model`, it must take out an invented cat and keep the real cup."""
+    """Try a reviewer. With the answers of `model`, it must take out an invented cat and keep the real cup."""
     settings = ImageSettings(model=model, reviewer=spec, detector=None, vqa=None)
     answer = "A cup stands on the table. A cat sleeps on the floor."
     record = check_image(EXAMPLES / "coffee.jpg", "What is in this image?", answer, settings)
@@ -173,7 +187,7 @@ def _reviewer(spec: str, model: str) -> Iterator[Trial]:
 
 
 def _detector(spec: str) -> Iterator[Trial]:
-    """Its best box must reach its cut for what is there, and not for what is not."""
+    """Try a detector, whose best box must reach its cut for what is there, and not for what is not."""
     detector = registry.get(DETECTOR, spec)
     for name, (present, absent) in OBJECTS.items():
         found = detector.find(read_image(EXAMPLES / name), [present, absent])

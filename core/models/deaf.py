@@ -20,7 +20,7 @@ LONGEST_SENTENCE = 40  # words; a longer one is a list that will not end
 
 
 class DeafDescriber:
-    """Sees one frame of the video."""
+    """A describer that sees one frame of the video, and hears nothing."""
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
@@ -36,7 +36,10 @@ class DeafDescriber:
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         if not clip.frame_times:
-            raise InputError(f"{clip.file.name} has no picture, and this describer cannot hear. Type an answer.")
+            raise InputError(
+                f"{clip.file.name} has no picture, and the model that answers cannot hear. "
+                "Give an answer to check, or choose a model that can hear."
+            )
         view = self.subject.look(clearest_frame(clip))
         for reply in view.answer(question, decoding, opening_for(question)):
             if ended := _ended(reply):
@@ -46,17 +49,17 @@ class DeafDescriber:
 
 
 def opening_for(question: str) -> str:
-    """A yes, a no or a letter is the model's to choose."""
+    """Return the words that begin the model's reply. A yes, a no or a letter is left for it to choose."""
     return "" if is_yes_or_no_question(question) or options(question) else OPENING
 
 
 def clearest_frame(clip: Clip) -> Image:
-    """The frame with the most contrast, which is no fade or blank."""
+    """Return the frame with the most contrast, so as to avoid a fade or a blank."""
     return max(clip.spread(CANDIDATES), key=lambda frame: ImageStat.Stat(frame.convert("L")).stddev[0])
 
 
 def _ended(reply: Reply) -> str:
-    """The reply up to the end of a sentence, once it has said enough; until then, nothing."""
+    """Return the reply up to the end of a sentence, once it has said enough. Until then, return nothing."""
     spans = sentences(reply.text)
     if len(spans) > SENTENCES:
         return reply.text[: spans[SENTENCES - 1].end]
@@ -69,7 +72,7 @@ def _ended(reply: Reply) -> str:
 
 
 def _closed_list(sentence: str, start: int) -> str:
-    """A runaway list, up to its last whole item or the first that it repeats."""
+    """End a runaway list at its last whole item, or before the first that it repeats."""
     end = start
     seen = set()
     for item in re.finditer(r"([^,]+),", sentence[start:]):

@@ -1,8 +1,10 @@
-"""Which models run when the user names none. The choice follows the hardware and the environment."""
+"""Which models run when the user names none. A large one is the default only once it has been downloaded."""
 
 import os
 
-from core.models import machine
+from core.models import video_llama
+from core.models.clap import HF_CLAP, MS_CLAP, missing_package
+from core.models.downloads import has_cached_weights
 
 SMALL_VISION = "hf:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 LARGE_VISION = "hf:llava-hf/llava-1.5-7b-hf"
@@ -13,12 +15,11 @@ DETECTOR = "hf:facebook/detr-resnet-50"
 VQA = "hf:Salesforce/blip-vqa-base"
 ENTAILMENT = "hf:cross-encoder/nli-deberta-v3-small"
 
-VIDEO_LLAMA_REPOSITORY = "DAMO-NLP-SG/Video-LLaMA-2-7B-Finetuned"
-
 VIDEO_LLAMA = "video-llama"
 VIDEO_LLAMA_TERMS = "22 GB to download, for non-commercial use only"
 
-LISTENERS = ("ms-clap", "yamnet", "whisper")
+CLAP = HF_CLAP.spec if missing_package(MS_CLAP.spec) else MS_CLAP.spec
+LISTENERS = (CLAP, "yamnet", "whisper")
 ALWAYS_NEEDED = (ENCODER, ENTAILMENT)  # whichever models are chosen
 QUICK = "quick"  # the reviewer that needs no language model
 NONE = "none"
@@ -27,30 +28,33 @@ WHOLE_SET_GB = 44  # Video-LLaMA 16, LLaVA 14, the reviewer 8, the listeners 2, 
 
 
 def endpoint() -> str | None:
-    """The spec of the model that the environment names, if it names one."""
+    """Return the spec of the model that the environment names, if it names one."""
     name = os.environ.get("OPENAI_MODEL")
     return f"openai:{name}" if name else None
 
 
 def describer() -> str:
-    return VIDEO_LLAMA if _is_at_hand(VIDEO_LLAMA) else SMALL_VISION
+    is_here = all(file.cached() for file in video_llama.files_in(video_llama.REPOSITORY))
+    return VIDEO_LLAMA if is_here else SMALL_VISION
 
 
 def model() -> str:
-    return LARGE_VISION if machine.gpu_gb() >= WHOLE_SET_GB and _is_at_hand(LARGE_VISION) else SMALL_VISION
+    return LARGE_VISION if _is_ready(LARGE_VISION) else SMALL_VISION
 
 
 def reviewer(paper: bool = False) -> str:
-    """The published method needs a language model, whatever the hardware."""
+    """Return the default reviewer. The published method needs a language model, whatever the hardware."""
     if served := endpoint():
         return served
-    if machine.gpu_gb() >= WHOLE_SET_GB and _is_at_hand(LARGE_CHAT):
+    if _is_ready(LARGE_CHAT):
         return LARGE_CHAT
     return SMALL_CHAT if paper else QUICK
 
 
-def _is_at_hand(spec: str) -> bool:
-    """No large model is downloaded unasked, except on ZeroGPU, which has no other use."""
-    from core.models.inventory import is_cached  # which lists the files of the models above
+def _is_ready(large_model: str) -> bool:
+    """Return whether a large model has been downloaded, and the GPU has room for it beside the others."""
+    if not has_cached_weights(large_model.removeprefix("hf:")):
+        return False
+    from core.models.device import gpu_gb  # which imports torch
 
-    return machine.on_zero_gpu() or is_cached(spec)
+    return gpu_gb() >= WHOLE_SET_GB

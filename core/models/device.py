@@ -1,4 +1,4 @@
-"""Where local models run, in what type, and each for one thread at a time."""
+"""The device and the type in which local models run, and the lock that gives each to one thread at a time."""
 
 import inspect
 import os
@@ -16,11 +16,12 @@ from core.models import machine
 P = ParamSpec("P")
 T = TypeVar("T")
 
+ZERO_GPU_GB = 48
 TYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
 
 def device() -> torch.device:
-    """The one that SECOND_OPINION_DEVICE names, or else the best that works."""
+    """Return the device that SECOND_OPINION_DEVICE names, or else the best that works."""
     present = ["cpu"]
     if torch.backends.mps.is_available():
         present.insert(0, "mps")
@@ -33,8 +34,15 @@ def device() -> torch.device:
     return torch.device(chosen)
 
 
+def gpu_gb() -> float:
+    """Return the memory of the CUDA device in use, or 0. ZeroGPU has none to ask until a request comes."""
+    if machine.on_zero_gpu():
+        return ZERO_GPU_GB
+    return torch.cuda.get_device_properties(device()).total_memory / 1e9 if device().type == "cuda" else 0
+
+
 def chosen_dtype() -> torch.dtype | None:
-    """The type that SECOND_OPINION_DTYPE names, if it is set."""
+    """Return the type that SECOND_OPINION_DTYPE names, if it is set."""
     name = os.environ.get("SECOND_OPINION_DTYPE", "").strip().lower()
     if name and name not in TYPES:
         raise InputError(f"SECOND_OPINION_DTYPE is {name!r}. The choices are {', '.join(TYPES)}.")
@@ -42,7 +50,7 @@ def chosen_dtype() -> torch.dtype | None:
 
 
 def dtype() -> torch.dtype:
-    """The user's choice, or else 16 bits on a GPU. Most CPUs have no fast 16-bit arithmetic."""
+    """Return the type that the user chose, or else 16 bits on a GPU. Most CPUs have no fast 16-bit arithmetic."""
     if chosen := chosen_dtype():
         return chosen
     match device().type:
@@ -54,10 +62,15 @@ def dtype() -> torch.dtype:
             return torch.float32
 
 
+def product_dtype() -> torch.dtype:
+    """Return the type in which encoders of images and sound multiply, which on some CPUs is not that of the rest."""
+    return torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else dtype()
+
+
 def has_native_bfloat16() -> bool:
-    """Whether models run on a CPU that multiplies bfloat16 itself. Any other emulates it, slowly."""
-    is_supported = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # private, so a release may drop it
-    return device().type == "cpu" and bool(is_supported and is_supported())
+    """Return whether models run on a CPU that multiplies bfloat16 itself. Any other emulates it, slowly."""
+    is_allowed = device().type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return is_allowed and torch.cpu._is_avx512_bf16_supported()
 
 
 def inference(function: Callable[P, T]) -> Callable[P, T]:
@@ -83,7 +96,7 @@ def inference(function: Callable[P, T]) -> Callable[P, T]:
 
 @contextmanager
 def _running(model: object) -> Iterator[None]:
-    """A view of a model shares the lock of its `owner`."""
+    """Hold a model's lock, which its views share, and report a library's error as the model's failure."""
     lock = vars(getattr(model, "owner", model)).setdefault("_lock", RLock())
     try:
         with lock, torch.inference_mode():

@@ -1,6 +1,7 @@
-"""A model's file: whether it is here, and fetching it. Every download goes through huggingface-hub's session."""
+"""A model's files: whether each is here, and how it is downloaded."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,19 @@ from tqdm import tqdm
 from core.errors import ModelError
 
 TIMEOUT_SECONDS = 10  # without a byte
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+UNREACHABLE = "it is not in the cache, and its server cannot be reached"
+# Errors go by the names of their classes, since huggingface-hub 0 raises those of requests, and 1 those of httpx.
+CAUSES = {
+    "OfflineModeIsEnabled": "it is not in the cache, and HF_HUB_OFFLINE turns downloads off",
+    "SSLError": "the server's certificate could not be verified. REQUESTS_CA_BUNDLE and SSL_CERT_FILE can name one",
+    "ProxyError": "the proxy could not be reached",
+    "Timeout": "the download timed out",
+    "TimeoutException": "the download timed out",
+    "RequestException": UNREACHABLE,
+    "TransportError": UNREACHABLE,
+    "LocalEntryNotFoundError": "it is not in the cache, and the Hub cannot be reached",
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,7 @@ class WebFile:
         return self.place if self.place.is_file() else None
 
     def fetch(self) -> Path:
-        """Only a whole file, with the right checksum, takes its place."""
+        """Download the file if it is missing. Only a whole one, with the right checksum, takes its place."""
         if self.cached():
             return self.place
         self.place.parent.mkdir(parents=True, exist_ok=True)
@@ -72,7 +86,11 @@ class WebFile:
             return draft.replace(self.place)
 
     def _blocks(self) -> Iterator[bytes]:
-        with hub.get_session().get(self.address, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        import requests
+
+        if hub.constants.HF_HUB_OFFLINE:
+            raise hub.errors.OfflineModeIsEnabled(self.address)
+        with requests.get(self.address, stream=True, timeout=TIMEOUT_SECONDS) as response:
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0))
             with tqdm(desc=self.place.name, total=size, unit="B", unit_scale=True, delay=1, leave=False) as progress:
@@ -89,24 +107,23 @@ def on_hub(repository: str, *names: str) -> list[File]:
     return [HubFile(repository, name) for name in names]
 
 
-def cause_of(error: BaseException) -> str:
-    """Why a download failed, in words; empty if the error is not a download's."""
-    from requests import RequestException, exceptions
+def has_cached_weights(repository: str) -> bool:
+    """Return whether a transformers model's weights are here. Large ones come in shards, which an index lists."""
+    for name in WEIGHT_FILES:
+        index = HubFile(repository, f"{name}.index.json").cached()
+        shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index else {name}
+        if all(HubFile(repository, shard).cached() for shard in shards):
+            return True
+    return False
 
+
+def cause_of(error: BaseException) -> str:
+    """Return why a download failed, in words, or nothing if the error is not a download's."""
     causes = [error]
     while cause := causes[-1].__cause__:
         causes.append(cause)
     for cause in causes:
         if status := getattr(getattr(cause, "response", None), "status_code", None):
             return f"the download was refused (HTTP {status})"
-    for kind, words in (
-        (exceptions.SSLError, "the server's certificate could not be verified. REQUESTS_CA_BUNDLE can name one"),
-        (exceptions.ProxyError, "the proxy could not be reached"),
-        (exceptions.Timeout, "the download timed out"),
-        (RequestException, "it is not in the cache, and its server cannot be reached"),
-    ):
-        if any(isinstance(cause, kind) for cause in causes):
-            return words
-    if any(type(cause).__name__ in ("LocalEntryNotFoundError", "OfflineModeIsEnabled") for cause in causes):
-        return "it is not in the cache, and downloads are switched off or the Hub cannot be reached"
-    return ""
+    kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+    return next((words for kind, words in CAUSES.items() if kind in kinds), "")

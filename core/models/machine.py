@@ -1,14 +1,12 @@
 """What this machine has: a GPU that works, and the memory that this process may use."""
 
 import os
-import shutil
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from core.errors import gist
 
-ZERO_GPU_GB = 48
 CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
@@ -22,7 +20,7 @@ def chosen_device() -> str:
 
 @cache
 def gpu_fault() -> str:
-    """What to tell a user whose GPU is there and does not work, as when it is older than torch's kernels."""
+    """Return what to tell a user whose GPU is there and does not work, as when it is older than torch's kernels."""
     import torch
 
     if chosen_device() or on_zero_gpu():  # ZeroGPU has a GPU only during a request
@@ -37,24 +35,8 @@ def gpu_fault() -> str:
     return ""
 
 
-@cache
-def gpu_gb() -> float:
-    """Memory on a CUDA device that works. Without NVIDIA's driver, torch is not even imported."""
-    if on_zero_gpu():
-        return ZERO_GPU_GB
-    if not shutil.which("nvidia-smi"):
-        return 0
-    import torch
-
-    from core.models.device import device
-
-    if device().type != "cuda":
-        return 0
-    return float(torch.cuda.get_device_properties(device()).total_memory / 1e9)
-
-
 def memory_gb() -> float:
-    """psutil reports the host's, of which a container has only a share."""
+    """Return the host's memory, or a container's share of it."""
     import psutil
 
     return min(psutil.virtual_memory().total / 1e9, _container_gb())

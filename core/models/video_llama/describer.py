@@ -8,11 +8,10 @@ from sentencepiece import SentencePieceProcessor
 from tqdm import tqdm
 
 from core.media.clip import Clip
-from core.models import defaults
 from core.models.decoding import advance_with, decode, spell
 from core.models.device import device, dtype, inference
 from core.models.roles import Decoding, ModelInfo, Reply
-from core.models.video_llama import inputs, weights
+from core.models.video_llama import REPOSITORY, inputs, weights
 from core.models.video_llama.files import locate
 from core.models.video_llama.llama import load_llama
 from core.models.video_llama.network import Branches
@@ -34,7 +33,7 @@ class VideoLlama:
     """The `video-llama` describer. `source` is a folder or a repository, or empty for the official one."""
 
     def __init__(self, source: str = "", bits: int | None = None) -> None:
-        source = source or defaults.VIDEO_LLAMA_REPOSITORY
+        source = source or REPOSITORY
         files = locate(source, bits)
         self.tokenizer = SentencePieceProcessor(model_file=str(files.llama / "tokenizer.model"))
         self.llama = load_llama(files.llama, files.bits)
@@ -60,7 +59,7 @@ class VideoLlama:
 
     @inference
     def embed(self, clip: Clip, question: str) -> torch.Tensor:
-        """The prompt's embeddings, with the sound's tokens and then the frames' in its slots."""
+        """Return the prompt's embeddings, with the sound's tokens and then the frames' in its slots."""
         media = []
         if clip.sound:
             media.append(self.branches.hear(inputs.spectrograms(clip.sound)))
@@ -94,5 +93,5 @@ class VideoLlama:
         return embeddings
 
     def _to_text(self, tokens: list[int]) -> str:
-        """Vicuna's vocabulary has a padding token that SentencePiece does not know."""
+        """Decode the tokens, leaving out Vicuna's padding token, which SentencePiece does not know."""
         return str(self.tokenizer.decode([token for token in tokens if 0 < token < len(self.tokenizer)]))

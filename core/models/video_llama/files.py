@@ -11,8 +11,8 @@ from huggingface_hub import constants
 
 from core.errors import ModelError
 from core.models import machine
-from core.models.device import device
-from core.models.inventory import FROM_LAVIS, video_llama_files
+from core.models.device import device, gpu_gb
+from core.models.video_llama import FROM_LAVIS, files_in
 from core.models.video_llama.network import OFFICIAL, Sizes
 
 PATTERNS = {
@@ -31,7 +31,7 @@ OTHER_FILES_GB = 8.5  # the checkpoints hold much that is not used
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """Everything that loading needs."""
+    """The files of one Video-LLaMA, its sizes, and the bits in which it will be loaded."""
 
     llama: Path
     branches: dict[str, Path]
@@ -41,7 +41,7 @@ class Checkpoints:
 
 
 def locate(source: str, bits: int | None = None) -> Checkpoints:
-    """`source` is a folder, or a repository with the layout of the official one."""
+    """Find the checkpoints in `source`, which is a folder, or a repository with the layout of the official one."""
     is_local = Path(source).is_dir()
     if not is_local:
         billions = LARGE_LLAMA if "13B" in source else SMALL_LLAMA
@@ -58,7 +58,7 @@ def locate(source: str, bits: int | None = None) -> Checkpoints:
 
 
 def bits_that_fit(billions: float, chosen: int | None = None) -> int:
-    """The most that fit. The user's choice stands if its language model alone does, since swap may hold the rest."""
+    """Return the most bits that fit. A `chosen` number need only fit the language model, as swap may hold the rest."""
     is_gpu = device().type == "cuda"
     free = _free_gpu_gb() if is_gpu else machine.free_memory_gb()
     for bits in [chosen] if chosen else BYTES_PER_WEIGHT:
@@ -70,8 +70,8 @@ def bits_that_fit(billions: float, chosen: int | None = None) -> int:
 
 
 def _free_gpu_gb() -> float:
-    """ZeroGPU has no GPU to ask while the models load."""
-    return machine.gpu_gb() if machine.on_zero_gpu() else torch.cuda.mem_get_info(device())[0] / 1e9
+    """Return the GPU's free memory, or all of it on ZeroGPU, which has no GPU to ask while the models load."""
+    return gpu_gb() if machine.on_zero_gpu() else torch.cuda.mem_get_info(device())[0] / 1e9
 
 
 def _one(folder: Path, patterns: tuple[str, ...]) -> Path:
@@ -82,7 +82,7 @@ def _one(folder: Path, patterns: tuple[str, ...]) -> Path:
 
 
 def _sizes(config: Path, llama: Path) -> Sizes:
-    """A config.json holds one set of sizes, or several by name, of which one matches the folder's LLaMA."""
+    """Return the sizes in a config.json that match the folder's LLaMA, or else the official ones."""
     described = json.loads(config.read_bytes()) if config.is_file() else {}
     width = _width(llama)
     sets = [each for each in (described, *described.values()) if isinstance(each, dict) and "vit" in each]
@@ -94,7 +94,7 @@ def _width(llama: Path) -> int:
 
 
 def _download(repository: str, billions: float) -> Path:
-    files = video_llama_files(repository)
+    files = files_in(repository)
     here = sum(found.stat().st_size for file in files if (found := file.cached())) / 1e9
     if not all(file.cached() for file in files):
         _require_disk(2 * billions + OTHER_FILES_GB - here)

@@ -51,9 +51,12 @@ def test_it_lists_every_file_and_fetches_them_for_use_offline(cli, monkeypatch):
     fetched = []
     monkeypatch.setattr(HubFile, "cached", lambda _: None)
     monkeypatch.setattr(HubFile, "fetch", lambda file: fetched.append(str(file)))
+    monkeypatch.setattr(WebFile, "cached", lambda _: None)
+    monkeypatch.setattr(WebFile, "fetch", lambda file: fetched.append(file.name))
     assert cli("doctor", "--fetch", "--listener", "ms-clap").status == 0
     assert {"microsoft/msclap/CLAP_weights_2023.pth", "gpt2/model.safetensors", "gpt2/merges.txt"} <= set(fetched)
     assert any("MiniLM" in name for name in fetched)
+    assert {file.name for file, _, _ in trials.PUBLISHED} <= set(fetched)  # which `--verify` needs
 
 
 @pytest.mark.parametrize(("off_by", "passes"), [(0.02, True), (0.05, False)])

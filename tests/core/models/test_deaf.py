@@ -62,5 +62,5 @@ def test_a_black_frame_is_not_the_one_that_is_seen(clip):
 
 
 def test_a_file_with_no_picture_is_refused(clip):
-    with pytest.raises(InputError, match="has no picture, and this describer cannot hear"):
+    with pytest.raises(InputError, match="has no picture, and the model that answers cannot hear"):
         described(replace(clip, frame_times=()), "rain.")

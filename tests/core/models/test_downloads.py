@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import replace
 
+import httpx
 import pytest
 from huggingface_hub import constants
 
@@ -37,6 +38,25 @@ def test_a_failed_download_shows_its_cause(file, endpoint):
     with pytest.raises(OSError) as raised:  # this server speaks no TLS
         replace(file, address=file.address.replace("http:", "https:")).fetch()
     assert "certificate" in cause_of(raised.value)
+
+
+def test_with_downloads_off_no_server_is_asked_or_blamed(file, endpoint, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(OSError) as raised:
+        file.fetch()
+    assert cause_of(raised.value) == "it is not in the cache, and HF_HUB_OFFLINE turns downloads off"
+    assert endpoint.requests == []
+
+
+def test_the_errors_of_the_newer_hub_client_have_their_causes_too():
+    assert cause_of(httpx.ReadTimeout("")) == "the download timed out"
+    assert "cannot be reached" in cause_of(httpx.ConnectError(""))
+    assert cause_of(KeyError("weight")) == ""
+
+
+def test_every_file_from_outside_the_hub_has_a_checksum():
+    files = [file for spec in ("video-llama", "yamnet") for file in files_of(spec) if isinstance(file, WebFile)]
+    assert [len(file.sha256) for file in files] == [64] * 3
 
 
 @pytest.mark.parametrize(

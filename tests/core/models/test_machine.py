@@ -52,7 +52,7 @@ def with_memory(monkeypatch, gigabytes):
 
 def with_gpu(monkeypatch, gigabytes):
     """It is a GPU to whatever chooses. The tensors stay on the CPU."""
-    monkeypatch.setattr(machine, "gpu_gb", lambda: gigabytes)
+    monkeypatch.setattr("core.models.device.gpu_gb", lambda: gigabytes)
     monkeypatch.setattr(files, "device", lambda: torch.device("cuda"))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gigabytes * 1e9, gigabytes * 1e9))
 
@@ -76,6 +76,12 @@ def test_a_large_gpu_downloads_nothing_unasked_and_gets_sixteen_bits_when_asked(
     with_gpu(monkeypatch, 24)
     assert SoundSettings().describer == defaults.SMALL_VISION
     assert described(barking, describer="video-llama")["models"]["describer"]["bits"] == 16
+
+
+def test_zero_gpu_starts_with_the_small_models_which_fit_its_disk(monkeypatch):
+    monkeypatch.setenv("SPACES_ZERO_GPU", "true")
+    chosen = (defaults.describer(), defaults.model(), defaults.reviewer())
+    assert chosen == (defaults.SMALL_VISION, defaults.SMALL_VISION, defaults.QUICK)
 
 
 def test_video_llama_is_the_default_once_every_file_is_there(monkeypatch, tmp_path):

@@ -12,10 +12,9 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 from core.errors import ModelError
 from core.media.clip import open_clip
-from core.models.defaults import VIDEO_LLAMA_REPOSITORY
 from core.models.downloads import HubFile
 from core.models.roles import Decoding, whole
-from core.models.video_llama import files, inputs, weights
+from core.models.video_llama import REPOSITORY, files, inputs, weights
 from core.models.video_llama.describer import VideoLlama
 from core.models.video_llama.network import OFFICIAL, Branches
 
@@ -165,7 +164,7 @@ def test_too_little_memory_is_said_before_any_download(monkeypatch, size, bits, 
     monkeypatch.setattr(files.machine, "free_memory_gb", lambda: free_gb)
     monkeypatch.setattr(HubFile, "fetch", pytest.fail)
     with pytest.raises(ModelError, match=message):
-        VideoLlama(VIDEO_LLAMA_REPOSITORY.replace("7B", size), bits)
+        VideoLlama(REPOSITORY.replace("7B", size), bits)
 
 
 def test_the_full_size_model_has_the_official_names_shapes_and_size():
