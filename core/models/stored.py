@@ -1,17 +1,39 @@
-"""Keep what a model makes of fixed inputs between runs of the program, in the Hugging Face cache."""
+"""Caches of what a model makes of its inputs: in memory, and between runs of the program on disk."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 from huggingface_hub import cached_assets_path
 
 from core.models.roles import Matrix, ModelInfo
 
+T = TypeVar("T")
+
+
+def by_samples(_model: object, sound: Matrix) -> bytes:
+    """Return the key under which `cachedmethod` keeps a model's result for a sound."""
+    return hashlib.sha256(sound.tobytes()).digest()
+
+
+def remembered(
+    cache: MutableMapping[str, T], texts: Sequence[str], compute: Callable[[list[str]], Iterable[T]], at_once: int = 0
+) -> list[T]:
+    """Return each text's result. Those that `cache` lacks are computed in sorted order, all together or `at_once`."""
+    known = {text: cache[text] for text in texts if text in cache}
+    new = sorted(set(texts) - set(known))
+    while new:
+        batch = new[: at_once or None]
+        known.update(zip(batch, compute(batch), strict=True))
+        new = new[len(batch) :]
+    cache.update(known)
+    return [known[text] for text in texts]
+
 
 def stored(model: ModelInfo, inputs: object, compute: Callable[[], Matrix]) -> Matrix:
-    """The result of `compute`, which depends only on `model` and on the `repr` of `inputs`."""
+    """Return the result of `compute`, kept in the Hugging Face cache under `model` and the `repr` of `inputs`."""
     if not model.get("revision"):  # a model in a folder may change
         return compute()
     digest = hashlib.sha256(repr((model, inputs)).encode()).hexdigest()

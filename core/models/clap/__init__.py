@@ -1,6 +1,8 @@
-"""The audio paper's two listeners. Their thresholds, hidden sizes and learning rates are the paper's."""
+"""The audio paper's two listeners, and one that needs neither's package. Their settings are the paper's."""
 
+import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
 from core.models.downloads import on_hub
 from core.models.listeners import Profile
@@ -37,3 +39,29 @@ LAION_CLAP = replace(
     hidden_size=256,
     learning_rate=1e-4,
 )
+HF_CLAP = replace(
+    LAION_CLAP,
+    spec="hf-clap",
+    adapter="core.models.clap.networks:TransformersClap",
+    name="CLAP",
+    about="LAION's model of sounds and their captions, as transformers runs it",
+    weights=on_hub(
+        "laion/clap-htsat-unfused",
+        "pytorch_model.bin",
+        *BYTE_PAIRS,
+        "tokenizer_config.json",
+        "special_tokens_map.json",
+        "preprocessor_config.json",
+    ),
+    other_files=(),
+)
+PACKAGES = {MS_CLAP.spec: "msclap", LAION_CLAP.spec: "laion_clap"}
+
+
+def missing_package(spec: str) -> str:
+    """Return what to tell a user who asks for a listener whose package is not installed, or else nothing."""
+    package = PACKAGES.get(spec.partition(":")[0])
+    if not package or find_spec(package):
+        return ""
+    remedy = "install Second Opinion under Python 3.12" if sys.version_info >= (3, 13) else f"pip install {package}"
+    return f"The {package} package is not installed. Use the listener {HF_CLAP.spec} in its place, or {remedy}."

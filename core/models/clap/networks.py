@@ -1,49 +1,56 @@
-"""The paper's two listeners, through their own packages.
+"""The networks of the CLAP listeners.
 
-Both packages crop long sound at random, and msclap joins stereo channels end to end, so they are only ever given one
+Each library crops long sound at random, and msclap joins stereo channels end to end, so they are only ever given one
 mono window that fits.
 """
 
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 
+from core.errors import ModelError
 from core.media.sound import Samples
-from core.models.clap import LAION_CLAP, MS_CLAP
+from core.models import pretrained
+from core.models.clap import HF_CLAP, LAION_CLAP, MS_CLAP, missing_package
 from core.models.device import device, inference
 from core.models.listeners import Profile
-from core.models.pretrained import require_weights
 from core.models.roles import Matrix, ModelInfo
+from core.models.stored import by_samples, remembered
 
 TEXT_TOKENS = 77  # the length that both text encoders were trained on
+PADDED = {"padding": True, "truncation": True, "max_length": TEXT_TOKENS, "return_tensors": "pt"}
 TEXTS_PER_PASS = 32
-TEXTS_KEPT = 4096
+EMBEDDINGS_KEPT = 4096
+LOUDEST_INT16 = 32_767
 
 
 class Clap(ABC):
-    """Scores a phrase by the cosine between its embedding and the window's."""
+    """A listener that scores a phrase by the cosine between its embedding and the window's."""
 
     profile: Profile
     rate: int
     window_seconds: float
 
-    def __init__(self, file: str = "") -> None:
-        # Download first: a refusal then costs no slow import.
-        path = Path(file or self.profile.weights[0].fetch())
-        if file:
-            self.info = ModelInfo(spec=f"{self.profile.spec}:{file}", revision=None)
-        else:
-            self.info = ModelInfo(spec=self.profile.spec, revision=path.parent.name)
-        self._texts: LRUCache[str, Matrix] = LRUCache(TEXTS_KEPT)
+    def __init__(self, source: str = "") -> None:
+        if advice := missing_package(self.profile.spec):
+            raise ModelError(advice)
+        if source:
+            self.info = ModelInfo(spec=f"{self.profile.spec}:{source}", revision=None)
+        else:  # the download comes before the slow imports, in case it is refused
+            weights, *_ = [file.fetch() for file in self.profile.weights]
+            self.info = ModelInfo(spec=self.profile.spec, revision=weights.parent.name)
+        self._texts: LRUCache[str, Matrix] = LRUCache(EMBEDDINGS_KEPT)
+        self._windows: LRUCache[bytes, Matrix] = LRUCache(EMBEDDINGS_KEPT)
         with warnings.catch_warnings():  # importing msclap would silence all warnings for good
             warnings.simplefilter("ignore")
-            self._load(path)
+            self._load(Path(source or weights))
 
     def prepare(self, vocabulary: Sequence[str]) -> None:
         self.embed_text(vocabulary)
@@ -52,19 +59,14 @@ class Clap(ABC):
         return _unit(self.embed_text(phrases)) @ _unit(self.embed_sound(window))
 
     @inference
+    @cachedmethod(attrgetter("_windows"), key=by_samples)
     def embed_sound(self, window: Samples) -> Matrix:
         embedding: Matrix = self._embed_sound(window)[0].cpu().numpy()
         return embedding
 
     @inference
     def embed_text(self, texts: Sequence[str]) -> Matrix:
-        known = {text: self._texts[text] for text in texts if text in self._texts}
-        new = sorted(set(texts) - set(known), key=lambda text: (len(text), text))
-        for start in range(0, len(new), TEXTS_PER_PASS):
-            batch = new[start : start + TEXTS_PER_PASS]
-            known |= zip(batch, self._embed_text(batch).cpu().numpy(), strict=True)
-        self._texts.update(known)
-        return np.stack([known[text] for text in texts])
+        return np.stack(remembered(self._texts, texts, lambda new: self._embed_text(new).cpu().numpy(), TEXTS_PER_PASS))
 
     @abstractmethod
     def _load(self, path: Path) -> None: ...
@@ -77,7 +79,7 @@ class Clap(ABC):
 
 
 class MsClap(Clap):
-    """Microsoft's CLAP of 2023."""
+    """Microsoft's CLAP of 2023, through the msclap package."""
 
     profile = MS_CLAP
     rate = 44_100
@@ -89,7 +91,8 @@ class MsClap(Clap):
         weights = torch.load(path, "cpu", weights_only=True, mmap=True)["model"]
         self.package = CLAP(str(path), version="2023")
         # The package ignores missing weights, and would leave them random.
-        require_weights(path.name, [name for name, _ in self.package.clap.named_parameters() if name not in weights])
+        missing = [name for name, _ in self.package.clap.named_parameters() if name not in weights]
+        pretrained.require_weights(path.name, missing)
         self.model = self.package.clap.to(device())
 
     def _embed_sound(self, window: Samples) -> Any:
@@ -97,7 +100,7 @@ class MsClap(Clap):
         return self.model.audio_encoder(torch.from_numpy(tiled)[None].to(device()))[0]
 
     def _embed_text(self, texts: list[str]) -> Any:
-        """As the package does, less the padding to 77 tokens, which a causal model never reads."""
+        """Embed texts as the package does, but without the padding to 77 tokens, which a causal model never reads."""
         tokenizer = self.package.tokenizer
         ending = tokenizer.encode(" <|endoftext|>")
         # "!" is the padding token, and would move the position that is pooled.
@@ -106,7 +109,7 @@ class MsClap(Clap):
 
 
 class LaionClap(Clap):
-    """LAION's CLAP, without feature fusion."""
+    """LAION's CLAP without feature fusion, through the laion-clap package."""
 
     profile = LAION_CLAP
     rate = 48_000
@@ -121,16 +124,40 @@ class LaionClap(Clap):
         with torch.serialization.safe_globals([scalar, np.dtype, np.dtypes.Float64DType, np.dtypes.Float32DType]):  # type: ignore[list-item]
             saved = torch.load(path, "cpu", weights_only=True, mmap=True)["state_dict"]
         weights = {name.removeprefix("module."): tensor for name, tensor in saved.items()}
-        require_weights(path.name, self.package.model.load_state_dict(weights, strict=False).missing_keys)
+        pretrained.require_weights(path.name, self.package.model.load_state_dict(weights, strict=False).missing_keys)
 
     def _embed_sound(self, window: Samples) -> Any:
         return torch.from_numpy(self.package.get_audio_embedding_from_data([window]))
 
     def _embed_text(self, texts: list[str]) -> Any:
-        tokens = self.package.tokenize(
-            texts, padding=True, truncation=True, max_length=TEXT_TOKENS, return_tensors="pt"
-        )
-        return self.package.model.get_text_embedding(tokens)
+        return self.package.model.get_text_embedding(self.package.tokenize(texts, **PADDED))
+
+
+class TransformersClap(Clap):
+    """LAION's CLAP as converted for transformers, or another model of that kind, from the Hub or a folder."""
+
+    profile = HF_CLAP
+    rate = LaionClap.rate
+    window_seconds = LaionClap.window_seconds
+
+    def _load(self, path: Path) -> None:
+        from transformers import ClapModel, ClapProcessor
+
+        name = (path.parent if path.is_file() else path).as_posix()
+        self.processor = ClapProcessor.from_pretrained(name)
+        self.model = pretrained.load(ClapModel, name, torch.float32)
+        self.info["revision"] = self.info["revision"] or pretrained.revision(self.model)
+
+    def _embed_sound(self, window: Samples) -> Any:
+        rounded = np.trunc(window.clip(-1, 1) * LOUDEST_INT16) / LOUDEST_INT16  # as the laion-clap package does
+        features = self.processor.feature_extractor(rounded, sampling_rate=self.rate, return_tensors="pt")
+        pooled = self.model.audio_model(**features.to(device())).pooler_output
+        return torch.nn.functional.normalize(self.model.audio_projection(pooled))
+
+    def _embed_text(self, texts: list[str]) -> Any:
+        tokens = self.processor.tokenizer(texts, **PADDED).to(device())
+        pooled = self.model.text_model(tokens["input_ids"], tokens["attention_mask"]).pooler_output
+        return torch.nn.functional.normalize(self.model.text_projection(pooled))
 
 
 def _unit(vectors: Matrix) -> Matrix:

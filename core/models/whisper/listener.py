@@ -1,4 +1,4 @@
-"""A phrase's score is its likelihood as Whisper's caption of a sound, such as " (dog barking)".
+"""Whisper as a listener. A phrase's score is its likelihood as the caption of a sound, such as " (dog barking)".
 
 The idea is from Ma et al., "Investigating the Emergent Audio Classification Ability of ASR Foundation Models". Some
 captions are likely whatever the sound, so each phrase's mean likelihood over a bank of reference sounds is subtracted.
@@ -8,19 +8,20 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import torch
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 from torch import Tensor
 
 from core.media.sound import Samples
 from core.models.device import inference
 from core.models.packing import pack
 from core.models.roles import Encoder, Matrix, ModelInfo
-from core.models.stored import stored
+from core.models.stored import by_samples, remembered, stored
 from core.models.whisper import REPOSITORY, WHISPER
 from core.models.whisper.network import RATE, Memory, load_default, load_named
 
@@ -33,6 +34,7 @@ TRANSCRIPT_SECONDS = 30
 TOKENS_PER_PASS = 384  # each has a logit for every word of the vocabulary, so this bounds the memory
 PRIORS_KEPT = 8192
 WINDOWS_KEPT = 12  # a minute of sound, so that checking an edited answer does not listen again
+TRANSCRIPTS_KEPT = 256
 SAMPLES_PER_STATE = 320
 
 
@@ -64,6 +66,7 @@ class Whisper:
         self._start = [self.network.tokenizer.token_to_id(token) for token in START]
         self._priors: LRUCache[str, float] = LRUCache(PRIORS_KEPT)
         self._windows: LRUCache[bytes, Encoded] = LRUCache(WINDOWS_KEPT)
+        self._transcripts: LRUCache[bytes, str] = LRUCache(TRANSCRIPTS_KEPT)
 
     @inference
     def prepare(self, vocabulary: Sequence[str]) -> None:
@@ -73,18 +76,14 @@ class Whisper:
 
     @inference
     def score(self, window: Samples, phrases: Sequence[str]) -> Matrix:
-        priors = {phrase: self._priors[phrase] for phrase in phrases if phrase in self._priors}
-        if new := sorted(set(phrases) - set(priors)):
-            priors.update(zip(new, self._over_bank(new).tolist(), strict=True))
-            self._priors.update(priors)
+        priors = remembered(self._priors, phrases, lambda new: self._over_bank(new).tolist())
         heard = self._encoded(window)
-        if new := sorted(set(phrases) - set(heard.likelihoods)):
-            heard.likelihoods.update(zip(new, self._likelihoods(heard.states, new).tolist(), strict=True))
-        return np.array([heard.likelihoods[phrase] - priors[phrase] for phrase in phrases], np.float32)
+        likelihoods = remembered(heard.likelihoods, phrases, lambda new: self._likelihoods(heard.states, new).tolist())
+        return np.subtract(likelihoods, priors).astype(np.float32)
 
     @inference
     def embed_sound(self, window: Samples) -> Matrix:
-        """The mean and spread over time of every layer of the encoder's first half, where sound is not yet words."""
+        """Return the mean and spread over time of the encoder's earlier layers, where sound is not yet words."""
         layers = self._encoded(window).pooled
         return layers[: len(layers) // 2].flatten().numpy()
 
@@ -92,6 +91,7 @@ class Whisper:
         return self.encoder.embed(texts)
 
     @inference
+    @cachedmethod(attrgetter("_transcripts"), key=by_samples)
     def transcribe(self, sound: Samples) -> str:
         network = self.network
         end = network.tokenizer.token_to_id(END)
@@ -110,7 +110,7 @@ class Whisper:
         return [*self._start, *words[:CAPTION_TOKENS]]
 
     def _next_token(self, logits: Tensor, place: int, end: int) -> int:
-        """A transcript opens with its language, which Whisper chooses, and then the task. Words come before `end`."""
+        """Choose a transcript's next token. Whisper chooses the language, the task is fixed, and then come words."""
         if place == 1:
             english, task = self._start[1:3]
             return int(english + logits[english : task - 1].argmax())
@@ -119,17 +119,15 @@ class Whisper:
         logits[self.network.suppressed] = -torch.inf
         return int(logits[: end + 1].argmax())
 
+    @cachedmethod(attrgetter("_windows"), key=by_samples)
     def _encoded(self, window: Samples) -> Encoded:
-        key = hashlib.sha256(window.tobytes()).digest()
-        if key not in self._windows:
-            states, layers = self.network.encode(window, self.window_seconds)
-            unpadded = torch.cat(layers)[:, : max(2, len(window) // SAMPLES_PER_STATE)].float()
-            pooled = torch.cat([unpadded.mean(dim=1), unpadded.std(dim=1)], dim=1)
-            self._windows[key] = Encoded(states, pooled.cpu())
-        return self._windows[key]
+        states, layers = self.network.encode(window, self.window_seconds)
+        unpadded = torch.cat(layers)[:, : max(2, len(window) // SAMPLES_PER_STATE)].float()
+        pooled = torch.cat([unpadded.mean(dim=1), unpadded.std(dim=1)], dim=1)
+        return Encoded(states, pooled.cpu())
 
     def _likelihoods(self, sound: Tensor, phrases: Sequence[str]) -> Matrix:
-        """The log-likelihood of each phrase as the caption of an encoded sound."""
+        """Return the log-likelihood of each phrase as the caption of an encoded sound."""
         totals = []
         for captions in _in_passes([self.caption(phrase) for phrase in phrases]):
             tree = pack([caption[:-1] for caption in captions])

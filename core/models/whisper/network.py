@@ -12,7 +12,7 @@ from torchaudio.functional import melscale_fbanks
 
 from core.media.sound import Samples
 from core.models import pretrained
-from core.models.device import chosen_dtype, dtype, has_native_bfloat16
+from core.models.device import dtype, product_dtype
 from core.models.weights import Checkpoint, Weights
 from core.models.whisper import WHISPER
 
@@ -43,7 +43,7 @@ class Network:
     revision: str | None
 
     def encode(self, sound: Samples, seconds: float) -> tuple[Tensor, list[Tensor]]:
-        """The encoder's output for `sound` padded to `seconds`, and the states after each of its layers."""
+        """Return the encoder's output for `sound` padded to `seconds`, and the states after each of its layers."""
         weights = self.weights
         states = self._spectrogram(sound, seconds).to(weights.device, weights.dtype)
         for name, stride in (("model.encoder.conv1", 1), ("model.encoder.conv2", 2)):
@@ -60,7 +60,7 @@ class Network:
         return weights.norm("model.encoder.layer_norm", states), layers
 
     def decode(self, tokens: Tensor, positions: Tensor, memory: Memory, visible: Tensor | None = None) -> Tensor:
-        """The logits after each of `tokens`, which are added to `memory`."""
+        """Return the logits after each of `tokens`, which are added to `memory`."""
         weights = self.weights
         table = weights["model.decoder.embed_tokens.weight"]
         states = (table[tokens] + weights["model.decoder.embed_positions.weight"][positions])[None]
@@ -103,12 +103,12 @@ class Network:
 
 
 def load_default() -> Network:
-    """whisper-small, straight from its files."""
+    """Load whisper-small straight from its files."""
     file, tokenizer_file, generation_file = (needed.fetch() for needed in WHISPER.weights)
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     generation = json.loads(generation_file.read_bytes())
     tensors = load_file(file)
-    if products := _products():  # converting them in place would keep the float32 pages resident too
+    if (products := product_dtype()) != dtype():  # converting them in place would keep the float32 pages resident too
         checkpoint = Checkpoint(file)
         for name, tensor in tensors.items():
             if ".layers." in name and tensor.ndim == 2:
@@ -118,7 +118,7 @@ def load_default() -> Network:
 
 
 def load_named(name: str) -> Network:
-    """Any other Whisper, through transformers, which knows every way in which one may be saved."""
+    """Load any other Whisper through transformers, which knows every way in which one may be saved."""
     from transformers import AutoTokenizer, WhisperForConditionalGeneration
 
     model = pretrained.load(WhisperForConditionalGeneration, name)
@@ -130,8 +130,4 @@ def load_named(name: str) -> Network:
 def _weights(tensors: dict[str, Tensor]) -> Weights:
     width = len(tensors["model.encoder.layer_norm.weight"])
     tied = {"proj_out.weight": tensors["model.decoder.embed_tokens.weight"]}
-    return Weights(tied | tensors, dtype(), width // HEAD_WIDTH, EPSILON, _products())
-
-
-def _products() -> torch.dtype | None:
-    return torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else None
+    return Weights(tied | tensors, dtype(), width // HEAD_WIDTH, EPSILON, product_dtype())
