@@ -12,7 +12,7 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def share_between_threads() -> None:
-    """Each thread would get its own heap, where memory that one run freed is of no use to the next."""
+    """Give all threads one heap, so that the memory that one run frees is of use to the next."""
     if _glibc:
         _glibc.mallopt(M_ARENA_MAX, 1)
 
@@ -25,7 +25,7 @@ def trim() -> None:
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Importing torch and transformers makes a million lasting objects, which the collector would scan many times."""
+    """Pause the garbage collector, which would scan again and again the million objects that importing torch makes."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

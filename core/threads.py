@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike a pool's thread, this one is not waited for after Ctrl-C, however slow its server is."""
+    """Start `work` in a thread that, unlike a pool's, is not waited for after Ctrl-C."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -16,10 +16,20 @@ TOP_K = 50
 TOP_P = 0.9
 
 Advance = Callable[[int], torch.Tensor]
-"""Feeds a decoder one token, and returns the logits of the next."""
+"""A function that feeds a decoder one token, and returns the logits of the next."""
+
+KeysAndValues = Sequence[tuple[torch.Tensor, torch.Tensor]]
+"""What each layer of a transformer attends to."""
+
+
+def keys_and_values(cache: Any) -> KeysAndValues:
+    """Return the contents of a cache. `DynamicCache` makes a new one from them, and leaves them as they are."""
+    return [(layer.keys, layer.values) for layer in cache.layers]
 
 
 def advance_with(model: Any, cache: Any) -> Advance:
+    """Return a function that feeds a transformers model one token at a time, from its cache."""
+
     def advance(token: int) -> torch.Tensor:
         ids = torch.tensor([[token]], device=model.device)
         logits: torch.Tensor = model(input_ids=ids, past_key_values=cache, use_cache=True).logits
@@ -31,19 +41,19 @@ def advance_with(model: Any, cache: Any) -> Advance:
 @inference
 def decode(logits: torch.Tensor, advance: Advance, decoding: Decoding) -> Iterator[int]:
     """Choose up to `max_new_tokens` tokens, starting from the prompt's last `logits`."""
-    dice = None if decoding.seed is None else torch.Generator().manual_seed(decoding.seed)
+    generator = None if decoding.seed is None else torch.Generator().manual_seed(decoding.seed)
     for remaining in reversed(range(decoding.max_new_tokens)):
-        token = int(logits.argmax()) if dice is None else _sample(logits, dice)
+        token = int(logits.argmax()) if generator is None else _sample(logits, generator)
         yield token
         if remaining:
             logits = advance(token)
 
 
-def _sample(logits: torch.Tensor, dice: torch.Generator) -> int:
+def _sample(logits: torch.Tensor, generator: torch.Generator) -> int:
     scores: Any = logits[None].float().cpu()
     for narrow in (TopKLogitsWarper(TOP_K), TopPLogitsWarper(TOP_P)):
         scores = narrow(torch.LongTensor(), scores)
-    return int(torch.multinomial(scores.softmax(-1), 1, generator=dice))
+    return int(torch.multinomial(scores.softmax(-1), 1, generator=generator))
 
 
 @inference
@@ -73,7 +83,7 @@ def generate(model: Any, inputs: dict[str, Any], decoding: Decoding) -> Iterator
 
 
 def spell(tokens: Iterator[int], to_text: Callable[[list[int]], str], ends: Collection[int]) -> Iterator[Reply]:
-    """The growing reply. It is cut off if the tokens run out before one of `ends`."""
+    """Yield the reply as it grows. It is cut off if the tokens run out before one of `ends`."""
     so_far: list[int] = []
     for token in tokens:
         if token in ends:
@@ -84,15 +94,11 @@ def spell(tokens: Iterator[int], to_text: Callable[[list[int]], str], ends: Coll
 
 
 def written(model: Any, tokenizer: Any, tokens: Iterator[int], first: Sequence[int] = ()) -> Iterator[Reply]:
-    """`spell` for a transformers model, whose reply began with the tokens `first`."""
+    """Yield the growing reply of a transformers model, which began with the tokens `first`."""
 
     def to_text(so_far: list[int]) -> str:
         return str(tokenizer.decode([*first, *so_far], skip_special_tokens=True))
 
-    return spell(tokens, to_text, end_tokens(model, tokenizer))
-
-
-def end_tokens(model: Any, tokenizer: Any) -> set[int]:
     configured = model.generation_config.eos_token_id
     listed = configured if isinstance(configured, list) else [configured]
-    return {*listed, tokenizer.eos_token_id} - {None}
+    return spell(tokens, to_text, {*listed, tokenizer.eos_token_id})

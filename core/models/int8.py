@@ -9,17 +9,17 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from core.models.decoding import TOP_K, Advance
-from core.models.pretrained import Reread
-from core.models.quantised import GROUP, Int8Linear, has_fast_kernels
+from core.models.decoding import TOP_K, Advance, keys_and_values
+from core.models.dynamic import DynamicLinear
+from core.models.quantised import GROUP, Int8Linear, has_x86_kernels
 
 
 def suits(llama: Any) -> bool:
-    """Whether this decoder can run from 8-bit weights, and is the faster for it."""
+    """Return whether this decoder can run from 8-bit weights, and is the faster for it."""
     config = llama.config
     return (
         os.environ.get("SECOND_OPINION_INT8") != "0"
-        and has_fast_kernels()
+        and has_x86_kernels()
         and llama.device.type == "cpu"
         and llama.dtype == torch.float32
         and config.model_type == "llama"
@@ -29,10 +29,15 @@ def suits(llama: Any) -> bool:
     )
 
 
-def quantise(llama: Any, reread: Reread) -> None:
-    for name, layer in list(llama.named_modules()):
-        if isinstance(layer, torch.nn.Linear):
-            llama.set_submodule(name, Int8Linear(reread(layer.weight)))
+class TwoKernelLinear(Int8Linear):
+    """A layer that holds its 8-bit weights twice: for the kernel that suits one token, and the one that suits many."""
+
+    def __init__(self, weight: torch.Tensor) -> None:
+        super().__init__(weight)
+        self.for_many = DynamicLinear(weight)
+
+    def forward(self, states: torch.Tensor) -> Any:
+        return self.for_many(states) if states.shape[-2] > 1 else super().forward(states)
 
 
 class Block:
@@ -49,7 +54,7 @@ class Block:
         self.down = layer.mlp.down_proj
 
     def __call__(self, state: torch.Tensor, rotation: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
-        """`memory` is (key or value, head, position, width); its last position is this token's to fill."""
+        """Run one token. It fills the last position of `memory`, shaped (key or value, head, position, width)."""
         groups = memory.shape[1]
         heads = self.qkv(self._norm(state, 0)).float().view(-1, self.head_width)
         turned = heads[:-groups] @ rotation
@@ -67,7 +72,7 @@ class Block:
 
 
 class Decoder:
-    """Writes one token at a time with a quantised Llama and its output layer."""
+    """A decoder that writes one token at a time with a quantised Llama and its output layer."""
 
     def __init__(self, llama: Any, head: torch.nn.Linear) -> None:
         self.llama = llama
@@ -77,7 +82,7 @@ class Decoder:
 
     def continue_from(self, cache: Any, room: int) -> Advance:
         """Take over from a prompt's key-value `cache`, for at most `room` tokens."""
-        memories = [functional.pad(torch.cat(pair), (0, 0, 0, room)) for pair in cache.to_legacy_cache()]
+        memories = [functional.pad(torch.cat(pair), (0, 0, 0, room)) for pair in keys_and_values(cache)]
         positions = iter(range(cache.get_seq_length(), memories[0].shape[2]))
 
         def advance(token: int) -> torch.Tensor:
@@ -91,7 +96,7 @@ class Decoder:
         return advance
 
     def _rotation(self, position: int) -> torch.Tensor:
-        """The rotary embedding as one matrix, so that each block applies it in one operation."""
+        """Return the rotary embedding as one matrix, so that each block applies it in one operation."""
         cos, sin = (part.flatten() for part in self.llama.rotary_emb(self.exact_head, torch.tensor([[position]])))
         half = len(sin) // 2
         return torch.diag(cos) + torch.diag(sin[:half], half) - torch.diag(sin[:half], -half)

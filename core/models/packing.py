@@ -20,7 +20,7 @@ class Pack:
     paths: list[list[int]]
 
     def inputs(self, prefix_length: int, dtype: torch.dtype, device: torch.device) -> dict[str, torch.Tensor]:
-        """A decoder's arguments for this tree, after `prefix_length` cached tokens."""
+        """Return a decoder's arguments for this tree, after `prefix_length` cached tokens."""
         visible = torch.nn.functional.pad(self.ancestry, (prefix_length, 0), value=True)
         mask = torch.zeros(visible.shape, dtype=dtype).masked_fill(~visible, torch.finfo(dtype).min)
         return {

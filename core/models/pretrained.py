@@ -1,5 +1,6 @@
 """Load a transformers model from the Hub or a folder, and say what was loaded."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,7 +19,8 @@ Reread = Callable[[torch.Tensor], torch.Tensor]
 
 
 def load(architecture: Any, name: str, precision: torch.dtype | None = None, **options: Any) -> Any:
-    """`from_pretrained`, except that a weight missing from the files is an error, not a random tensor."""
+    """Load a model as `from_pretrained` does, except that a missing weight is an error and not a random tensor."""
+    warnings.filterwarnings("ignore", "`past_key_values` is deprecated")  # transformers 4 knows no other name
     with _quiet():
         model, report = architecture.from_pretrained(
             name, dtype=precision or dtype(), output_loading_info=True, trust_remote_code=False, **options
@@ -28,7 +30,7 @@ def load(architecture: Any, name: str, precision: torch.dtype | None = None, **o
 
 
 def rereader(name: str, model: Any) -> Reread:
-    """Gives a weight of the model for conversion. Reading it in place would keep its file's pages resident too."""
+    """Return a function that reads a weight again, to convert it. The model's own would keep its file in memory."""
     file = HubFile(name, "model.safetensors").cached()
     if not file:
         return lambda weight: weight
@@ -38,7 +40,7 @@ def rereader(name: str, model: Any) -> Reread:
 
 
 def precision_for(name: str) -> torch.dtype:
-    """The device's usual type, unless this kind of model is known to overflow in it."""
+    """Return the device's usual type, unless this kind of model is known to overflow in it."""
     from transformers import AutoConfig
 
     if dtype() != torch.float16 or chosen_dtype():
@@ -70,13 +72,13 @@ def as_plain_text(text: str, tokenizer: Any) -> str:
 
 
 def lacks_opening_token(prompt: str, tokenizer: Any) -> bool:
-    """Some chat templates write the token that opens a text, and the tokenizer must not then add a second."""
+    """Return whether the tokenizer must add the token that opens a text. Some chat templates write it themselves."""
     return not (tokenizer.bos_token and prompt.startswith(tokenizer.bos_token))
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """transformers lists every weight that it leaves unused, such as all of Qwen2.5-Omni's voice."""
+    """Keep transformers from listing every weight that it leaves unused, such as all of Qwen2.5-Omni's voice."""
     from transformers import logging
 
     verbosity = logging.get_verbosity()

@@ -1,10 +1,13 @@
 """Linear layers that hold their weights in 16, 8 or 4 bits, whatever type they compute in.
 
-Only weights are quantised: Llama's outlying activations do not survive 8 bits. PyTorch's own kernels read the packed
-weights on x86. Anywhere else a layer is unpacked for each use, which needs no library and runs on any GPU.
+PyTorch's kernels read the packed weights where it has them, and suit a few tokens at a time. Otherwise the weights are
+unpacked for each use, which needs no library and runs on any processor or GPU.
 """
 
+import math
+import platform
 import sys
+from collections.abc import Callable
 from copy import copy
 
 import torch
@@ -17,26 +20,49 @@ GROUP = 32  # weights that share a scale in 4 bits; both kernels also work in bl
 LEVELS = 15  # steps between the least and the greatest weight of a group
 MIDDLE = 8  # the level from which the 4-bit kernel counts
 LEAST_SCALE = 1e-7  # so that a row of zeros is not divided by zero
-MANY_TOKENS = 24  # from which it pays to widen a layer's weights, where the processor multiplies bfloat16 itself
-ROWS_AT_ONCE = 128  # while quantising; a float copy of a whole layer takes longer to allocate than to work out
-VECTORISED = ("AVX2", "AVX512")  # elsewhere the kernels are scalar, and 3.6 times slower than float32
+MANY_TOKENS = 24  # from which it pays to unpack the weights, and use an ordinary matrix product
+BLOCK = 128  # outputs that a CPU packs or unpacks at once, so that their float weights stay in its cache
 
 
-def has_fast_kernels() -> bool:
-    """The kernels are private calls, and Windows builds have only their scalar form."""
-    is_vectorised = torch.backends.cpu.get_cpu_capability() in VECTORISED and sys.platform != "win32"
-    return is_vectorised and hasattr(torch, "_weight_int8pack_mm") and hasattr(torch, "_weight_int4pack_mm_for_cpu")
+def has_x86_kernels() -> bool:
+    """Return whether PyTorch's 8-bit and 4-bit kernels are vectorised here. In its Windows builds they are not."""
+    return torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512") and sys.platform != "win32"
+
+
+def has_neon_kernel() -> bool:
+    """Return whether this is an ARM processor, for which PyTorch has a kernel in 8 bits but none in 4."""
+    return platform.machine() in ("aarch64", "arm64")
 
 
 def linear(weight: Tensor, bits: int) -> nn.Module:
-    """A layer with no bias. One whose shape does not divide into groups keeps its weights as they are."""
+    """Return a layer with no bias. One whose shape does not divide into groups keeps its weights as they are."""
     if bits == 16 or any(side % GROUP for side in weight.shape):
         return StoredLinear(weight)
-    return Int8Linear(weight) if bits == 8 else Int4Linear(weight)
+    if bits == 8:
+        return Int8Linear(weight)
+    return KernelInt4Linear(weight) if weight.is_cpu and has_x86_kernels() else Int4Linear(weight)
+
+
+def replace_linears(network: nn.Module, convert: Callable[[nn.Linear], nn.Module]) -> None:
+    """Put a converted layer in the place of each of a network's linear layers."""
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, nn.Linear):
+            network.set_submodule(name, convert(layer))
+
+
+def to_int8(weight: Tensor, scale_type: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Return the weights as levels from -127 to 127, and the scale of each output."""
+    largest = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).float()  # unlike `abs`, it makes no copy
+    scales = (largest / 127).clamp(min=LEAST_SCALE).to(scale_type)
+    levels = torch.empty_like(weight, dtype=torch.int8)
+    for start in range(0, len(weight), BLOCK):
+        rows = slice(start, start + BLOCK)
+        levels[rows] = (weight[rows] / scales[rows, None].float()).round_().clamp_(-127, 127)
+    return levels, scales
 
 
 class StoredLinear(nn.Module):
-    """Weights in the type of their file."""
+    """A layer that keeps its weights in the type of their file."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
@@ -51,21 +77,17 @@ class StoredLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """One scale for each output."""
+    """A layer of 8-bit weights, with one scale for each output."""
 
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        self.has_kernel = weight.is_cpu and has_fast_kernels()
-        largest = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).float()  # unlike `abs`, it makes no copy
-        self.scales = _scales(largest / 127, self.has_kernel)
-        self.levels = torch.empty_like(weight, dtype=torch.int8)
-        for start in range(0, len(weight), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            self.levels[rows] = (weight[rows] / self.scales[rows, None].float()).round_().clamp_(-127, 127)
+        self.has_kernel = weight.is_cpu and (has_x86_kernels() or has_neon_kernel())
+        # The kernel is fast only in bfloat16, which an older GPU lacks.
+        self.levels, self.scales = to_int8(weight, torch.bfloat16 if self.has_kernel else torch.float16)
 
     @staticmethod
     def joined(*layers: "Int8Linear") -> "Int8Linear":
-        """Layers with a shared input, as one. Their weights move into it, so that they are held once."""
+        """Return layers with a shared input as one layer. Their weights move into it, so that they are held once."""
         whole = copy(layers[0])
         whole.scales = torch.cat([layer.scales for layer in layers])
         whole.levels = torch.cat([layer.levels for layer in layers])
@@ -75,48 +97,80 @@ class Int8Linear(nn.Module):
         return whole
 
     def forward(self, states: Tensor) -> Tensor:
-        if not self.has_kernel:
+        if not self.levels.is_cpu:
             return functional.linear(states, self.levels * self.scales[:, None].to(states.dtype))
-        if states.numel() >= MANY_TOKENS * states.shape[-1] and has_native_bfloat16():
-            return _like(states, functional.linear(_rows(states), self.levels.bfloat16()).mul_(self.scales))
-        return _like(states, torch._weight_int8pack_mm(_rows(states), self.levels, self.scales))
+        rows = states.reshape(-1, states.shape[-1])
+        if self.has_kernel and len(rows) < MANY_TOKENS:
+            product = torch._weight_int8pack_mm(rows.bfloat16().contiguous(), self.levels, self.scales)
+        elif self.has_kernel and has_native_bfloat16():
+            product = functional.linear(rows.bfloat16(), self.levels.bfloat16()).mul_(self.scales)
+        else:
+            product = self._in_blocks(rows.float()).mul_(self.scales)
+        return product.view(*states.shape[:-1], -1).to(states.dtype)
+
+    def _in_blocks(self, rows: Tensor) -> Tensor:
+        buffer = rows.new_empty(BLOCK, rows.shape[1])  # a new one for each block could be mapped anew each time
+        products = [functional.linear(rows, buffer[: len(block)].copy_(block)) for block in self.levels.split(BLOCK)]
+        return torch.cat(products, dim=1)
 
 
-class Int4Linear(nn.Module):
-    """One scale and one middle value for each group."""
+class KernelInt4Linear(nn.Module):
+    """A layer of 4-bit weights, packed for PyTorch's x86 kernel."""
 
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        self.has_kernel = weight.is_cpu and has_fast_kernels()
-        groups = weight.to(torch.float32, copy=True).view(len(weight), -1, GROUP)
-        least = groups.amin(dim=2, keepdim=True)
-        scales = _scales((groups.amax(dim=2, keepdim=True) - least) / LEVELS, self.has_kernel)
-        middles = (least + MIDDLE * scales).to(scales.dtype)
-        levels = groups.sub_(middles).div_(scales).round_().add_(MIDDLE).clamp_(0, LEVELS)
-        self.grid = torch.cat([scales, middles], dim=2)
-        if self.has_kernel:
-            self.levels = torch._convert_weight_to_int4pack_for_cpu(levels.flatten(1).int(), 1)
-            self.grid = self.grid.transpose(0, 1).contiguous()
-        else:
-            low, high = levels.to(torch.uint8).chunk(2, dim=2)
-            self.levels = low | (high << 4)
+        levels, scales, middles = _to_int4(weight, torch.bfloat16)
+        self.levels = torch._convert_weight_to_int4pack_for_cpu(levels.flatten(1).int(), 1)
+        self.grid = torch.cat([scales, middles], dim=2).transpose(0, 1).contiguous()
 
     def forward(self, states: Tensor) -> Tensor:
-        if self.has_kernel:
-            return _like(states, torch._weight_int4pack_mm_for_cpu(_rows(states), self.levels, GROUP, self.grid))
-        scales, middles = self.grid.to(states.dtype).chunk(2, dim=2)
-        levels = torch.cat([self.levels & LEVELS, self.levels >> 4], dim=2).to(states.dtype)
-        return functional.linear(states, torch.addcmul(middles, levels - MIDDLE, scales).flatten(1))
+        rows = states.reshape(-1, states.shape[-1]).bfloat16().contiguous()
+        product = torch._weight_int4pack_mm_for_cpu(rows, self.levels, GROUP, self.grid)
+        return product.view(*states.shape[:-1], -1).to(states.dtype)
 
 
-def _scales(exact: Tensor, for_kernel: bool) -> Tensor:
-    """The kernels are fast only in bfloat16, which an older GPU lacks."""
-    return exact.clamp(min=LEAST_SCALE).to(torch.bfloat16 if for_kernel else torch.float16)
+class Int4Linear(nn.Module):
+    """A layer of 4-bit weights, two to a byte, that plain operations unpack a block at a time. A GPU has one block.
+
+    Its tensors are shaped (block, group, input, output). With the outputs last, every operation runs along long rows.
+    """
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        outputs = math.gcd(len(weight), BLOCK) if weight.is_cpu else len(weight)
+        levels, scales, middles = _to_int4(weight, torch.float16)
+        low, high = levels.to(torch.uint8).chunk(2, dim=2)
+        self.levels, self.scales, self.least = (
+            part.unflatten(0, (-1, outputs)).permute(0, 2, 3, 1).contiguous()
+            for part in (low | (high << 4), scales, middles - MIDDLE * scales)
+        )
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.reshape(-1, states.shape[-1]).to(torch.float32 if states.is_cpu else states.dtype)
+        _, groups, _, outputs = self.levels.shape
+        buffer = rows.new_empty(groups, GROUP, outputs)
+        low, high = buffer.chunk(2, dim=1)
+        products = []
+        for levels, scales, least in zip(self.levels, self.scales, self.least, strict=True):
+            low.copy_(levels & LEVELS)
+            high.copy_(levels >> 4)
+            products.append(_grouped_product(rows, buffer, scales.to(rows.dtype), least.to(rows.dtype)))
+        return torch.cat(products, dim=1).view(*states.shape[:-1], -1).to(states.dtype)
 
 
-def _rows(states: Tensor) -> Tensor:
-    return states.reshape(-1, states.shape[-1]).bfloat16().contiguous()
+def _grouped_product(rows: Tensor, levels: Tensor, scales: Tensor, least: Tensor) -> Tensor:
+    """Multiply by the weights `least + levels * scales`. For one token on a CPU, it is quicker to scale the sums."""
+    if len(rows) > 1 or not rows.is_cpu:
+        return rows @ torch.addcmul(least, levels, scales, out=levels).flatten(0, 1)
+    groups = rows.view(-1, 1, GROUP)
+    return torch.addcmul(least * groups.sum(dim=2, keepdim=True), groups @ levels, scales).sum(dim=0)
 
 
-def _like(states: Tensor, rows: Tensor) -> Tensor:
-    return rows.view(*states.shape[:-1], -1).to(states.dtype)
+def _to_int4(weight: Tensor, scale_type: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the weights as levels from 0 to 15, and each group's scale and middle, shaped (output, group, input)."""
+    groups = weight.to(torch.float32, copy=True).view(len(weight), -1, GROUP)
+    least = groups.amin(dim=2, keepdim=True)
+    scales = ((groups.amax(dim=2, keepdim=True) - least) / LEVELS).clamp(min=LEAST_SCALE).to(scale_type)
+    middles = (least + MIDDLE * scales).to(scale_type)
+    levels = groups.sub_(middles).div_(scales).round_().add_(MIDDLE).clamp_(0, LEVELS)
+    return levels, scales, middles

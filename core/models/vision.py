@@ -14,12 +14,14 @@ from PIL.Image import Image
 from torch import Tensor, nn
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
-from core.models import int8, pretrained
-from core.models.decoding import Advance, advance_with, decode, generate, written
-from core.models.device import chosen_dtype, has_native_bfloat16, inference
+from core.models import dynamic, int8, pretrained
+from core.models.decoding import Advance, KeysAndValues, advance_with, decode, generate, keys_and_values, written
+from core.models.device import dtype, inference, product_dtype
 from core.models.inventory import has_processor
 from core.models.packing import pack
+from core.models.quantised import Int8Linear, replace_linears
 from core.models.roles import Decoding, Reply, View
+from core.models.stored import remembered
 
 SMOL = ("smolvlm", "idefics3")
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
@@ -34,12 +36,12 @@ REPLIES_KEPT = 4096  # for each view; the blank one is asked the same questions 
 class Encoding:
     """An image's keys and values, and the yes-or-no questions already answered about it."""
 
-    prefix: tuple[Any, ...]
+    prefix: KeysAndValues
     weighed: MutableMapping[str, Reply]
 
 
 class VisionModel:
-    """Any model that transformers loads for image and text."""
+    """A model that transformers loads for image and text."""
 
     def __init__(self, name: str) -> None:
         source = {"local_files_only": has_processor(name)}  # or the Hub is asked about some twenty files, each time
@@ -53,14 +55,17 @@ class VisionModel:
 
         encoders = (part for path, part in self.model.named_modules() if path.split(".")[-1] in IMAGE_ENCODERS)
         self.image_encoder = next(encoders, torch.nn.Identity())
-        _mend_positions(self.image_encoder)
+        if hasattr(getattr(self.image_encoder, "embeddings", None), "num_patches_per_side"):
+            self.image_encoder.embeddings = ExactEmbeddings(self.image_encoder.embeddings)
         self._use_one_tile()
         reread = pretrained.rereader(name, self.model)
-        if self.model.config.model_type in SMOL and has_native_bfloat16() and not chosen_dtype():
-            self._encode_in_bfloat16(reread)
+        is_small = self.model.config.model_type in SMOL
+        if is_small:
+            self._speed_up_image_encoder(reread)
         self.int8 = None
         if self.cacheable and int8.suits(self._llama):
-            int8.quantise(self._llama, reread)
+            kind = int8.TwoKernelLinear if dynamic.is_preferred() and is_small else Int8Linear
+            replace_linears(self._llama, lambda layer: kind(reread(layer.weight)))
             self.int8 = int8.Decoder(self._llama, self.model.lm_head)
             self.info["decoding_precision"] = "int8"
 
@@ -74,7 +79,7 @@ class VisionModel:
         return CachedView(self, self._views[key])
 
     def prompt(self, question: str, opening: str = "") -> str:
-        """The text that the model continues, which ends with the `opening` of its reply."""
+        """Return the text that the model continues, which ends with the `opening` of its reply."""
         prompt = pretrained.as_plain_text(question, self.tokenizer)
         if self.processor.chat_template:  # InstructBLIP takes the bare question
             turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": prompt}]}
@@ -89,7 +94,7 @@ class VisionModel:
         return dict(encoded.to(self.model.device, self.dtype))
 
     def after_image(self, question: str, opening: str = "") -> list[int]:
-        """The prompt's tokens that follow the image."""
+        """Return the prompt's tokens that follow the image."""
         tokens: list[int] = self.tokenizer.encode(self.prompt(question, opening), add_special_tokens=False)
         return tokens[tokens.index(self.model.config.image_token_id) + 1 :]
 
@@ -121,32 +126,36 @@ class VisionModel:
         return getattr(self.model.model, "text_model", None) or self.model.model.language_model
 
     def _use_one_tile(self) -> None:
-        """SmolVLM would encode up to 17 tiles, and a calibration fits one setting."""
+        """Encode an image as one tile. SmolVLM would take up to 17, and a calibration fits one setting."""
         images = self.processor.image_processor
         if hasattr(images, "do_image_splitting"):
             images.do_image_splitting = False
             images.size = getattr(images, "max_image_size", images.size)
             self.info["tiles"] = 1
 
-    def _encode_in_bfloat16(self, reread: pretrained.Reread) -> None:
-        """The image encoder is most of the cost of a new image. What follows it stays in float32."""
-        for weight in self.image_encoder.parameters():
-            weight.data = reread(weight).to(torch.bfloat16, copy=True)
-        self.model.model.connector.register_forward_pre_hook(lambda _, states: tuple(part.float() for part in states))
-        self.info["image_precision"] = "bfloat16"
+    def _speed_up_image_encoder(self, reread: pretrained.Reread) -> None:
+        """Give the image encoder, which is most of the cost of a new image, the CPU's quickest type."""
+        if dynamic.is_preferred():
+            replace_linears(self.image_encoder, lambda layer: dynamic.DynamicLinear(reread(layer.weight), layer.bias))
+            self.info["image_precision"] = "int8"
+        elif product_dtype() != dtype():
+            for weight in self.image_encoder.parameters():
+                weight.data = reread(weight).to(torch.bfloat16, copy=True)
+            self.model.model.connector.register_forward_pre_hook(lambda _, states: states[0].float())
+            self.info["image_precision"] = "bfloat16"
 
     @inference
-    def _encode(self, image: Image) -> tuple[Any, ...]:
-        """The keys and values of the prompt up to the end of the image."""
+    def _encode(self, image: Image) -> KeysAndValues:
+        """Return the keys and values of the prompt up to the end of the image."""
         inputs = self.inputs(image, "?")
         rest = len(self.after_image("?"))
         for name in ("input_ids", "attention_mask"):
             inputs[name] = inputs[name][:, :-rest]
-        return tuple(self.model.model(**inputs, use_cache=True).past_key_values.to_legacy_cache())
+        return keys_and_values(self.model.model(**inputs, use_cache=True).past_key_values)
 
 
 class CachedView(View):
-    """Continues from the image's keys and values, so a question costs only its own tokens."""
+    """A view that continues from the image's keys and values, so that a question costs only its own tokens."""
 
     def __init__(self, owner: VisionModel, encoding: Encoding) -> None:
         self.owner = owner
@@ -160,21 +169,17 @@ class CachedView(View):
 
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
-        weighed = self.encoding.weighed
-        known = {question: weighed[question] for question in questions if question in weighed}
-        new = sorted(set(questions) - set(known))
-        for start in range(0, len(new), QUESTIONS_PER_PASS):
-            batch = new[start : start + QUESTIONS_PER_PASS]
-            logits, _ = self._ask([self.owner.after_image(question) for question in batch])
-            known.update(zip(batch, map(self.owner.yes_or_no, logits), strict=True))
-        weighed.update(known)
-        return [known[question] for question in questions]
+        return remembered(self.encoding.weighed, questions, self._weigh_together, QUESTIONS_PER_PASS)
+
+    def _weigh_together(self, questions: Sequence[str]) -> list[Reply]:
+        logits, _ = self._ask([self.owner.after_image(question) for question in questions])
+        return [self.owner.yes_or_no(row) for row in logits]
 
     @inference
     def _ask(self, prompts: Sequence[list[int]]) -> tuple[torch.Tensor, DynamicCache]:
-        """The logits of each answer's first token, from one pass."""
+        """Return the logits of each answer's first token, from one pass."""
         model = self.owner.model
-        cache = DynamicCache.from_legacy_cache(self.encoding.prefix)
+        cache = DynamicCache(self.encoding.prefix)
         tree = pack(prompts)
         inputs = tree.inputs(cache.get_seq_length(), self.owner.dtype, model.device)
         states = model.model(**inputs, past_key_values=cache, use_cache=True).last_hidden_state[0]
@@ -182,7 +187,7 @@ class CachedView(View):
 
 
 class PlainView(View):
-    """Calls the model's own `generate` for each question, reusing the image encoder's output."""
+    """A view that calls the model's own `generate` for each question, and reuses the image encoder's output."""
 
     def __init__(self, owner: VisionModel, image: Image) -> None:
         self.owner = owner
@@ -212,11 +217,11 @@ class PlainView(View):
         encoder = self.owner.image_encoder
         forward = encoder.forward
 
-        def remembered(*args: Any, **kwargs: Any) -> Any:
+        def forward_once(*args: Any, **kwargs: Any) -> Any:
             self._encoded = self._encoded or [forward(*args, **kwargs)]
             return self._encoded[0]
 
-        vars(encoder)["forward"] = remembered
+        vars(encoder)["forward"] = forward_once
         try:
             yield
         finally:
@@ -224,7 +229,7 @@ class PlainView(View):
 
 
 class ExactEmbeddings(nn.Module):
-    """Takes the place of the `embeddings` of SmolVLM and Idefics, with the same weights and exact positions.
+    """The `embeddings` of SmolVLM and Idefics, with the same weights and exact positions.
 
     transformers 4.57 works those out in the pixels' own type, times (1 - 1e-6). In float32 that gives rows and columns
     0, 0, 1 … 30, where 16 bits give the intended 0 … 31 (its issue 41190).
@@ -243,14 +248,7 @@ class ExactEmbeddings(nn.Module):
         return embeddings.contiguous()  # or every layer would inherit the transposed layout, and copy it
 
     def positions(self, mask: Tensor) -> Tensor:
-        """The place of each patch in the grid that the model was trained on. Padding is at 0."""
+        """Return the place of each patch in the grid that the model was trained on. Padding is at 0."""
         rows = torch.arange(mask.shape[0], device=mask.device) * self.side // mask[:, 0].sum()
         columns = torch.arange(mask.shape[1], device=mask.device) * self.side // mask[0].sum()
         return ((rows[:, None] * self.side + columns) * mask).flatten()
-
-
-def _mend_positions(image_encoder: nn.Module) -> None:
-    """Give the encoder exact positions, if it is of a kind that works them out."""
-    embeddings = getattr(image_encoder, "embeddings", None)
-    if hasattr(embeddings, "num_patches_per_side"):
-        image_encoder.embeddings = ExactEmbeddings(embeddings)

@@ -14,12 +14,15 @@ import torch
 from cachetools import LRUCache
 from PIL import Image
 from tokenizers import Tokenizer
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from core.errors import ModelError
-from core.models.device import chosen_dtype, dtype, has_native_bfloat16, inference
+from core.models import dynamic
+from core.models.decoding import KeysAndValues
+from core.models.device import device, inference, product_dtype
 from core.models.downloads import HubFile
+from core.models.quantised import StoredLinear
 from core.models.roles import Decoding, ModelInfo, Reply, View
 from core.models.weights import Checkpoint, Weights
 
@@ -31,72 +34,82 @@ HEAD = "text_decoder.cls.predictions"
 QUESTION_TOKENS = 128
 ANSWER_TOKENS = 8
 QUESTIONS_PER_PASS = 24
-VIEWS_KEPT = 2  # 21 MB each
-
-KeysAndValues = list[tuple[Tensor, Tensor]]
-"""What each layer of a text network attends to."""
+IMAGES_KEPT = 24  # 2 MB each; a check may look at several crops
+WORDS = f"{DECODER}.embeddings.word_embeddings.weight"  # which the head shares
 
 
-class HalfWeights(Weights):
-    """Keeps matrices in 16 bits, which halves their memory, and multiplies in the type that is quick on this device."""
+class CompactWeights(Weights):
+    """A network of BLIP's, with its matrices in 16 or 8 bits, and multiplied in the way that is quickest here."""
 
     def __init__(self, file: Path, prefix: str, config: dict[str, float]) -> None:
-        self.fast = torch.bfloat16 if has_native_bfloat16() and not chosen_dtype() else dtype()
-        half = torch.bfloat16 if self.fast == torch.float32 else self.fast
         checkpoint = Checkpoint(file)
+        products = product_dtype()
+        stored = torch.bfloat16 if products == torch.float32 else products
+        self._linears: dict[str, nn.Module] = {}
         tensors = {}
         for name in checkpoint.names:
-            if name.startswith(prefix) and not name.startswith(f"{HEAD}.decoder"):
-                is_matrix = name.endswith(".weight") and "norm" not in name.lower() and "patch" not in name
-                tensors[name] = checkpoint.read(name, precision=half if is_matrix else torch.float32)
-        super().__init__(tensors, torch.float32, int(config["num_attention_heads"]), config["layer_norm_eps"], half)
+            if not name.startswith(prefix) or name.startswith(f"{HEAD}.decoder"):
+                continue
+            weight = checkpoint.view(name)
+            layer = name.removesuffix(".weight")
+            if weight.ndim != 2 or "embeddings" in name:
+                tensors[name] = weight.to(products if weight.ndim == 2 else torch.float32, copy=True)
+                continue
+            bias = checkpoint.view(f"{layer}.bias").to(device(), products, copy=True)
+            if dynamic.is_preferred():
+                self._linears[layer] = dynamic.DynamicLinear(weight, bias)
+            else:
+                self._linears[layer] = StoredLinear(weight.to(device(), stored, copy=True), bias)
+        super().__init__(tensors, torch.float32, int(config["num_attention_heads"]), config["layer_norm_eps"], products)
 
     def linear(self, name: str, states: Tensor) -> Tensor:
-        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
-        return functional.linear(states.to(self.fast), weight.to(self.fast), bias.to(self.fast))
+        product: Tensor = self._linears[name](states.to(self.products))
+        return product
 
 
 class Blip:
-    """`Salesforce/blip-vqa-base`, or another checkpoint of its layout."""
+    """The model `Salesforce/blip-vqa-base`, or another checkpoint of its layout."""
 
     def __init__(self, name: str) -> None:
         config = json.loads(_file(name, "config.json").read_bytes())
         if config.get("architectures") != ["BlipForQuestionAnswering"]:
             raise ModelError(f"{name} is not a BLIP model for visual questions.")
         file = _file(name, "model.safetensors")
-        self.vision = HalfWeights(file, "vision_model", config["vision_config"])
-        self.text = HalfWeights(file, "text_", config["text_config"])
+        self.vision = CompactWeights(file, "vision_model", config["vision_config"])
+        self.text = CompactWeights(file, "text_", config["text_config"])
         self.side: int = config["vision_config"]["image_size"]
         self.opening: int = config["text_config"]["bos_token_id"]
         self.closing: int = config["text_config"]["sep_token_id"]
         self.tokenizer = Tokenizer.from_file(str(_file(name, "tokenizer.json")))
         self.tokenizer.enable_truncation(QUESTION_TOKENS)
         revision = None if Path(name).is_dir() else file.parent.name
-        self.info = ModelInfo(spec=f"hf:{name}", revision=revision, precision=str(self.text.products)[len("torch.") :])
-        self._views: LRUCache[str, KeysAndValues] = LRUCache(VIEWS_KEPT)
+        precision = "int8" if dynamic.is_preferred() else str(self.text.products).removeprefix("torch.")
+        self.info = ModelInfo(spec=f"hf:{name}", revision=revision, precision=precision)
+        self._images: LRUCache[str, Tensor] = LRUCache(IMAGES_KEPT)
 
     @inference
     def look(self, image: Image.Image) -> View:
         small = image.resize((self.side, self.side), Image.Resampling.BICUBIC)
         key = hashlib.sha256(small.tobytes()).hexdigest()
-        if key not in self._views:
-            self._views[key] = self._attended_by(ENCODER, self._encode(small))
-        return BlipView(self, self._views[key])
+        if key not in self._images:
+            self._images[key] = self._encode(small)
+        return BlipView(self, self._attended_by(ENCODER, self._images[key]))
 
     def read(self, questions: Sequence[str], image: KeysAndValues) -> tuple[KeysAndValues, Tensor]:
-        """What the decoder attends to, and the number of the question that each of its places belongs to."""
+        """Return what the decoder attends to, and the number of the question that each of its places belongs to."""
         states, owners = self._run(ENCODER, [self.tokenizer.encode(question).ids for question in questions], image)
         return self._attended_by(DECODER, states), owners
 
-    def next_logits(self, answers: Sequence[list[int]], questions: KeysAndValues, owners: Tensor) -> Tensor:
-        """A row for the token that follows each answer so far."""
+    def next_logits(
+        self, answers: Sequence[list[int]], questions: KeysAndValues, owners: Tensor, among: list[int] | slice
+    ) -> Tensor:
+        """Return a row for each answer so far, with the logits of its next token `among` those of the vocabulary."""
         text = self.text
         states, _ = self._run(DECODER, answers, questions, owners)
         states = states[0, np.cumsum([len(answer) for answer in answers]) - 1]
         states = functional.gelu(text.linear(f"{HEAD}.transform.dense", states)).float()
         states = text.norm(f"{HEAD}.transform.LayerNorm", states)
-        vocabulary = text[f"{DECODER}.embeddings.word_embeddings.weight"].to(text.fast)  # the head shares them
-        return functional.linear(states.to(text.fast), vocabulary).float() + text[f"{HEAD}.bias"]
+        return functional.linear(states.to(text.products), text[WORDS][among]).float() + text[f"{HEAD}.bias"][among]
 
     def _encode(self, image: Image.Image) -> Tensor:
         vision = self.vision
@@ -120,7 +133,10 @@ class Blip:
     def _run(
         self, network: str, texts: Sequence[list[int]], attended: KeysAndValues, askers: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The states of all the texts' tokens, and whose each is. With `askers`, the texts are answers to them."""
+        """Return the states of all the texts' tokens, and the number of each one's text.
+
+        With `askers`, the number of the question at each attended place, each text is the answer to its own question.
+        """
         text = self.text
         packed = [(token, place, owner) for owner, tokens in enumerate(texts) for place, token in enumerate(tokens)]
         tokens, places, owners = torch.tensor(packed, device=text.device).T
@@ -134,43 +150,55 @@ class Blip:
         states = text.norm(f"{network}.embeddings.LayerNorm", states[None])
         for layer, (keys, values) in zip(text.layers(f"{network}.encoder.layer"), attended, strict=True):
             own = [text.linear(f"{layer}.attention.self.{part}", states) for part in ("query", "key", "value")]
-            states = self._added(f"{layer}.attention.output", states, text.attend(own[0], own[1], own[2], visible))
+            states = text.add_and_norm(
+                f"{layer}.attention.output", states, text.attend(own[0], own[1], own[2], visible)
+            )
             queries = text.linear(f"{layer}.crossattention.self.query", states)
-            states = self._added(f"{layer}.crossattention.output", states, text.attend(queries, keys, values, across))
+            read = text.attend(queries, keys, values, across)
+            states = text.add_and_norm(f"{layer}.crossattention.output", states, read)
             widened = functional.gelu(text.linear(f"{layer}.intermediate.dense", states))
-            states = self._added(f"{layer}.output", states, widened)
+            states = text.add_and_norm(f"{layer}.output", states, widened)
         return states, owners
-
-    def _added(self, name: str, states: Tensor, change: Tensor) -> Tensor:
-        return self.text.norm(f"{name}.LayerNorm", states + self.text.linear(f"{name}.dense", change))
 
 
 class BlipView(View):
-    """One image's keys and values. BLIP answers in a word or two, and always greedily."""
+    """One image, as its keys and values. BLIP answers in a word or two, and always greedily."""
 
     def __init__(self, owner: Blip, image: KeysAndValues) -> None:
         self.owner = owner
         self.image = image
 
-    @inference
     def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
+        return self.answer_each([question], decoding)
+
+    @inference
+    def answer_each(self, questions: Sequence[str], decoding: Decoding) -> Iterator[Reply]:
         blip = self.owner
-        read = blip.read([question], self.image)
-        tokens = [blip.opening]
-        while tokens[-1] != blip.closing and len(tokens) <= ANSWER_TOKENS:
-            tokens.append(int(blip.next_logits([tokens], *read).argmax()))
-        yield Reply(blip.tokenizer.decode(tokens[1:]))
+        for batch in _in_passes(questions):
+            read = blip.read(batch, self.image)
+            answers = [[blip.opening] for _ in batch]
+            for _ in range(ANSWER_TOKENS):
+                tokens = blip.next_logits(answers, *read, among=slice(None)).argmax(dim=1).tolist()
+                for answer, token in zip(answers, tokens, strict=True):
+                    if answer[-1] != blip.closing:
+                        answer.append(token)
+                if all(answer[-1] == blip.closing for answer in answers):
+                    break
+            yield from (Reply(blip.tokenizer.decode(answer[1:])) for answer in answers)
 
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         blip = self.owner
-        yes, no = map(blip.tokenizer.token_to_id, ("yes", "no"))
+        words = [blip.tokenizer.token_to_id(word) for word in ("yes", "no")]
         margins = []
-        for start in range(0, len(questions), QUESTIONS_PER_PASS):
-            batch = questions[start : start + QUESTIONS_PER_PASS]
-            logits = blip.next_logits([[blip.opening]] * len(batch), *blip.read(batch, self.image))
-            margins += (logits[:, yes] - logits[:, no]).tolist()
+        for batch in _in_passes(questions):
+            yes, no = blip.next_logits([[blip.opening]] * len(batch), *blip.read(batch, self.image), among=words).T
+            margins += (yes - no).tolist()
         return [Reply("Yes." if margin > 0 else "No.", logit=margin) for margin in margins]
+
+
+def _in_passes(questions: Sequence[str]) -> list[Sequence[str]]:
+    return [questions[start : start + QUESTIONS_PER_PASS] for start in range(0, len(questions), QUESTIONS_PER_PASS)]
 
 
 def _file(name: str, file: str) -> Path:

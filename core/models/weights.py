@@ -1,7 +1,7 @@
-"""A checkpoint's tensors, and the few layers that MiniLM and Whisper are made of.
+"""A checkpoint's tensors, and the few layers that MiniLM, DeBERTa, Whisper and BLIP share.
 
-Importing transformers takes longer than a whole check of a short clip, so these two small networks run without it.
-The tests hold both to its output.
+Importing transformers takes longer than a whole check of a short clip, so these networks run without it.
+The tests hold each to its output.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,12 +30,12 @@ class Checkpoint:
         self.names = list(self._tensors)
 
     def read(self, name: str, shape: Sequence[int] | None = None, precision: torch.dtype | None = None) -> Tensor:
-        """A copy, once it is known to have `shape`."""
+        """Return a copy of a tensor, which must have `shape`."""
         tensor = self.view(name, shape)
         return tensor.to(precision or tensor.dtype, copy=True)
 
     def view(self, name: str, shape: Sequence[int] | None = None) -> Tensor:
-        """The tensor in the file itself, which is for converting and not for keeping."""
+        """Return the tensor in the file itself, which is for converting and not for keeping."""
         if name not in self._tensors:
             raise ModelError(f"{self.file.name} lacks the weight {name}.")
         tensor = self._tensors[name]
@@ -56,7 +56,7 @@ class Checkpoint:
 
 
 class Weights:
-    """Layers by their names in a checkpoint. Tensors are shaped (batch, position, width).
+    """A network's layers, by their names in its checkpoint. States are shaped (batch, position, width).
 
     Linear layers multiply in `products`, if that is given. Sums and norms stay in `precision`.
     """
@@ -83,7 +83,7 @@ class Weights:
         return self._tensors[name]
 
     def layers(self, stack: str) -> list[str]:
-        """The names of the numbered layers under `stack`, in order."""
+        """Return the names of the numbered layers under `stack`, in order."""
         inside = [name.removeprefix(f"{stack}.") for name in self._tensors if name.startswith(f"{stack}.")]
         numbers = {int(name.partition(".")[0]) for name in inside}
         return [f"{stack}.{number}" for number in sorted(numbers)]
@@ -98,8 +98,12 @@ class Weights:
         weight = self[f"{name}.weight"]
         return functional.layer_norm(states, weight.shape, weight, self[f"{name}.bias"], self.epsilon)
 
+    def add_and_norm(self, name: str, states: Tensor, change: Tensor) -> Tensor:
+        """Apply one of BERT's output blocks: project `change`, add it to `states`, and normalise the sum."""
+        return self.norm(f"{name}.LayerNorm", states + self.linear(f"{name}.dense", change))
+
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
-        """Multi-head attention. `visible` says which keys each query may read."""
+        """Apply multi-head attention. `visible` says which keys each query may read."""
         parts = [torch.unflatten(part, -1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)]
         attended = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2], attn_mask=visible)
         return attended.transpose(1, 2).flatten(2)

@@ -19,7 +19,9 @@ def llava(folder):
     template = _template(image="<image>")
     processor = hf.LlavaProcessor(images, tokenizer, 14, "default", template, num_additional_image_tokens=1)
     text = hf.LlamaConfig(**_text(tokenizer))
-    config = hf.LlavaConfig(hf.CLIPVisionConfig(**VISION), text, tokenizer.image_token_id)
+    config = hf.LlavaConfig(
+        vision_config=hf.CLIPVisionConfig(**VISION), text_config=text, image_token_index=tokenizer.image_token_id
+    )
     return _save(folder, hf.LlavaForConditionalGeneration, config, processor)
 
 
@@ -28,7 +30,9 @@ def instructblip(folder):
     processor = hf.InstructBlipProcessor(hf.BlipImageProcessor(size=28), tokenizer, _tokenizer(), num_query_tokens=4)
     text = hf.LlamaConfig(**_text(tokenizer)).to_dict()
     image_token = tokenizer.convert_tokens_to_ids("<image>")
-    config = hf.InstructBlipConfig(VISION, SIZES, text, 4, image_token_index=image_token)
+    config = hf.InstructBlipConfig(
+        vision_config=VISION, qformer_config=SIZES, text_config=text, num_query_tokens=4, image_token_index=image_token
+    )
     return _save(folder, hf.InstructBlipForConditionalGeneration, config, processor)
 
 
@@ -38,8 +42,8 @@ def gemma3(folder):
     images = hf.Gemma3ImageProcessor(size={"height": 28, "width": 28})
     processor = hf.Gemma3Processor(images, tokenizer, "{{ bos_token }}" + _template(image="<boi>"), image_seq_length=4)
     config = hf.Gemma3Config(
-        _text(tokenizer) | {"head_dim": 8},
-        VISION,
+        text_config=_text(tokenizer) | {"head_dim": 8},
+        vision_config=VISION,
         mm_tokens_per_image=4,
         boi_token_index=tokenizer.boi_token_id,
         eoi_token_index=tokenizer.eoi_token_id,
@@ -61,11 +65,27 @@ def idefics2(folder):
     return _save(folder, hf.Idefics2ForConditionalGeneration, config, processor)
 
 
+def idefics3(folder):
+    """SmolVLM's architecture."""
+    tokenizer = _tokenizer()
+    images = hf.Idefics3ImageProcessor(size={"longest_edge": 28}, max_image_size={"longest_edge": 28})
+    processor = hf.Idefics3Processor(images, tokenizer, image_seq_len=1, chat_template=_template(image="<image>"))
+    config = hf.Idefics3Config(
+        image_token_id=processor.image_token_id,
+        pad_token_id=tokenizer.pad_token_id,
+        vision_config=VISION,
+        text_config=_text(tokenizer) | {"model_type": "llama", "initializer_range": 0.1},
+    )
+    return _save(folder, hf.Idefics3ForConditionalGeneration, config, processor)
+
+
 def qwen2_audio(folder):
     """With the chat template that transformers ships for it."""
     tokenizer = _tokenizer(audio_token="<|AUDIO|>", audio_bos_token="<|audio_bos|>", audio_eos_token="<|audio_eos|>")
     processor = hf.Qwen2AudioProcessor(hf.WhisperFeatureExtractor(feature_size=128), tokenizer)
-    config = hf.Qwen2AudioConfig(EARS, _text(tokenizer), tokenizer.audio_token_id)
+    config = hf.Qwen2AudioConfig(
+        audio_config=EARS, text_config=_text(tokenizer), audio_token_index=tokenizer.audio_token_id
+    )
     return _save(folder, hf.Qwen2AudioForConditionalGeneration, config, processor)
 
 
@@ -90,7 +110,7 @@ def qwen2_5_omni(folder):
         "vision_start_token_id": tokenizer.vision_bos_token_id,
         "initializer_range": SPREAD,
     }
-    config = hf.Qwen2_5OmniConfig(thinker, enable_audio_output=False)
+    config = hf.Qwen2_5OmniConfig(thinker_config=thinker, enable_audio_output=False)
     _save(folder, hf.Qwen2_5OmniForConditionalGeneration, config, processor)
     # Its repository has the settings of both in the one file, which `save_pretrained` writes twice over.
     (folder / "preprocessor_config.json").write_text(json.dumps(processor.image_processor.to_dict() | ear.to_dict()))
@@ -116,9 +136,9 @@ def gemma3n(folder):
         "layer_types": ["sliding_attention", "full_attention"],
     }
     config = hf.Gemma3nConfig(
-        _text(tokenizer) | text,
-        {"vocab_offset": words, "vocab_size": 2, "model_args": {"channel_multiplier": 0.02}},
-        {"vocab_offset": words + 2, "vocab_size": 2, "hidden_size": 32, "conf_num_hidden_layers": 1},
+        text_config=_text(tokenizer) | text,
+        vision_config={"vocab_offset": words, "vocab_size": 2, "model_args": {"channel_multiplier": 0.02}},
+        audio_config={"vocab_offset": words + 2, "vocab_size": 2, "hidden_size": 32, "conf_num_hidden_layers": 1},
         **{f"{name}_id": getattr(tokenizer, f"{name}_id") for name in ("boi_token", "boa_token", *marks)},
     )
     return _save(folder, hf.Gemma3nForConditionalGeneration, config, processor)
@@ -147,9 +167,9 @@ def owlv2(folder):
     pieces = ["!", *letters, "<|startoftext|>", "<|endoftext|>"]
     (folder / "vocab.json").write_text(json.dumps({piece: number for number, piece in enumerate(pieces)}))
     (folder / "merges.txt").write_text("#version: 0.2\n")
-    tokenizer = hf.CLIPTokenizer(folder / "vocab.json", folder / "merges.txt", pad_token="!", model_max_length=16)
+    tokenizer = hf.CLIPTokenizer.from_pretrained(folder, pad_token="!", model_max_length=16)
     processor = hf.Owlv2Processor(hf.Owlv2ImageProcessor(size={"height": 28, "width": 28}), tokenizer)
-    config = hf.Owlv2Config(SIZES | {"vocab_size": len(pieces)}, VISION, projection_dim=32)
+    config = hf.Owlv2Config(text_config=SIZES | {"vocab_size": len(pieces)}, vision_config=VISION, projection_dim=32)
     return _save(folder, hf.Owlv2ForObjectDetection, config, processor)
 
 

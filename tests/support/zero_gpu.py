@@ -39,12 +39,12 @@ def main():
 
     from core.models import registry
     from demo import server
-    from demo.offer import Offer
+    from demo.catalogue import Catalogue
 
     if "emulated" in sys.argv:
-        offer = Offer.from_environment(public=True)
-        offer.load()
-        models = [registry.get(role, spec) for role, spec in offer.parts()]
+        catalogue = Catalogue.from_environment(public=True)
+        catalogue.load()
+        models = [registry.get(role, spec) for role, spec in catalogue.models()]
         print(json.dumps([device_of(model) for model in models]))
         return
     torch.cuda.is_available = lambda: False

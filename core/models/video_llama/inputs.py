@@ -32,19 +32,19 @@ def frame_indices(total: int) -> list[int]:
 
 
 def pixels(clip: Clip) -> torch.Tensor:
-    """Normalised frames, shaped (frame, colour, 224, 224)."""
+    """Return normalised frames, shaped (frame, colour, 224, 224)."""
     frames = torch.from_numpy(np.array(clip.frames(frame_indices(len(clip.frame_times)), SCALING)))
     return ((frames / 255 - torch.tensor(PIXEL_MEAN)) / torch.tensor(PIXEL_STD)).permute(0, 3, 1, 2)
 
 
 def waveform(sound: Sound) -> torch.Tensor:
-    """A copy of every channel at 16 kHz, at least one mel frame long."""
+    """Return a copy of every channel at 16 kHz, at least one mel frame long."""
     track = resample(torch.tensor(sound.channels), sound.rate, RATE)
     return functional.pad(track, (0, max(0, MEL_FRAME_SAMPLES - track.shape[1])))
 
 
 def excerpt_bounds(samples: int) -> list[tuple[int, int]]:
-    """Dividing by 8, not 7, means that the end of the track is never heard. The checkpoints' code does the same."""
+    """Return where each excerpt starts and ends. As in the original code, none reaches the end of a long track."""
     spacing = Fraction(max(samples / RATE - EXCERPT_SECONDS, 0)) / EXCERPTS
     starts = [spacing * number for number in range(EXCERPTS)]
     return [(int(start * RATE), min(samples, int((start + EXCERPT_SECONDS) * RATE))) for start in starts]
@@ -59,7 +59,7 @@ def excerpts(track: torch.Tensor) -> list[torch.Tensor]:
 
 
 def spectrograms(sound: Sound) -> torch.Tensor:
-    """Normalised log-mel spectrograms of channel 0, shaped (excerpt, 1, 128, 204)."""
+    """Return normalised log-mel spectrograms of channel 0, shaped (excerpt, 1, 128, 204)."""
     mels = torch.stack(
         [
             kaldi.fbank(excerpt, channel=0, htk_compat=True, window_type="hanning", num_mel_bins=MEL_BINS).T

@@ -12,14 +12,14 @@ from transformers import LlamaConfig, LlamaForCausalLM
 from core.errors import ModelError
 from core.models import quantised
 from core.models.device import device, dtype
+from core.models.downloads import WEIGHT_FILES
 from core.models.weights import Checkpoint
 
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 EMBEDDINGS = "model.embed_tokens.weight"
 
 
 def load_llama(folder: Path, bits: int) -> Any:
-    """The output layer and the embeddings keep 16 bits: they are few, and decide between nearly tied words."""
+    """Load a Llama in `bits`. Its output layer and embeddings keep 16, as they decide between nearly tied words."""
     config = LlamaConfig.from_pretrained(folder)
     with torch.device("meta"):
         llama = LlamaForCausalLM(config)
@@ -42,13 +42,13 @@ def load_llama(folder: Path, bits: int) -> Any:
 
 
 def _narrowest(weight: torch.Tensor) -> torch.Tensor:
-    """In the type that the device computes in, unless its file's is narrower."""
+    """Return a weight in the type that the device computes in, unless its file's is narrower."""
     return weight if weight.dtype.itemsize < dtype().itemsize else weight.to(dtype())
 
 
 def _shards(folder: Path) -> dict[str, Checkpoint]:
-    """The file of each tensor."""
-    for name in WEIGHTS:
+    """Return the file of each tensor."""
+    for name in WEIGHT_FILES:
         index = folder / f"{name}.index.json"
         files = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {name}
         if all((folder / file).is_file() for file in files):

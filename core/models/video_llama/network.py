@@ -40,7 +40,7 @@ class QFormer(nn.Module):
 
 
 class Bridge(nn.Module):
-    """From features shaped (moment, token, width) to a fixed number of LLaMA's embeddings."""
+    """The layers that turn features, shaped (moment, token, width), into a fixed number of LLaMA's embeddings."""
 
     def __init__(self, size: dict[str, Any], llama_width: int) -> None:
         super().__init__()

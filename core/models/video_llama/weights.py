@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
 
 import torch
 from torch import nn
 from tqdm import tqdm
 
-from core.models.quantised import StoredLinear
+from core.models.quantised import StoredLinear, replace_linears
 from core.models.video_llama.network import Branches
 from core.models.weights import Checkpoint
 
@@ -44,7 +43,7 @@ RENAMES = _QFORMER | {"layer_norm": "norm", "self_attn.projection": "attn.proj",
 
 
 def source_of(name: str) -> tuple[str, str]:
-    """The checkpoint that holds one of our weights, and its name there."""
+    """Return the checkpoint that holds one of our weights, and its name there."""
     start = next(start for start in SOURCES if name.startswith(start))
     checkpoint, their_start = SOURCES[start]
     rest = name.removeprefix(start)
@@ -70,6 +69,4 @@ def fill(branches: Branches, files: Mapping[str, Path], device: torch.device, dt
 
     wanted = tqdm(branches.state_dict().items(), "Loading the encoders", leave=False, disable=None)
     branches.requires_grad_(False).load_state_dict({name: read(name, like.shape) for name, like in wanted}, assign=True)
-    for name in layers:
-        layer = cast(nn.Linear, branches.get_submodule(name))
-        branches.set_submodule(name, StoredLinear(layer.weight, layer.bias))
+    replace_linears(branches.vit, lambda layer: StoredLinear(layer.weight, layer.bias))

@@ -2,10 +2,11 @@
 
 import pytest
 import torch
+import transformers as hf
 
 from core.media.clip import open_clip
 from core.media.image import read_image
-from core.models import defaults, pretrained, registry
+from core.models import defaults, pretrained, registry, resnet
 from core.models.adapters import DESCRIBER, MODEL
 from core.models.deaf import OPENING
 from core.models.roles import Decoding, whole
@@ -106,6 +107,16 @@ def test_eight_bits_barely_move_the_log_odds(quantised, unquantised, cat):
     assert logits(quantised.look(cat)) == pytest.approx(logits(unquantised.look(cat)), abs=0.5)
 
 
+def test_without_bfloat16_rounded_inputs_keep_the_log_odds_near(unquantised, cat, monkeypatch):
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", "float32")
+    rounded = VisionModel(defaults.SMALL_VISION.removeprefix("hf:"))
+    if rounded.info.get("image_precision") != "int8":
+        pytest.skip("this is no x86 processor")
+    view = rounded.look(cat)
+    assert logits(view) == pytest.approx(logits(unquantised.look(cat)), abs=1)
+    assert "cat" in whole(view.answer("What animal is this?", Decoding(12))).text.lower()
+
+
 def test_a_quantised_model_holds_each_matrix_once_and_none_in_float(quantised):
     layers = quantised.model.model.text_model.layers
     assert {weight.ndim for weight in layers.parameters()} == {1}
@@ -141,6 +152,15 @@ def test_a_prompt_has_one_opening_token_and_no_control_token_from_the_question(r
     assert tokens == random_model.inputs(cat, "Is there an   of a  cat?")["input_ids"][0].tolist()
 
 
+@pytest.mark.parametrize("precision", ["", "float32"])
+def test_each_quick_path_of_a_smolvlm_follows_its_float_form(tmp_path, cat, monkeypatch, precision):
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", precision)
+    folder = tiny.idefics3(tmp_path)
+    view = VisionModel(folder).look(cat)
+    assert logits(view) == pytest.approx(logits(in_float(folder).look(cat)), abs=0.05)
+    assert whole(view.answer(QUESTIONS[0], Decoding(6))).cut_off
+
+
 def test_gemma_is_not_run_in_float16_unless_the_user_asks(tmp_path, monkeypatch):
     gemma = tiny.gemma3(tmp_path / "gemma")
     monkeypatch.setattr(pretrained, "dtype", lambda: torch.float16)
@@ -157,6 +177,21 @@ def test_detr_finds_a_cat_and_no_bus(cat):
     left, top, right, bottom = found["edges"]
     assert 0 <= left < 0.5 < right <= 1
     assert 0 <= top < 0.5 < bottom <= 1
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-3), ("bfloat16", 0.05)])
+@torch.inference_mode()
+def test_a_tuned_resnet_gives_detr_the_same_scores(cat, monkeypatch, precision, tolerance):
+    name = defaults.DETECTOR.removeprefix("hf:")
+    config = hf.AutoConfig.from_pretrained(name)
+    config.use_pretrained_backbone = False
+    detr = hf.AutoModelForObjectDetection.from_pretrained(name, config=config)
+    inputs = hf.AutoImageProcessor.from_pretrained(name)(cat, size={"height": 224, "width": 320}, return_tensors="pt")
+    before = detr(**inputs).logits[0].softmax(dim=1).amax(dim=0)
+    monkeypatch.setenv("SECOND_OPINION_DTYPE", precision)
+    resnet.speed_up(detr)
+    assert not any("BatchNorm" in type(layer).__name__ for layer in detr.modules())
+    assert torch.allclose(detr(**inputs).logits[0].softmax(dim=1).amax(dim=0), before, atol=tolerance)
 
 
 def test_detr_knows_only_the_classes_that_coco_annotated():
