@@ -10,23 +10,22 @@ from benchmarks.timing import HEADER
 from benchmarks.versions import Plan
 from core.cli import QUIET_LIBRARIES
 
-# The module of each part. Those that load models into this process come last.
+# The module of each part. The one that loads torch into this process comes last.
 PARTS = {
+    "checks": "commands",
     "commands": "commands",
     "listening": "listening",
     "reading": "listening",
     "starting": "serving",
     "memory": "serving",
     "load": "serving",
-    "asking": "seeing",
-    "checking": "seeing",
-    "decoding": "seeing",
+    "kernels": "kernels",
 }
 
 
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of d79eb5b, to measure beside this")
+    parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of 0.3.0, to measure beside this")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--repeats", type=int, default=2, help="of the quicker parts (default: %(default)s)")
     parser.add_argument("--sounds", nargs="+", type=Path, default=[], metavar="FILE", help="for `listening`")

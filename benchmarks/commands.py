@@ -1,26 +1,41 @@
-"""A first answer from the command line, from the start of the process to its end."""
+"""Checks of a given answer: from the command line, and with the models already loaded. The versions take turns."""
 
+import json
 from collections.abc import Iterator
+from pathlib import Path
 
+from benchmarks.listening import joined_examples
 from benchmarks.timing import row
-from benchmarks.versions import EXAMPLES, Plan, run
+from benchmarks.versions import EXAMPLES, PROBES, PROCESSORS, Plan, run
 
 COMMANDS = {
-    "`hear`, with a typed answer": ["hear", str(EXAMPLES / "cat_over_drums.mp4"), "--answer", "I hear a cat meowing."],
-    "The README's `dentist` command": [
-        "dentist",
-        str(EXAMPLES / "coffee.jpg"),
-        "What is here?",
-        "--answer",
-        "A cup stands on a white saucer.",
-    ],
+    "hear": [str(EXAMPLES / "cat_over_drums.mp4"), "--answer", "I hear a cat meowing."],
+    "dentist": [str(EXAMPLES / "coffee.jpg"), "What is here?", "--answer", "A cup stands on a white saucer."],
 }
+CHECKS = {"photo": "Check 80 words about a photo", "sound": "Check three claims about a sound"}
+CLIP_SECONDS = (8, 9, 10, 11)  # the first warms the listeners
 
 
 def commands(plan: Plan) -> Iterator[str]:
-    """The versions take turns, each with its own defaults. A first lap fills the caches, and is not counted."""
-    for task, words in COMMANDS.items():
-        laps = []
-        for _ in range(1 + plan.repeats):
-            laps.append([run(version, "-m", "core", *words).seconds for version in plan.versions])
-        yield row(task, *zip(*laps[1:], strict=True))
+    """Time each command from the start of its process to its end."""
+    for name, words in COMMANDS.items():
+        command: list[str | Path] = [PROBES / "command.py", name, *words]
+        for version in plan.versions:  # fills the caches on disk
+            run(version, *command)
+        for processor, is_held in PROCESSORS.items():
+            laps = [
+                [run(version, *command, held_to_avx2=is_held).seconds for version in plan.versions]
+                for _ in range(plan.repeats)
+            ]
+            yield row(f"`{name}` with a typed answer, from start to end; {processor}", *zip(*laps, strict=True))
+
+
+def checks(plan: Plan) -> Iterator[str]:
+    """Time checks with the models loaded. Each is of another file, so that nothing is cached."""
+    sounds = [joined_examples(plan.scratch / f"{seconds}.wav", seconds) for seconds in CLIP_SECONDS]
+    for processor, is_held in PROCESSORS.items():
+        runs = [
+            run(version, PROBES / "checks.py", EXAMPLES, *sounds, held_to_avx2=is_held) for version in plan.versions
+        ]
+        for kind, task in CHECKS.items():
+            yield row(f"{task}; {processor}", *(json.loads(done.printed)[kind] for done in runs))

@@ -14,7 +14,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def row(task: str, *series: Sequence[float], unit: str = "s") -> str:
-    """One line of the table, from the baseline's figures, if there are any, and then the product's."""
+    """Return one line of the table, from the baseline's figures, if there are any, and then the product's."""
     *baselines, product = series
     now = f"{median(product):.2f} {unit}"
     if not baselines:

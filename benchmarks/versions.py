@@ -16,6 +16,22 @@ PROBES = HERE / "benchmarks" / "probes"
 EXAMPLES = HERE / "assets" / "examples"
 POLL_SECONDS = 0.02
 
+PROCESSORS = {"this processor": False, "held to AVX2 and float32": True}
+AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "SECOND_OPINION_DTYPE": "float32",
+}
+# Version 0.3.0 asks the chip itself about bfloat16. It would then emulate it, and seem far slower than it is on AVX2.
+WITHOUT_BFLOAT16 = """
+import runpy, sys, torch
+torch.cpu._is_avx512_bf16_supported = lambda: False
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -43,19 +59,21 @@ class Run:
 
 
 def environment(version: Path) -> dict[str, str]:
-    """Python keeps its bytecode, as it does in any installation by pip."""
+    """Return the variables that select a version. Python keeps its bytecode, as in any installation by pip."""
     variables = os.environ | {"PYTHONPATH": str(version)}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     return variables
 
 
-def run(version: Path, *arguments: str | Path) -> Run:
-    """Run Python with these arguments."""
+def run(version: Path, *arguments: str | Path, held_to_avx2: bool = False) -> Run:
+    """Run a Python file with its arguments."""
     peak = 0.0
-    command = [sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-c", WITHOUT_BFLOAT16] if held_to_avx2 else [sys.executable]
+    command += map(str, arguments)
+    variables = environment(version) | (AVX2 if held_to_avx2 else {})
     with TemporaryFile("w+") as printed:
         start = time.perf_counter()
-        with subprocess.Popen(command, cwd=version, env=environment(version), stdout=printed) as process:
+        with subprocess.Popen(command, cwd=version, env=variables, stdout=printed) as process:
             while process.poll() is None:
                 peak = max(peak, gigabytes(process.pid))
                 time.sleep(POLL_SECONDS)
@@ -67,7 +85,7 @@ def run(version: Path, *arguments: str | Path) -> Run:
 
 
 def gigabytes(pid: int) -> float:
-    """The memory that a process has resident, or 0 once it has ended."""
+    """Return the memory that a process has resident, or 0 once it has ended."""
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).memory_info().rss / 1e9
     return 0.0
