@@ -1,6 +1,6 @@
-# The first Python from 3.10 to 3.12, because msclap holds NumPy at 1.26. Each is run, as a pyenv shim may be dead.
-FITS := import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 13))
-PYTHON ?= $(shell for name in python3 python3.12 python3.11 python3.10; do \
+# The first Python from 3.10 to 3.14. Each is run, as a pyenv shim may be dead.
+FITS := import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python3.10; do \
 	$$name -c '$(FITS)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
@@ -23,8 +23,8 @@ lint: .venv/tools
 benchmark: .venv/product
 	$(BIN)/python -m benchmarks
 
-.venv/product: requirements.txt pyproject.toml
-	$(or $(PYTHON),$(error Install Python 3.10, 3.11 or 3.12)) -m venv .venv
+.venv/product: pyproject.toml
+	$(or $(PYTHON),$(error Install a Python from 3.10 to 3.14)) -m venv .venv
 	$(BIN)/pip install --editable .
 	touch $@
 

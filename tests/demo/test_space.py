@@ -9,14 +9,14 @@ from urllib.parse import parse_qs, urlsplit
 
 import psutil
 import pytest
+import tomlkit
 from gradio_client import Client, handle_file
 from huggingface_hub import metadata_load
+from packaging.requirements import Requirement
 
 from core.models import defaults
 from tests.support.needs import EXAMPLES, ROOT
 from tests.support.servers import serving
-
-pytestmark = pytest.mark.slow
 
 VISITORS_QUOTA_SECONDS = 120
 REHEARSAL = [sys.executable, "-m", "tests.support.zero_gpu"]
@@ -54,12 +54,25 @@ def test_the_front_matter_describes_this_app():
     assert len(matter["short_description"]) <= 60
 
 
+def test_a_space_pins_each_of_the_packages_dependencies_within_its_range():
+    project = tomlkit.parse((ROOT / "pyproject.toml").read_text())["project"]
+    ranges = [Requirement(line) for line in project["dependencies"]]
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    pins = {pin.name: pin.specifier for pin in (Requirement(line) for line in lines if line[:1].isalpha())}
+    assert pins.keys() == {needed.name for needed in ranges}
+    for needed in ranges:
+        exact = [clause.version for clause in pins[needed.name] if clause.operator == "=="]
+        assert all(version in needed.specifier for version in exact), needed
+
+
+@pytest.mark.slow
 def test_every_model_loads_at_the_start_without_touching_cuda(variables, shared):
     variables["SECOND_OPINION_DESCRIBERS"] = f"video-llama:{shared / 'video-llama-fixture'}"
     printed = subprocess.check_output([*REHEARSAL, "emulated"], cwd=ROOT, env=os.environ | variables, text=True)
     assert json.loads(printed.splitlines()[-1]) == ["cuda"] * 6
 
 
+@pytest.mark.slow
 def test_each_request_runs_in_a_fork_of_its_own(variables, tmp_path):
     with serving(REHEARSAL, **variables) as address, closing(Client(address, verbose=False)) as client:
         seen = client.predict(handle_file(EXAMPLES / "cat.jpg"), "Is there a bus?", "Yes.", api_name="/dentist")
