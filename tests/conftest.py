@@ -79,10 +79,12 @@ def models(monkeypatch):
 
 
 @pytest.fixture
-def listener(models):
-    """A scripted CLAP that takes each pitch of `files.PITCHES` for its sound."""
+def listener(models, monkeypatch):
+    """A scripted CLAP that takes each pitch of `files.PITCHES` for its sound. It is the default on any Python."""
+    from core.models import defaults
     from tests.support.scripted_sound import ToneListener
 
+    monkeypatch.setattr(defaults, "LISTENERS", ("ms-clap", "yamnet", "whisper"))
     models["ms-clap"] = ToneListener()
     return models["ms-clap"]
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from core.errors import InputError
 from core.models import defaults
-from core.models.clap import LAION_CLAP, MS_CLAP
+from core.models.clap import HF_CLAP, LAION_CLAP, MS_CLAP
 from core.models.listeners import Listener, Profile
 from core.models.roles import Chat, Describer, Encoder, Entailment, Judge, Subject
 from core.models.specs import Function, Server, is_served, server_for
@@ -100,7 +100,7 @@ def _listener(profile: Profile, source: str, supply: Supply) -> Any:
 
 
 _vision = loader_of("core.models.vision:VisionModel")
-LISTENERS = {profile.spec: profile for profile in (MS_CLAP, LAION_CLAP, Yamnet.profile, WHISPER)}
+LISTENERS = {profile.spec: profile for profile in (MS_CLAP, LAION_CLAP, HF_CLAP, Yamnet.profile, WHISPER)}
 
 DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer}, takes_any=True)
 LISTENER: Role[Listener] = Role("listener", {spec: partial(_listener, one) for spec, one in LISTENERS.items()})
