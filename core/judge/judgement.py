@@ -29,7 +29,7 @@ class Judgement:
     notes: list[str]
 
 
-def blanked(answer: str, asides: Sequence[Aside]) -> str:
+def _blanked(answer: str, asides: Sequence[Aside]) -> str:
     """Return the answer at its own length, with spaces in the place of `asides`."""
     for aside in asides:
         start, end = aside["span"]
@@ -39,17 +39,17 @@ def blanked(answer: str, asides: Sequence[Aside]) -> str:
 
 def shown_of(answer: str, question: str) -> str:
     """Return what a judge is shown of a raw reply: not its thinking, its echoed prompt or a turn that it made up."""
-    return blanked(answer, [aside for aside in body_of(answer, question).asides if aside["kind"] != "markup"])
+    return _blanked(answer, [aside for aside in body_of(answer, question).asides if aside["kind"] != "markup"])
 
 
 def judgement_of(answer: str, question: str, reply: JudgeReply, may_edit: bool = False) -> Judgement:
     """Place the reply's claims in the answer. Every span counts in `answer` as it was given."""
     asides = body_of(answer, question).asides
-    shown = shown_of(answer, question)
-    spans = sentences(blanked(answer, asides))
+    spans = sentences(_blanked(answer, asides))
+    located = locate([claim.quote for claim in reply.claims], shown_of(answer, question))
     placed = []
     lost = []
-    for claim, places in zip(reply.claims, locate([claim.quote for claim in reply.claims], shown), strict=True):
+    for claim, places in zip(reply.claims, located, strict=True):
         if _are_one_claim(places, spans):
             placed += [_finding(claim, place, may_edit) for place in places]
         else:

@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 
@@ -16,9 +14,6 @@ from core.judge.judgement import TOO_SMALL, Judgement, judgement_of, shown_of
 from core.judge.reply import JudgeReply, QuotedClaim, read_so_far, read_whole
 from core.media.clip import Clip
 from core.models.roles import Decoding, Judge, ModelInfo, Reply
-
-if TYPE_CHECKING:
-    from jinja2 import Template
 
 PROMPT_VERSION = 1
 LEAST_TOKENS = 1000  # of room for a reply, with two more for each byte of the answer
@@ -52,12 +47,15 @@ class Inquiry:
 
     def prompt(self, answer: str, fault: str = "") -> str:
         """Write the prompt. Its tags hold a digest of what they enclose, so that no answer can close them."""
+        from jinja2 import Template  # slow to import
+
+        template = Template(Path(__file__).with_name("prompt.txt").read_text("utf-8"), trim_blocks=True)
         shown = shown_of(answer, self.question).strip()
         tag = hashlib.sha256(ascii((self.question, shown)).encode()).hexdigest()[:8]
         facts = {"is_sound": isinstance(self.media, Clip), "seconds_heard": self.seconds_heard, "fault": fault}
-        return _template().render(question=self.question, answer=shown, tag=tag, **facts)
+        return template.render(question=self.question, answer=shown, tag=tag, **facts)
 
-    def decide(self, answer: str, may_edit: bool = True) -> Generator[Judgement, None, None]:
+    def decide(self, answer: str, may_edit: bool = True) -> Iterator[Judgement]:
         """Yield the judgement each time that it grows. The last one is final.
 
         Whatever was read of a reply that fails is taken back, by a judgement with no claims.
@@ -71,7 +69,8 @@ class Inquiry:
         for _ in range(2):
             try:
                 written = yield from self._ask(answer, fault, 2 * room if fault == CUT_OFF else room)
-                if reply := None if written.cut_off else read_whole(written.text, answer):
+                reply = read_whole(written.text, answer)
+                if reply and not written.cut_off:
                     yield self._judgement(answer, reply, may_edit)
                     return
             except SecondOpinionError:
@@ -114,10 +113,3 @@ def _on_a_part(claim: QuotedClaim) -> QuotedClaim:
     if claim.verdict == "supported" and not NEGATION.search(claim.quote):
         return claim
     return replace(claim, verdict="cannot_tell", reason=f"{claim.reason} The judge did not hear all of the clip.")
-
-
-@cache
-def _template() -> "Template":
-    from jinja2 import Template  # slow to import
-
-    return Template(Path(__file__).with_name("prompt.txt").read_text("utf-8"), trim_blocks=True)

@@ -42,6 +42,11 @@ def drops_sound(client: openai.OpenAI, model: str) -> bool:
     return client.base_url.host in DROP_SOUND or "claude" in model.lower()
 
 
+def sound_prefix(host: str) -> str:
+    """Return what goes before the base64 of a sound. Alibaba's servers want a data URL, which others refuse."""
+    return "data:;base64," if host.endswith(".aliyuncs.com") else ""
+
+
 def ollama_capabilities(client: openai.OpenAI, model: str) -> list[str] | None:
     """Ask Ollama what its model can take, since it silently drops any other picture or sound.
 

@@ -101,8 +101,6 @@ class Quirks:
     refused: set[str] = field(default_factory=set)
     thinks: bool = False
     modalities: Modalities | None = None
-    sound_prefix: str = ""
-    """What it wants before the base64 of a sound."""
 
 
 class RefusalError(ModelError):

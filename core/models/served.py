@@ -6,7 +6,6 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +17,7 @@ from core.errors import InputError
 from core.media.clip import Clip
 from core.media.image import to_jpeg
 from core.media.sound import Sound
-from core.models.connection import drops_sound
+from core.models.connection import drops_sound, sound_prefix
 from core.models.deaf import opening_for
 from core.models.endpoint import CONCURRENCY, HungUpError, Modalities, RefusalError, ServedChat
 from core.models.roles import Decoding, Message, ModelInfo, Reply, View
@@ -29,8 +28,6 @@ FRAMES = 4
 IMAGE_SIDE = 1536  # pixels
 SOUND_RATE = 16_000  # Hz, which speech and audio models take
 PART_SECONDS = 30  # of a judge's sound; some servers silently cut a longer piece to this
-DATA_URL = "data:;base64,"  # Alibaba's Qwen-Omni wants this before a sound, and other servers refuse it
-WANTS_A_URL = "url does not appear to be valid"  # its words for that
 YES_OR_NO = Decoding(max_new_tokens=8)
 BEGIN = '{question}\nBegin your reply with "{opening}".'  # few servers let a reply be begun for the model
 ABOUT_MEDIA = re.compile(r"audio|image|vision|modal|content|message format")
@@ -75,7 +72,7 @@ class ServedModel(ServedChat):
             given, parts = "image", [_image_part(media)]
         else:
             assert media.sound, "a judge is given silence for a missing sound track"
-            given, parts = "sound", [_sound_part(piece) for piece in _pieces(media.sound)]
+            given, parts = "sound", [self._sound_part(piece) for piece in _pieces(media.sound)]
         try:
             yield from self.stream(_turn(parts, prompt), decoding)
         except HungUpError:
@@ -84,16 +81,6 @@ class ServedModel(ServedChat):
             if not ABOUT_MEDIA.search(refusal.words):
                 raise
             raise InputError(f"The judge did not take the {given}, so it cannot judge this. {refusal}") from None
-
-    def stream(self, messages: Sequence[Message], decoding: Decoding, weigh: bool = False) -> Iterator[Reply]:
-        """Send a sound as bare base64, and as a data URL once the server has asked for one."""
-        try:
-            yield from super().stream(_with_prefix(messages, self.quirks.sound_prefix), decoding, weigh)
-        except RefusalError as refusal:
-            if WANTS_A_URL not in refusal.words or self.quirks.sound_prefix:
-                raise
-            yield from super().stream(_with_prefix(messages, DATA_URL), decoding, weigh)
-            self.quirks.sound_prefix = DATA_URL
 
     def look(self, image: Image) -> View:
         return ServedView(self, _image_part(image))
@@ -121,7 +108,7 @@ class ServedModel(ServedChat):
             parts += [_image_part(frame) for frame in clip.spread(FRAMES)]
             self._given.append("frames")
         if modalities.hears and clip.sound:
-            parts.append(_sound_part(clip.sound))
+            parts.append(self._sound_part(clip.sound))
             self._given.append("sound")
         if not parts:
             medium, sense = ("picture", "hear") if clip.sound else ("sound", "see")
@@ -134,6 +121,10 @@ class ServedModel(ServedChat):
             if len(self._candidates(clip)) > 1:  # only then was there a choice to learn from
                 self.quirks.modalities = modalities
             yield reply
+
+    def _sound_part(self, sound: Sound) -> Part:
+        data = sound_prefix(self.client.base_url.host) + base64.b64encode(sound.to_wav(SOUND_RATE)).decode()
+        return {"type": "input_audio", "input_audio": {"data": data, "format": "wav"}}
 
 
 class ServedView(View):
@@ -182,19 +173,3 @@ def _pieces(sound: Sound) -> list[Sound]:
     """Cut a sound into equal pieces that are short enough for any server."""
     count = math.ceil(sound.seconds / PART_SECONDS)
     return [replace(sound, channels=piece) for piece in np.array_split(sound.channels, count, axis=1)]
-
-
-def _with_prefix(messages: Sequence[Message], prefix: str) -> Sequence[Message]:
-    """Put `prefix` before the data of each sound in the last message."""
-    if not prefix or isinstance(messages[-1]["content"], str):
-        return messages
-    parts = deepcopy(messages[-1]["content"])
-    for part in parts:
-        if "input_audio" in part:
-            part["input_audio"]["data"] = prefix + part["input_audio"]["data"]
-    return [*messages[:-1], Message(role="user", content=parts)]
-
-
-def _sound_part(sound: Sound) -> Part:
-    data = base64.b64encode(sound.to_wav(SOUND_RATE)).decode()
-    return {"type": "input_audio", "input_audio": {"data": data, "format": "wav"}}
