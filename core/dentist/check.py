@@ -1,6 +1,5 @@
 """Get an answer to a question about an image, and treat it."""
 
-import hashlib
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,31 +11,40 @@ from PIL.Image import Image
 from core import records
 from core.claims import Sentence
 from core.dentist.calibration import calibration_for
+from core.dentist.judged import JudgedCase
 from core.dentist.loop import Case, treat
 from core.dentist.panel import STEP_BY_STEP, YES_OR_NO, Panel
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick import QuickReviewer
 from core.dentist.record import Answering, Finished, Ready, Split, Started, Step
-from core.dentist.reviewer import Reviewer
+from core.dentist.reviewed import ReviewedCase
 from core.english.reader import PlainAnswer, read
 from core.english.sentences import end_of_whole_sentences, sentences
 from core.errors import InputError, ModelError
-from core.media.image import read_image
+from core.judge.request import Inquiry
+from core.media.image import digest, read_image
 from core.media.limits import require_short
 from core.models import defaults, registry
-from core.models.adapters import ENCODER, MODEL, REVIEWER
-from core.models.roles import Decoding, Detector, Model, Reply, Subject
+from core.models.adapters import ENCODER, JUDGE, MODEL, REVIEWER
+from core.models.roles import Decoding, Detector, Reply, Subject
+from core.models.specs import has_weights, is_same_model
 from core.models.witnesses import WITNESSES
 from core.options import DEFAULT_WITNESS, ImageSettings
 from core.records.dentist import Options
 from core.steps import Noted
 
+TRUSTED = "The model's own yes or no decides, unless two other witnesses contradict it."
+
 
 def settled(settings: ImageSettings) -> ImageSettings:
-    """The settings with their reviewer and witnesses named, once they are known to go together."""
+    """Name the reviewer and the witnesses in the settings, once those are known to go together."""
     reviewer = settings.reviewer or defaults.reviewer(settings.paper)
     specs = witness_specs(settings)
     MODEL.parse(settings.model)
+    if settings.judge:
+        JUDGE.parse(settings.judge)
+        if settings.paper or settings.calibration or settings.branch != "auto":
+            raise InputError("A judge decides in its own way, so it takes no calibration, branch or published method.")
     if reviewer != defaults.QUICK:
         REVIEWER.parse(reviewer)
     if settings.paper and (reviewer == defaults.QUICK or any(specs.values()) or settings.calibration):
@@ -56,7 +64,7 @@ def witness_specs(settings: ImageSettings) -> dict[str, str | None]:
     for name, witness in WITNESSES.items():
         spec = getattr(settings, name, DEFAULT_WITNESS)
         if spec == DEFAULT_WITNESS:
-            spec = None if settings.paper else witness.default
+            spec = None if settings.paper or settings.judge else witness.default
         specs[name] = None if spec == defaults.NONE else spec or None
         if specs[name]:
             witness.role.parse(spec)
@@ -72,7 +80,7 @@ def check(source: str | Path | Image | None, question: str, answer: str, setting
 def prepare(
     source: str | Path | Image | None, question: str, answer: str, settings: ImageSettings
 ) -> Generator[Step, None, Case]:
-    """The steps before the loop: accept the inputs, load the models, and get and read the answer."""
+    """Take the steps before the loop: accept the inputs, load the models, and get and read the answer."""
     question = require_short(question, "question")
     answer = require_short(answer, "answer")
     image = read_image(source)
@@ -81,6 +89,8 @@ def prepare(
         raise InputError("Type a question about the image.")
     calibration = None if settings.paper else calibration_for(settings.model, settings.calibration)
     yield Started(_fingerprint(source, image), question, _recorded(settings))
+    if settings.judge:
+        return (yield from _judged(image, question, answer, settings.judge, settings))
 
     model = yield from registry.fetch(MODEL, settings.model)
     witnesses = yield from _witnesses(settings)
@@ -91,33 +101,47 @@ def prepare(
     else:
         chat = yield from registry.fetch(REVIEWER, str(settings.reviewer))
 
-    start = perf_counter()
-    yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
+    is_trusted = not (has_weights(settings.model) or calibration or settings.paper)
+    if is_trusted and witnesses:
+        yield Noted(TRUSTED)
     decoding = Decoding(settings.max_new_tokens, settings.seed)
-    panel = Panel(model, image, decoding, calibration, witnesses, face_value=settings.paper)
-    if not answer:
-        answer = yield from _answer(panel, question, settings, start)
+    panel = Panel(model, image, decoding, calibration, witnesses, settings.paper, is_trusted)
+    follows_steps = not answer or is_trusted or settings.paper
 
+    yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
+    answer = answer or (yield from _answer(panel, question, settings))
     plain = read(answer, question)
     yield Split(_sentences(plain), list(plain.asides))
 
-    reviewer: Reviewer
-    if chat:
-        reviewer = PromptedReviewer(chat, settings.paper)
-    else:
-        reviewer = QuickReviewer(registry.encoder(), panel.briefly).ready_for(question, plain.text)
-    return Case(question, answer, reviewer, panel, settings.mark_only)
+    reviewer = PromptedReviewer(chat, settings.paper) if chat else QuickReviewer(registry.encoder(), panel.briefly)
+    return ReviewedCase(question, answer, reviewer, panel, settings.mark_only, follows_steps)
 
 
 def run(case: Case, settings: ImageSettings) -> Iterator[Step]:
-    """The loop's steps, timed, and with the models that made them."""
-    yield _ready(case)
+    """Take the loop's steps, timed, and with the models that made them."""
+    yield case.ready()
     start = perf_counter()
     for step in treat(case, settings.rounds, settings.branch):
         if isinstance(step, Finished):
-            yield _ready(case)
+            yield case.ready()
             step = replace(step, seconds=perf_counter() - start)
         yield step
+
+
+def _judged(
+    image: Image, question: str, answer: str, spec: str, settings: ImageSettings
+) -> Generator[Step, None, Case]:
+    """Load the judge and any witness that is named. The model under test is loaded only to write the answer."""
+    is_own_answer = not answer and is_same_model(spec, settings.model)
+    inquiry = Inquiry((yield from registry.fetch(JUDGE, spec)), image, question, is_own_answer)
+    witnesses = yield from _witnesses(settings)
+    yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
+    if not answer:
+        model = yield from registry.fetch(MODEL, settings.model)
+        panel = Panel(model, image, Decoding(settings.max_new_tokens, settings.seed))
+        answer = yield from _answer(panel, question, settings)
+        yield Ready({"model": model.info}, None)
+    return JudgedCase(answer, image, inquiry, witnesses, settings.mark_only)
 
 
 def _recorded(settings: ImageSettings) -> Options:
@@ -128,7 +152,7 @@ def _recorded(settings: ImageSettings) -> Options:
 def _fingerprint(source: str | Path | Image | None, image: Image) -> records.Fingerprint:
     if isinstance(source, str | Path):
         return records.fingerprint(Path(source))
-    return records.Fingerprint(name="image", sha256=hashlib.sha256(image.tobytes()).hexdigest())
+    return records.Fingerprint(name="image", sha256=digest(image))
 
 
 def _witnesses(settings: ImageSettings) -> Generator[Step, None, dict[str, Subject | Detector]]:
@@ -146,9 +170,10 @@ def _witnesses(settings: ImageSettings) -> Generator[Step, None, dict[str, Subje
     return loaded
 
 
-def _answer(panel: Panel, question: str, settings: ImageSettings, start: float) -> Generator[Step, None, str]:
+def _answer(panel: Panel, question: str, settings: ImageSettings) -> Generator[Step, None, str]:
+    start = perf_counter()
     reply = Reply("")
-    for reply in panel.view.answer(question, panel.decoding):
+    for reply in panel.interview.view.answer(question, panel.decoding):
         yield Answering(reply, settings.model, perf_counter() - start)
     if not reply.text:
         raise ModelError("The model's reply was empty, so there is nothing to check.")
@@ -169,8 +194,3 @@ def _sentences(answer: PlainAnswer) -> list[Sentence]:
         unread = Sentence(text=part.span.text, span=[part.span.start, part.span.end], verdict="cannot_tell", claims=[])
         found.append({**unread, "unchecked": True, "reason": part.reason})
     return sorted(found, key=lambda sentence: sentence["span"])
-
-
-def _ready(case: Case) -> Ready:
-    models: dict[str, Model] = {"model": case.panel.model, "reviewer": case.reviewer, **case.panel.witnesses}
-    return Ready({role: model.info for role, model in models.items()}, case.panel.calibration)

@@ -65,7 +65,7 @@ def by_meaning(question: str, answer: str, conclusion: str, model: Entailment) -
         return Concluded("agrees", conclusion, said=agreeing[0])
     if agreeing or not differing:
         return Concluded("not_compared", conclusion)
-    if _is_short(answer) and _is_short(conclusion) and not answers.options(question):
+    if is_short(answer) and is_short(conclusion) and not answers.options(question):
         return Concluded("differs", conclusion, (_in_place_of(answer, capitalised(conclusion)),))
     return Concluded("differs", conclusion, said=differing[0])
 
@@ -116,7 +116,7 @@ def _by_number(answer: str, conclusion: str, steps: str) -> Concluded:
     if _value(result[0]) == _value(found[0][0]):
         return Concluded("agrees", conclusion, said=said)
     edit = Edit(start=result.start(), end=result.end(), text=found[0][0])
-    edits = (edit,) if _is_short(answer) and len(stated) == 1 else ()
+    edits = (edit,) if is_short(answer) and len(stated) == 1 else ()
     # A number that the steps open with was counted or guessed, and not worked out from another.
     opening = NUMBER.search(steps)
     is_argued = opening is not None and _value(opening[0]) != _value(found[0][0])
@@ -139,7 +139,7 @@ def _value(word: str) -> str | float:
         return word
 
 
-def _is_short(text: str) -> bool:
+def is_short(text: str) -> bool:
     return len(answers.plain_words(text)) <= SHORT_ANSWER_WORDS
 
 

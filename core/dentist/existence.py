@@ -24,6 +24,8 @@ UNCOUNTED = set(
     "cash rain silverware coffee tea wine juice soup".split()
 )
 PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
+INEXACT = set("least than about around approximately or".split())
+ANIMATE = set("person animal bird cat dog horse sheep cow elephant bear zebra giraffe".split())
 # Each word, and the basic colours that people may call by it.
 COLOURS = {
     **{name: {name} for name in ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")},
@@ -45,7 +47,7 @@ COLOURS = {
 
 
 def sought(question: str) -> str:
-    """The name in "Is there a dog?", or nothing if the question asks more than that."""
+    """Find the name in "Is there a dog?", or nothing if the question asks more than that."""
     found = IS_THERE.match(question)
     if not found or re.search(r"\b(?:the|an?|on|in|or|and)\b", found["name"]):
         return ""
@@ -54,29 +56,25 @@ def sought(question: str) -> str:
 
 
 def counted(question: str) -> str:
-    """The name in "How many dogs are there?"."""
+    """Find the name in "How many dogs are there?"."""
     found = HOW_MANY.match(question)
     return one(found["name"].lower()) if found else ""
 
 
 def coloured(question: str) -> str:
-    """The name in "What colour is the coat?"."""
+    """Find the name in "What colour is the coat?"."""
     found = WHAT_COLOUR.match(question)
     return one(found["name"].lower()) if found else ""
 
 
 def one(name: str) -> str:
-    """A name in the singular, if it has one."""
+    """Put a name in the singular, if it has one."""
     start, space, last = name.rpartition(" ")
     return name if _is_paired(name) and name != "wine glasses" else start + space + singular(last)
 
 
 def indefinite(name: str) -> str:
-    return name if takes_no_article(name) else with_article(name)
-
-
-def takes_no_article(name: str) -> bool:
-    return name.rpartition(" ")[2] in UNCOUNTED or _is_paired(name)
+    return name if name.rpartition(" ")[2] in UNCOUNTED or _is_paired(name) else with_article(name)
 
 
 def question_about(name: str) -> str:
@@ -88,13 +86,10 @@ def be(name: str) -> str:
 
 
 def label_for(name: str, classes: Sequence[str] | None) -> str | None:
-    """The class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
+    """Find the class that a name, or else its longest known ending, is a kind of: a "city bus" is a bus.
 
     Nearness in meaning will not do: it takes a bathroom for a toilet, and then denies the bathroom.
-    Nor is a part of something, such as a "truck's bed", of its last word's class.
     """
-    if "'s " in name:
-        return None
     if classes is None:
         return name
     words = name.split()
@@ -107,24 +102,33 @@ def label_for(name: str, classes: Sequence[str] | None) -> str | None:
     return None
 
 
+def is_everyday(name: str) -> bool:
+    """Tell whether a name is that of a common thing that can be counted."""
+    return label_for(name, list(known_names().values())) not in (None, "none")
+
+
+def is_animate(name: str) -> bool:
+    return label_for(name, list(ANIMATE)) is not None
+
+
 @cache
 def known_names() -> dict[str, str]:
-    """Everyday names, each with the class that a detector of COCO's classes has for it."""
+    """Read the everyday names, each with the class that a detector of COCO's classes has for it."""
     return read_classes(Path(__file__).with_name("class_names.txt"))
 
 
 def colours_in(text: str) -> list[str]:
-    """The colour words of a text, as in "red-brick" and "Red."."""
+    """List the colour words of a text, as in "red-brick" and "Red."."""
     return list(dict.fromkeys(word for word in plain_words(text) if word in COLOURS))
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether two descriptions could be of one colour."""
+    """Tell whether two descriptions could be of one colour."""
     return bool(_basic(one) & _basic(other))
 
 
 def _is_paired(name: str) -> bool:
-    """As "sweatpants" are, which have no singular, and "occupants" are not."""
+    """Tell whether a name has no singular, as "sweatpants" has none, and "occupants" has one."""
     last = name.rpartition(" ")[2]
     return last in PAIRED or (last.endswith(tuple(PAIRED)) and singular(last) == last)
 

@@ -8,9 +8,8 @@ from PIL.Image import Image
 from typing_extensions import TypedDict
 
 from core import fits
-from core.dentist import calibration, existence, kinds, mentions
+from core.dentist import calibration, existence, kinds, quick
 from core.dentist.check import witness_specs
-from core.dentist.kinds.option import ChosenOption
 from core.dentist.kinds.thing import Thing
 from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.panel import MODEL, Panel
@@ -104,7 +103,7 @@ def fit(settings: ImageSettings, answered: Sequence[Answered]) -> Calibration:
         model=settings.model,
         witnesses={name: spec for name, spec in witness_specs(settings).items() if spec},
         questions=len(answered),
-        fits={"claim": _fit(on_image, asked), "question": _fit(with_blank, asked)},
+        fits={"claim": _fit(on_image, asked), "question": _fit(with_blank, asked, "question")},
     )
     fitted["fits"] |= dict(_with_witnesses(fitted, answered))
     return fitted
@@ -115,7 +114,7 @@ def baselines(image: Image, question: str, settings: ImageSettings) -> dict[str,
     fitted = calibration.calibration_for(settings.model, settings.calibration)
     panel = Panel(registry.get(adapters.MODEL, settings.model), image, calibration=fitted)
     testimony = panel.weigh_against_blank(question)
-    said = {"told_to_answer_yes_or_no": yes_or_no(testimony.reply)}
+    said = {"told_to_answer_yes_or_no": yes_or_no(panel.interview.weigh([question])[0].text)}
     if fitted:
         said["calibrated_cut"] = None if testimony.logit is None else testimony.logit >= 0
     return said
@@ -140,14 +139,15 @@ def _features(fitted: Calibration, answered: Answered, speakers: set[str]) -> di
     return features | {MODEL: calibration.bounded(calibration.for_claim(fitted, features[MODEL]))}
 
 
-def _fit(features: Sequence[fits.Features], answered: Sequence[Answered]) -> Fit:
+def _fit(features: Sequence[fits.Features], answered: Sequence[Answered], cuts_of: str = "claim") -> Fit:
+    """The cuts were set on whole answers, so a fit to single questions keeps the shipped ones."""
     weights = fits.fit_weights([Example([own], one["is_yes"]) for own, one in zip(features, answered, strict=True)])
-    return Fit(weights=weights, cuts=calibration.shipped()["fits"]["claim"]["cuts"])
+    return Fit(weights=weights, cuts=calibration.shipped()["fits"][cuts_of]["cuts"])
 
 
 def _claims(question: str, answer: str) -> list[SubQuestion]:
-    found = kinds.find(mentions.read(question, answer, mentions.ObjectTagger(registry.encoder())))
-    return [asked for asked in found if asked.closed_questions and not isinstance(asked, ChosenOption)]
+    found = kinds.find(quick.parsed(registry.encoder(), question, answer))
+    return [asked for asked in found if asked.closed_questions and not asked.is_hedged]
 
 
 def _has_both(labels: Sequence[bool]) -> bool:

@@ -28,7 +28,7 @@ YES_OR_NO = "{} Answer yes or no."
 IN_A_WORD = "{} Give a very brief answer."
 SHORT = Decoding(max_new_tokens=32)
 BLANK = Image.new("RGB", (512, 512), "gray")
-WORDED_LOGIT = 3.0  # what a yes or a no counts for, from a server that gives no log-probabilities
+WORDED_LOGIT = 5.0  # what a yes or a no counts for, from a server that gives no log-probabilities
 LEAST_SCORE = 0.001  # a detector's scores nearer than this to 0 or 1 say no more
 UNDECIDED = 0.4  # a model whose logit is nearer than this to 0 takes no side
 SURELY_THERE = 0.9  # of the way from a detector's cut to 1
@@ -39,6 +39,9 @@ WIDE = 2.5  # the ratio of an image's sides from which squeezing it into a squar
 MOST_TILES = 16
 TILE_OVERLAP = 0.3
 PLAIN = 8  # of 255; a tile whose colours vary no more than this is empty
+PHOTOGRAPH = "Is this a photograph?"
+PHOTOGRAPH_FROM = 0.5  # logits; the small model gives charts about -1, and photographs about 2
+FEWEST_LINES = 4  # of text, in a picture that is there to be read
 
 Edges = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of an image's size."""
@@ -52,16 +55,16 @@ class Detection:
     label: str
     """The class that it looked for, such as "dog" for a pug."""
     boxes: list[Box]
-    """Those at or over its cut."""
+    """The boxes at or over its cut."""
     logit: float
-    """Of its best box, less that of its cut, so that detectors share a scale.
+    """The logit of its best box, less that of its cut, so that detectors share a scale.
 
     For a narrower name it is at most 0: no person means no girl, but a person need not be one.
     """
 
     @property
     def found(self) -> str:
-        """Such as "no dog" or "2 dogs"."""
+        """What was found, such as "no dog" or "2 dogs"."""
         count = len(self.boxes)
         return f"{count} {plural(self.label)}" if count > 1 else f"{'one' if count else 'no'} {self.label}"
 
@@ -70,10 +73,10 @@ class Detection:
 class Testimony:
     """What the witnesses said on one yes-or-no question."""
 
-    reply: str
-    """The model's words."""
+    cuts: Sequence[float] = ()
+    """The cuts of the fit that gave `logit`."""
     logit: float | None = None
-    """Of yes, from every witness; None if none said yes or no."""
+    """The logit of yes, from every witness; None if none said yes or no."""
     sides: dict[str, bool | None] = field(default_factory=dict)
     """Each witness's yes or no; None if it is undecided."""
     is_measured: bool = False
@@ -81,14 +84,20 @@ class Testimony:
     detection: Detection | None = None
     where: str = ""
     """How it was got, if not by asking about the whole image."""
+    votes: Sequence[bool | None] = ()
+    """The sides that count: those of the fitted witnesses, or only that of a trusted model."""
 
-    @property
-    def has_second_model(self) -> bool:
-        return VQA in self.sides
+    def agree_on(self, side: bool) -> bool:
+        """Tell whether enough witnesses take a side for it to condemn a claim: two, or the only one with a vote."""
+        return self.votes.count(side) >= min(2, len(self.votes))
+
+    def bear_out(self, side: bool) -> bool:
+        """Tell whether a witness takes a side, and none takes the other."""
+        return side in self.votes and (not side) not in self.votes
 
     @property
     def is_yes(self) -> bool:
-        return self.logit is not None and self.logit > 0 and False not in self.sides.values()
+        return self.logit is not None and self.logit > 0 and self.bear_out(True)
 
     @property
     def account(self) -> str:
@@ -117,6 +126,11 @@ class Interview:
             self._weighed.update(zip(new, replies, strict=True))
         return [self._weighed[_key(question)] for question in questions]
 
+    def logits(self, questions: Sequence[str]) -> list[float | None]:
+        """Give the logit of yes for each question, or None where the reply is neither a yes nor a no."""
+        worded = {True: WORDED_LOGIT, False: -WORDED_LOGIT, None: None}
+        return [worded[yes_or_no(one.text)] if one.logit is None else one.logit for one in self.weigh(questions)]
+
     def briefly(self, questions: Sequence[str]) -> list[str]:
         """Answer in the model's own words."""
         new = {_key(question): question for question in questions if _key(question) not in self._written}
@@ -136,6 +150,8 @@ class Panel:
     calibration: Calibration | None = None
     witnesses: Mapping[str, Subject | Detector] = field(default_factory=dict)
     face_value: bool = False
+    is_trusted: bool = False
+    """Whether the model is an endpoint or a function with no calibration, whose word counts for most."""
     edges: Edges = WHOLE
     """Where `image` lies in the user's, if it is a part of that."""
 
@@ -148,12 +164,8 @@ class Panel:
         )
 
     @cached_property
-    def view(self) -> View:
-        return self.model.look(self.image)
-
-    @cached_property
     def interview(self) -> Interview:
-        return Interview(self.view, YES_OR_NO)
+        return Interview(self.model.look(self.image), YES_OR_NO)
 
     @cached_property
     def others(self) -> dict[str, Interview]:
@@ -172,11 +184,11 @@ class Panel:
             self._look_for(names)
 
     def reason(self, question: str) -> Iterator[Reply]:
-        """The model's steps, as they grow."""
+        """Yield the model's steps, as they grow."""
         if question in self._reasoned:
             yield self._reasoned[question]
             return
-        for reply in self.view.answer(STEP_BY_STEP.format(question), self.decoding):
+        for reply in self.interview.view.answer(STEP_BY_STEP.format(question), self.decoding):
             self._reasoned[question] = reply
             yield reply
 
@@ -184,54 +196,78 @@ class Panel:
         return self.interview.briefly([question])[0]
 
     def openly(self, question: str) -> dict[str, str]:
-        """Each model's short reply to an open question."""
+        """Get the short replies of the model and of the second model to an open question."""
         replies = {MODEL: self.briefly(IN_A_WORD.format(question))}
-        return replies | {name: other.briefly([question])[0] for name, other in self.others.items()}
+        if self.second and not self.is_trusted:
+            replies[VQA] = self.second.briefly([question])[0]
+        return replies
 
     def logits(self, question: str, name: str = "") -> dict[str, float]:
-        """Each witness's own logit of yes, if it gave one. The detector is asked whether `name` is there."""
-        reply = self.interview.weigh([question])[0]
-        said = yes_or_no(reply.text)
-        logits = {}
-        if said is not None:
-            logits[MODEL] = (WORDED_LOGIT if said else -WORDED_LOGIT) if reply.logit is None else reply.logit
-        logits |= {who: other.weigh([question])[0].logit or 0.0 for who, other in self.others.items()}
+        """Give each witness's own logit of yes, if it gave one. The detector is asked whether `name` is there."""
+        interviews = {MODEL: self.interview, **self.others}
+        logits = {who: interview.logits([question])[0] for who, interview in interviews.items()}
         if detection := self.detection(name):
             logits[DETECTOR] = detection.logit
-        return logits
+        return {who: logit for who, logit in logits.items() if logit is not None}
 
-    def weigh(self, question: str, name: str = "", may_detect: bool = True) -> Testimony:
-        """The testimony on a yes-or-no question, which asks whether `name` is there, if that is given."""
-        reply = self.interview.weigh([question])[0]
-        logits = self.logits(question, name if may_detect else "")
-        sides = {who: None if abs(logit) < UNDECIDED else logit > 0 for who, logit in logits.items()}
-        if MODEL in logits and reply.logit is not None:
-            logits[MODEL] = calibration.for_claim(self.calibration, reply.logit)
-            if sides[MODEL] and logits[MODEL] < 0:  # it says yes to most things
-                sides[MODEL] = None
+    def weigh(self, question: str, name: str = "") -> Testimony:
+        """Take the testimony on a yes-or-no question, which asks whether `name` is there, if that is given."""
+        logits = self.logits(question, name)
         if not logits.keys() - {DETECTOR}:
-            return Testimony(reply.text)
+            return Testimony()
+        sides = {who: None if abs(logit) < UNDECIDED else logit > 0 for who, logit in logits.items()}
+        own = calibration.for_claim(self.calibration, logits[MODEL]) if MODEL in logits else 0.0
+        if sides.get(MODEL) and own < 0:  # it says yes to most things
+            sides[MODEL] = None
+        testimony = Testimony(
+            logit=own,
+            cuts=self.cuts("claim"),
+            sides=sides,
+            votes=[sides.get(MODEL)],
+            is_measured=self.interview.weigh([question])[0].logit is not None,
+            detection=self.detection(name),
+        )
+        if self.is_trusted and sides.get(MODEL) is not None and list(sides.values()).count(not sides[MODEL]) < 2:
+            return testimony
         specs = {who: self.witnesses[who].info["spec"] for who in logits if who != MODEL}
-        fused = logits.get(MODEL, 0.0)
         if fit := calibration.fit_for(self.calibration, "object" if name else "clause", specs):
-            fused = fits.logit(fit["weights"], logits | {MODEL: calibration.bounded(fused)})
-        is_measured = reply.logit is not None or list(logits) != [MODEL]
-        return Testimony(reply.text, fused, sides, is_measured, self.detection(name) if may_detect else None)
+            fused = fits.logit(fit["weights"], logits | {MODEL: calibration.bounded(own)})
+            votes = [side for who, side in sides.items() if who in fit["weights"]]
+            return replace(testimony, logit=fused, cuts=fit["cuts"], is_measured=True, votes=votes)
+        return testimony
+
+    def cuts(self, fit: str) -> list[float]:
+        return (self.calibration or calibration.shipped())["fits"][fit]["cuts"]
+
+    @cached_property
+    def cannot_judge(self) -> str:
+        """What the image is, if it is a chart or the like, which the built-in witnesses cannot read."""
+        if self.face_value or self.is_photograph or len(self.lines) < FEWEST_LINES:
+            return ""
+        return "a chart or a document"
+
+    @cached_property
+    def is_photograph(self) -> bool:
+        """Whether the image is of the one sort that the built-in witnesses know well. A trusted model knows any."""
+        if self.is_trusted:
+            return True
+        (logit,) = self.interview.logits([PHOTOGRAPH])
+        return logit is None or logit >= PHOTOGRAPH_FROM
 
     def weigh_against_blank(self, question: str) -> Testimony:
-        """The model's testimony, less its habit of saying yes to this question whatever the image."""
+        """Take the model's testimony, less its habit of saying yes to this question whatever the image."""
         testimony = self.weigh(question)
         on_image = self.interview.weigh([question])[0].logit
         if not self.calibration or on_image is None or (on_blank := self.on_blank(question)) is None:
             return testimony
         logit = calibration.for_question(self.calibration, on_image, on_blank)
-        return replace(testimony, logit=logit, sides={MODEL: logit > 0}, where="after calibration")
+        return replace(testimony, logit=logit, sides={MODEL: logit > 0}, votes=[logit > 0], where="after calibration")
 
     def on_blank(self, question: str) -> float | None:
         return self._blank.weigh([question])[0].logit
 
     def detection(self, name: str) -> Detection | None:
-        """None if there is no detector, or it does not know the name. Its boxes are placed in the user's image."""
+        """Give the detector's evidence for a name, if it knows it. Its boxes are placed in the user's image."""
         self._look_for([name])
         return self._detections.get(name)
 
@@ -240,7 +276,7 @@ class Panel:
         return detection.boxes if detection else []
 
     def present(self, claims: Sequence[Claim]) -> dict[str, bool]:
-        """Each class that the detector is sure of, and whether it is among the `claims`."""
+        """Tell of each class that the detector is sure of whether it is among the `claims`."""
         if not (self.detector and self.detector.classes):
             return {}
         classes, cut = self.detector.classes, self.detector.cut
@@ -248,22 +284,23 @@ class Panel:
         found = zip(classes, self.detector.find(self.image, classes), strict=True)
         return {name: name in named for name, boxes in found if boxes[0]["score"] >= cut + SURELY_THERE * (1 - cut)}
 
-    def crops(self, name: str) -> Iterator[Interview]:
-        """The second model, shown each of the detector's best boxes in turn."""
+    def is_seen_close_up(self, name: str, question: str) -> bool:
+        """Tell whether the second model says yes of any of the best boxes that the detector draws around a thing."""
         for box in self.boxes(name)[:MOST_CROPS]:
             left, top, right, bottom = box["edges"]
             across, down = MARGIN * (right - left), MARGIN * (bottom - top)
             edges = (max(0, left - across), max(0, top - down), min(1, right + across), min(1, bottom + down))
-            if second := self._part(edges).second:
-                yield second
+            if (second := self.part(edges).second) and (second.logits([question])[0] or 0.0) > 0:
+                return True
+        return False
 
     def tiles(self, question: str) -> list["Panel"]:
-        """The tiles of a large or wide image that are worth a look. The second model, which is quick, picks one."""
-        parts = [self._part(edges) for edges in _tiling(*self.image.size)]
+        """Give the tiles of a large or wide image that are worth a look. The quick second model picks one."""
+        parts = [self.part(edges) for edges in _tiling(*self.image.size)]
         parts = [part for part in parts if np.ptp(np.asarray(part.image), axis=(0, 1)).max() > PLAIN]
         if not (parts and self.second):
             return parts
-        logits = [part.second.weigh([question])[0].logit or 0.0 for part in parts if part.second]
+        logits = [part.second.logits([question])[0] or 0.0 for part in parts if part.second]
         return [parts[int(np.argmax(logits))]] if max(logits) > 0 else []
 
     @cached_property
@@ -288,7 +325,7 @@ class Panel:
                 _detection(name, label, found[label], self.detector.cut, self.edges) if label else None
             )
 
-    def _part(self, edges: Edges) -> "Panel":
+    def part(self, edges: Edges) -> "Panel":
         if edges not in self._parts:
             left, top, right, bottom = (
                 round(edge * side) for edge, side in zip(edges, self.image.size * 2, strict=True)
@@ -299,12 +336,12 @@ class Panel:
 
 
 def who_said(says: Mapping[str, str], verb: str = "say") -> str:
-    """Put each witness's words in a sentence, such as "The model and BLIP say red"."""
+    """Put each witness's words in a sentence, such as "the model and BLIP say red"."""
     parts = []
     for words in dict.fromkeys(says.values()):
         names = ["the model" if name == MODEL else WITNESSES[name].called for name in says if says[name] == words]
         parts.append(f"{listed(names)} {verb if names[1:] else verb + 's'} {words}")
-    return capitalised(listed(parts))
+    return listed(parts)
 
 
 def _detection(name: str, label: str, found: Sequence[Box], cut: float, within: Edges) -> Detection:
@@ -317,7 +354,7 @@ def _detection(name: str, label: str, found: Sequence[Box], cut: float, within: 
 
 
 def _tiling(width: int, height: int) -> list[Edges]:
-    """A row or column of tiles for a long image, four for a large one, and none for any other."""
+    """Cut a long image into a row or a column of tiles, a large one into four, and any other into none."""
     ratio = max(width, height) / min(width, height)
     if ratio >= WIDE:
         count = min(math.ceil(ratio), MOST_TILES)
@@ -330,7 +367,7 @@ def _tiling(width: int, height: int) -> list[Edges]:
 
 
 def _strips(count: int) -> list[tuple[float, float]]:
-    """Where each of some equal, overlapping strips starts and ends."""
+    """Find where each of some equal, overlapping strips starts and ends."""
     size = 1 / (count - (count - 1) * TILE_OVERLAP)
     return [(start, start + size) for start in np.linspace(0, 1 - size, count).tolist()]
 

@@ -8,13 +8,12 @@ from typing import TypeVar
 
 from core.claims import Finding
 from core.dentist import kinds
-from core.dentist.existence import COLOURS
 from core.dentist.reviewer import Concluded, UnreadableError
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, plain_words, yes_or_no
 from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
-from core.english.words import lemma, number_in, tag
+from core.english.words import is_function_word, lemma, number_in
 from core.models.roles import Chat, Message, ModelInfo, Reply
 from core.records.dentist import Category, Comparison
 
@@ -155,7 +154,7 @@ def _stems(text: str) -> set[str]:
 
 
 def _fact(check: Finding) -> str:
-    if "correction" in check:
+    if check.get("correction") and "open_question" in check:
         return f"- {check['open_question']} {check['open_answer']}"
     if check["verdict"] == "supported" and "open_question" in check:  # whatever the closed question got
         return f"- {check['question']} Yes."
@@ -169,6 +168,4 @@ def _edits(old: str, new: str) -> list[Edit]:
 
 
 def _claim_words(text: str) -> set[str]:
-    """Its nouns, colours and numbers."""
-    words = [word for span in sentences(text) for word in tag(span.text)]
-    return {lemma(word.lower, "NOUN") for word in words if word.is_("NN", "CD") or word.lower in COLOURS}
+    return {lemma(word, "NOUN") for word in plain_words(text) if not is_function_word(word)}

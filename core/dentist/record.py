@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from core import records
-from core.claims import Finding, Sentence
+from core.claims import Finding, Sentence, findings
 from core.english.edits import Edit
 from core.english.turns import Aside
+from core.judge.judgement import Judgement
 from core.models.roles import ModelInfo, Reply
 from core.records import Fingerprint, Seconds
 from core.records.dentist import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
@@ -53,9 +54,10 @@ class Split:
 
 @dataclass(frozen=True)
 class Classified:
-    """The question's class, which is None when classification is switched off."""
+    """The question's class, which is None when classification is switched off, and the record's `cannot_judge`."""
 
     category: Category | None
+    cannot_judge: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class Checked:
     """A new sub-question has its verdict."""
 
     finding: Finding
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What a judge has decided in this round so far. It takes the place of what it had decided before."""
+
+    judgement: Judgement
+    doing = "The judge is looking"
 
 
 @dataclass(frozen=True)
@@ -136,15 +146,15 @@ class Finished:
     error: str | None = None
 
 
-RoundStep = Asking | Checked | Reasoning | Reasoned | Revised | Compared
+RoundStep = Asking | Checked | Judged | Reasoning | Reasoned | Revised | Compared
 OpeningStep = Started | Loading | Noted | Ready | Answering | Split | Classified
 Step = OpeningStep | RoundStarted | RoundStep | Covered | Unreadable | Finished
 
 
 def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
-    """The record after one more step. Until the last, it reads as that of a cancelled run."""
+    """Add one step to the record. Until the last, it reads as that of a cancelled run."""
     if isinstance(step, Started):
-        return with_outcome(_empty(step))
+        return _empty(step)
     if record is None:
         raise ValueError("A treatment's first step is Started.")
     record = record.copy()
@@ -162,15 +172,21 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
         case Split(sentences, asides):
             record["sentences"] = sentences
             record["asides"] = asides
-        case Classified(category):
+        case Classified(category, cannot_judge):
             record["category"] = category
+            if cannot_judge:
+                record["cannot_judge"] = cannot_judge
         case RoundStarted():
             record["rounds"] = [*record["rounds"], Round(checks=[], reasoning=None, revised=None, same=None)]
-        case Checked() | Reasoning() | Reasoned() | Revised() | Compared():
+        case Checked() | Judged() | Reasoning() | Reasoned() | Revised() | Compared():
             current = _in_round(record["rounds"][-1], step)
             record["rounds"] = [*record["rounds"][:-1], current]
             if current["same"] is False:
                 record["final"] = current["revised"] or ""
+            if isinstance(step, Judged) and len(record["rounds"]) == 1:
+                record["category"] = step.judgement.reply.category
+                record["sentences"] = step.judgement.sentences
+                record["asides"] = step.judgement.asides
         case Covered(present) if len(record["rounds"]) == 1:
             record["present"] = present
         case Unreadable(task, text):
@@ -199,6 +215,13 @@ def _empty(started: Started) -> ImageRecord:
         stop="cancelled",
         final="",
         notes=[],
+        answered_by=records.TYPED,
+        cut_off=False,
+        asides=[],
+        edits=[],
+        calibration=None,
+        verdict="no_claim",
+        outcome="not_checked",
         input=started.input,
         settings=started.settings,
         models={},
@@ -211,6 +234,9 @@ def _in_round(current: Round, step: RoundStep) -> Round:
     match step:
         case Checked(finding):
             current["checks"] = _with_check(current["checks"], finding)
+        case Judged(judgement):
+            current["checks"] = [as_check(finding) for finding in findings(judgement.sentences)]
+            current["reasoning"] = judgement.reply.steps or None
         case Reasoning(reply):
             current["reasoning"] = reply.text
             current["cut_off"] = reply.cut_off

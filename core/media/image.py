@@ -1,5 +1,6 @@
-"""Images as a person would see them: upright, in sRGB, with transparency on white."""
+"""Images as a person would see them: upright, in sRGB, with transparency on a ground that shows them."""
 
+import hashlib
 import io
 import struct
 from contextlib import suppress
@@ -17,11 +18,12 @@ FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "JPEG2000", "PPM
 DEPTHS = (8, 10, 12, 14, 16)  # bits; cameras and scanners store any of these in 16
 SIGNATURE_BYTES = 16
 MAX_SIDE = 2048  # pixels; no supported model looks closer than this
+LIGHT = 215  # of 255; a drawing that is all lighter than this would vanish on white
 BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)  # each decoder has its own
 
 
 def read_image(source: str | Path | Image.Image | None) -> Image.Image:
-    """The first picture of an image file, or a copy of a PIL image, in RGB and at most `MAX_SIDE` pixels long."""
+    """Read the first picture of an image file, or a copy of a PIL image, in RGB and at most `MAX_SIDE` pixels long."""
     name = "The image"
     try:
         if isinstance(source, Image.Image):
@@ -48,6 +50,11 @@ def to_jpeg(image: Image.Image, side: int = MAX_SIDE) -> bytes:
     buffer = io.BytesIO()
     copy.save(buffer, "JPEG", quality=90)
     return buffer.getvalue()
+
+
+def digest(image: Image.Image) -> str:
+    """Give the SHA-256 of an image's pixels."""
+    return hashlib.sha256(image.tobytes()).hexdigest()
 
 
 def _undecoded(stream: BinaryIO, name: str) -> Image.Image:
@@ -82,7 +89,7 @@ def _require_size(image: Image.Image, name: str) -> None:
 def _as_seen(image: Image.Image) -> Image.Image:
     with suppress(*BROKEN):  # broken EXIF does not spoil the picture
         ImageOps.exif_transpose(image, in_place=True)
-    seen = _on_white(_in_srgb(_in_eight_bits(image)))
+    seen = _opaque(_in_srgb(_in_eight_bits(image)))
     seen.thumbnail((MAX_SIDE, MAX_SIDE))
     return seen
 
@@ -107,8 +114,11 @@ def _in_srgb(image: Image.Image) -> Image.Image:
     return image
 
 
-def _on_white(image: Image.Image) -> Image.Image:
+def _opaque(image: Image.Image) -> Image.Image:
+    """Put what is transparent on white or, if all the rest is nearly white, on black."""
     layer = image.convert("RGBA")
-    page = Image.new("RGB", image.size, "white")
+    levels = layer.convert("L").histogram(mask=layer.getchannel("A"))
+    is_light = sum(levels[:LIGHT]) < 0.05 * sum(levels)
+    page = Image.new("RGB", image.size, "black" if is_light else "white")
     page.paste(layer, mask=layer)
     return page

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from cachetools import LRUCache
 from PIL.Image import Image
 from torchvision.ops import nms
 from transformers import (
@@ -15,10 +16,12 @@ from transformers import (
     AutoProcessor,
 )
 
+from core.media.image import digest
 from core.models import pretrained
 from core.models.device import inference
 from core.models.roles import Box, Detector
 
+IMAGES_KEPT = 32  # so that the tiles of one check do not push out its whole image
 OVERLAP = 0.5  # intersection over union above which two boxes are one object
 DETR_SIZE = {"shortest_edge": 480, "longest_edge": 800}  # pixels; the least that it was trained on, and quickest
 # A model trained on COCO lists 91 numbers. These ones were never annotated, so it can never find them.
@@ -34,7 +37,7 @@ def load_detector(name: str) -> Detector:
 
 
 class ClosedDetector:
-    """Knows a fixed list of classes."""
+    """A detector that knows a fixed list of classes."""
 
     cut = 0.7  # the score at which DETR's authors show a box
 
@@ -49,17 +52,18 @@ class ClosedDetector:
         trained = set(config.id2label) - set(NEVER_ANNOTATED if is_coco else ())
         self._numbers = {config.id2label[number].lower(): number for number in sorted(trained)}
         self.classes: Sequence[str] | None = list(self._numbers)
-        self._last: tuple[Image, torch.Tensor, torch.Tensor] | None = None
+        self._seen: LRUCache[str, tuple[torch.Tensor, torch.Tensor]] = LRUCache(IMAGES_KEPT)
 
     @inference
     def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
-        if not (self._last and self._last[0] == image):
-            self._last = (image, *self._detect(image))
-        _, edges, scores = self._last
+        key = digest(image)
+        if key not in self._seen:
+            self._seen[key] = self._detect(image)
+        edges, scores = self._seen[key]
         return [_boxes(name, edges, scores[:, self._numbers[name]], self.cut) for name in names]
 
     def _detect(self, image: Image) -> tuple[torch.Tensor, torch.Tensor]:
-        """Every candidate's edges, and its score for every class."""
+        """Give every candidate's edges, and its score for every class."""
         outputs = self.model(**self.processor(images=image, return_tensors="pt").to(self.model.device))
         centres, sizes = outputs.pred_boxes[0].chunk(2, dim=-1)
         logits = outputs.logits[0]
@@ -69,7 +73,7 @@ class ClosedDetector:
 
 
 class OpenDetector:
-    """Looks for any name."""
+    """A detector that looks for any name."""
 
     classes: Sequence[str] | None = None
     cut = 0.25  # open-vocabulary scores run lower; this is not fitted

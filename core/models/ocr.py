@@ -3,15 +3,18 @@
 from functools import cache
 from typing import Any
 
+from cachetools import LRUCache, cached
 from PIL.Image import Image
 
+from core.media.image import digest
 from core.models.device import inference
 from core.models.roles import Box
 
 
+@cached(LRUCache(1), key=digest)  # several answers may be about one image
 @inference
 def read_text(image: Image) -> list[Box]:
-    """Each line of text, from the top down, with its words as the `label`."""
+    """Read each line of text, from the top down, with its words as the `label`."""
     found = _engine()(image)
     if not found.txts:
         return []

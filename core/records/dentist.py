@@ -112,25 +112,27 @@ class ImageRecord(RowFields, claims.Scores):
     """The user's."""
     original: str
     """The answer that was checked."""
-    answered_by: NotRequired[str]
+    answered_by: str
     """A model's spec, "user", or a row's `model` cell."""
-    cut_off: NotRequired[bool]
+    cut_off: bool
     """Whether the answer reached the token limit. The default model's is then trimmed to whole sentences."""
     category: Category | None
     """The question's class; None if it was given none."""
+    cannot_judge: NotRequired[str]
+    """What the image is, such as "a chart", if the built-in witnesses cannot read it."""
     rounds: list[Round]
     """In order."""
     final: str
     """The answer after treatment."""
-    edits: NotRequired[list[Edit]]
+    edits: list[Edit]
     """What turns `original` into `final`."""
-    asides: NotRequired[list[Aside]]
+    asides: list[Aside]
     """The stretches of `original` that are not the answer."""
-    sentences: NotRequired[list[claims.Sentence]]
+    sentences: list[claims.Sentence]
     """Those of `original`, with their claims."""
-    verdict: NotRequired[claims.Verdict]
+    verdict: claims.Verdict
     """On `original` as a whole."""
-    outcome: NotRequired[Outcome]
+    outcome: Outcome
     """What it all comes to."""
     stop: Stop
     """Why the loop ended."""
@@ -138,13 +140,13 @@ class ImageRecord(RowFields, claims.Scores):
     """What failed."""
     unreadable: NotRequired[UnreadableReply]
     """The reply that ended the loop."""
-    notes: NotRequired[list[str]]
+    notes: list[str]
     """What else the user should know, such as a detector that did not load."""
     settings: Options
     """Every option."""
     models: dict[str, ModelInfo]
     """By role."""
-    calibration: NotRequired[Calibration | None]
+    calibration: Calibration | None
     """The one that was used."""
     seconds: Seconds
     """How long it took."""

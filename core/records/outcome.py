@@ -13,6 +13,7 @@ Places = Sequence[Sequence[int]]
 
 REVISED = "The reviewer made this change. The rounds show what it went by."
 REVIEWED = "The reviewer read the model's replies to its sub-questions, and changed nothing here."
+CONCLUSION = "a conclusion"
 NOT_ASKED = "no sub-question was asked about it"
 NOT_THE_CONCLUSION = "only the conclusion was checked"
 
@@ -55,20 +56,11 @@ def with_outcome(record: ImageRecord, stored: Outcome | None = None) -> ImageRec
     """Fill in every field that follows from a record's rounds. A `stored` outcome is kept."""
     record = record.copy()
     record["edits"] = _final_edits(record)
-    if record["rounds"]:
+    if record["rounds"] and "judge" not in record["models"]:  # a judge's sentences come with their claims
         record["sentences"] = list(_sentences(record))
     record["outcome"] = stored or _outcome(record)
     record["verdict"] = _verdict(record)
     return {**record, **scores(record["sentences"])}
-
-
-def footing(premises: Sequence[Finding] | None, cut_off: bool) -> str:
-    """Tell how far steps can be trusted. They are firm if the image bears them out, or if they are taken on trust."""
-    if premises is None:
-        return "firm"
-    if cut_off or any(map(is_disputed, premises)):
-        return "fallen"
-    return "firm" if any(premise["verdict"] == "supported" for premise in premises) else "untested"
 
 
 def doubts(record: ImageRecord) -> list[Check]:
@@ -125,14 +117,15 @@ def _sentences(record: ImageRecord) -> Iterator[Sentence]:
         listed = [finding for finding in found if bisect_right(ends, _start(finding)) == number]
         made = listed + [finding for finding in found if _overlaps(old["span"], places_of(finding)[1:])]
         reason = old.get("reason") or (_why_unchecked(old, made, record["rounds"][0]) if found else "")
-        if (
+        if medium := record.get("cannot_judge"):
+            reason = f"the built-in witnesses cannot read {medium}"
+        elif (
             [finding.get("unchecked") for finding in made] == [True]
-            and record["rounds"][0]["checks"]
+            and made[0].get("subject") != CONCLUSION
             and _is_all_of(old, made[0])
         ):
             reason, listed, made = made[0]["reason"], [], []
-        deciding = [finding for finding in made if not finding.get("stands") and not finding.get("unchecked")] or made
-        sentence: Sentence = {**old, "claims": listed, "verdict": combined(one["verdict"] for one in deciding)}
+        sentence: Sentence = {**old, "claims": listed, "verdict": combined(one["verdict"] for one in made)}
         if reason:
             sentence["unchecked"] = True
             sentence["reason"] = reason
@@ -160,10 +153,10 @@ def _findings(record: ImageRecord) -> list[Finding]:
             places = check["spans"] or [[0, len(record["original"])]]
             edits = [edit for edit in record["edits"] if any(touches(edit, place) for place in places)]
             found.append(_with_edit(finding, [] if check in standing else edits, record["original"]))
-    if (concluded := first.get("concluded")) and (is_disputed(concluded) or not found):
-        found = [finding for finding in found if places_of(finding) != places_of(concluded)]
+    if concluded := first.get("concluded"):
+        found = [one for one in found if one["verdict"] == "hallucinated" or places_of(one) != places_of(concluded)]
         found.append(_with_edit(concluded, [], record["original"]))
-        if concluded["verdict"] == "hallucinated" and record["edits"]:
+        if concluded["verdict"] == "hallucinated" and record["edits"] and len(found) == 1:
             found[-1].update({"edit": "replaced", "correction": read(record["final"], record["question"]).text})
     if all(finding.get("edit", "kept") == "kept" for finding in found):
         found += [_revision(edit, record["original"]) for edit in record["edits"]]

@@ -1,15 +1,20 @@
 """Scripted models for Dentist, each with a log of what it was asked."""
 
-from core.dentist.panel import BLANK
+from itertools import chain, repeat
+
+from core.dentist.panel import BLANK, PHOTOGRAPH
 from core.models.roles import Box, Reply, View
 
 
 class Subject(View):
-    """`leans` and `answers` go by the longest key that a question contains. It leans to yes on anything else."""
+    """`logits` and `answers` go by the longest key that a question contains.
+
+    It takes the image for a photograph, and says yes to anything else. Its log leaves out what the image is.
+    """
 
     def __init__(self, logits=(), answers=(), blank=0.0):
         self.info = {"spec": "hf:scripted", "revision": None}
-        self.logits = dict(logits)
+        self.logits = {PHOTOGRAPH: 9.0} | dict(logits)
         self.answers = dict(answers)
         self.blank = blank
         self.asked = []
@@ -28,9 +33,24 @@ class Subject(View):
         yield _as_reply(_matching(self.answers, question, "Yes."))
 
     def weigh(self, questions):
-        """A text among the `leans` is a reply with no log-probabilities."""
-        self.asked += questions
+        """A text among the `logits` is a reply with no log-probabilities."""
+        self.asked += [question for question in questions if not question.startswith(PHOTOGRAPH)]
         return [_weighed(_matching(self.logits, question, 5.0)) for question in questions]
+
+
+class Zoomed:
+    """Answers as `whole` of the first image that it is shown, and as `closer` of any other."""
+
+    def __init__(self, whole, closer):
+        self.info = whole.info
+        self.views = chain([whole], repeat(closer))
+
+    def look(self, image):
+        return next(self.views)
+
+
+def without(*names):
+    return Subject(dict.fromkeys(names, -5))
 
 
 class Chat:

@@ -1,20 +1,20 @@
-"""The kinds of claim. Each is a subclass of `SubQuestion` in a file of its own, and is named once, in `KINDS`."""
+"""The kinds of claim. Each is a subclass of `SubQuestion` and is named once, in `KINDS`."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from core.claims import Finding
 from core.dentist.kinds.clause import Clause
 from core.dentist.kinds.colour import Colour
 from core.dentist.kinds.count import Count
-from core.dentist.kinds.denial import Denial
 from core.dentist.kinds.option import ChosenOption
 from core.dentist.kinds.short_answer import ShortAnswer
-from core.dentist.kinds.thing import Thing
+from core.dentist.kinds.side import Side
+from core.dentist.kinds.thing import Denial, Thing
+from core.dentist.kinds.unchecked import Unchecked
 from core.dentist.kinds.writing import Writing
 from core.dentist.kinds.yes_or_no import YesOrNo
-from core.dentist.mentions import ParsedAnswer
+from core.dentist.reading import ParsedAnswer
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, is_yes_or_no_question
 from core.english.edits import Edit
@@ -24,44 +24,42 @@ from core.english.sentences import Span
 KINDS: tuple[type[SubQuestion], ...] = (
     YesOrNo,
     ChosenOption,
-    Colour,
-    Count,
     Thing,
     Denial,
+    Colour,
+    Count,
+    Side,
     Writing,
     ShortAnswer,
     Clause,
+    Unchecked,
 )
+# "Is there a red cup?" asks for a colour, although it has the form of a question about a thing.
+RECOGNISED = (YesOrNo, Colour, Count, Thing)
 
 
 def find(answer: ParsedAnswer) -> list[SubQuestion]:
-    """One sub-question for each claim, however often the answer repeats it, in the order in which their words end."""
-    found: list[SubQuestion] = []
+    """Make one sub-question of each claim, however often the answer repeats it, in the order in which they end."""
+    found: dict[Hashable, SubQuestion] = {}
     for kind in KINDS:
-        found += kind.find(answer, tuple(found))
-    return sorted(_merged(found), key=lambda asked: asked.spans[0][1] if asked.spans else math.inf)
+        for asked in list(kind.find(answer, list(found.values()))):
+            first = found.setdefault(asked.key, asked)
+            found[asked.key] = replace(first, spans=tuple(dict.fromkeys(first.spans + asked.spans)))
+    return sorted(found.values(), key=lambda asked: asked.spans[0][1])
 
 
 def understood(text: str, question: str, passage: Span) -> SubQuestion:
-    """A sub-question in a language model's words, with what can be told of the claim behind it."""
+    """Tell what can be told of the claim behind a language model's sub-question."""
     spans = ((passage.start, passage.end),)
     unknown = SubQuestion(text, spans=spans, is_closed=is_yes_or_no_question(text))
     if NEGATION.search(passage.text):  # the passage may affirm this one or deny it
         return YesOrNo.recognise(text, question, passage) or replace(unknown, claims_yes=None)
-    return next(filter(None, (kind.recognise(text, question, passage) for kind in KINDS)), unknown)
+    return next(filter(None, (kind.recognise(text, question, passage) for kind in RECOGNISED)), unknown)
 
 
-def mend(answer: ParsedAnswer, checks: Sequence[Finding]) -> list[Edit]:
-    """The edits that follow from an answer's checks. Only a strongly refuted claim is touched."""
+def mend(answer: ParsedAnswer, findings: Sequence[Finding]) -> list[Edit]:
+    """Make the edits that an answer's findings allow."""
     edits: list[Edit] = []
     for kind in reversed(KINDS):
-        edits = kind.mend(answer, checks, edits)
+        edits = kind.mend(answer, findings, edits)
     return edits
-
-
-def _merged(found: Iterable[SubQuestion]) -> list[SubQuestion]:
-    once: dict[tuple[str, bool | None], SubQuestion] = {}
-    for asked in found:
-        first = once.setdefault(asked.key, asked)
-        once[asked.key] = replace(first, spans=tuple(dict.fromkeys(first.spans + asked.spans)))
-    return list(once.values())

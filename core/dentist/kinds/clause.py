@@ -1,129 +1,119 @@
 """Whatever else a clause says, such as an action, a place or a material, asked in its own words.
 
-A false clause is marked, and not edited. What no question can settle (a mood, a guess, a name) is shown as not checked.
+A false clause is marked, and never edited.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 
 from core.claims import Finding
-from core.dentist.classifier import Classifier
-from core.dentist.kinds.writing import Writing
-from core.dentist.mentions import Parsed, ParsedAnswer
-from core.dentist.panel import Panel, Testimony
-from core.dentist.parts import Part, parts_of, says_more, spelt
-from core.dentist.sub_questions import Place, SubQuestion, Thresholds, doubted, standing
-from core.english.answers import NEGATION
-from core.english.words import Word
-from core.records.outcome import is_disputed
+from core.dentist import existence
+from core.dentist.panel import MODEL, Panel, who_said
+from core.dentist.reading import ParsedAnswer, is_within, name_of, place_of, spelt
+from core.dentist.sub_questions import SubQuestion, in_doubt, is_false
+from core.english import parse as english
+from core.english.answers import plain_words
+from core.english.parse import Parse, Word, trimmed
+from core.english.sentences import capitalised
+from core.english.words import lemma
 
-EXAMPLES = Path(__file__).parents[1] / "clause_classes.txt"
-REMARK = 0.6  # the classifier's chance; an idle question does less harm than a claim that is passed over
-DOUBT = 0.37  # lower than other claims' cut, since BLIP denies many a true clause for its wording
-LONGEST = 40  # words
-
-
-@dataclass(frozen=True)
-class Unchecked(SubQuestion):
-    """Words that are put to no witness. `text` says what they are."""
-
-    kind = "clause"
-
-    @classmethod
-    def of(cls, sentence: Parsed, words: Sequence[Word], why: str) -> "Unchecked":
-        return cls(why, spelt(words), (sentence.place(words),))
-
-    @property
-    def key(self) -> tuple[str, bool | None]:
-        return f"{self.text} {self.about}", None
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        return ()
-
-    def judge(self, panel: Panel) -> Finding:
-        return self.unchecked(self.text)
+LONGEST = 30  # words
 
 
 @dataclass(frozen=True)
 class Clause(SubQuestion):
     kind = "clause"
 
+    action: str = ""
+    """The verb, if a person or an animal is said to do something."""
+    doing: str = ""
+    """The open question about that."""
+
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
-        parts = [(sentence, *part) for sentence in answer.sentences for part in _open_parts(sentence, found)]
-        texts = [spelt(words) for _, part, _ in parts for words in (part.lead_in, part.subject, part.said) if words]
-        chances = Classifier(answer.encoder, EXAMPLES, "remark").chances(texts)
-        remarks = {text for text, chance in zip(texts, chances, strict=True) if chance > REMARK}
-        for sentence, part, premises in parts:
-            if spelt(part.lead_in) in remarks:  # "In summary"
-                part = replace(part, lead_in=())
-            words = (*part.lead_in, *part.words)
-            if why := _why_unchecked(sentence, part, remarks):
-                yield Unchecked.of(sentence, words, why)
-                continue
-            covered = {word for asked in premises for word in _claimed_by(asked, sentence)}
-            names = _names(sentence, words, covered)
-            if says_more(words, covered.union(*names)):
-                about = next((one.name for one in sentence.mentions if one.named[-1] in (*part.subject, *words)), "")
-                presupposed = tuple(asked.text for asked in premises)
-                yield cls(part.question, about, (sentence.place(words),), presupposes=presupposed)
-            yield from (Unchecked.of(sentence, name, "a name") for name in names)
-
-    def thresholds(self, testimony: Testimony) -> Thresholds:
-        usual = super().thresholds(testimony)
-        return replace(usual, doubt=DOUBT) if testimony.has_second_model else usual
+        taken = [place for asked in found for place in asked.spans]
+        for parse in answer.descriptions:
+            for clause in parse.clauses:
+                said = _asserted(clause)
+                untaken = [word for word in said if word.stance == "asserted" and not is_within(word, taken)]
+                says_more = any(word.is_content or (word.is_("IN", "TO") and not word.joint) for word in untaken)
+                if says_more and len(said) <= LONGEST:
+                    own = [asked for asked in found if any(is_within(word, asked.spans) for word in said)]
+                    premises = tuple(asked.key for asked in own if asked.kind != "side")
+                    about = next((name_of(one) for one in clause.mentions if one.head in said), "")
+                    action, doing = _action(parse, _head_of(parse, clause), said)
+                    text = _question(parse, clause, said)
+                    yield cls(text, about, (place_of(said),), presupposes=premises, action=action, doing=doing)
 
     def judge(self, panel: Panel) -> Finding:
-        """A tile can show what the whole image hides, but not where in the image that is, so it earns no tick."""
+        """The models say yes to any likely action, so one gets its tick only if they also name it unprompted."""
         testimony = self.testimony(panel)
-        check = self.by_chance(testimony)
-        if True in testimony.sides.values():  # either may balk at its wording
-            check = doubted(check)
-        if is_disputed(check) and not is_disputed(self.with_closer_look(panel)):
-            reason = f"{testimony.account}, but one part of the image bears it out."
-            check = standing(check, reason)
-        return {**check, "boxes": panel.boxes(self.about)}
+        finding: Finding = {**self.by_chance(testimony), "boxes": panel.boxes(self.about)}
+        if is_false(finding) and not is_false(self.by_chance(self.with_closer_look(panel))):
+            return in_doubt(finding, f"{testimony.account}, but one part of the image bears it out.")
+        if finding["verdict"] != "supported" or not self.action:
+            return finding
+        replies = panel.openly(self.doing)
+        finding.update({"open_question": self.doing, "open_answer": replies[MODEL]})
+        if any(self.action == lemma(word, "VERB") for reply in replies.values() for word in plain_words(reply)):
+            return finding
+        says = who_said({who: f"“{reply.lower().rstrip('.')}”" for who, reply in replies.items()})
+        return in_doubt(finding, f"Asked “{self.doing}”, {says}.")
 
 
-def _open_parts(sentence: Parsed, found: Sequence[SubQuestion]) -> Iterator[tuple[Part, list[SubQuestion]]]:
-    """Each part that says more than the other kinds have asked, with those of their questions that it rests on."""
-    own = [(asked, words) for asked in found if (words := _claimed_by(asked, sentence))]
-    covered = {word for _, words in own for word in words}
-    written = {word for asked, words in own if isinstance(asked, Writing) for word in words}
-    denied = {word for asked, words in own if asked.claims_yes is False for word in words}
-    for part in parts_of(sentence, written):
-        said = (*part.lead_in, *part.words)
-        if denied.isdisjoint(said) and says_more(said, covered):
-            yield part, [asked for asked, words in own if not words.isdisjoint((*part.subject, *said))]
+def _asserted(clause: english.Clause) -> tuple[Word, ...]:
+    """Give what a clause says, up to any guess, simile or quotation. A model overlooks the "not" of a question."""
+    opening = trimmed(list(takewhile(lambda word: word.stance in ("asserted", "frame"), clause.words)))
+    said = tuple(word for word in opening if word in clause.said)
+    if not said or clause.stance == "denied":
+        return ()
+    is_cut = any(word.start > said[-1].start and word.is_content and word.stance != "frame" for word in clause.words)
+    return () if is_cut and not (said[-1].is_("NN", "VBG") and _finite(opening)) else said
 
 
-def _claimed_by(asked: SubQuestion, sentence: Parsed) -> set[Word]:
-    def is_inside(word: Word, place: Place) -> bool:
-        return place[0] <= sentence.span.start + word.start < place[1]
+def _question(parse: Parse, clause: english.Clause, said: Sequence[Word]) -> str:
+    """Use a question's usual order of words where that is sure to be English, and otherwise a fixed frame."""
+    verb, subject = clause.verb, clause.subject
+    if (
+        verb
+        and _finite(said) == [verb]
+        and subject[:1] == (said[0],)
+        and verb.lower in ("is", "are")
+        and verb != said[-1]
+    ):
+        return f"{capitalised(verb.lower)} {spelt(parse, subject)} {spelt(parse, said[said.index(verb) + 1 :])}?"
+    is_a_name = any(mention.words[0] == said[0] for mention in clause.mentions)
+    if is_a_name and not _finite(said):
+        return f"Does the image show {spelt(parse, said)}?"
+    words = parse.between(_head_of(parse, clause).span.start, said[-1].end)
+    if _finite(words) and not words[0].is_("VB"):
+        return f"Is it true that {spelt(parse, words)}?"
+    return f'Is this true of the image: "{spelt(parse, words)}"?'
 
-    places = [place for place in asked.spans if sentence.span.start <= place[0] < sentence.span.end]
-    return {word for place in places for word in sentence.words if is_inside(word, place)}
+
+def _head_of(parse: Parse, clause: english.Clause) -> english.Clause:
+    """Find the clause that a tail with no subject leans on. Any other is its own head."""
+    if not clause.is_tail or clause.subject:
+        return clause
+    return next(one for one in reversed(parse.clauses) if not one.is_tail and one.span.start < clause.span.start)
 
 
-def _why_unchecked(sentence: Parsed, part: Part, remarks: Collection[str]) -> str:
-    if part.words[-1] in sentence.guessed:
-        return "a guess"
-    if len(part.said) > LONGEST:
-        return "too long a clause"
-    if any(NEGATION.search(word.lower) for word in part.said):  # the models overlook the "not" of a question
-        return "a denial of a detail"
-    is_about_a_remark = spelt(part.subject) in remarks and part.subject[0].tag != "PRP"
-    return "a mood or a remark" if is_about_a_remark or spelt(part.said) in remarks else ""
+def _finite(words: Sequence[Word]) -> list[Word]:
+    return [word for word in words if word.is_("VBZ", "VBP", "MD") or word.function == "verb"]
 
 
-def _names(sentence: Parsed, words: Sequence[Word], covered: Collection[Word]) -> list[list[Word]]:
-    """Runs of capitalised words, in a sentence of ordinary case."""
-    if not any(word.is_("NN") and word.text.islower() for word in sentence.words):
-        return []
-    runs = groupby(
-        words, lambda word: word.is_("NNP") and word.text.istitle() and word.start > 0 and word not in covered
+def _action(parse: Parse, clause: english.Clause, said: Sequence[Word]) -> tuple[str, str]:
+    """Give the verb of a person or an animal, and the open question that should bring it out."""
+    agent = next(iter(clause.mentions), None)
+    if not agent or not existence.is_animate(name_of(agent)):
+        return "", ""
+    verbs = (
+        word for word in said if word.start > agent.head.start and word.is_("VBG", "VBZ", "VBP") and word.is_content
     )
-    return [list(run) for is_name, run in runs if is_name]
+    if not (verb := next(verbs, None)) or lemma(verb.lower, "VERB") == "wear":  # nobody names that as an action
+        return "", ""
+    following = said[said.index(verb) + 1 :][:1]
+    target = next((mention for mention in parse.mentions if mention.words[:1] == following), None)
+    doing = f"What {'are' if agent.head.is_plural else 'is'} the {agent.name} doing"
+    return lemma(verb.lower, "VERB"), f"{doing} with the {target.name}?" if target else f"{doing}?"

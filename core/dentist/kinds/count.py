@@ -1,20 +1,17 @@
-"""How many of an object there are. A number is replaced only by one that every witness gives, the detector too."""
+"""How many of a thing there are. A number is replaced only by one that every witness gives, the detector too."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from core.claims import Finding
 from core.dentist import existence
-from core.dentist.kinds.thing import corrected_places
-from core.dentist.mentions import Mention, Parsed, ParsedAnswer, respelt
 from core.dentist.panel import DETECTOR, MODEL, Panel, who_said
-from core.dentist.sub_questions import Place, SubQuestion, settled, standing
+from core.dentist.reading import ParsedAnswer, Place, name_of, place_of
+from core.dentist.sub_questions import SubQuestion, in_doubt
 from core.english.answers import plain_words
-from core.english.edits import Edit
-from core.english.sentences import Span
-from core.english.words import Word, at, in_letters, number_in, plural
-
-INEXACT = ("least", "most", "than", "about", "around", "over", "or", "to", "other", "another")
+from core.english.sentences import Span, capitalised
+from core.english.words import in_letters, number_in, plural
 
 
 @dataclass(frozen=True)
@@ -24,31 +21,37 @@ class Count(SubQuestion):
     count: int = 0
     is_total: bool = True
     """Whether the number is of all such things, as "two men wave" need not be."""
+    least_swap: float = 1
+    """The least number that can take its place, and leave the rest of the sentence as it is."""
 
     @classmethod
-    def of(cls, name: str, count: int, span: Place, is_total: bool = True) -> "Count":
+    def of(cls, name: str, count: int, span: Place) -> "Count":
         text = f"Are there {in_letters(count)} {plural(name)} in the image?"
         if count == 1:
             text = f"Is there only one {name} in the image?"
-        return cls(text, name, (span,), presupposes=(existence.question_about(name),), count=count, is_total=is_total)
+        return cls(text, name, (span,), presupposes=((name, True, False),), count=count)
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
+        """A number with any other word of amount, as in "at least two", is left to its clause."""
         name = existence.counted(answer.question)
         words = plain_words(answer.text)
         if answer.is_short and name and len(words) == 1 and (count := number_in(words[0])):
             yield cls.of(name, count, answer.whole)
-        for sentence in answer.sentences:
-            is_total = any(word.is_("EX") or word.lower in ("only", "total") for word in sentence.words)
-            for mention in sentence.mentions:
-                for word, count in _numbers(sentence, mention):
-                    yield cls.of(mention.name, count, sentence.place([word]), is_total)
+        for parse, mention in answer.mentions("asserted"):
+            count = number_in(mention.counts[0].lower) if len(mention.counts) == 1 else None
+            sentence = set(plain_words(parse.span.text))
+            is_total = bool(sentence & {"there", "only", "total"}) and not (mention.details or mention.colours)
+            if count and sentence.isdisjoint(existence.INEXACT) and (count > 1 or "only" in sentence):
+                is_fixed = count == 1 or not sentence.isdisjoint(("one", "both", "other", "another"))
+                asked = cls.of(name_of(mention), count, place_of(mention.counts))
+                yield replace(asked, is_total=is_total, least_swap=math.inf if is_fixed else 2)
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
         first, _, name = existence.sought(text).partition(" ")
         if name and (count := number_in(first)):
-            return replace(cls.of(name, count, (passage.start, passage.end), is_total=False), text=text)
+            return replace(cls.of(name, count, (passage.start, passage.end)), text=text, is_total=False)
         return None
 
     @property
@@ -60,66 +63,25 @@ class Count(SubQuestion):
         question = f"How many {plural(self.about)} are there?"
         replies = panel.openly(question)
         counts = {who: next(filter(None, map(number_in, plain_words(reply))), 0) for who, reply in replies.items()}
+        boxes = panel.boxes(self.about)
         detection = panel.detection(self.about)
-        found = len(panel.boxes(self.about))
-        if detection and (found < self.count or detection.label == self.about):  # of more people, two may be men
-            counts[DETECTOR] = found
+        if detection and (len(boxes) < self.count or detection.label == self.about):  # of more people, two may be men
+            counts[DETECTOR] = len(boxes)
         counts = {who: count for who, count in counts.items() if count}
         if not counts:
             return super().judge(panel)
-        reason = who_said({who: str(count) for who, count in counts.items()}, "count") + "."
-        check = standing(self.finding("cannot_tell", ""), reason)
-        check.update({"open_question": question, "open_answer": replies[MODEL], "boxes": panel.boxes(self.about)})
-        check["witnesses"] = {who: count == self.count for who, count in counts.items()}
+        reason = capitalised(who_said({who: str(count) for who, count in counts.items()}, "count")) + "."
         others = [count for count in counts.values() if count != self.count]
+        finding = self.finding("supported", reason, "No." if others else "Yes.")
+        finding.update({"open_question": question, "open_answer": replies[MODEL], "boxes": boxes})
+        finding["witnesses"] = {who: count == self.count for who, count in counts.items()}
         if not others:
-            return settled(check, "supported", reason)
-        if 2 * len(others) < len(counts) or min(others) < self.count < max(others):
-            return check
-        is_agreed = len(others) == len(counts) > 1 and len(set(others)) == 1
-        may_replace = is_agreed and DETECTOR in counts and (self.is_total or others[0] < self.count)
-        return settled(check, "cannot_tell", reason, str(others[0]) if may_replace else "")
-
-    @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
-        return edits + corrected_places(answer, cls.among(checks), _recounted)
-
-
-def _numbers(sentence: Parsed, mention: Mention) -> Iterator[tuple[Word, int]]:
-    """The word "one" is a count only after "only" or "just", since "one man waves" says nothing of the others."""
-    phrase = mention.phrase
-    for number in range(phrase.first, phrase.stop):
-        word = sentence.words[number]
-        count = number_in(word.lower)
-        before = at(sentence.words, number - 1).lower
-        if count is None or before in INEXACT:
-            continue
-        is_single = count == 1 and (before in ("only", "just") or word.lower == "single")
-        if is_single or (count > 1 and phrase.is_plural):
-            yield word, count
-
-
-def _recounted(sentence: Parsed, inside: range, count: str) -> list[Edit]:
-    number = inside.start
-    word = sentence.words[number]
-    mention = next(one for one in sentence.mentions if one.phrase.first <= number < one.phrase.stop)
-    is_itemised = any(later.lower in ("one", "both", "other", "another") for later in sentence.words[number + 1 :])
-    if not mention.phrase.is_plural or is_itemised:
-        return []
-    if count == "1":
-        return _made_single(sentence.words, mention, word)
-    return [respelt(word, count)]
-
-
-def _made_single(words: Sequence[Word], mention: Mention, number: Word) -> list[Edit]:
-    """Only where no verb or pronoun after it would have to change too."""
-    phrase = mention.phrase
-    is_needed = any(later.is_("VB", "PRP") or later.lower in ("each", "together") for later in words[phrase.stop :])
-    if is_needed or phrase.words[0] != number:
-        return []
-    noun = phrase.words[-1]
-    edits = [respelt(number, "1"), respelt(noun, existence.one(noun.lower))]
-    for earlier in words[max(0, phrase.first - 2) : phrase.first]:
-        if earlier.lower == "are" and any(word.is_("EX") for word in words[: phrase.first]):
-            edits.append(respelt(earlier, "is"))
-    return edits
+            return finding
+        # The second model counts worst, so it can save a number from an edit, but not from a cross.
+        is_agreed = MODEL in counts and counts[MODEL] == counts.get(DETECTOR, counts[MODEL] if panel.is_trusted else 0)
+        if not (is_agreed and counts[MODEL] in others and (self.is_total or counts[MODEL] < self.count)):
+            is_split = 2 * len(others) < len(counts) or min(others) < self.count < max(others)
+            return in_doubt(finding, reason, stands=is_split)
+        finding["verdict"] = "hallucinated"
+        is_sure = len(set(counts.values())) == 1 and counts[MODEL] >= self.least_swap
+        return {**finding, "correction": str(others[0])} if is_sure else finding

@@ -1,40 +1,33 @@
 """A choice among lettered options. A small model denies every option, so only their order tells anything."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from core.claims import Finding
-from core.dentist.calibration import for_claim
 from core.dentist.conclusion import as_choice
-from core.dentist.kinds.short_answer import is_right_answer
-from core.dentist.mentions import ParsedAnswer
-from core.dentist.panel import MODEL, UNDECIDED, VQA, Panel, Testimony
-from core.dentist.sub_questions import SubQuestion, Thresholds, doubted, is_false
+from core.dentist.kinds.short_answer import is_right_answer, is_same
+from core.dentist.panel import MODEL, UNDECIDED, VQA, Panel, who_said
+from core.dentist.reading import ParsedAnswer
+from core.dentist.sub_questions import SubQuestion, in_doubt
 from core.english import answers
 from core.english.edits import Edit
-from core.english.sentences import sentences
-
-AGAINST = "to this option rather than the others"
+from core.english.sentences import capitalised
 
 
 @dataclass(frozen=True)
 class ChosenOption(SubQuestion):
-    """The option that an answer chooses. Every other is asked about too."""
-
     kind = "option"
+    is_the_answer = True
 
-    options: tuple[tuple[str, str], ...] = ()
-    """Each letter, with the question about its option."""
+    question: str = ""
+    """The user's, with its options."""
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
         choices = answers.options(answer.question)
-        chosen = answers.chosen(answer.text, choices)
-        if chosen is None:
-            return
-        first = sentences(answer.text)[0]
-        texts = {letter: is_right_answer(answers.stem(answer.question), option) for letter, option in choices.items()}
-        yield cls(texts[chosen], chosen, ((first.start, first.end),), options=tuple(texts.items()))
+        if choice := answers.choice_in(answer.text, choices):
+            text = is_right_answer(answers.stem(answer.question), choices[choice.text])
+            yield cls(text, choice.text, ((choice.start, choice.end),), question=answer.question)
 
     @property
     def subject(self) -> str:
@@ -42,32 +35,32 @@ class ChosenOption(SubQuestion):
 
     @property
     def closed_questions(self) -> tuple[str, ...]:
-        return tuple(text for _, text in self.options)
-
-    def thresholds(self, testimony: Testimony) -> Thresholds:
-        return Thresholds(strong=0.25, doubt=0.45)  # against the likeliest other option
+        return ()
 
     def judge(self, panel: Panel) -> Finding:
-        """Change the choice only if it is refuted and exactly one other option is affirmed."""
-        finding = self._against_the_rest(panel)
-        others = [replace(self, text=text, about=letter, claims_yes=False) for letter, text in self.options]
-        affirmed = [one.about for one in others if one.about != self.about and is_false(one._against_the_rest(panel))]
-        return {**finding, "correction": affirmed[0]} if is_false(finding) and len(affirmed) == 1 else finding
-
-    def _against_the_rest(self, panel: Panel) -> Finding:
-        """The model's ranking gives the chance. The second model's must agree with it, for an edit or a tick."""
-        own = panel.logits(self.text)
-        reply = panel.interview.weigh([self.text])[0]
-        if MODEL not in own:
-            return self.by_chance(Testimony(reply.text))
-        others = [panel.logits(text) for _, text in self.options if text != self.text]
-        leads = {who: own[who] - max((other.get(who, 0.0) for other in others), default=0.0) for who in own}
-        sides = {who: None if abs(lead) < UNDECIDED else lead > 0 for who, lead in leads.items()}
-        logit = for_claim(panel.calibration, leads[MODEL]) - for_claim(panel.calibration, 0.0)
-        check = self.by_chance(Testimony(reply.text, logit, sides, reply.logit is not None, where=AGAINST))
-        return check if VQA in leads and (leads[VQA] > 0) == (leads[MODEL] > 0) else doubted(check)
+        """The model picks the option that it affirms most. The second model answers freely, and may name none."""
+        choices, stem = answers.options(self.question), answers.stem(self.question)
+        texts = [is_right_answer(stem, option) for option in choices.values()]
+        logits = [logit or 0.0 for logit in panel.interview.logits(texts)]
+        (best, letter), (second, _), *_ = sorted(zip(logits, choices, strict=True), reverse=True)
+        picks = {MODEL: letter} if best - second >= UNDECIDED else {}
+        if panel.second and not panel.is_trusted:
+            named = [letter for letter, option in choices.items() if is_same(panel.second.briefly([stem])[0], option)]
+            picks |= {VQA: named[0]} if len(named) == 1 else {}
+        if not picks:
+            return in_doubt(self.finding("cannot_tell", ""), "No witness prefers one of the options.")
+        reason = capitalised(who_said({who: f"“{choices[pick]}”" for who, pick in picks.items()}, "pick")) + "."
+        picked = list(picks.values())
+        finding = self.finding("supported", reason, "Yes." if self.about in picked else "No.")
+        finding["witnesses"] = {who: pick == self.about for who, pick in picks.items()}
+        if set(picked) == {self.about}:
+            return finding
+        if len(set(picked)) == 1 and (panel.is_trusted or len(picked) > 1):
+            return {**finding, "verdict": "hallucinated", "correction": picked[0]}
+        return in_doubt(finding, reason, stands=self.about in picked)
 
     @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
-        letters = [check["correction"] for check in cls.among(checks) if "correction" in check]
+    def mend(cls, answer: ParsedAnswer, findings: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
+        """Another letter would not go with the reasons that an answer gives, so one that has any is only marked."""
+        letters = [] if answer.descriptions else [finding["correction"] for finding in cls.corrected(findings)]
         return [as_choice(letter, answer.text, answers.options(answer.question)) for letter in letters] or edits

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.claims import Finding
-from core.dentist.mentions import ParsedAnswer, written_like
 from core.dentist.panel import MODEL, Panel, who_said
-from core.dentist.sub_questions import SubQuestion, settled, standing
+from core.dentist.reading import ParsedAnswer
+from core.dentist.sub_questions import SubQuestion, in_doubt
 from core.english.answers import plain_words
-from core.english.edits import Edit
+from core.english.sentences import capitalised
 from core.english.words import number_in
 
 LONGEST = 4  # words; a longer reply cannot stand in for a short answer
@@ -17,6 +17,8 @@ CLEARLY_PREFERRED = 1.0  # logits by which the model must favour other words, wh
 
 @dataclass(frozen=True)
 class ShortAnswer(SubQuestion):
+    is_the_answer = True
+
     question: str = ""
     value: str = ""
 
@@ -34,34 +36,29 @@ class ShortAnswer(SubQuestion):
         """Each model is asked the user's question. Only words that both give can take the answer's place."""
         replies = panel.openly(self.question)
         says = {who: reply.rstrip(".") for who, reply in replies.items() if 0 < len(plain_words(reply)) <= LONGEST}
-        others = [words for words in says.values() if not _is_same(words, self.value)]
-        reason = who_said({who: f'"{words.lower()}"' for who, words in says.items()}) + "."
-        check = standing(self.finding("cannot_tell", ""), reason if says else "No model gave a short answer.")
-        check["open_question"], check["open_answer"] = self.question, replies[MODEL]
+        if not says:
+            return self.unchecked("no model gave a short answer")
+        others = [words for words in says.values() if not is_same(words, self.value)]
+        reason = capitalised(who_said({who: f'"{words.lower()}"' for who, words in says.items()})) + "."
+        finding = self.finding("supported", reason, "No." if others else "Yes.")
+        finding.update({"open_question": self.question, "open_answer": replies[MODEL]})
         if not others:
-            return settled(check, "supported", reason) if says else check
+            return finding
         # Other words may mean the same, so the model is asked about the answer's own too.
-        logits = [panel.logits(is_right_answer(self.question, words)).get(MODEL) for words in (self.value, others[0])]
-        if len(others) < len(says) or logits[0] is None or logits[1] is None or logits[1] <= logits[0]:
-            return check
-        is_agreed = len(others) == 2 and _is_same(*others) and logits[1] - logits[0] >= CLEARLY_PREFERRED
-        return settled(check, "cannot_tell", reason, others[0] if is_agreed else "")
-
-    @classmethod
-    def mend(cls, answer: ParsedAnswer, checks: Sequence[Finding], edits: list[Edit]) -> list[Edit]:
-        return edits + [whole_answer(answer, check) for check in cls.among(checks) if "correction" in check]
-
-
-def whole_answer(answer: ParsedAnswer, check: Finding) -> Edit:
-    """The correction, in the place of a short answer."""
-    start, end = answer.whole
-    return Edit(start=start, end=end, text=written_like(answer.text[start:end], check["correction"]))
+        own, other = (
+            panel.logits(is_right_answer(self.question, one)).get(MODEL, 0.0) for one in (self.value, others[0])
+        )
+        is_agreed = len(others) == (1 if panel.is_trusted else 2) and is_same(others[0], others[-1])
+        if is_agreed and other - own >= CLEARLY_PREFERRED:
+            return {**finding, "verdict": "hallucinated", "correction": others[0]}
+        return in_doubt(finding, reason, stands=len(others) < len(says) or other <= own)
 
 
 def is_right_answer(question: str, answer: str) -> str:
     return f'Is "{" ".join(answer.split()).rstrip(".")}" the right answer to "{" ".join(question.split())}"?'
 
 
-def _is_same(one: str, other: str) -> bool:
+def is_same(one: str, other: str) -> bool:
+    """Tell whether either of two short answers has all the words of the other."""
     first, second = ({number_in(word) or word.removesuffix("s") for word in plain_words(text)} for text in (one, other))
-    return first <= second or second <= first
+    return bool(first and second) and (first <= second or second <= first)

@@ -1,20 +1,18 @@
 """Words or a number that the answer says are written in the image. Wrong ones are marked, and not edited."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from rapidfuzz import fuzz
 
 from core.claims import Finding
-from core.dentist.mentions import Parsed, ParsedAnswer
 from core.dentist.panel import Panel
-from core.dentist.parts import NAMES_WRITING
-from core.dentist.sub_questions import SubQuestion, standing
+from core.dentist.reading import ParsedAnswer
+from core.dentist.sub_questions import SubQuestion, in_doubt
 from core.english.answers import plain_words
-from core.english.words import Word, lemma
 
-SPEAKS_OF_WRITING = NAMES_WRITING | set("read say write label sign caption display print".split())
+BETWEEN_QUOTES = re.compile('[^"“”]+')
 SAME = 88  # of 100, the likeness from which letters are taken for a misreading of the claim; digits must be exact
 NEAR = 55  # from which a line is taken for the one that the claim misquotes
 LEGIBLE = 0.9  # the score from which a line is trusted against the claim
@@ -26,63 +24,39 @@ class Writing(SubQuestion):
     kind = "text"
 
     quoted: str = ""
-    is_announced: bool = True
-    """Whether the sentence speaks of writing. Otherwise its quotes may only be for effect."""
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
-        counted = {span for asked in found for span in asked.spans}
-        for sentence in answer.sentences:
-            for words in _written(sentence):
-                start, end = sentence.place(words)
-                quoted = answer.text[start:end].rstrip(".,")
-                if plain_words(quoted) and (start, end) not in counted:
-                    text = f'Is "{quoted}" written in the image?'
-                    is_announced = any(map(_speaks_of_writing, sentence.words))
-                    yield cls(text, spans=((start, end),), quoted=quoted, is_announced=is_announced)
+        """Only words in quotes, capitals or digits are said to be written just so."""
+        for parse in answer.descriptions:
+            for reported in parse.spans("reported"):
+                opening = answer.text[: reported.start][-1:]
+                is_exact = opening in tuple("'‘\"“") or not any(map(str.islower, reported.text))
+                for piece in list(BETWEEN_QUOTES.finditer(answer.text, reported.start, reported.end))[::2]:
+                    if is_exact and plain_words(piece[0]):
+                        yield cls(f'Is "{piece[0]}" written in the image?', spans=(piece.span(),), quoted=piece[0])
 
     @property
     def closed_questions(self) -> tuple[str, ...]:
         return ()
 
     def judge(self, panel: Panel) -> Finding:
+        """The text reader misses small and ornate writing, so only a legible line that differs can condemn."""
         claimed = plain_words(self.quoted)
-        lines = sorted(panel.lines, key=lambda line: -_likeness(claimed, plain_words(line["label"])))
-        read = plain_words(" ".join(line["label"] for line in panel.lines))
-        if _is_read(claimed, read):
-            check = self.finding("supported", "The text reader finds this in the image.", "Yes.")
-            return {**check, "boxes": [line for line in lines if set(plain_words(line["label"])) & set(claimed)]}
+        lines = sorted(panel.lines, key=lambda line: -_likeness(claimed, line["label"]))
+        if _is_read(claimed, plain_words(" ".join(line["label"] for line in panel.lines))):
+            finding = self.finding("supported", "The text reader finds this in the image.", "Yes.")
+            return {**finding, "boxes": [line for line in lines if set(plain_words(line["label"])) & set(claimed)]}
         legible = [line for line in lines if line["score"] >= LEGIBLE][:LINES_SHOWN]
+        if not legible:
+            return self.unchecked("the text reader finds no legible text")
         found = ", ".join(f'"{line["label"]}"' for line in legible)
-        reason = f"The text reader finds {f'{found}, and not this' if legible else 'no legible text'}"
-        if not self.is_announced:
-            return standing(self.finding("cannot_tell", ""), f"{reason}.")
-        testimony = panel.weigh(self.text)
-        is_misquoted = bool(legible) and _likeness(claimed, plain_words(legible[0]["label"])) >= NEAR
-        if is_misquoted:
-            return {**self.finding("hallucinated", f"{reason}.", "No."), "boxes": legible[:1]}
-        # The reader misses small and ornate writing, so what it cannot find is left standing if both models see it.
-        check = self.finding("cannot_tell", f"{reason}. {testimony.account}.", "No.")
-        return {**check, "boxes": legible, "stands": testimony.is_yes}
-
-
-def _speaks_of_writing(word: Word) -> bool:
-    return not SPEAKS_OF_WRITING.isdisjoint((word.lower, lemma(word.lower, "VERB"), lemma(word.lower, "NOUN")))
-
-
-def _written(sentence: Parsed) -> Iterator[Sequence[Word]]:
-    """What is in quotes, and capitals or digits right after such a word as "reads"."""
-    words = sentence.words
-    for quotation in sentence.quotations:
-        if len(quotation) > 2:
-            yield words[quotation.start + 1 : quotation.stop - 1]
-    for number, word in enumerate(words):
-        if _speaks_of_writing(word) and word.text.islower() and not any(number in one for one in sentence.quotations):
-            following = takewhile(
-                lambda one: one.text.isdigit() or (one.text.isupper() and one.text[1:]), words[number + 1 :]
-            )
-            if run := list(following):
-                yield run
+        finding = self.finding("hallucinated", f"The text reader finds {found}, and not this.", "No.")
+        if _likeness(claimed, legible[0]["label"]) >= NEAR:
+            return {**finding, "boxes": legible[:1]}
+        return in_doubt(
+            {**finding, "boxes": legible}, f"The text reader finds {found}, and may have missed this.", False
+        )
 
 
 def _is_read(claimed: Sequence[str], read: Sequence[str]) -> bool:
@@ -94,5 +68,5 @@ def _is_read(claimed: Sequence[str], read: Sequence[str]) -> bool:
     return has_numbers and 4 < len(letters) <= len(all_letters) and fuzz.partial_ratio(letters, all_letters) >= SAME
 
 
-def _likeness(one: Sequence[str], other: Sequence[str]) -> float:
-    return fuzz.ratio(" ".join(one), " ".join(other))
+def _likeness(claimed: Sequence[str], line: str) -> float:
+    return fuzz.ratio(" ".join(claimed), " ".join(plain_words(line)))

@@ -13,12 +13,12 @@ from core.english.answers import chosen, options, yes_or_no_word
 from core.english.edits import differences
 from core.english.sentences import sentences
 from core.fits import Fit
-from core.records.outcome import claim_of, footing, with_outcome
+from core.records.outcome import claim_of, is_disputed, with_outcome
 
 Stored = dict[str, Any]
 
 DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
-CUTS = [0.15, 2 / 3]  # no release stored a calibration's cuts
+CUTS, QUESTION_CUTS = [0.085, 0.6], [0.4, 0.5]  # no release stored a calibration's cuts, so it takes today's
 # What each of the six verdicts that a check used to have says of its claim.
 VERDICTS: dict[str, Stored] = {
     "supported": {"verdict": "supported"},
@@ -28,6 +28,7 @@ VERDICTS: dict[str, Stored] = {
     "unchecked": {"verdict": "cannot_tell", "unchecked": True},
     "stated": {"verdict": "cannot_tell", "believed": True},
 }
+UNRECORDED = {"answered_by": "", "cut_off": False, "asides": [], "notes": [], "calibration": None}
 SUBJECTS = {"object": "{about}", "answer": "{about} (yes or no)", "option": "{question}"}
 TOPICS = {"object": "object: vqa", "detected_object": "object: detector, vqa", "clause": "clause: vqa"}
 
@@ -35,8 +36,8 @@ TOPICS = {"object": "object: vqa", "detected_object": "object: detector, vqa", "
 def migrated_image(stored: Any) -> Any:
     """Make claims of a record's checks. One from before 0.3.0 also gains its sentences and its verdict."""
     with suppress(*DAMAGE):
-        record = deepcopy(stored)
-        if record.get("calibration"):
+        record = deepcopy({**UNRECORDED, **stored})
+        if record["calibration"]:
             record["calibration"] = migrated_calibration(record["calibration"])
         has_sentences = "sentences" in record
         record.setdefault("sentences", _sentences(record["original"]))
@@ -70,7 +71,9 @@ def migrated_calibration(stored: Any) -> Any:
         if fusions := stored.get("fusions"):
             witnesses["vqa"] = fusions["vqa"]
             weights |= {TOPICS[topic]: _named(fusion) for topic, fusion in fusions["topics"].items()}
-        fits = {name: Fit(weights=own, cuts=CUTS) for name, own in weights.items()}
+        fits = {
+            name: Fit(weights=own, cuts=QUESTION_CUTS if name == "question" else CUTS) for name, own in weights.items()
+        }
         return stored | {"witnesses": witnesses, "fits": fits}
     return stored
 
@@ -103,8 +106,8 @@ def _migrate_round(current: Stored, text: str, record: Stored) -> None:
 def _migrate_check(check: Stored, text: str, question: str) -> None:
     if "claim" in check:
         return
-    is_other_option = check["kind"] == "option" and check["about"] != chosen(text, options(question))
-    spans = check.setdefault("spans", [] if is_other_option else _places(check, text))
+    spans = check.setdefault("spans", _places(check, text, question))
+    is_other_option = check["kind"] == "option" and not spans
     check |= VERDICTS["stated" if is_other_option else check["verdict"]]
     if check["verdict"] == "hallucinated" and not check.get("strong", True):
         check["verdict"] = "cannot_tell"
@@ -120,8 +123,10 @@ def _migrate_check(check: Stored, text: str, question: str) -> None:
     check.setdefault("reason", check["answer"])
 
 
-def _places(check: Stored, text: str) -> list[list[int]]:
+def _places(check: Stored, text: str, question: str) -> list[list[int]]:
     """Place a claim of 0.1.0 where its name is found in the text."""
+    if check["kind"] == "option" and check["about"] != chosen(text, options(question)):
+        return []
     if check["kind"] == "option" or check["verdict"] == "stated":
         return [[0, len(text)]]
     if check["kind"] == "answer" and (word := yes_or_no_word(text)):
@@ -136,11 +141,12 @@ def _concluded(current: Stored, text: str) -> Finding:
     claim = claim_of("conclusion", text[slice(*spans[0])] if spans else text, spans)
     reason = f"Step by step, the model concludes “{current.get('conclusion') or current['revised']}”"
     finding = Finding(claim=claim, verdict="cannot_tell", reason=reason, subject="a conclusion")
-    trust = footing(current.get("premises"), current.get("cut_off", False))
+    premises = current.get("premises")  # where there are none, the steps were believed
     if current["comparison"] == "not_compared":
         return {**finding, "unchecked": True, "reason": "not compared with the model's steps"}
-    if trust == "fallen":
+    if premises is not None and (current.get("cut_off") or any(map(is_disputed, premises))):
         return {**finding, "stands": True}
     if current["comparison"] == "agrees":
         return {**finding, "verdict": "supported"}
-    return {**finding, "verdict": "hallucinated"} if trust == "firm" else finding
+    is_borne_out = premises is None or any(premise["verdict"] == "supported" for premise in premises)
+    return {**finding, "verdict": "hallucinated"} if is_borne_out else finding

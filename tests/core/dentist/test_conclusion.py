@@ -19,11 +19,11 @@ WHAT = "What should the driver do?"
 
 @pytest.fixture
 def run(models, photo):
-    def treat(answer, steps, conclusion, question="What follows?", absent=(), **options):
-        replies = {"step by step": steps, "what is the final answer": conclusion}
+    def treat(answer, steps, conclusion, question="What follows?", absent=(), is_own=True, **options):
+        replies = {"": answer, "step by step": steps, "what is the final answer": conclusion}
         models["hf:scripted"] = Subject(dict.fromkeys(absent, -5), replies)
         chosen = {"model": "hf:scripted", "reviewer": "quick", "detector": None, "vqa": None, "branch": "reasoning"}
-        return check_image(photo, question, answer, ImageSettings(**chosen, **options))
+        return check_image(photo, question, "" if is_own else answer, ImageSettings(**chosen, **options))
 
     return treat
 
@@ -76,12 +76,16 @@ def test_an_answer_that_is_its_steps_agrees_with_them(run):
 @pytest.mark.parametrize(("answer", "comparison"), [("4", "differs"), ("6", "agrees")])
 def test_steps_with_a_false_premise_neither_overturn_an_answer_nor_clear_it(run, answer, comparison):
     record = run(answer, PEARS, "6", absent=["pear"])
-    assert result(record) == (comparison, "not_checked", answer)
-    assert "rest on “pears”" in findings(record["sentences"])[0]["reason"]
+    assert (record["rounds"][0]["comparison"], record["verdict"], record["final"]) == (
+        comparison,
+        "cannot_tell",
+        answer,
+    )
+    assert "speaks of “pears”" in findings(record["sentences"])[0]["reason"]
 
 
 def test_steps_that_were_cut_off_overturn_nothing(run):
-    assert result(run("4", Reply(f"{PEARS} But", cut_off=True), "6")) == ("differs", "not_checked", "4")
+    assert result(run("4", Reply(f"{PEARS} But", cut_off=True), "6")) == ("differs", "doubts_remain", "4")
 
 
 @pytest.mark.parametrize(
@@ -115,7 +119,7 @@ def test_mark_only_overturns_nothing(run):
 
 def test_the_steps_are_not_told_to_be_brief(run, models):
     run("6", PEARS, "6", "What do three cost?\nAnswer with a single number.")
-    assert models["hf:scripted"].asked[0] == "Let's think step by step. What do three cost?"
+    assert models["hf:scripted"].asked[1] == "Let's think step by step. What do three cost?"
 
 
 def test_thinking_is_no_part_of_the_steps_or_of_the_answer(run):
@@ -128,3 +132,14 @@ def test_an_entailment_model_that_cannot_load_costs_one_note(run, models):
     record = run("Because it is very sunny", RAIN, "Rain.", WHY)
     assert result(record) == ("not_compared", "not_checked", "Because it is very sunny")
     assert record["notes"] == ["Could not load it. The answer was not compared with the steps."]
+
+
+def test_the_small_models_steps_only_put_anothers_answer_in_doubt(run):
+    record = run("4", PEARS, "6", is_own=False)
+    assert (*result(record), record["verdict"]) == ("differs", "doubts_remain", "4", "cannot_tell")
+
+
+def test_what_the_question_supposes_is_not_looked_for(run):
+    steps = "There are 2 plates. There is an eaten pizza on one. So 1 is left."
+    record = run("5", steps, "1", "If I eat a pizza, how many will be left?", absent=["pizza"])
+    assert record["final"] == "1"

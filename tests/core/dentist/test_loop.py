@@ -71,8 +71,8 @@ def test_reasoning_asks_again_step_by_step_and_revises_from_that(run):
 
 @pytest.mark.parametrize(("logit", "final"), [(5, "$6."), (-5, "$4.")])
 def test_a_language_model_too_revises_only_from_steps_that_stand(run, logit, final):
-    subject = Subject({"pear": logit}, {"step by step": "The pears cost 2 each, so 6."})
-    record = run(subject, "reasoning", "$6.", "Is there a pear?", "$6.", question="How much are three?", answer="$4.")
+    subject = Subject({"pear": logit}, {"think step by step": "The pears cost 2 each, so 6.", "How much": "$4."})
+    record = run(subject, "reasoning", "$6.", "Is there a pear?", "$6.", question="How much are three?", answer="")
     assert (record["final"], record["stop"]) == (final, "converged")
 
 

@@ -79,10 +79,10 @@ def test_a_new_witness_is_one_class_and_one_line_and_has_a_say_once_it_is_fitted
 
     unfitted = checked()
     assert "the oracle says no" in unfitted["reason"]
-    assert unfitted["chance"] == pytest.approx(sigmoid(1), abs=0.001)
+    assert unfitted["verdict"] == "supported"
 
     questions = [fitting.Labelled(YesOrNo(f"Is there a {name}?", name), name == "cat") for name in ("cat", "dog")] * 9
     settings = ImageSettings(**chosen)
     fitted = fitting.fit(settings, fitting.examples(Image.open(photo), questions, settings))
     records.save(tmp_path / "fit.json", calibration.KIND, fitted)
-    assert checked(calibration=tmp_path / "fit.json")["chance"] < 0.1
+    assert checked(calibration=tmp_path / "fit.json")["verdict"] == "cannot_tell"

@@ -125,3 +125,10 @@ print(before == (Image.MAX_IMAGE_PIXELS, sorted(Image.OPEN)))
 """
     command = [sys.executable, "-c", program, saved(cat, tmp_path / "a.heic")]
     assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == "True"
+
+
+@pytest.mark.parametrize(("ink", "ground"), [("white", (0, 0, 0)), ("navy", (255, 255, 255))])
+def test_a_logo_on_a_transparent_ground_stays_visible(ink, ground):
+    logo = Image.new("RGBA", (40, 40), (255, 255, 255, 0))
+    logo.paste(ink, (10, 10, 30, 30))
+    assert read_image(logo).getpixel((0, 0)) == ground

@@ -1,0 +1,1 @@
+"""Commands that measure Dentist, and that fit its shipped files."""

@@ -1,0 +1,190 @@
+"""The paper's two treatments, by sub-questions and by reasoning, as a reviewer and the panel give them."""
+
+from collections.abc import Generator, Hashable, Sequence
+from dataclasses import dataclass, field
+
+from core.claims import Finding
+from core.dentist import record as steps
+from core.dentist.conclusion import by_meaning, is_short, without_instructions
+from core.dentist.panel import Panel
+from core.dentist.record import Revised, Step
+from core.dentist.reviewer import Concluded, Reviewer
+from core.dentist.sub_questions import SubQuestion, ask, in_doubt, is_false
+from core.english.answers import is_yes_or_no_question, options, up_to_the_mark, yes_or_no_word
+from core.english.edits import Edit, differences, edited, sentence_removals
+from core.english.reader import PlainAnswer, read
+from core.english.sentences import Span, sentences
+from core.errors import ModelError
+from core.models import defaults, registry
+from core.models.adapters import ENTAILMENT
+from core.models.roles import Reply
+from core.records.dentist import Branch, Category
+from core.records.outcome import CONCLUSION, claim_of, places_of
+from core.steps import Noted
+
+
+@dataclass
+class ReviewedCase:
+    """A case for the loop. The reviewer is shown only the plain text of each raw reply."""
+
+    question: str
+    answer: str
+    reviewer: Reviewer
+    panel: Panel
+    mark_only: bool
+    follows_steps: bool
+    """Whether the model's steps may overturn the answer. A small model's can only put another's in doubt."""
+    _branch: Branch = "auto"
+    _reported: set[Hashable] = field(default_factory=set)
+
+    def ready(self) -> steps.Ready:
+        infos = {"model": self.panel.model.info, "reviewer": self.reviewer.info}
+        infos |= {name: witness.info for name, witness in self.panel.witnesses.items()}
+        return steps.Ready(infos, self.panel.calibration)
+
+    def classify(self, branch: Branch) -> steps.Classified:
+        self._branch, self._reported = branch, set()
+        if branch == "auto":
+            return steps.Classified(self.reviewer.classify(self.question), self.panel.cannot_judge)
+        return steps.Classified(None if branch == "none" else branch, self.panel.cannot_judge)
+
+    def verify(self, category: Category | None, text: str) -> Generator[Step, None, Revised]:
+        """Give an answer the treatment of its class or, if it has none, both in turn."""
+        answer = read(text, self.question)
+        seen = Revised(text, [])
+        if not answer.text:
+            return seen
+        if category == "perception" or self.panel.cannot_judge:
+            return (yield from self._by_sub_questions(answer))
+        if category is None:
+            seen = yield from self._by_sub_questions(answer)
+        elif self._branch == "auto" and not (self.panel.face_value or is_short(answer.text)):
+            seen = yield from self._by_sub_questions(answer, only_descriptions=True)  # reasons speak of the image too
+        reasoned = yield from self._by_reasoning(read(seen.text, self.question), answer)
+        if reasoned.edits and seen.edits:
+            return Revised(reasoned.text, differences(text, reasoned.text))
+        return reasoned if reasoned.edits else seen
+
+    def agree(self, before: str, after: str) -> bool:
+        return self.reviewer.agree(self.question, read(before, self.question).text, read(after, self.question).text)
+
+    def _by_sub_questions(self, answer: PlainAnswer, only_descriptions: bool = False) -> Generator[Step, None, Revised]:
+        edits: list[Edit] = []
+        gone = []
+        earlier = set(self._reported)
+        claims = []
+        revised = Revised(answer.raw, [])
+        for passage in self.reviewer.passages(answer.text):
+            asked = self._sub_questions(passage, only_descriptions)
+            yield steps.Asking()
+            findings = []
+            for key, finding in ask(self.panel, asked):
+                findings.append(finding)
+                if key not in earlier:
+                    self._reported.add(key)
+                    claims.append(finding["claim"])
+                    yield steps.Checked(_placed(finding, answer, self.question))
+            if self.mark_only or self.panel.cannot_judge:
+                continue
+            revision = self.reviewer.revise(self.question, passage, findings)
+            if revision is None:
+                gone.append(passage)
+            else:
+                edits += revision
+            revised = _revised(answer, edits + sentence_removals(answer.text, gone))
+            yield revised
+        is_open = not (options(self.question) or is_yes_or_no_question(self.question) or only_descriptions)
+        if is_open and claims and not self.panel.cannot_judge and (present := self.panel.present(claims)):
+            yield steps.Covered(present)
+        return revised
+
+    def _sub_questions(self, passage: Span, only_descriptions: bool) -> list[SubQuestion]:
+        asked = self.reviewer.sub_questions(self.question, passage)
+        if self.panel.cannot_judge:
+            return [one for one in asked if one.kind == "text"]
+        return [one for one in asked if not (only_descriptions and one.is_the_answer)]
+
+    def _by_reasoning(self, answer: PlainAnswer, original: PlainAnswer) -> Generator[Step, None, Revised]:
+        """Compare an answer with the model's steps. `original` is what it was before this round's sub-questions."""
+        as_published = self.panel.face_value
+        question = self.question if as_published else without_instructions(self.question)
+        reply = Reply("")
+        for reply in self.panel.reason(question):
+            yield steps.Reasoning(reply)
+        argument = read(reply.text, question)
+        concluded = Concluded("not_compared")
+        if answer.text and argument.text:
+            concluded = yield from self._conclude(answer.text, argument.text, reply.cut_off)
+
+        premises = None
+        flaw = ""
+        if concluded.comparison != "not_compared" and not as_published:
+            yield steps.Asking()
+            premises = self._premises(argument)
+            flaw = self._flaw(concluded, premises, reply.cut_off)
+        said = [concluded.said] if concluded.said and answer.raw == original.raw else sentences(original.text)
+        finding = _placed(_on_conclusion(concluded, said, flaw), original, self.question)
+        yield steps.Reasoned(concluded.conclusion, concluded.comparison, finding, premises)
+        return _revised(answer, [] if flaw or self.mark_only else list(concluded.edits))
+
+    def _conclude(self, answer: str, argument: str, cut_off: bool) -> Generator[Step, None, Concluded]:
+        concluded = self.reviewer.conclude(self.question, answer, argument, cut_off)
+        if concluded.comparison != "not_compared" or not concluded.conclusion:
+            return concluded
+        try:
+            model = yield from registry.fetch(ENTAILMENT, defaults.ENTAILMENT)
+        except ModelError as error:
+            yield Noted(f"{error} The answer was not compared with the steps.")
+            return concluded
+        yield steps.Ready({"entailment": model.info}, self.panel.calibration)
+        return by_meaning(self.question, answer, concluded.conclusion, model)
+
+    def _premises(self, argument: PlainAnswer) -> list[Finding]:
+        """Check the things that the steps say are in the image, but for those that the question supposes."""
+        asked = [one for passage in self.reviewer.passages(argument.text) for one in self._sub_questions(passage, True)]
+        things = {one.key: one for one in asked if one.kind == "object" and not one.is_hedged}
+        return [_placed(finding, argument, "") for _, finding in ask(self.panel, list(things.values()))]
+
+    def _flaw(self, concluded: Concluded, premises: Sequence[Finding], cut_off: bool) -> str:
+        """Say what keeps the model's steps from settling the answer, if anything does."""
+        if absent := [premise["claim"]["wording"] for premise in premises if is_false(premise)]:
+            return f"it speaks of “{absent[0]}”, which the witnesses do not see"
+        if cut_off:
+            return "its steps were cut off"
+        if concluded.comparison == "agrees":
+            return ""
+        if not concluded.is_argued:
+            return "it only states that, and does not work it out"
+        return "" if self.follows_steps else "it may reason worse than the answer's author"
+
+
+def _on_conclusion(concluded: Concluded, said: Sequence[Span], flaw: str) -> Finding:
+    """Judge the sentences in which an answer gives its conclusion."""
+    is_compared = concluded.comparison != "not_compared"
+    agrees = concluded.comparison == "agrees"
+    claim = claim_of("conclusion", "", [(span.start, span.end) for span in (said if is_compared else said[-1:])])
+    concludes = f"Step by step, the model concludes “{concluded.conclusion.rstrip('.')}”"
+    finding = Finding(
+        claim=claim, verdict="supported" if agrees else "hallucinated", reason=f"{concludes}.", subject=CONCLUSION
+    )
+    if not is_compared:
+        return {**in_doubt(finding, "not compared with the model's steps"), "unchecked": True}
+    return in_doubt(finding, f"{concludes}, but {flaw}.", stands=agrees) if flaw else finding
+
+
+def _placed(finding: Finding, answer: PlainAnswer, question: str) -> Finding:
+    """Give a claim its words, and its places in the raw reply. A bare yes or no takes the words of its question."""
+    claim = finding["claim"]
+    places = places_of(finding)
+    wording = answer.text[slice(*places[0])]
+    is_negated = claim["negated"]
+    if (reply := yes_or_no_word(wording)) and reply.text == wording.rstrip("."):
+        wording, is_negated = up_to_the_mark(question), reply.text.lower() == "no"
+    placed = claim_of(claim["kind"], wording, [answer.span(*place) for place in places], claim["object"], is_negated)
+    return {**finding, "claim": {**placed, "hedged": claim["hedged"]}}
+
+
+def _revised(answer: PlainAnswer, edits: list[Edit]) -> Revised:
+    """Make the edits, but for any that would break the reply's markup. Its claim is then only marked."""
+    in_raw = answer.edits(edits)
+    return Revised(edited(answer.raw, in_raw), in_raw)
