@@ -12,7 +12,6 @@ from core.english.sentences import UNENCODABLE
 from core.english.turns import body_of
 
 OPENING = re.compile(r'\{\s*"')
-OPENING_OF_REPLY = re.compile(r'\{\s*"(?:attached|class|steps|claims)"')
 # Models copy the backslashes of LaTeX as they stand. The group holds an escape that JSON allows.
 BACKSLASH = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 
@@ -38,32 +37,20 @@ class JudgeReply:
     has_media: bool = True
 
 
-def read_whole(text: str, answer: str) -> JudgeReply | None:
-    """Read a finished reply. Return None unless it holds exactly one well-formed list of claims.
+def read_reply(text: str, answer: str) -> JudgeReply | None:
+    """Read a reply. Return None unless it holds exactly one well-formed list of claims.
 
-    An object that the judge only copied from the answer is no reply of its own.
+    Thinking may hold drafts of the reply, and is passed over. So is an object that is only copied from the answer.
     """
-    objects = _objects(_without_thoughts(text))
+    thoughts = [aside["span"][1] for aside in body_of(text).asides if aside["kind"] == "thinking"]
+    objects = _objects(_mended(text[max(thoughts, default=0) :]))
     replies = {_as_reply(fields) for source, fields in objects if "claims" in fields and source not in _mended(answer)}
     return replies.pop() if len(replies) == 1 else None
 
 
-def read_so_far(text: str) -> JudgeReply | None:
-    """Read a reply that is still being written, less its last claim, which may be unfinished."""
-    from pydantic_core import from_json  # slow to import
-
-    spoken = _without_thoughts(text)
-    if opening := OPENING_OF_REPLY.search(spoken):
-        with suppress(ValueError, TypeError, KeyError):
-            fields = from_json(spoken[opening.start() :], allow_partial=True)
-            return _as_reply({**fields, "claims": fields.get("claims", [])[:-1]})
-    return None
-
-
-def _without_thoughts(text: str) -> str:
-    """Drop the thinking that opens a reply, which may hold drafts of it."""
-    ends = [aside["span"][1] for aside in body_of(text).asides if aside["kind"] == "thinking"]
-    return _mended(text[max(ends, default=0) :])
+def closed(text: str) -> str:
+    """Return a reply that is still being written, as if its list had ended after its last finished claim."""
+    return text[: max(text.rfind("["), text.rfind("}")) + 1] + "]}"
 
 
 def _mended(text: str) -> str:

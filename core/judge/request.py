@@ -11,7 +11,7 @@ from PIL.Image import Image
 from core.english.answers import NEGATION
 from core.errors import InputError, ModelError, SecondOpinionError
 from core.judge.judgement import TOO_SMALL, Judgement, judgement_of, shown_of
-from core.judge.reply import JudgeReply, QuotedClaim, read_so_far, read_whole
+from core.judge.reply import JudgeReply, QuotedClaim, closed, read_reply
 from core.media.clip import Clip
 from core.models.roles import Decoding, Judge, ModelInfo, Reply
 
@@ -69,7 +69,7 @@ class Inquiry:
         for _ in range(2):
             try:
                 written = yield from self._ask(answer, fault, 2 * room if fault == CUT_OFF else room)
-                reply = read_whole(written.text, answer)
+                reply = read_reply(written.text, answer)
                 if reply and not written.cut_off:
                     yield self._judgement(answer, reply, may_edit)
                     return
@@ -85,15 +85,12 @@ class Inquiry:
         self.requests += 1
         decoding = Decoding(room, schema=json.loads(Path(__file__).with_name("schema.json").read_bytes()))
         written = Reply("")
-        shown = JudgeReply()
-        fields = 0
+        last_read = ""
         for written in self.judge.decide(self.media, self.prompt(answer, fault), decoding):
-            if written.text.count(":") == fields:  # reading it again at every token would be slow
-                continue
-            fields = written.text.count(":")
-            if (reply := read_so_far(written.text)) and reply != shown:
-                shown = reply
+            so_far = closed(written.text)
+            if so_far != last_read and (reply := read_reply(so_far, answer)):
                 yield self._judgement(answer, reply)
+            last_read = so_far
         return written
 
     def _judgement(self, answer: str, reply: JudgeReply, may_edit: bool = False) -> Judgement:
