@@ -16,7 +16,8 @@ const isRunning = () => document.querySelector("#batches-result .running");
 
 // A place in the sample, "next" for its first answer without a label, or null for the report.
 function show(place) {
-  trigger("input", { batch, place, labels: labels() });
+  page.wanted = { batch, place, labels: labels() };
+  trigger("input");
 }
 
 // This browser's secret, from which the names of its batches are made.

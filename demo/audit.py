@@ -7,6 +7,7 @@ and a second run of it.
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 from fastapi import HTTPException
@@ -40,20 +41,23 @@ class AuditControls:
             download_button("Download the labels", _label_file, name, self._labels)
             self.delete = gr.Button("Delete this batch from the server", size="sm", min_width=0)
         self.report = gr.HTML(elem_id="batches-report", elem_classes="optional", apply_default_css=False)
-        self.view.input(self._show, self._by, [self.view, self._by, self.report, self._labels], **LATEST)
+        # Gradio repeats an event that it put off with the data of the one before. An input is read afresh.
+        inputs = [gr.JSON(visible=False), self._by]
+        outputs = [self.view, self._by, self.report, self._labels]
+        self.view.input(self._show, inputs, outputs, js="(_, by) => [page.wanted, by]", **LATEST)
         self._by.input(_frame, [name, self._labels, self._by], self.report, **LATEST)
 
-    def _show(self, asked: gr.EventData, by: str | None) -> Updates:
+    def _show(self, wanted: dict[str, Any], by: str | None) -> Updates:
         """Show the answer at a `place` in the sample, or else the report. "next" is the first without a label."""
-        store = Store(str(asked.batch))
-        labels = {id: label for id, label in asked.labels.items() if isinstance(label, bool)}
+        store = Store(str(wanted["batch"]))
+        labels = {id: label for id, label in wanted["labels"].items() if isinstance(label, bool)}
         try:
             answers = store.answers()
         except InputError:  # the batch's own banner says why
             return {self.view: "", self.report: ""}
         sample = _audit(store, labels).sample(answers)
         given = [labels.get(answer.id) for answer in sample]
-        place = asked.place
+        place = wanted["place"]
         if place == "next":
             place = given.index(None) if None in given else 0
         if place in range(len(sample)):

@@ -23,7 +23,6 @@ from demo.store import MAX_UNPACKED_MB, Status, Store, Work
 
 SAMPLE = EXAMPLES / "sample.csv"
 WORKS = [("Check answers", "check"), ("Probe a model", "probe"), ("Open results", "open")]
-HOW = "A probe asks questions whose answers are known, and needs only the photos or clips."
 MEDIA = [("Clips", "hear"), ("Photos", "dentist")]
 AS_VISITOR = "(_, ...others) => [page.visitor(), ...others]"
 
@@ -52,7 +51,12 @@ class Batches:
                     columns = [gr.Textbox("", label=label, placeholder="Found by itself") for label in labels]
                 judge = judge_controls(catalogue)  # a judge chosen for one check must not be sent every row
             with gr.Column(min_width=300):
-                work = gr.Radio(WORKS, value="check", label="What to do", info=HOW)
+                work = gr.Radio(
+                    WORKS,
+                    value="check",
+                    label="What to do",
+                    info="A probe asks questions whose answers are known, and needs only the photos or clips.",
+                )
                 kind = gr.Radio(
                     MEDIA,
                     value="hear",

@@ -9,13 +9,11 @@ from core.records import TYPED
 from core.records.methods import Record, answer_of
 from core.records.saved import from_json, iter_saved
 from demo import forms, history
-from demo.forms import LATEST, PRIVATE, TITLES, Updates, refusal
+from demo.forms import PRIVATE, TITLES, Updates, refusal
 from demo.markup import EXAMPLES
 from demo.pane import Pane
 from demo.runs import Run
 from demo.session import Session, Task, files_of
-
-ROWS = "Leave it empty for the first. The Batches tab gives the report of all the rows."
 
 
 class Opener:
@@ -25,13 +23,15 @@ class Opener:
         self._pane = pane
         with gr.Accordion("Open saved results", open=False):
             file = forms.upload("The JSON of one check, or a batch’s results", elem_id=f"{pane.form.kind}-saved")
-            row = gr.Number(None, label="Row to show, on Enter", info=ROWS, precision=0)
+            row = gr.Number(
+                None, label="Row to show, on Enter", info="The Batches tab gives the report of all rows.", precision=0
+            )
 
         inputs = pane.session_and_inputs
         opened = gr.on([file.upload, row.submit], self._open_file, [file, row, *inputs], pane.with_form, **PRIVATE)
         pane.reveal_after(opened)
         pane.reveal_after(recent.select(self._open_recent, inputs, pane.with_form, **PRIVATE))
-        recent.input(self._pin, pane.session, pane.outputs, **LATEST)
+        recent.input(self._pin, pane.session, pane.outputs, trigger_mode="multiple", **PRIVATE)
 
     def _open_file(self, file: str, row: int | None, session: Session, *before: str | None) -> Updates:
         try:

@@ -30,7 +30,6 @@ MAX_FILES = 5000
 MAX_UNPACKED_MB = 2048
 NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
 STATUS = "status.json"  # written once the files are whole
-GONE = "Your last batch is no longer on the server. Its labels are kept in this browser."
 
 # A file, alone or in a zip: its name, its size, and how to open it. No more is read than the size that a zip states.
 Upload = tuple[str, int, Callable[[], IO[bytes]]]
@@ -118,7 +117,7 @@ class Store:
         try:
             status = Status(**json.loads((self.folder / STATUS).read_bytes()))
         except FileNotFoundError as error:
-            raise InputError(GONE) from error
+            raise InputError("This batch is no longer on the server. Your browser keeps its labels.") from error
         self.folder.touch()  # its days are counted from its last use
         return status
 

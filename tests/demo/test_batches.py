@@ -140,13 +140,14 @@ def test_the_tab_says_what_a_row_is_and_its_sample_runs_at_a_click_through_to_a_
     expect(tab.part("audit")).to_contain_text("20 of 20 labelled")
 
 
-@pytest.mark.parametrize("table", ["first,second\nlate.wav,I hear rain.", "media\nlate.wav"])
+@pytest.mark.parametrize("table", ["media,prediction,response\nlate.wav,I hear rain.,I hear a dog.", "media\nlate.wav"])
 def test_a_message_names_the_pages_controls_and_no_flag(page, late_bark, tmp_path, table):
     Tab(page, "hear").choose("Model that answers", "SmolVLM2")
     (tmp_path / "rows.csv").write_text(table)
     tab = Batches(page)
-    assert not tab.start(tmp_path / "rows.csv", late_bark).startswith("Finished")
+    tab.start(tmp_path / "rows.csv", late_bark)
     assert not re.search("--[a-z]|Type an answer|second-opinion", tab.banner.inner_text())
+    expect(tab.banner).to_contain_text(re.compile("Choose the columns|cannot hear"))
 
 
 def test_two_visitors_with_the_same_zip_cannot_see_stop_or_delete_each_others_batch(
@@ -215,18 +216,17 @@ def test_a_probe_that_asked_nothing_is_not_finished(page, tmp_path):
     assert tab.start(wav(tmp_path / "quiet.wav", silence(2)), work="Probe a model") == "No question was asked"
 
 
-def test_the_first_click_on_label_answers_opens_the_first_answer(page, rows, photo, tmp_path):
+def test_a_click_on_label_answers_is_not_lost_while_the_report_is_being_drawn_again(page, rows, photo):
     tab = Batches(page)
     tab.start(rows, photo, media="Photos")
-    results = saved(tab, "the results", tmp_path)
-    for files, work in (([rows, photo], "Check answers"), ([results, photo], "Open results")):
-        tab.press("Delete this batch")
-        expect(tab.button("Label answers")).to_have_count(0)
-        tab.give(*files, work=work, media="Photos")
-        tab.press("Run")
-        tab.button("Label answers").click(delay=150)
-        expect(tab.sheet).to_contain_text("Answer 1 of 12")
-        page.keyboard.press("Escape")
+    expect(tab.report.locator("h1")).to_be_visible()
+    held = []
+    page.route("**/queue/join*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/queue/join*"):
+        page.evaluate("page.showBatch(localStorage['second-opinion-batch'])")  # as when a run ends
+    tab.press("Label answers")
+    held[0].continue_()
+    expect(tab.sheet).to_contain_text("Answer 1 of 12")
 
 
 def test_the_steps_of_an_audit_make_no_new_copy_of_a_clip(page, kept, tmp_path):
@@ -258,6 +258,7 @@ def test_too_many_rows_are_refused_before_all_are_counted(page, tmp_path):
     (tmp_path / "many.csv").write_text("media,answer\n" + "late.wav,I hear rain.\n" * 100_000)
     tab = Batches(page)
     assert tab.start(tmp_path / "many.csv") == "Could not start"
+    expect(tab.banner).not_to_contain_text("100,000")
     expect(tab.banner).to_contain_text("more than 500 rows")
 
 
@@ -296,5 +297,6 @@ def test_the_last_of_many_rows_plays(page, tmp_path):
     tab = Batches(page)
     assert tab.start(tmp_path / "rows.csv", clip) == "Finished 45 rows"
     last = tab.report.locator("[data-row]").last
+    expect(last.locator("audio")).to_have_count(1)
     last.scroll_into_view_if_needed()
     expect(last.locator("audio")).to_have_js_property("readyState", 4)

@@ -573,6 +573,7 @@ def test_in_a_long_answer_the_faults_stand_out_and_the_rest_is_shown_on_request(
 
 
 def test_the_steps_of_a_long_answer_unfold_in_view(dentist, served, held):
+    dentist.page.set_viewport_size(PHONE)
     served.queue = ["perception"]
     dentist.choose_in_settings("Writer of the sub-questions", "served")
     dentist.field("answer").fill(LONG * 4)
