@@ -40,10 +40,12 @@ def slow_batch(page, photo, tmp_path, served, monkeypatch):
         return "There is a cup."
 
     monkeypatch.setattr(served, "respond", slowly)
-    (tmp_path / "rows.csv").write_text(f"image,question\n{photo.name},What is first?\n{photo.name},What is second?\n")
+    with ZipFile(tmp_path / "slow.zip", "w") as archive:
+        archive.writestr("rows.csv", f"image,question\n{photo.name},What is first?\n{photo.name},What is second?\n")
+        archive.write(photo, photo.name)
     Tab(page, "dentist").choose_in_settings("Model that answers", "served")
     tab = Batches(page)
-    tab.give(tmp_path / "rows.csv", photo, media="Photos")
+    tab.give(tmp_path / "slow.zip", media="Photos")
     tab.press("Run")
     expect(tab.banner).to_contain_text("1 of 2 rows done")
     yield tab, released
@@ -151,7 +153,7 @@ def test_a_message_names_the_pages_controls_and_no_flag(page, late_bark, tmp_pat
 
 
 def test_two_visitors_with_the_same_zip_cannot_see_stop_or_delete_each_others_batch(
-    slow_batch, browser, address, photo, tmp_path
+    slow_batch, browser, address, tmp_path
 ):
     mine, released = slow_batch
     with browser.new_context() as context:
@@ -159,7 +161,7 @@ def test_two_visitors_with_the_same_zip_cannot_see_stop_or_delete_each_others_ba
         page.goto(address)
         Tab(page, "dentist").choose_in_settings("Model that answers", "served")
         theirs = Batches(page)
-        theirs.give(tmp_path / "rows.csv", photo, media="Photos")
+        theirs.give(tmp_path / "slow.zip", media="Photos")
         theirs.press("Run")
         theirs.press("Stop the batch")
         expect(theirs.banner).to_contain_text("Stopped before it began")
