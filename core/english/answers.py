@@ -88,7 +88,7 @@ def opens_with_auxiliary(question: str) -> bool:
 
 
 def is_yes_or_no_question(question: str) -> bool:
-    """Not "Is it red or blue?", nor the polite "Can you describe it?"."""
+    """Whether a question takes a yes or a no. "Is it red or blue?" does not, nor does "Can you describe it?"."""
     asked = asking(question)
     polite = re.match(r"(?:can|could|would|will) you (?!see\b|hear\b)", asked, re.IGNORECASE)
     either = re.search(r"\bor (?!not?\b)", asked)
@@ -128,7 +128,7 @@ def choice_in(reply: str, choices: dict[str, str]) -> Span | None:
 
 
 def plain_words(text: str) -> list[str]:
-    """Lower-case words and numbers, without punctuation."""
+    """The words and numbers of a text, in lower case and without punctuation."""
     composed = unicodedata.normalize("NFC", text.lower())  # an accent that is apart from its letter would end a word
     ungrouped = re.sub(r"(?<=\d),(?=\d{3}\b)", "", composed)
     return re.findall(r"(?<![\w])-?\d+(?:\.\d+)?|[^\W\d_]+|\d+", ungrouped)
@@ -140,13 +140,16 @@ def contains(text: str, phrase: str) -> bool:
 
 
 def stems(text: str) -> set[str]:
-    """The words that carry its sense, in the singular."""
+    """The words that carry the sense of a text, in the singular."""
     words = set(plain_words(text)) - FRAME
     return {word.removesuffix("s") for word in words if not AUXILIARY.fullmatch(word)}
 
 
 def _affirms(statement: str, asked: set[str]) -> bool | None:
-    """None where a negation may belong to other words, as in "no dog, cat or bird" and "a cat with no collar"."""
+    """Whether a statement affirms the words that were asked about.
+
+    It is None where a negation may belong to other words, as in "no dog, cat or bird" and "a cat with no collar".
+    """
     for clause in CLAUSE_BREAK.split(statement):
         negation = NEGATION.search(clause)
         if asked <= stems(clause):
@@ -168,7 +171,7 @@ def _only_letter(reply: str, choices: dict[str, str]) -> Span | None:
 
 
 def up_to_the_mark(question: str) -> str:
-    """Without an instruction that follows it, such as "Answer yes or no"."""
+    """A question without any instruction that follows it, such as "Answer yes or no"."""
     return question[: question.find("?") + 1] or question
 
 

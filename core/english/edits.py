@@ -16,11 +16,11 @@ class Edit(TypedDict):
     """The characters from `start` up to but not including `end` become `text`."""
 
     start: int
-    """Counted from 0, in the text before any edit."""
+    """It counts from 0, in the text before any edit."""
     end: int
-    """The same as `start` for an insertion."""
+    """It equals `start` for an insertion."""
     text: str
-    """Empty for a removal."""
+    """It is empty for a removal."""
 
 
 def removal(start: int, end: int) -> Edit:

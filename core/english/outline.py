@@ -35,7 +35,7 @@ class Outline:
     lines: list[Traced] = field(default_factory=list)
     holders: list[Holder] = field(default_factory=list)
     numbers: list[list[Traced]] = field(default_factory=list)
-    """Those of the items of each numbered list."""
+    """The numbers of the items, for each numbered list."""
     parents: list[Holder] = field(default_factory=list)
     """The first line of each list item, which cannot go and leave the lines under it."""
     titles: list[Traced] = field(default_factory=list)
@@ -54,12 +54,15 @@ class Node:
     key: Traced
     value: Traced = field(default_factory=Traced)
     sign: str = ""
-    """What opens it: a quote, a bracket or a brace."""
+    """The sign that opens it: a quote, a bracket or a brace."""
     children: list["Node"] = field(default_factory=list)
 
 
 def outline_of(body: Traced, question: str = "") -> Outline:
-    """JSON is each object or list with a string in it, but not a list in the middle of a sentence."""
+    """The statements of an answer, read as JSON where it is JSON, and as Markdown elsewhere.
+
+    An object or a list counts as JSON if it has a string in it, unless it is a list in the middle of a sentence.
+    """
     outline = Outline(question if is_yes_or_no_question(question) else "")
     cursor = tried = 0
     for place, sign in enumerate(body.text):
@@ -76,7 +79,7 @@ def outline_of(body: Traced, question: str = "") -> Outline:
 
 
 class _Markdown:
-    """Reads line by line, by what the parser says of each, so that a line which it passes over is still read."""
+    """A reader of Markdown. It goes line by line, so that a line which the parser passes over is still read."""
 
     def __init__(self, outline: Outline, source: Traced) -> None:
         self.outline = outline
@@ -107,7 +110,7 @@ class _Markdown:
         self._hold()
 
     def _lines_of(self, kind: str) -> dict[int, range]:
-        """For each line in a block of that kind, the lines of the innermost."""
+        """For each line that is in a block of some kind, the lines of the innermost such block."""
         return {number: lines for token, lines in self.blocks if token.type == kind for number in lines}
 
     def _read_line(self, number: int, items: dict[int, range], is_heading: bool) -> None:
@@ -167,7 +170,7 @@ class _Markdown:
         return [self._inline(cell.strip()) for cell in self.rows[number].strip().strip("|").split("|")]
 
     def _inline(self, line: Traced) -> Traced:
-        """Without the signs of emphasis, code and links. The parser keeps no places, but its tokens are in order."""
+        """A line without its emphasis, code and link signs. The parser keeps no places, but its tokens are in order."""
         kept: list[Traced] = []
         opened: list[tuple[int, Traced]] = []
         cursor = 0
@@ -208,7 +211,7 @@ class _Markdown:
                 outline.numbers.append([row[row.text.find(number) :][: len(number)] for number, row in items])
 
     def _whole(self, lines: range) -> list[int]:
-        """The lines with their breaks. A paragraph takes the empty lines after it along."""
+        """The raw places of some lines and their breaks. A paragraph takes the empty lines after it along."""
         stop = lines.stop
         if not lines.start or not self.rows[lines.start - 1].text.strip():
             stop = self._next(stop)
@@ -274,11 +277,17 @@ def _unescaped(string: Traced) -> Traced:
 
 
 def _read_json(outline: Outline, body: Traced, node: Node, is_item: bool = False, is_denied: bool = False) -> None:
-    """`is_item` is for a value in a list, and `is_denied` for one under a key such as "absent"."""
+    """Add the statements of a value to the outline.
+
+    `is_item` is for a value in a list, and `is_denied` for one under a key such as "absent".
+    """
     is_denied = is_denied or (node.sign == "[" and statements.denies(node.key.text))
     row = _row(node, is_item)
     found = statements.of_row([(child.key.text, child.value) for child in row]) or _of_value(node, outline.question)
-    outline.lines += map(statements.denial, found[: 1 if row else None]) if is_denied else found
+    if is_denied:  # of a row, only the first statement names the thing
+        outline.lines += map(statements.denial, found[:1] if row else found)
+    else:
+        outline.lines += found
     is_scored = not found and not _has_words(node)  # only a score, count or box for each key
     for child, following in zip(node.children, [*node.children[1:], None], strict=False):
         first = len(outline.lines)
@@ -307,7 +316,7 @@ def _row(node: Node, is_item: bool) -> Sequence[Node]:
 
 
 def _of_value(node: Node, question: str) -> list[Traced]:
-    """A key is read as the name in a `name: value` line is, unless its value stands without it."""
+    """The statements of one value. Its key is read as in a `name: value` line, unless the value stands alone."""
     text = node.value.text
     if node.sign in ("[", "{"):
         strings = [child.value.text for child in node.children if child.sign in ("'", '"')]
@@ -325,7 +334,10 @@ def _of_value(node: Node, question: str) -> list[Traced]:
 
 
 def _named(key: Traced, value: Traced | None = None, question: str = "") -> list[Traced]:
-    """Nothing for a key that names no thing. The "has" of "has_dog" and the "present" of "dog_present" are left out."""
+    """The statements of a key with its value. There are none if the key names no thing.
+
+    The "has" of "has_dog" and the "present" of "dog_present" are left out.
+    """
     if value and key.text.endswith("?"):
         return [key, value]
     name = joined([word for word in key.split(" ") if stems(word.text) and not statements.presence(word.text)], " ")

@@ -48,7 +48,7 @@ class PlainAnswer:
 
     @property
     def text(self) -> str:
-        """Its English statements, with no markup. Plain prose is unchanged."""
+        """The reply's English statements, with no markup. Plain prose is unchanged."""
         return self._plain.text
 
     def span(self, start: int, end: int) -> list[int]:
@@ -58,7 +58,7 @@ class PlainAnswer:
         return [min(places), max(places) + 1]
 
     def in_text(self, start: int, end: int) -> list[int]:
-        """The reverse of `span`. It is empty for a stretch that was not read."""
+        """Where some characters of `raw` are in `text`. It is empty for a stretch that was not read."""
         inside = [number for number, place in enumerate(self._plain.places) if place and start <= place.start < end]
         return [inside[0], inside[-1] + 1] if inside else [0, 0]
 
@@ -88,7 +88,7 @@ class PlainAnswer:
         return self._in_raw(self._workable([], [list(line) for _, line in lines])) or []
 
     def _workable(self, kept: list[Edit], lines: Sequence[list[Edit]]) -> list[Edit]:
-        """Edits work if the edited reply reads as the edited text does."""
+        """The edits of those lines after which the edited reply still reads as the edited text does."""
         tried = [*kept, *(edit for line in lines for edit in line)]
         if (edits := self._in_raw(tried)) is not None:
             asides = [removal(*aside["span"]) for aside in self.asides if aside["kind"] != "markup"]
@@ -101,7 +101,7 @@ class PlainAnswer:
         return self._workable(self._workable(kept, lines[:half]), lines[half:])
 
     def _in_raw(self, edits: Sequence[Edit]) -> list[Edit] | None:
-        """Only the words are deleted, and then the markup that is left holding nothing."""
+        """Edits of `raw` that change the words, and delete markup that is left empty; None if a list would break."""
         texts: dict[int, str] = {}  # what takes the place of each raw character that changes
         for edit in edits:
             texts |= self._changes(edit)
@@ -179,13 +179,14 @@ def _after_letter(sentence: Span) -> Span:
 
 
 def is_foreign(sentence: str, is_suspect: bool = False) -> bool:
-    """Whether it is not English, apart from what it quotes. Beside foreign text, a word or two is enough to tell."""
+    """Whether a sentence is not English, apart from what it quotes. Beside foreign text, a word or two can tell."""
     unquoted = QUOTATION.sub(" ", sentence)
     text = unquoted if any(map(str.isalpha, unquoted)) else sentence
     scripts = [unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()]
     others = [script for script in scripts if script != "LATIN"]
     is_gloss = "LATIN" in scripts and ("CJK" not in others or "(" in text)  # "a dog (狗)", and not "a 警笛 sounds"
-    if len(others) > (MOST_FOREIGN_LETTERS if is_gloss else others.count("GREEK") == 1):  # the π of "2π" is a symbol
+    is_symbol = others == ["GREEK"]  # the π of "2π"
+    if len(others) > (MOST_FOREIGN_LETTERS if is_gloss else 0) and not is_symbol:
         return True
     words = [word for word in WORD.findall(text) if word.isalpha()]
     if len(words) < (1 if is_suspect else FEWEST_WORDS) or _chance_of_english(text) >= LEAST_ENGLISH:
@@ -203,7 +204,11 @@ def _chance_of_english(text: str) -> float:
 
 
 def _with_questions_answered(whole: Traced, asked: set[str]) -> tuple[Traced, list[Holder], list[Unread]]:
-    """With a statement for each "Is there a siren? Yes"; the holders of those; and the ones that make no statement."""
+    """Turn each question that a reply answers itself, such as "Is there a siren? Yes", into a statement.
+
+    Returns:
+        The new text, the markup that each statement holds, and the questions that make no statement.
+    """
     holders = []
     unread = []
     for question, reply in reversed([pair for pair in pairwise(sentences(whole.text)) if pair[0].text.endswith("?")]):

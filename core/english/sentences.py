@@ -66,7 +66,7 @@ def capitalised(text: str) -> str:
 
 
 def _starts(line: str) -> list[int]:
-    """Where each sentence begins. A quotation stays whole."""
+    """The places in a line where a sentence begins. A quotation stays whole."""
     boundaries = sentencex.get_sentence_boundaries("en", UNENCODABLE.sub("?", line))
     quoted = {place for quote in QUOTATION.finditer(line) for place in range(quote.start() + 1, quote.end())}
     starts = {0, *(boundary["start_index"] for boundary in boundaries)}

@@ -27,7 +27,10 @@ Cell = tuple[str, Traced]
 
 
 def of_line(line: Traced, question: str = "") -> list[Traced]:
-    """Under a yes-or-no `question`, a yes or no beside any other name than its own is the answer to it."""
+    """The statements of a line, which may hold several `name: value` pairs.
+
+    Under a yes-or-no `question`, a yes or no beside a name that was not asked about is left as the answer.
+    """
     statements: list[Traced] = []
     while pair := _pair(line):
         name, value = pair
@@ -47,7 +50,10 @@ def of_line(line: Traced, question: str = "") -> list[Traced]:
 
 
 def of_row(cells: Sequence[Cell]) -> list[Traced]:
-    """One cell names the thing, or else the columns do. A yes or no is about it, unless its column asks more."""
+    """The statements of a table's row.
+
+    One cell names the thing, or else the columns do. A yes or no is about it, unless its column asks more.
+    """
     said = [(column, value, says) for column, value in cells if (says := presence(value.text)) is not None]
     worded = [(column, value) for column, value in cells if plain_words(value.text) and presence(value.text) is None]
     denied = [denial(value) for column, value in worded if presence(column) is False]
@@ -79,7 +85,9 @@ def of_question(question: Traced, is_yes: bool) -> Traced | None:
     is_name = not first and len(words) <= LONGEST_NAME // 2 and not question.text.startswith(("Wh", "How"))  # "Siren?"
     if not (is_name or {"there", "hear", "see", "a", "an", "any"}.intersection(opening)):
         return None
-    return stated(joined(words[first - (opening[-1:] in (["a"], ["an"])) :], " "), is_yes)
+    if opening[-1:] in (["a"], ["an"]):
+        first -= 1
+    return stated(joined(words[first:], " "), is_yes)
 
 
 def is_claim(title: str) -> bool:
@@ -106,7 +114,7 @@ def names_a_thing(text: str) -> bool:
 
 
 def is_particular(name: str) -> bool:
-    """Not "sounds", "the clip" or "answer", which any reply may speak of."""
+    """Whether a name is of some particular thing, unlike "sounds", "the clip" or "answer"."""
     general = " ".join([*NAMES, *TIMES, *OF_THE_INPUT, *PRESENT, *ABSENT])
     return bool(stems(NEGATION.sub(" ", name)) - stems(general)) and not is_answer(name)
 
@@ -132,7 +140,7 @@ def presence(value: str, name: str = "") -> bool | None:
 
 
 def denies(lead_in: str) -> bool:
-    """Whether what it introduces is absent, as after "I do not hear:"."""
+    """Whether a lead-in says that what follows is absent, as "I do not hear:" does."""
     clause = CONTRAST.split(lead_in.rpartition(",")[2])[-1]
     words = set(plain_words(clause))
     is_negative = bool(NEGATION.search(clause) or words & ABSENT) and "without" not in words
@@ -140,7 +148,7 @@ def denies(lead_in: str) -> bool:
 
 
 def denial(name: Traced) -> Traced:
-    """A sentence, or words that deny it already, stay as they are."""
+    """The statement "There is no …" of a name. A sentence, or a name that is denied already, stays as it is."""
     words = plain_words(name.text)
     if not words or NEGATION.search(name.text) or (is_whole(name.text) and len(words) > LONGEST_NAME // 2):
         return name
@@ -161,7 +169,8 @@ def _pair(line: Traced) -> tuple[Traced, Traced] | None:
         if found and 0 < len(plain_words(name)) <= LONGEST_NAME and not is_whole(name) and ". " not in name:
             return line[: len(name)].strip(), line[len(name) + len(separator) :].strip()
     first, *rest = line.split(" ")
-    for mark, words in ((first, rest), *((last, [first, *rest[:-1]]) for last in rest[-1:])):
+    *most, last = first, *rest
+    for mark, words in ((first, rest), (last, most)):
         if words and not plain_words(mark.text) and presence(mark.text) is not None:  # a tick or a cross
             return joined(words, " "), mark
     return None

@@ -38,8 +38,20 @@ PART_CUES: dict[str, Part] = {
     **dict.fromkeys("end ends ending finish final last close closes concludes".split(), "end"),
     **dict.fromkeys("throughout whole entire".split(), "throughout"),
 }
-HALVES: dict[Part, Part] = {"start": "first half", "end": "second half"}
-RELATIVE = {"before", "later", "earlier", "within", "until", "since", "onwards", "except", "most"}
+RELATIVE = {
+    "before",
+    "later",
+    "earlier",
+    "within",
+    "until",
+    "since",
+    "onwards",
+    "except",
+    "most",
+    "half",
+    "third",
+    "quarter",
+}
 MOMENTS = {"at", "around", "near", "after"}
 
 
@@ -111,6 +123,16 @@ def _sounds_at(parse: Parse, run: Sequence[Word]) -> dict[Mention, bool]:
     return sounds
 
 
+def _part(words: set[str]) -> Part | None:
+    """The part of the clip that some words name, if they plainly name one."""
+    parts = {PART_CUES[word] for word in words if word in PART_CUES}
+    if {"start", "end"} <= parts and "to" in words:
+        return "throughout"
+    if "half" in words and words & {"first", "second", "last", "latter"}:
+        return "first half" if "first" in words else "second half"
+    return parts.pop() if len(parts) == 1 and not words & RELATIVE else None
+
+
 def _in_digits(word: re.Match[str]) -> str:
     number = number_in(word[0])
     return word[0] if number is None else str(number)
@@ -127,12 +149,7 @@ def _read(span: Span) -> list[Time]:
     if seconds and not (unit or re.search(r"\d[-:.]\d", text)):  # "at one point"
         return [unknown]
     if not seconds:
-        parts = {part for cue, part in PART_CUES.items() if contains(text, cue)}
-        if "half" in words:
-            parts = {HALVES[part] for part in parts or {"end"} if part in HALVES}
-        is_plain = len(parts) == 1 and not words & RELATIVE
-        part = "throughout" if {"start", "end"} <= parts and "to" in words else parts.pop() if is_plain else None
-        return [replace(unknown, part=part)]
+        return [replace(unknown, part=_part(words))]
     stretches = [[seconds[0], seconds[0]]]
     for earlier, later, second in zip(amounts, amounts[1:], seconds[1:], strict=False):
         link = text[earlier.end() : later.start()]

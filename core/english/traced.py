@@ -8,7 +8,7 @@ NOWHERE = range(0)  # the place of a character that the reader wrote
 
 @dataclass(frozen=True)
 class Traced:
-    """`places` has the raw characters behind each one of `text`: several for an escape such as \\u00e9."""
+    """A text with, in `places`, the raw characters behind each of its own: several for an escape such as \\u00e9."""
 
     text: str = ""
     places: tuple[range, ...] = ()

@@ -112,7 +112,7 @@ def has_thoughts(raw: str) -> bool:
 
 
 def _name(tag: re.Match[str]) -> str:
-    """Its words, without those of any attributes."""
+    """The words of a tag, without those of any attributes."""
     return " ".join(plain_words(tag[0].partition("=")[0].rpartition(" ")[0] if "=" in tag[0] else tag[0]))
 
 
@@ -134,7 +134,10 @@ def _signal(tag: re.Match[str]) -> Signal:
 
 
 def _thoughts(tags: Sequence[re.Match[str]], length: int) -> list[tuple[int, int]]:
-    """Some templates open the thought in the prompt, so a closing tag alone ends one that began with the reply."""
+    """The start and end of each thought.
+
+    Some templates open the thought in the prompt, so a closing tag alone ends one that began with the reply.
+    """
     thoughts: list[tuple[int, int]] = []
     opened: re.Match[str] | None = None
     depth = 0
@@ -153,7 +156,7 @@ def _thoughts(tags: Sequence[re.Match[str]], length: int) -> list[tuple[int, int
 
 
 def _turns(spoken: str, tags: Sequence[re.Match[str]], question: str) -> Iterator[Turn]:
-    """The first has no label, and may be empty."""
+    """The turns of a reply. The first has no label, and may be empty."""
     side: Signal = ""
     label = start = 0
     is_asked = False
@@ -172,7 +175,10 @@ def _turns(spoken: str, tags: Sequence[re.Match[str]], question: str) -> Iterato
 
 
 def _signals(spoken: str, tags: Sequence[re.Match[str]]) -> list[tuple[Signal, re.Match[str]]]:
-    """With a template's tags as line breaks, the name of a role stands on a line of its own."""
+    """The tags and speakers' labels that begin or end a turn, in order.
+
+    A template's tags are read as line breaks, so that the name of a role stands on a line of its own.
+    """
     lines = TAG.sub(lambda tag: "\n" * len(tag[0]), spoken.replace("\r", "\n"))
     signals = [(_signal(tag), tag) for tag in tags if _signal(tag)]
     for found in SPEAKER.finditer(lines):
@@ -233,7 +239,7 @@ def _pairs(tags: Sequence[re.Match[str]]) -> Iterator[tuple[re.Match[str], re.Ma
 
 
 def _is_box(opening: re.Match[str], closing: re.Match[str]) -> bool:
-    """GLM's <|begin_of_box|> is drawn round the answer itself, which may be a number."""
+    """Whether two tags hold coordinates. GLM's <|begin_of_box|> holds the answer itself, which may be a number."""
     inside = TAG.sub("", opening.string[opening.end() : closing.start()])
     is_named = bool(COORDINATES.intersection(_name(opening).split())) and "begin" not in opening[0]
     return not inside.strip() or (is_named and not any(map(str.isalpha, inside)))
@@ -246,7 +252,7 @@ def _around(pair: tuple[re.Match[str], re.Match[str]], raw: str, kinds: Sequence
 
 
 def _beside(box: tuple[int, int], raw: str, kinds: Sequence[AsideKind | None]) -> Holder:
-    """A box belongs to the word before it or, where it opens an item as PaliGemma's does, to the word after."""
+    """A box, held by the word before it or, where it opens an item as PaliGemma's does, by the word after."""
 
     def nearest(places: range) -> list[int]:
         return next(([place] for place in places if not kinds[place] and raw[place] != " "), [])
@@ -268,7 +274,7 @@ def _glue(tags: str) -> str:
 
 
 def _without(raw: str, asides: Sequence[Aside]) -> Traced:
-    """Words that only tags kept apart stay apart."""
+    """The reply without its asides. Words that only tags kept apart stay apart."""
     parts = []
     cursor = 0
     for aside in asides:
