@@ -1,5 +1,6 @@
 """Train one of the tagger's networks."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -100,4 +101,4 @@ def _loss(weights: dict[str, Tensor], batch: Sequence[Encoded]) -> Tensor:
             guess.flatten(0, 1).float(), truth, reduction="sum", label_smoothing=SMOOTHING
         )
         loss = loss + LOSS_WEIGHTS[kind] * errors
-    return loss / (BATCH * rows.shape[1] ** 0.5 * 16)
+    return loss / (16 * BATCH * math.sqrt(rows.shape[1]))  # a long sentence counts for more, but not by its length

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from benchmarks.tagger.labels import Example, Token
+from core.english.parse import Medium
 
 SWAPPED_SHARE = 0.6  # of the mentions and of the nouns that only seem to be mentions
 JOINED_SHARE = 0.2  # of the variants, which get the tail of another sentence
@@ -43,7 +44,7 @@ class Variants:
                 tokens.pop()
         return Example(example.medium, tuple(tokens))
 
-    def _swapped(self, run: Run, medium: str) -> Run:
+    def _swapped(self, run: Run, medium: Medium) -> Run:
         first = run[0]
         if self.dice.random() > SWAPPED_SHARE:
             return run

@@ -198,7 +198,7 @@ class Parse:
         marks: list[Any] = [[*label.split("/"), "", "", "", "", ""][:6] for label in rest]
         for token, (tag, stance, role, joint, function, _) in zip(tokens, marks, strict=True):
             start, end = span.start + token.start(), span.start + token.end()
-            own = (stance or "asserted", role or "other", joint or None, function or "other")
+            own: Any = (stance or "asserted", role or "other", joint or None, function or "other")
             words.append(Word(token[0], start, end, tag, *own))
         mentions = []
         for first, (*_, length) in enumerate(marks):
@@ -225,7 +225,7 @@ class Parse:
 
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
-        clauses = []
+        clauses: list[Clause] = []
         joint: tuple[Word, ...] = ()
         for is_joint, group in groupby(self.words, key=lambda word: word.joint in ("clause", "tail")):
             run = tuple(group)

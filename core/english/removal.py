@@ -8,8 +8,9 @@ from core.english.parse import Clause, Mention, Parse, Word
 from core.english.times import timed
 from core.english.words import third_person
 
-BACK_REFERENCES = {"it", "its", "they", "their", "he", "his", "she", "her", "this", "these", "both"}
-PAIRED_SIGNS = ("()", "[]", "“”")
+PRONOUNS = {"it", "its", "they", "their", "them", "he", "his", "him", "she", "her"}
+NEEDS_SEVERAL = {"between", "both", "either", "each", "together"}  # no item can leave a list beside one of these
+BRACKETS = {"(": ")", "[": "]", "“": "”"}
 
 
 def removals(text: str, parses: Sequence[Parse], false: Collection[Word], kept: Collection[Word]) -> list[Edit]:
@@ -76,14 +77,15 @@ class _Cutter:
             if not is_rid and self.can_go(parse.between(clause.span.start, end)):
                 if not any(earlier.said for earlier in group[:number]):
                     return None
-                return [*edits, removal(group[number - 1].span.end, end)]
+                splits_subject = all(word.function == "subject" for word in clause.joint)
+                return edits if splits_subject else [*edits, removal(group[number - 1].span.end, end)]
             edits += own
         return edits
 
     def _in_list(self, parse: Parse, clause: Clause, series: Sequence[Mention]) -> list[Edit]:
         items = [_item(clause, mention) for mention in series]
         staying = [number for number, item in enumerate(items) if not self.can_go(item)]
-        if len(staying) in (0, len(items)):
+        if len(staying) in (0, len(items)) or any(word.lower in NEEDS_SEVERAL for word in clause.words):
             return []
         left = [series[number] for number in staying]
         shares_article = series[0].words[0].is_("DT") and not left[0].words[0].is_("DT", "CD", "PRP$")
@@ -156,7 +158,7 @@ def _with_dependants(parses: Sequence[Parse], dropped: Sequence[Parse], kept: se
             continue
         chain = [parse]
         for later in parses[number + 1 :]:
-            if _refers_back(parse.words) or not _refers_back(later.words):
+            if _refers_back(parse.words[:1]) or not _refers_back(later.words):
                 break
             chain.append(later)
         if all(one in dropped or not (one.mentions or kept.intersection(one.words)) for one in chain):
@@ -170,7 +172,10 @@ def _with_dependants(parses: Sequence[Parse], dropped: Sequence[Parse], kept: se
 
 
 def _refers_back(words: Sequence[Word]) -> bool:
-    return bool(words) and words[0].lower in BACK_REFERENCES and words[0].stance != "frame"
+    """Whether some words may speak of what came before them."""
+    said = [word for word in words if word.stance != "frame"]
+    opens_with_pointer = any(word.lower in ("this", "these", "both") for word in said[:1])
+    return opens_with_pointer or any(word.lower in PRONOUNS for word in said)
 
 
 def _is_removed(word: Word, edits: Sequence[Edit]) -> bool:
@@ -180,4 +185,4 @@ def _is_removed(word: Word, edits: Sequence[Edit]) -> bool:
 def _is_balanced(words: Sequence[Word]) -> bool:
     """Whether every bracket and quotation that opens among some words also closes there."""
     signs = [word.text for word in words]
-    return signs.count('"') % 2 == 0 and all(signs.count(left) == signs.count(right) for left, right in PAIRED_SIGNS)
+    return signs.count('"') % 2 == 0 and all(signs.count(sign) == signs.count(BRACKETS[sign]) for sign in BRACKETS)

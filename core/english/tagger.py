@@ -5,10 +5,10 @@ It is a few small BiLSTMs over the sentence encoder's frozen word states, whose 
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Protocol, get_args
+from typing import Any, Protocol, cast, get_args
 
 import torch
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ LABELS: dict[str, Sequence[Any]] = {
 """What the network chooses among for each word. "Begin" and "inside" are places in a mention."""
 
 # Each cut leans to the side on which a misreading ends as "not checked".
-SURE_MENTION = 0.7  # the chance that its head is in a mention, and that it has its stance
+SURE_MENTION = 0.6  # the chance that its head is in a mention, and that it has its stance
 SURE_JOINT = 0.6
 SURE_FUNCTION = 0.8
 SURE_NO_CLAIM = 0.6  # under this, a word is taken to claim something
@@ -66,7 +66,8 @@ class Tagger:
 
     def parse(self, sentence: Span, medium: Medium) -> Parse:
         tokens = list(TOKEN.finditer(sentence.text))
-        chances = _chances(self.encoder, tuple(token[0] for token in tokens), medium) if tokens else []
+        texts = tuple(token[0] for token in tokens)
+        chances = _chances(cast(Hashable, self.encoder), texts, medium) if tokens else []
         words = [_word(token, sentence.start, own) for token, own in zip(tokens, chances, strict=True)]
         return Parse(sentence, medium, tuple(words), _mentions(sentence, dict(zip(words, chances, strict=True))))
 
@@ -130,7 +131,7 @@ def _word(token: re.Match[str], offset: int, chances: Chances) -> Word:
     stances = chances["stance"]
     may_claim = sum(stances[stance] for stance in CLAIMING) > 1 - SURE_NO_CLAIM
     joints = {joint: chances["place"][joint] for joint in get_args(Joint)}
-    joint = None
+    joint: Joint | None = None
     if sum(joints.values()) >= SURE_JOINT:
         joint = _best(joints) if max(joints.values()) >= SURE_JOINT else "tail"  # which lets the least be removed
     function = _best(chances["function"])

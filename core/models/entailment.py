@@ -49,7 +49,7 @@ class CrossEncoder:
         encodings = self.tokenizer.encode_batch(list(pairs))
         tokens = torch.tensor([one.ids for one in encodings], device=weights.device)
         is_real = torch.tensor([one.attention_mask for one in encodings], device=weights.device).bool()
-        used, distances = self._distances(tokens.shape[1]).to(weights.device).unique(return_inverse=True)
+        used, distances = torch.unique(self._distances(tokens.shape[1]).to(weights.device), return_inverse=True)
         positions = weights.norm("encoder.LayerNorm", weights["encoder.rel_embeddings.weight"][used])
         states = weights.norm("embeddings.LayerNorm", weights["embeddings.word_embeddings.weight"][tokens])
         for layer in weights.layers("encoder.layer"):

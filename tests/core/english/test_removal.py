@@ -63,6 +63,7 @@ def test_a_verb_agrees_with_what_is_left(line, left):
         "[A @siren *wails] |and| it wakes [a @dog].",
         "[A @fork] <and> [@knife] lie on [the @tray].",
         "[A @cup] stands beside [a @fork].",
+        "[A @cup] stands between [a @fork] <and> [a @plate].",
         "[A @dog *barks] (^with^ [a @siren]).",
     ],
 )
@@ -74,8 +75,9 @@ def test_a_sentence_that_only_tells_more_of_a_false_one_goes_with_it():
     assert corrected("[A @siren *wails].", "It is loud.", "[@Rain *falls].") == "Rain falls."
 
 
-def test_a_false_sentence_stays_if_a_true_one_refers_back_to_it():
-    assert corrected("[A @siren *wails].", "It wakes [a @dog].") == "A siren wails. It wakes a dog."
+@pytest.mark.parametrize("later", ["It wakes [a @dog].", "[A @dog *howls at it]."])
+def test_a_false_sentence_stays_if_a_true_one_refers_back_to_it(later):
+    assert corrected("[A @siren *wails].", later).startswith("A siren wails. ")
 
 
 def test_a_false_line_takes_its_timestamp_along():
