@@ -200,7 +200,7 @@ sound_job = job_for
 
 def shortfall(record: ImageRecord) -> str:
     """Return why the answer could not be checked, if the cause is a reply that another try may mend."""
-    if record["outcome"] != "not_checked":
+    if record["outcome"] != "not_checked" or "judge" in record["models"]:  # a judge's failure is the record's error
         return ""
     if record["stop"] == "unreadable":
         return "Nothing could be checked, as the reviewer's reply could not be read. Try another reviewer."

@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import closing
 from itertools import islice
-from threading import Event
+from threading import Barrier, Event
 
 import pytest
 
@@ -18,9 +18,10 @@ from core import SoundSettings
 from core.batch.checks import Batch
 from core.batch.jobs import Progress
 from tests.support.files import json_lines, results, table, tone, wav
-from tests.support.loopback import Loopback
+from tests.support.loopback import USAGE, Loopback, text_of
 from tests.support.needs import RELEASED, ROOT
 from tests.support.scripted import Subject
+from tests.support.scripted_judge import answer_in, claim, reply
 
 pytestmark = pytest.mark.slow  # claims are read with the real sentence encoder
 
@@ -189,6 +190,28 @@ def test_a_row_whose_replies_were_empty_counts_as_failed_and_is_tried_again(cli,
     endpoint.requests.clear()
     assert cli(*command).record["outcomes"] == {"no_fault_found": 2}
     assert "a dog" not in json.dumps(endpoint.requests)
+
+
+def test_a_judge_gets_its_rows_at_once_and_is_never_paid_twice(cli, photo, endpoint, tmp_path):
+    together = Barrier(3, timeout=PATIENCE)
+
+    def judge(request):
+        if not together.broken:
+            together.wait()
+        return reply(claim(answer_in(text_of(request))))
+
+    def run(*animals):
+        cells = [{"image": photo.name, "question": "What is here?", "answer": f"A {name}."} for name in animals]
+        rows = json_lines(tmp_path / "rows.jsonl", *cells)
+        summary = cli("batch", "dentist", rows, *OUT, "--judge", "openai:judge").record
+        return [summary.get(name) for name in ("failed", "reused", "requests", "prompt_tokens", "completion_tokens")]
+
+    endpoint.respond = judge
+    prompt, completion = USAGE["prompt_tokens"], USAGE["completion_tokens"]
+    assert run("dog", "cat", "cow") == [0, 0, 3, 3 * prompt, 3 * completion]
+    together.abort()
+    assert run("dog", "cat", "cow", "pig") == [0, 3, 1, prompt, completion]
+    assert len(endpoint.requests) == 4
 
 
 def wait_for_a_line(file):
