@@ -12,7 +12,7 @@ PRICE = "What would three of the pears cost?"
 
 @pytest.fixture
 def subject(models):
-    """It sees that there is no dog, and works out the price, but gets both wrong at first."""
+    """It gets both wrong at first. It then sees no dog, though its steps say yes, and works out the price."""
     answers = {
         PRICE: "4",
         f"step by step. {PRICE}": "There are pears on a table. Each costs 2, so three cost 6.",
@@ -37,7 +37,7 @@ def test_each_branch_mends_its_own_kind_of_question(cli, subject, rows):
     summary = cli("eval", "ablation", rows, *SCRIPTED).record
     after = {kind: [row["after"] for row in summary[kind].values()] for kind in ("perception", "reasoning")}
     assert list(summary["perception"]) == ["Dentist", "No classification", "Perception only", "Reasoning only"]
-    assert after == {"perception": [1, 1, 1, 0], "reasoning": [1, 1, 0, 1]}
+    assert after == {"perception": [1, 0, 1, 0], "reasoning": [1, 1, 0, 1]}
     assert (summary["split_by_the_classifier"], summary["rounds"]["1"]["fixed"]) == (1, 2)
 
 

@@ -26,7 +26,7 @@ def test_chair_finds_synonyms_plurals_and_pairs(synonyms):
 
 
 def test_chair_reads_cocos_own_files(cli, models, photo, synonyms, tmp_path):
-    models["hf:scripted"] = Subject({"cat": -5}, {"Describe": "A dog and a cat sit on a sofa."})
+    models["hf:scripted"] = Subject({"cat": -5}, {"Describe": "A dog sits on a sofa. A cat sleeps."})
     coco = {"images": [{"id": 7, "file_name": photo.name}], "categories": [{"id": 1, "name": "dog"}]}
     (tmp_path / "instances.json").write_text(json.dumps(coco | {"annotations": [{"image_id": 7, "category_id": 1}]}))
     (tmp_path / "captions.json").write_text(json.dumps({"annotations": [{"image_id": 7, "caption": "On a couch."}]}))
@@ -57,7 +57,7 @@ def test_a_plant_that_the_model_confirms_is_not_counted_as_removed(cli, models, 
 
 def test_mmbench_reads_its_tsv_by_category(cli, models, photo, tmp_path):
     models["hf:scripted"] = Subject({'"Red"': -5}, {"colour": "A"})
-    models["hf:second"] = Subject({'"Red"': -5})
+    models["hf:second"] = Subject(answers={"colour": "Teal."})
     header, image = (
         ("index", "question", "hint", "A", "B", "C", "answer", "category", "image"),
         base64.b64encode(photo.read_bytes()).decode(),

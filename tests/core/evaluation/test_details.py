@@ -12,7 +12,7 @@ TRUE = "A man rides a horse."
 
 
 def test_each_kind_of_change_is_scored_beside_its_true_twins(cli, models, photo, tmp_path):
-    models["hf:scripted"] = Subject({"feed": -5})
+    models["hf:scripted"] = Subject({"feed": -5}, {"doing": "Riding."})
     twins = {"action": "A man feeds a horse.", "object": "A man rides a camel."}
     pairs = [{"image": photo.name, "true": TRUE, "false": false, "kind": kind} for kind, false in twins.items()]
     figures = cli("eval", "details", json_lines(tmp_path / "rows.jsonl", *pairs), *SCRIPTED).record

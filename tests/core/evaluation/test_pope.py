@@ -45,11 +45,12 @@ def test_pope_also_gives_its_own_scorers_figures(cli, models, photo, tmp_path):
     assert summary["neither_yes_nor_no"]["original"] == 1
 
 
-def test_calibrating_learns_to_trust_the_witness_that_is_right(cli, models, photo, tmp_path):
+def test_calibrating_learns_to_trust_the_witnesses_that_are_right(cli, models, photo, tmp_path):
     models["hf:scripted"] = Subject({"": 1})
+    models["hf:second"] = Subject({"cat": -5})
     models["hf:detector"] = Detector(dog=1, cat=0)
     rows = [{"image": photo.name, "text": f"Is there a {name}?", "label": name == "dog"} for name in ["dog", "cat"] * 6]
-    options = ("--model", "hf:scripted", "--detector", "hf:detector", "--json")
+    options = ("--model", "hf:scripted", "--detector", "hf:detector", "--vqa", "hf:second", "--json")
     file = json_lines(tmp_path / "rows.jsonl", *rows)
     joint = cli("calibrate", "dentist", file, "--out", "fitted.json", *options).record["fits"]["object: detector"]
     assert joint["weights"]["detector"] > 0.3 > abs(joint["weights"]["model"])
