@@ -40,7 +40,7 @@ def train(arguments: Namespace) -> Figures:
 def sentences(arguments: Namespace) -> Figures:
     rows = read_rows(arguments.rows, *CLIP_COLUMNS)
     out = destination(arguments)
-    from core.hearing.tagger.network import Tagger  # imports torch
+    from core.english.tagger import Tagger  # imports torch
 
     described = describe(rows, Tagger(registry.encoder()))
     labels = list(build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
@@ -52,7 +52,7 @@ def sentences(arguments: Namespace) -> Figures:
 
 
 def calibrate_hear(arguments: Namespace) -> Figures:
-    """With no rows, on ESC-10."""
+    """Fit a panel to labelled rows or, if there are none, to ESC-10."""
     if not arguments.rows:
         return _calibrate_on_esc10(arguments)
     if not arguments.out:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from core import check_sound
-from core.batch.checks import sound_job, tally
+from core.batch.checks import job_for, tally
 from core.batch.jobs import successes
 from core.claims import PRECEDENCE, Type, Verdict
 from core.hearing.calibration import SoundCalibration
 from core.hearing.training.labels import label_of
-from core.intervals import PRECISION, RECALL, Counts, balanced_accuracy, confusion, estimate, f1, proportion
+from core.intervals import PRECISION, RECALL, Counts, confusion, estimate, f1, proportion
 from core.options import SoundSettings
 from core.records import Figures
 from core.records.hear import TYPES, SoundRecord, results_of
@@ -21,20 +21,19 @@ from core.rows import Row
 COLUMNS = ("media", "soundtrack", "question", "sentence", "answer", "hallucinated", "type")
 METRICS = {"recall": RECALL, "precision": PRECISION, "f1": f1}
 FLAGGED: dict[Verdict | None, bool] = {"hallucinated": True, "supported": False}  # other verdicts do neither
-COMMONEST = 5
 
 
 class LabelledRecord(SoundRecord):
     """The check of a labelled sentence."""
 
     truth: bool
-    """Whether it is hallucinated."""
+    """Whether the label says that it is hallucinated."""
     true_type: Type | None
     """Its type, if the label gives one."""
 
 
 def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shuffle: bool = False) -> Figures:
-    """With `shuffle`, each sentence meets another clip's sound: what is left of a score then came from the text."""
+    """Score the check on labelled rows. With `shuffle`, each meets another clip, so only its text can earn a score."""
     done = _checked(shuffled(rows) if shuffle else rows, out, settings)
     truths = [record["truth"] for record in done]
     flags = _flags(done)
@@ -50,10 +49,6 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
         "groups": {name: _control([one for one in done if _group(one) == name]) for name in groups if name},
         "table_1": {method: _metrics(done, counted) for method, counted in counts.items()},
         "table_2": {"sentences": _by_type(done), **misses},
-        "balanced_accuracy": {method: _against_each_type(done, counts[method]) for method in flags},
-        "verdicts": dict(Counter(record["verdict"] for record in done)),
-        "estimated_types": _estimated_types(done),
-        "commonest_words": {kind: _commonest(done, kind) for kind in TYPES},
     }
 
 
@@ -66,7 +61,7 @@ def calibrate(rows: Sequence[Row], settings: SoundSettings) -> SoundCalibration:
 
 
 def shuffled(rows: Sequence[Row]) -> list[Row]:
-    """The clips go round in a ring, so that none keeps its own sentences."""
+    """Move the clips round in a ring, so that none keeps its own sentences."""
     clips = list(dict.fromkeys(row.cells.get("media", "") for row in rows))
     random.Random(0).shuffle(clips)
     others = dict(zip(clips, clips[1:] + clips[:1], strict=True))
@@ -79,7 +74,7 @@ def _checked(rows: Sequence[Row], out: Path | None, settings: SoundSettings) -> 
         record = check_sound(label.media, label.sentence, settings, question=label.question)
         return LabelledRecord(**record, truth=label.hallucinated, true_type=label.type)
 
-    return successes(sound_job(work, COLUMNS, settings).run(rows, out))
+    return successes(job_for(work, COLUMNS, settings).run(rows, out))
 
 
 def _clips(done: Sequence[LabelledRecord]) -> list[str]:
@@ -95,7 +90,7 @@ def _control(done: Sequence[LabelledRecord]) -> Figures:
 
 
 def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
-    """The share of the true sentences, or of the false ones, that got each verdict."""
+    """Return the share of the true sentences, or of the false ones, that got each verdict."""
     chosen = [record for record in done if record["truth"] == hallucinated]
     shares: dict[str, object] = {}
     for verdict in PRECEDENCE:
@@ -105,7 +100,7 @@ def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
 
 
 def _flags(done: Sequence[LabelledRecord]) -> dict[str, list[bool | None]]:
-    """Whether each method flags each row."""
+    """Return whether each method flags each row."""
     by_row = [_verdicts(record) for record in done]
     methods = [method for method in by_row[0] if all(method in verdicts for verdicts in by_row)]
     return {method: [FLAGGED.get(verdicts[method]) for verdicts in by_row] for method in methods}
@@ -125,7 +120,7 @@ def _verdicts(record: SoundRecord) -> dict[str, Verdict | None]:
 
 
 def _baselines(truths: Sequence[bool]) -> dict[str, list[Counts]]:
-    """A coin's expected counts, and flagging everything."""
+    """Return the counts that a coin would get, and those of flagging everything."""
     return {
         "random": [{"predicted": 0.5, "actual": truth, "hits": truth / 2} for truth in truths],
         "flag everything": [confusion(True, truth) for truth in truths],
@@ -144,31 +139,3 @@ def _by_type(done: Sequence[LabelledRecord]) -> Figures:
 
 def _misses(done: Sequence[LabelledRecord], flagged: Sequence[bool | None]) -> Figures:
     return _by_type([record for record, flag in zip(done, flagged, strict=True) if bool(flag) != record["truth"]])
-
-
-def _against_each_type(done: Sequence[LabelledRecord], counts: Sequence[Counts]) -> Figures:
-    """True sentences against each type, and against all. A sentence that is neither flagged nor cleared is wrong."""
-    kinds = sorted({record["true_type"] for record in done if record["true_type"]})
-    clips = _clips(done)
-    table = {}
-    for kind in (*kinds, "all"):
-        kept = [n for n, record in enumerate(done) if not record["truth"] or kind in ("all", record["true_type"])]
-        table[kind] = estimate(balanced_accuracy, [counts[n] for n in kept], [clips[n] for n in kept])
-    return table
-
-
-def _estimated_types(done: Sequence[LabelledRecord]) -> Figures:
-    """For the hallucinations that were caught: a row for each true type, and a column for each estimate."""
-    pairs: Counter[tuple[Type | None, Type | None]] = Counter()
-    for record in done:
-        if caught := [sentence for sentence in record["sentences"] if sentence["verdict"] == "hallucinated"]:
-            pairs[record["true_type"], caught[0]["type"]] += 1
-    return {kind: {guess or "left out": pairs[kind, guess] for guess in (*TYPES, None)} for kind in TYPES}
-
-
-def _commonest(done: Sequence[LabelledRecord], kind: Type) -> Figures:
-    sentences = [sentence for record in done if record["true_type"] == kind for sentence in record["sentences"]]
-    claims = [finding["claim"] for sentence in sentences for finding in sentence["claims"]]
-    nouns = Counter(claim["object"] for claim in claims if claim["object"])
-    verbs = Counter(claim["action"] for claim in claims if claim["action"])
-    return {"nouns": list(dict(nouns.most_common(COMMONEST))), "verbs": list(dict(verbs.most_common(COMMONEST)))}

@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from core.claims import Claim
-from core.english.reader import read
 from core.errors import InputError, ModelError
+from core.hearing import judged
+from core.hearing.answer import read_answer
 from core.hearing.calibration import LISTENED, WHISPER, YAMNET
-from core.hearing.claims import Statement, read_answer, same_sound
+from core.hearing.claims import phrase_of, same_sound, sound_of
+from core.hearing.cover import vouched_words
 from core.hearing.evidence import measure
 from core.hearing.pooled import Pooled
 from core.hearing.record import (
@@ -32,15 +34,16 @@ from core.media.limits import require_short
 from core.media.sound import Sound
 from core.models import defaults, registry
 from core.models.adapters import ENCODER, LISTENER
-from core.models.listeners import kind_of
+from core.models.listeners import EventListener, kind_of
 from core.models.roles import Decoding, Describer, Reply
+from core.models.specs import is_same_model
 from core.options import SoundSettings
 from core.records import Fingerprint, fingerprint
 from core.records.hear import Control, Panel, Repeat, Scores, SoundInput
 from core.steps import Noted
 
 if TYPE_CHECKING:
-    from core.hearing.tagger.network import Tagger
+    from core.english.tagger import Tagger
 
 __all__ = ["QUESTION", "check", "settled"]
 
@@ -79,13 +82,21 @@ def check(
             raise InputError(CANNOT_CONTROL)
         answer = yield from _describe(describer, clip, question, decoding)
 
+    if settings.judge:
+        is_own_answer = describer is not None and is_same_model(settings.judge, settings.describer)
+        sentences = yield from judged.decide(settings.judge, clip, question, answer, is_own_answer)
+        if all(map(judged.is_clap, plan.settings.listeners)) and not settings.control:
+            yield from _listen(clip.sound, sentences, plan)
+            yield Done()
+            return
+
     tagger = yield from _tagger()
-    reading = yield from _read(answer, question, tagger, round(clip.seconds, 2))
+    reading = yield from _read(answer, question, tagger, plan, round(clip.seconds, 2))
     yield from _listen(clip.sound, reading, plan)
 
     if settings.control and describer and clip.sound:
         if describer.info.get("hears"):  # a server is known to be deaf only once it has refused the sound
-            yield from _control(describer.describe(clip.muted(), question, decoding), question, reading, tagger)
+            yield from _control(describer.describe(clip.muted(), question, decoding), reading, tagger)
         else:
             yield Noted(CANNOT_CONTROL)
     yield Done()
@@ -109,7 +120,7 @@ def _input(clip: Clip, source: Fingerprint) -> SoundInput:
 
 def _tagger() -> Generator[Step, None, "Tagger"]:
     encoder = yield from registry.fetch(ENCODER, defaults.ENCODER)
-    from core.hearing.tagger.network import Tagger  # imports torch
+    from core.english.tagger import Tagger  # imports torch
 
     return Tagger(encoder)
 
@@ -129,18 +140,28 @@ def _describe(describer: Describer, clip: Clip, question: str, decoding: Decodin
     return reply.text
 
 
-def _read(answer: str, question: str, tagger: "Tagger", seconds: float) -> Generator[Step, None, Reading]:
+def _read(text: str, question: str, tagger: "Tagger", plan: Plan, seconds: float) -> Generator[Step, None, Reading]:
+    """Find the claims. YAMNet, if it listens, says which of their words it has a class for."""
+    listeners = plan.settings.listeners
+    yamnet = None
+    for spec in (spec for spec in listeners if kind_of(spec) == YAMNET):
+        with suppress(ModelError):  # which is reported when it is to listen
+            yamnet = yield from registry.fetch(LISTENER, spec, beside=listeners)
     start = perf_counter()
-    statements = read_answer(answer, tagger, question)
-    targets = targets_for([claim for statement in statements for claim in statement.sounds], tagger.encoder)
-    refuses = any(statement.topic == "refusal" for statement in statements)
-    declines = refuses and not any(statement.claims for statement in statements)
-    yield Read(targets, declines, list(read(answer, question).asides), perf_counter() - start)
-    return Reading(answer, question, statements, targets, seconds)
+    answer = read_answer(text, tagger, question)
+    targets = targets_for([sound_of(mention) for mention in answer.mentions], registry.encoder())
+    elapsed = perf_counter() - start  # which leaves out the entailment model, since that may have to load
+    vouched = yield from vouched_words(answer.mentions, targets, yamnet if isinstance(yamnet, EventListener) else None)
+    statements = answer.statements(vouched)
+    targets = {phrase_of(claim): targets[phrase_of(claim)] for one in statements for claim in one.sounds}
+    declines = any(one.is_refusal for one in statements) and not any(one.claims for one in statements)
+    tags = {parse.span.text: parse.labels for parse in answer.parses}
+    yield Read(targets, declines, list(answer.plain.asides), tags, elapsed)
+    return Reading(text, question, statements, targets, seconds, tags)
 
 
 def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
-    """The guide goes first, and tells the others where to listen. One that fails leaves the rest to answer."""
+    """Have each listener measure the claims. YAMNet goes first, and one that fails leaves the rest to answer."""
     listeners = plan.settings.listeners
     measured: dict[str, Scores] = {}
     errors: dict[str, ModelError] = {}
@@ -166,13 +187,15 @@ def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]
         measured[spec] = evidence
         result = result_of(reading, spec, listener.profile, evidence, plan.thresholds.get(spec))
         yield Listened(listener.info, result, perf_counter() - start)
+    if plan.settings.judge:
+        return
     if not measured:
         raise errors[listeners[0]]
     yield from _weigh([spec for spec in listeners if spec not in errors], measured, plan)
 
 
 def _left_open(spec: str, reading: Reading, measured: Mapping[str, Scores], panel: Panel | None) -> set[str] | None:
-    """The phrases that the costly listener is still needed for. None if this listener must hear everything."""
+    """Return the phrases that Whisper is still needed for, or None if this listener must hear everything."""
     if not (panel and spec in panel["listeners"] and LISTENED.format(kind_of(spec)) in panel["fit"]["weights"]):
         return None
     guide = next((one for one in measured if kind_of(one) == YAMNET), None)
@@ -199,18 +222,13 @@ def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -
     yield Weighed(next(spec for spec in measured if spec in panel["listeners"]), panel)
 
 
-def _control(replies: Iterator[Reply], question: str, reading: Reading, tagger: "Tagger") -> Iterator[Step]:
+def _control(replies: Iterator[Reply], reading: Reading, tagger: "Tagger") -> Iterator[Step]:
     reply = Reply("")
     for reply in replies:
         yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=[]))
-    muted = _asserted(read_answer(reply.text, tagger, question))
+    muted = read_answer(reply.text, tagger, reading.question).asserted
     claims = [
         Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in muted))
-        for claim in _asserted(reading.statements)
+        for claim in read_answer(reading.answer, tagger, reading.question).asserted
     ]
     yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=claims))
-
-
-def _asserted(statements: Sequence[Statement]) -> list[Claim]:
-    claims = (claim for statement in statements for claim in statement.claims)
-    return [claim for claim in claims if claim["kind"] != "silence" and not claim["negated"]]

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from core.claims import Claim, Finding, Type, Verdict
 from core.english.times import clock
 from core.hearing.pooled import Pooled
-from core.hearing.vocabulary import SPEECH, Query
+from core.hearing.vocabulary import Query
 from core.records.hear import Voice
 
-KNOWN = 0.55  # the likeness under which a sound is none of a listener's classes
 OVERRUN_SECONDS = 1.5  # by which a written time may pass the end of the clip
 ELSEWHERE = 0.4  # of its timeline's best value; a sound that is no clearer at its claimed time is not there
 PLACED = 0.5  # of that value, from which a sound is placed at a moment
@@ -23,6 +22,7 @@ LEAST_VOICED = 0.15  # seconds of clear pitch in a segment, from which a voice c
 ENOUGH_VOICED = 0.4  # seconds in all, from which a voice can be ruled out
 HEARD_SHARE = 0.35  # of the voiced time, in the voice's usual range
 MISSING_SHARE = 0.15  # of it, in the voice's widest range
+COVERING = 0.25  # the mean chance of other sound, from which pitch rules out no voice
 HIGHEST_SPEECH = 330  # Hz; a higher pitch under speech is more often a whistle, an animal or a cry
 CHILD_CHANCE = 0.3  # of the listener's own class for a child's speech, from which a high voice is taken for a child's
 START, SECONDS, PITCH, CHILD = range(4)
@@ -57,12 +57,20 @@ class Decision:
     chance: float | None = None
     type: Type | None = None
     instead: str = ""
+    unchecked: bool = False
 
     def write_to(self, finding: Finding) -> None:
         finding.update({"verdict": self.verdict, "reason": f"{self.reason}.", "chance": self.chance, "type": self.type})
         finding.pop("instead", None)
         if self.instead:
             finding["instead"] = self.instead
+        if self.unchecked:
+            finding.update({"unchecked": True, "reason": self.reason})
+
+
+def not_checked(reason: str) -> Decision:
+    """Decide nothing. `reason` is a short phrase."""
+    return Decision("cannot_tell", reason, unchecked=True)
 
 
 def on_details(pooled: Pooled, query: Query, presence: Decision, anywhere: Verdict) -> Iterator[Decision]:
@@ -72,13 +80,9 @@ def on_details(pooled: Pooled, query: Query, presence: Decision, anywhere: Verdi
     peak = pooled.peaks.get(query.key)
     if max(claim.get("during") or [0]) > pooled.seconds + OVERRUN_SECONDS:
         yield Decision("hallucinated", f"The clip ends at {clock(pooled.seconds)}")
-    elif peak and peak["likeness"] < KNOWN:
-        yield Decision("cannot_tell", "The listeners know no sound by that name")
     elif here == "supported":
         if not query.during and (claim.get("during") or claim.get("part")):
-            yield Decision("cannot_tell", "It is heard, but only the yamnet listener can check when")
-        if peak and "source" in peak:
-            yield Decision("cannot_tell", f"The listeners hear “{peak['source']}”, but cannot check the action")
+            yield not_checked("only the yamnet listener can check a time")
         for decision in _on_voices(pooled, query):
             yield replace(decision, chance=presence.chance) if decision.verdict == "supported" else decision
     elif peak and anywhere == "supported":
@@ -89,7 +93,7 @@ def on_details(pooled: Pooled, query: Query, presence: Decision, anywhere: Verdi
 
 
 def on_order(pooled: Pooled, earlier: Claim, later: Claim) -> Decision | None:
-    """Of two sounds that are heard. Their order holds if the later is heard at all after the earlier has begun."""
+    """Check the order of two heard sounds. It holds if the later is heard at all after the earlier has begun."""
     before, after = (_moments(pooled, pooled.query(claim)) for claim in (earlier, later))
     if not (len(before) and len(after)):
         return Decision("cannot_tell", "It is heard, but its order was not checked")
@@ -102,9 +106,9 @@ def on_order(pooled: Pooled, earlier: Claim, later: Claim) -> Decision | None:
 
 
 def _moments(pooled: Pooled, query: Query) -> NDArray[np.float64]:
-    """The seconds at which a sound is clearly heard."""
+    """Return the seconds at which a sound is clearly heard."""
     voices = pooled.target(query.claim).get("voices")
-    if voices and query.phrase == SPEECH:
+    if voices:
         return _spoken_by(voices[0], _runs(pooled, query))[:, START]
     if query.key not in pooled.peaks:
         return np.empty(0)
@@ -117,22 +121,22 @@ def _moments(pooled: Pooled, query: Query) -> NDArray[np.float64]:
 
 def _on_voices(pooled: Pooled, query: Query) -> Iterator[Decision]:
     runs = _runs(pooled, query)
-    spoken = {voice: _spoken_by(voice, runs) for voice in pooled.target(query.claim).get("voices", [])}
+    voices = pooled.target(query.claim).get("voices", [])
+    spoken = {voice: _spoken_by(voice, runs) for voice in voices}
     for voice, own in spoken.items():
-        if query.phrase != SPEECH:  # the pitch of a laugh or a song says little
-            if voice in ("man", "woman") and not len(own):
-                yield Decision("cannot_tell", f"It is heard, but nothing shows whether it is a {voice}'s")
-        elif not pooled.peaks:
-            yield Decision("cannot_tell", "Speech is heard, but only the yamnet listener can check the voice")
+        if not pooled.peaks:
+            yield not_checked("only the yamnet listener can check a voice")
         elif len(own):
             yield Decision("supported", f"Speech is heard, in a voice {REGISTERS[voice].sounds} ({_pitch(own)})")
         elif any(map(len, spoken.values())):  # the claim is half true
             yield Decision("cannot_tell", f"Speech is heard, but in no voice that is clearly like a {voice}'s")
         else:
-            yield _on_unheard(voice, runs)
+            yield _on_unheard(voice, runs, pooled.peaks[query.key]["masking"])
 
 
-def _on_unheard(voice: Voice, runs: Runs) -> Decision:
+def _on_unheard(voice: Voice, runs: Runs, masking: float) -> Decision:
+    if masking >= COVERING:
+        return Decision("cannot_tell", "Speech is heard, but other sound covers the voice too much to say whose it is")
     if runs[:, SECONDS].sum() < ENOUGH_VOICED:
         return Decision("cannot_tell", f"Speech is heard, but its pitch is too unclear to say if it is a {voice}'s")
     register = REGISTERS[voice]
@@ -154,7 +158,7 @@ def _runs(pooled: Pooled, query: Query) -> Runs:
 
 
 def _spoken_by(voice: Voice, runs: Runs) -> Runs:
-    """The runs in which that voice is heard."""
+    """Return the runs in which a voice is heard."""
     is_usual = _within(runs, REGISTERS[voice].usual)
     is_childlike = (runs[:, CHILD] >= CHILD_CHANCE) & _within(runs, REGISTERS["girl"].usual)
     if voice == "child":
@@ -170,7 +174,7 @@ def _spoken_by(voice: Voice, runs: Runs) -> Runs:
 
 
 def _pitch(runs: Runs) -> str:
-    """The median over time."""
+    """Word the median pitch over time."""
     return f"{np.median(np.repeat(runs[:, PITCH], (runs[:, SECONDS] * 100).round().astype(int))):.0f} Hz"
 
 

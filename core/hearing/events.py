@@ -24,7 +24,6 @@ HALF = 0.5  # of its best level, down to which a sound is taken to last
 TIE = 0.03  # classes whose cosines with a phrase are within this of the best all stand for it
 SAME_NAME = 0.9  # the cosine from which a source or an action is itself a class
 NEAR_NAME = 0.6  # and that from which a claim names a class
-NEAR_ACTION = 0.5  # and that from which an action is like a class of its source's family
 FAMILY_HEARD = 0.3  # of the family's best level; siblings are compared in the frames that reach it
 LEAST_CHANCE = 0.1  # of a class that is shown, or that counts as a sibling
 CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
@@ -37,8 +36,8 @@ CHILD = "child speech"
 
 
 def measure_events(listener: EventListener, samples: Samples, spans: list[list[float]], reading: Reading) -> Scores:
-    """A phrase's level in a frame is the mean chance of the classes, weighted by how near each is to it in meaning."""
-    frames = Frames(listener, listener.listen(samples), reading.seconds)
+    """Measure every claimed and everyday sound in every frame of a clip."""
+    frames = Frames(listener, listener.listen(samples), reading.seconds, reading.asserted)
     parts = [word for one in reading.queries.values() for word in (one.claim["object"], one.claim["action"]) if word]
     listener.likeness([*reading.claimed, *reading.sentences, *parts, *MASKERS, CHILD])  # in one pass; it keeps them
     whole = frames.levels([*PHRASES, *reading.sentences])
@@ -54,11 +53,17 @@ def measure_events(listener: EventListener, samples: Samples, spans: list[list[f
         head={},
         transcript=None,
         peaks={key: frames.peak(query, levels[key]) for key, query in reading.queries.items()},
-        classes=frames.strongest(reading.asserted),
+        classes=frames.strongest(),
     )
-    if any("voices" in target for target in reading.targets.values()):
+    if any(target.get("voices") for target in reading.targets.values()):
         evidence["voiced"] = frames.voiced(samples)
     return evidence
+
+
+def classes_for(listener: EventListener, phrase: str) -> tuple[Classes, float]:
+    """Return the classes that stand for a phrase, and the cosine of the nearest with it."""
+    cosines = listener.likeness([phrase])[0]
+    return cosines >= cosines.max() - TIE, float(cosines.max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +73,19 @@ class Frames:
     listener: EventListener
     raw: Matrix
     seconds: float
+    asserted: Sequence[str] = ()
+    """The phrases of the sounds that the answer says are there."""
+
+    @cached_property
+    def named(self) -> Classes:
+        """These classes are named by the answer, or are above or below one that is."""
+        matches = (classes_for(self.listener, phrase) for phrase in self.asserted)
+        lineal = self.listener.ontology.lineal
+        named = np.zeros(len(lineal), bool)
+        for classes, likeness in matches:
+            if likeness >= NEAR_NAME:
+                named |= lineal[classes].any(axis=0)
+        return named
 
     @cached_property
     def chances(self) -> Matrix:
@@ -78,11 +96,11 @@ class Frames:
         return np.arange(len(self.raw)) * self.listener.hop_seconds
 
     def levels(self, phrases: Sequence[str]) -> Matrix:
-        """Shaped (frame, phrase)."""
+        """Return the phrases' levels in each frame: the classes' mean chance, weighted by nearness in meaning."""
         return self.chances @ self._weights(phrases)
 
     def level(self, query: Query) -> Matrix:
-        """In every frame. It is 0 outside the stretch that the claim names."""
+        """Return a query's level in every frame. It is 0 outside the stretch that the claim names."""
         level = np.zeros(len(self.raw), np.float32)
         inside, chances = self._during(query.during)
         level[inside] = chances @ self._weights([query.phrase])[:, 0]
@@ -93,8 +111,11 @@ class Frames:
         length = min(len(chances), round(SEGMENT_SECONDS / self.listener.hop_seconds) - 1)
         means = np.convolve(level[inside], np.full(length, 1 / length), "valid")
         segment = chances[means.argmax() :][:length]
-        own, likeness = self._classes(query.phrase)
-        maskers = np.any([self._classes(phrase)[0] for phrase in MASKERS], axis=0)
+        own, likeness = classes_for(self.listener, query.phrase)
+        maskers = np.any([classes_for(self.listener, phrase)[0] for phrase in MASKERS], axis=0)
+        if query.phrase == SPEECH:
+            ontology = self.listener.ontology
+            maskers = ~ontology.lineal[own].any(axis=0) & ~np.isin(ontology.labels, NO_SOUNDS)
         start, end = self._stretch(level)
         peak = Peak(
             start=start,
@@ -106,15 +127,12 @@ class Frames:
         )
         if sibling := self._sibling(segment, query.claim, own):
             peak["sibling"] = sibling
-        if self._names_only_the_source(query.claim, own):
-            peak["source"] = self.listener.ontology.labels[self._narrowest(segment.max(axis=0), own)]
         return peak
 
-    def strongest(self, asserted: Sequence[str]) -> list[Heard]:
-        """The likeliest classes, without those above or below a likelier one."""
+    def strongest(self) -> list[Heard]:
+        """Return the likeliest classes, without those above or below a likelier one."""
         ontology = self.listener.ontology
         best = self.chances.max(axis=0)
-        named = [classes for classes, likeness in map(self._classes, asserted) if likeness >= NEAR_NAME]
         left = (best >= LEAST_CHANCE) & ~np.isin(ontology.labels, NO_SOUNDS)
         found: list[Heard] = []
         while left.any() and len(found) < SOUNDS_SHOWN:
@@ -124,14 +142,14 @@ class Frames:
             chance = round(float(best[number]), 2)
             heard = Heard(wording=ontology.labels[number], score=chance, start=start, end=end, clear=False)
             heard["clear"] = chance >= CLEAR_CHANCE
-            heard["named"] = any(ontology.lineal[number][classes].any() for classes in named)
+            heard["named"] = bool(self.named[number])
             found.append(heard)
         return sorted(found, key=lambda heard: -heard["score"])
 
     def voiced(self, samples: Samples) -> list[list[float]]:
-        """The runs of clear pitch in speech, a segment at a time, since the background changes."""
+        """Find the runs of clear pitch in speech, a segment at a time, since the background changes."""
         listener = self.listener
-        speech, child = (self.raw[:, self._classes(phrase)[0]].max(axis=1) for phrase in (SPEECH, CHILD))
+        speech, child = (self.raw[:, classes_for(self.listener, phrase)[0]].max(axis=1) for phrase in (SPEECH, CHILD))
         centres = self.starts + listener.frame_seconds / 2
         runs = []
         offset = 0.0
@@ -146,18 +164,21 @@ class Frames:
         return runs
 
     def _sibling(self, segment: Matrix, claim: Claim, own: Classes) -> Sibling | None:
-        """The class of the same family that does best against the sound, or against its source or action alone."""
+        """Find the class of its family that does best against the sound, or against its source or action."""
         ontology = self.listener.ontology
-        speech = ontology.lineal[self._classes(SPEECH)[0]].any(axis=0)  # it is over everything, and rules nothing out
+        speech = ontology.lineal[classes_for(self.listener, SPEECH)[0]].any(
+            axis=0
+        )  # it is over everything, and rules nothing out
         if speech[own].any():
             return None
         related = (ontology.lineal | ontology.kin)[own].any(axis=0) & ~speech
-        parts = [self._classes(word) for word in (claim["object"], claim["action"]) if word]
+        parts = [classes_for(self.listener, word) for word in (claim["object"], claim["action"]) if word]
         exact = [classes & related for classes, likeness in parts if likeness >= SAME_NAME]
         best = segment.max(axis=0)
         contests = []
         for classes in filter(np.any, [own, *exact]):
             others = ontology.kin[classes].any(axis=0) & ~ontology.lineal[classes].any(axis=0) & ~speech
+            others &= ~self.named  # two sounds that are both claimed are no rivals
             if best[others].max(initial=0) >= LEAST_CHANCE:
                 this, other = (segment[:, side].max(axis=1) for side in (classes, others))
                 is_heard = this + other >= FAMILY_HEARD * (this + other).max()
@@ -175,37 +196,20 @@ class Frames:
             sibling["family"] = ontology.labels[max(np.flatnonzero(shared), key=lambda n: ontology.ancestors[n].sum())]
         return sibling
 
-    def _names_only_the_source(self, claim: Claim, own: Classes) -> bool:
-        """As with "a plane landing": no class of the source's family is anything like the action."""
-        if not (claim["object"] and claim["action"]) or own[self._classes(SPEECH)[0]].any():
-            return False
-        ontology = self.listener.ontology
-        source, likeness = self._classes(claim["object"])
-        lineage = ontology.lineal[own].any(axis=0)
-        if likeness < SAME_NAME or not lineage[source].any() or claim["action"] in ontology.words(lineage):
-            return False
-        related = lineage | ontology.kin[own].any(axis=0)
-        return bool(self.listener.likeness([claim["action"]])[0, related].max() < NEAR_ACTION)
-
     def _type(self, claim: Claim, number: int) -> Type:
-        """By which part of the claim is also said of the class that is heard, or of a class above it."""
+        """Give the claim a type, by which part of it is also said of the class that is heard, or of one above it."""
         ontology = self.listener.ontology
         words = ontology.words(ontology.lineal[number] & ~ontology.ancestors[:, number])
         source = lemma(claim["object"].rpartition(" ")[2], "NOUN")
-        if source in words or (source in PEOPLE and ontology.kin[number][self._classes(SPEECH)[0]].any()):
+        if source in words or (source in PEOPLE and ontology.kin[number][classes_for(self.listener, SPEECH)[0]].any()):
             return "B"
         return "C" if claim["action"] in words else "A"
 
     def _narrowest(self, best: Matrix, among: Classes) -> int:
-        """The likeliest of these classes, or a kind of it that is nearly as likely."""
+        """Return the likeliest of these classes, or a kind of it that is nearly as likely."""
         number = int((best * among).argmax())
         kinds = among & self.listener.ontology.ancestors[:, number] & (best >= NARROWER * best[number])
         return self._narrowest(best, kinds) if kinds.any() else number
-
-    def _classes(self, phrase: str) -> tuple[Classes, float]:
-        """Those that stand for a phrase, and how near they are to it in meaning."""
-        cosines = self.listener.likeness([phrase])[0]
-        return cosines >= cosines.max() - TIE, float(cosines.max())
 
     def _weights(self, phrases: Sequence[str]) -> Matrix:
         weights = np.exp(SHARPNESS * self.listener.likeness(phrases))
@@ -213,7 +217,7 @@ class Frames:
         return shares
 
     def _during(self, during: tuple[float, float] | None) -> tuple[slice, Matrix]:
-        """The frames within a stretch, smoothed alone so that its neighbours do not leak in."""
+        """Return the frames within a stretch, smoothed alone so that its neighbours do not leak in."""
         if not during:
             return slice(None), self.chances
         first = min(int(np.searchsorted(self.starts, during[0])), len(self.raw) - 1)
@@ -222,7 +226,7 @@ class Frames:
         return inside, _smoothed(self.raw[inside])
 
     def _stretch(self, level: Matrix) -> tuple[float, float]:
-        """The seconds around the best frame in which the level stays high."""
+        """Return the seconds around the best frame in which the level stays high."""
         best = int(level.argmax())
         low = np.flatnonzero(level < HALF * level[best])
         first = int(low[low < best].max(initial=-1)) + 1
@@ -232,7 +236,7 @@ class Frames:
 
 
 def _smoothed(chances: Matrix) -> Matrix:
-    """The running mean over time."""
+    """Return the running mean over time."""
     padded = np.pad(chances, ((FRAMES_AVERAGED // 2,) * 2, (0, 0)), mode="edge")
     mean: Matrix = np.lib.stride_tricks.sliding_window_view(padded, FRAMES_AVERAGED, axis=0).mean(axis=-1)
     return mean

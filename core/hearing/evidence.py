@@ -55,7 +55,7 @@ class Window:
 def measure(
     listener: Listener, sound: Sound | None, reading: Reading, peaks: Mapping[str, Peak] | None, head: "Head | None"
 ) -> Generator[Listening, None, Scores]:
-    """`peaks` are where a cheaper listener has placed the claimed sounds."""
+    """Have one listener measure the claims. `peaks` are where a cheaper listener has placed the claimed sounds."""
     spec = listener.info["spec"]
     if isinstance(listener, EventListener):
         yield Listening(spec, 0, 1)
@@ -79,7 +79,7 @@ def measure(
 
 
 def standardised(evidence: Scores, phrases: Sequence[str]) -> Matrix:
-    """The phrases' standard scores among the everyday sounds, shaped (phrase, window)."""
+    """Return the phrases' standard scores among the everyday sounds, shaped (phrase, window)."""
     everyday = np.array([evidence["phrases"][phrase] for phrase in PHRASES])
     scores = np.array([evidence["phrases"][phrase] for phrase in phrases])
     standard: Matrix = (scores - everyday.mean(axis=0)) / everyday.std(axis=0).clip(1e-6)
@@ -87,7 +87,7 @@ def standardised(evidence: Scores, phrases: Sequence[str]) -> Matrix:
 
 
 def heard(evidence: Scores, may_be_clear: bool) -> list[Heard]:
-    """A listener's own strongest classes, or else the best of the everyday sounds, each at its best window."""
+    """Return a listener's own strongest classes, or else the best of the everyday sounds, each at its best window."""
     if "classes" in evidence or not evidence["spans"]:
         return evidence.get("classes", [])
     standard = standardised(evidence, PHRASES)
@@ -106,7 +106,7 @@ def heard(evidence: Scores, may_be_clear: bool) -> list[Heard]:
 
 
 def audible_windows(sound: Sound | None, rate: int, seconds: float) -> list[Window]:
-    """Overlapping windows that cover the sound, less the silent ones."""
+    """Cut the sound into overlapping windows, and leave out the silent ones."""
     if sound is None:
         return []
     mono = sound.mono(rate)
@@ -122,7 +122,7 @@ def audible_windows(sound: Sound | None, rate: int, seconds: float) -> list[Wind
 
 
 def levels_in(spans: Sequence[Sequence[float]], peak: Peak, seconds: float) -> list[float]:
-    """How clearly each span holds a sound: by its best moment, and then by how much of it the sound fills."""
+    """Return how clearly each span holds a sound, by its best moment and by how much of it the sound fills."""
     timeline = np.array(peak["timeline"])
     step = seconds / len(timeline)
     levels = []
@@ -134,7 +134,7 @@ def levels_in(spans: Sequence[Sequence[float]], peak: Peak, seconds: float) -> l
 
 
 def _likeliest(candidates: list[Window], peaks: Sequence[Peak], seconds: float) -> list[Window]:
-    """For each sound, a window in which it is likeliest. Sounds share windows where they can."""
+    """Choose for each sound a window in which it is likeliest. Sounds share windows where they can."""
     if seconds <= LONG_SECONDS or not candidates:
         return candidates
     spans = [window.span for window in candidates]
@@ -183,18 +183,19 @@ def _by_windows(
 
 
 def as_read_by(profile: Profile, statement: Statement) -> str:
-    """CLAP gets a whole sentence, as in the paper. Whisper gets the stretch that names sounds, as a caption."""
+    """Return the text that is scored: the whole sentence for CLAP, and the part that names sounds for Whisper."""
     sentence = statement.span
     if profile.is_cosine:
         return sentence.text
-    places = [claim["span"] for claim in statement.sounds if claim["wording"] in sentence.text]
-    if not places:
-        return sentence.text.lower().rstrip(".!")
-    return _as_caption(sentence.text[places[0][0] - sentence.start : places[-1][1] - sentence.start])
+    text = sentence.text
+    wordings = [claim["wording"] for claim in statement.sounds if claim["wording"] in text]
+    if not wordings:
+        return text.lower().rstrip(".!")
+    return _as_caption(text[text.index(wordings[0]) : text.rindex(wordings[-1]) + len(wordings[-1])])
 
 
 def head_text(statement: Statement, claim: Claim) -> str:
-    """A head is trained on whole sentences, so it gets the sentence itself when that makes just this claim."""
+    """Return the text that a head scores for a claim. It learnt whole sentences, so it gets one."""
     sentence = statement.span.text
     if len(statement.claims) == 1 and not claim["negated"] and claim["wording"] in sentence:
         return sentence

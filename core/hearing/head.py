@@ -35,7 +35,7 @@ class Head(nn.Module):
 
     @torch.inference_mode()
     def support(self, windows: Matrix, texts: Matrix) -> Matrix:
-        """The chance that each text is true of each window, shaped (window, text)."""
+        """Return the chance that each text is true of each window, shaped (window, text)."""
         if (windows.shape[1], texts.shape[1]) != (self.sound.in_features, self.text.in_features):
             raise InputError(f"This head does not fit the embeddings of {self.listener}. Train it again.")
         logits = self.forward(torch.tensor(windows)[:, None], torch.tensor(texts)[None])

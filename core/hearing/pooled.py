@@ -17,6 +17,7 @@ from core.models.roles import Matrix
 from core.records.hear import TYPES, Peak, Scores, Sibling, SoundRecord, Target, results_of
 
 USUAL_SECONDS = 10  # the length of clip beyond which the best window rises by chance
+SURE_SHARE = 0.5  # of the lower cut; unless YAMNet's chance is under this, it does not condemn without Whisper
 MOST_MARGIN = 2.0  # a sound that leads its sibling by more is no surer for it
 TYPE_SHARPNESS = 3.0  # one standard deviation makes an everyday sound e³ times as likely to be the true one
 TYPE_SHARE = 0.6  # of that likelihood, which the sounds that imply a type must hold before it is given
@@ -32,14 +33,14 @@ class Pooled:
 
     @classmethod
     def of(cls, record: SoundRecord, listeners: Sequence[str]) -> "Pooled":
-        """Those of `listeners` that were asked."""
+        """Gather the evidence of those of `listeners` that were asked."""
         results = results_of(record)
         evidence = {spec: results[spec]["evidence"] for spec in listeners if spec in results}
         return cls(evidence, record["targets"], record["input"]["seconds"])
 
     @cached_property
     def peaks(self) -> Mapping[str, Peak]:
-        """Empty unless a listener hears every moment."""
+        """The place of each claimed sound is known only if a listener hears every moment."""
         return next((evidence["peaks"] for evidence in self.evidence.values() if "peaks" in evidence), {})
 
     @cached_property
@@ -53,7 +54,7 @@ class Pooled:
         return target_of(claim, self.targets)
 
     def query(self, claim: Claim) -> Query:
-        """Only a listener that hears every moment can be held to a time."""
+        """Return what was listened for. Only a listener that hears every moment can be held to a time."""
         query = query_for(claim, self.targets, self.seconds)
         return query if query.key in self.peaks else query.untimed
 
@@ -62,14 +63,14 @@ class Pooled:
         return query.key in evidence.get("asked", evidence["phrases"])
 
     def window(self, listener: str, query: Query) -> int:
-        """A listener's best window. In a long clip it is not free to choose, if another has placed the sound."""
+        """Return a listener's best window. In a long clip, it is the one in which another has placed the sound."""
         evidence = self.evidence[listener]
         if query.key in self.peaks and self.seconds > LONG_SECONDS and "peaks" not in evidence:
             return int(np.argmax(levels_in(evidence["spans"], self.peaks[query.key], self.seconds)))
         return int(np.argmax(evidence["phrases"][query.key]))
 
     def sibling(self, listener: str, query: Query) -> Sibling | None:
-        """From the listener's own ontology, or else the best of the everyday sounds that are near in meaning."""
+        """Return a sound's rival in the listener's ontology, or else among the nearest everyday sounds."""
         evidence = self.evidence[listener]
         if "peaks" in evidence:
             return evidence["peaks"][query.key].get("sibling")
@@ -104,15 +105,20 @@ class Pooled:
         peak = self.peaks.get(query.key)
         if peak:
             there |= {"sustained": peak["sustained"], "masking": peak["masking"]}
+            there["looseness"] = (1 - peak["likeness"]) * -peak["sustained"]  # a low level for a loose match says less
             there["speech"] = -peak["sustained"] if query.phrase == SPEECH else 0.0  # a little is in almost anything
         return [there, contest] if peak and "sibling" in peak else [there]
 
     def open_phrases(self, reading: Reading, fit: Fit) -> set[str]:
-        """Those that these listeners leave between the fit's cuts. Another's window is too long to check a time."""
+        """Return the phrases that need a second listener. Its window is too long to check a time."""
         sounds = [self.query(claim) for statement in reading.statements for claim in statement.sounds]
         untimed = [query for query in sounds if not query.during and query.key in self.peaks]
         low, high = fit["cuts"]
-        return {query.phrase for query in untimed if low <= chance_of(fit["weights"], self.features(query)) < high}
+        return {
+            query.phrase
+            for query in untimed
+            if SURE_SHARE * low <= chance_of(fit["weights"], self.features(query)) < high
+        }
 
     def type_of(self, claim: Claim) -> Type | None:
         """Weigh the everyday sounds that share the claim's object, those that share its action, and the rest."""
@@ -124,7 +130,7 @@ class Pooled:
         return likeliest if shares[likeliest] >= TYPE_SHARE else None
 
     def _tries(self, query: Query) -> float:
-        """How many usual clips were searched for each that holds the sound. One that keeps coming back is no fluke."""
+        """Count the usual clips that were searched for each that holds the sound. One that recurs is no fluke."""
         start, end = query.during or (0, self.seconds)
         peak = self.peaks.get(query.key)
         if not peak:
@@ -135,7 +141,7 @@ class Pooled:
 
     @cached_property
     def _everyday(self) -> Matrix:
-        """How likely each everyday sound is to be the true one, by the listeners that heard the whole clip."""
+        """The chance that each everyday sound is the true one goes by the listeners that heard the whole clip."""
         whole = [one for one in self.evidence.values() if "asked" not in one] or self.evidence.values()
         best = np.mean([standardised(evidence, PHRASES).max(axis=1) for evidence in whole], axis=0)
         weights: Matrix = np.exp(TYPE_SHARPNESS * best)

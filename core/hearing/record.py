@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from core.english.turns import Aside
 from core.hearing.evidence import Listening
+from core.hearing.judged import Judged, with_judgement, with_listener
 from core.hearing.results import decided
 from core.models.roles import ModelInfo, Reply
 from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
@@ -44,6 +45,7 @@ class Read:
     targets: dict[str, Target]
     declined: bool
     asides: list[Aside]
+    tags: dict[str, str]
     seconds: float
 
 
@@ -86,11 +88,11 @@ class Done:
 
 
 ListeningStep = Listening | Listened | ListenerFailed | Weighed
-Step = ClipOpened | Loading | Describing | Noted | Read | ListeningStep | DescribingMuted | Done
+Step = ClipOpened | Loading | Describing | Noted | Judged | Read | ListeningStep | DescribingMuted | Done
 
 
 def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
-    """The record after one more step. Until the last, it reads as that of a cancelled run."""
+    """Return the record after one more step. Until the last, it reads as that of a cancelled run."""
     if isinstance(step, ClipOpened):
         return _started(step)
     assert before, "a check begins with ClipOpened"
@@ -103,7 +105,8 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             record["answered_by"] = describer["spec"] if describer else TYPED
             record["models"] = {"describer": describer} if describer else {}
             record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
-        case Read(targets, declined, asides, seconds):
+        case Read(targets, declined, asides, tags, seconds):
+            record["tags"] = tags
             record["asides"] = asides
             record["targets"] = targets
             record["declined"] = declined
@@ -112,6 +115,10 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             record["listeners"] = {**record["listeners"], info["spec"]: result}
             record["models"] = {**record["models"], info["spec"]: info}
             record["seconds"] = _later(record["seconds"], seconds)
+            if "judge" in record["models"]:
+                return with_listener(record, info["spec"], result)
+        case Judged():
+            return with_judgement(record, step)
         case ListenerFailed(listener, error):
             record["listeners"] = {**record["listeners"], listener: Failure(error=error)}
         case Noted(note):
@@ -141,6 +148,7 @@ def _started(step: ClipOpened) -> SoundRecord:
         asides=[],
         panel=None,
         targets={},
+        tags={},
         edits=[],
         heard=[],
         score=None,

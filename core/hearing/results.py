@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from core.claims import Sentence, Verdict, combined, findings, scores
+from core.claims import Finding, Sentence, Verdict, combined, findings, scores
 from core.english.edits import edited
 from core.english.sentences import Span
 from core.errors import InputError
 from core.fits import by_cuts
 from core.hearing.calibration import require_cuts
-from core.hearing.claims import Statement, counted_once
+from core.hearing.claims import Statement, same_sound
 from core.hearing.correct import corrections
 from core.hearing.evidence import heard
 from core.hearing.pooled import Pooled
 from core.hearing.verdicts import Decider
-from core.hearing.vocabulary import SPEECH, Reading, target_of
+from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, Reading, target_of
 from core.models.listeners import Profile
 from core.records.hear import Panel, PaperRule, Result, Scores, SoundRecord, WholeSentence, results_of
 
@@ -34,7 +34,7 @@ def result_of(reading: Reading, spec: str, own: Profile, evidence: Scores, thres
         caveat=profile.caveat,
         is_cosine=own.is_cosine,
         sentences=sentences,
-        corrected=edited(reading.answer, corrections(reading.answer, sentences, reading.question)),
+        corrected=edited(reading.answer, corrections(reading.answer, reading.question, sentences, reading.tags)),
         heard=heard(evidence, may_be_clear=own.is_cosine),
         paper_rule=_paper_rule(reading, sentences, evidence["sentences"], own.threshold),
         paper_head=_paper_rule(reading, sentences, evidence["head"], profile.threshold) if evidence["head"] else None,
@@ -46,7 +46,7 @@ def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
     """Return the record with the verdicts of `panel`, or else with those of `lead` alone."""
     results = results_of(record)
     sentences = _sentences(record, lead, panel) if panel else results[lead]["sentences"]
-    edits = corrections(record["answer"], sentences, record["question"])
+    edits = corrections(record["answer"], record["question"], sentences, record["tags"])
     best_namer = next((result for result in results.values() if "classes" in result["evidence"]), results[lead])
     counted = counted_once(sentences)
     for finding in findings(counted):  # only now, since "his voice" repeats "a man speaking"
@@ -105,15 +105,41 @@ def _sentences(record: SoundRecord, lead: str, panel: Panel | None) -> list[Sent
 def _statement(sentence: Sentence) -> Statement:
     """Recover the claims as they were found, so that the answer is not parsed again."""
     claims = tuple(finding["claim"] for finding in sentence["claims"])
-    is_about_sound = claims or sentence.get("unchecked")
-    span = Span(sentence["text"], *sentence["span"])
-    return Statement(span, "sound" if is_about_sound else "other", claims, sentence.get("reason", ""))
+    unread = sentence.get("reason", "not understood") if sentence.get("unchecked") else ""
+    return Statement(Span(sentence["text"], *sentence["span"]), claims, unread)
 
 
 def _verdict_on(sentences: Sequence[Sentence]) -> Verdict:
-    """An answer with a sentence that was not checked is never supported."""
-    verdict = combined(sentence["verdict"] for sentence in sentences)
-    return "cannot_tell" if verdict == "supported" and any(one.get("unchecked") for one in sentences) else verdict
+    return combined(sentence["verdict"] for sentence in sentences)
+
+
+def counted_once(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Fold each sound that is named again into the `repeats` of its first claim."""
+    firsts: list[Finding] = []
+    folded = []
+    for sentence in sentences:
+        start = len(firsts)
+        for finding in sentence["claims"]:
+            claim = finding["claim"]
+            if first := next((first for first in firsts if _is_repeat(finding, first)), None):
+                spans = [*first["claim"].get("repeats", []), claim["span"], *claim.get("repeats", [])]
+                first["claim"] = {**first["claim"], "repeats": spans}
+            else:
+                firsts.append(finding.copy())
+        folded.append(sentence | {"claims": firsts[start:]})
+    return folded
+
+
+def _is_repeat(finding: Finding, first: Finding) -> bool:
+    """Whether it has the same verdict on the same evidence, as "his voice" has after "a man speaking"."""
+    claim, earlier = finding["claim"], first["claim"]
+    if finding["verdict"] != first["verdict"] or claim["negated"] != earlier["negated"]:
+        return False
+    if any(claim.get(field) not in (None, earlier.get(field)) for field in ("during", "part", "after")):
+        return False
+    source, other = (set(one["object"].split()) - ANYONE - SPEECH_NOUNS for one in (claim, earlier))
+    is_one_source = claim["kind"] == "sound" and (source <= other or other <= source)
+    return same_sound(claim, earlier) or (is_one_source and finding["subject"] == first["subject"])
 
 
 def _with_head(profile: Profile) -> Profile:
@@ -135,7 +161,7 @@ def _paper_rule(
     for statement, sentence in zip(reading.statements, sentences, strict=True):
         score = max(by_text.get(sentence["text"], []), default=None)
         verdict = sentence["verdict"]
-        if score is not None and statement.topic != "refusal" and not statement.unread:
+        if score is not None and not statement.is_refusal and not statement.unread:
             verdict = by_cuts(score, (threshold, threshold))
         wholes.append(WholeSentence(text=sentence["text"], verdict=verdict, score=score))
     return PaperRule(verdict=combined(whole["verdict"] for whole in wholes), threshold=threshold, sentences=wholes)

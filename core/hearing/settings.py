@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import InputError
 from core.hearing.calibration import SoundCalibration, kept_file, panel_for, read_calibration, require_cuts
+from core.hearing.judged import with_clap
 from core.models import defaults
 from core.models.adapters import DESCRIBER, LISTENER
 from core.options import SoundSettings
@@ -32,7 +33,7 @@ class Plan:
 
     @property
     def deciders(self) -> list[str]:
-        """The listeners that decide alone if they run, the foremost first."""
+        """These listeners decide alone if they run, the foremost first."""
         if self.head:
             return [self.head.listener]
         has_panel = self.calibration and self.calibration["fit"]
@@ -40,7 +41,7 @@ class Plan:
         return [listener for listener in self.settings.listeners if listener in chosen]
 
     def panel(self, working: Sequence[str]) -> Panel | None:
-        """None if one of these listeners decides alone."""
+        """Return the panel of these listeners, or None if one of them decides alone."""
         return None if set(self.deciders) & set(working) else panel_for(working, self.calibration)
 
     @property
@@ -56,16 +57,19 @@ class Plan:
             seed=settings.seed,
             calibration=Path(settings.calibration).name if settings.calibration else None,
             cuts=list(settings.cuts) if settings.cuts else None,
+            judge=settings.judge,
         )
 
 
 def settled(settings: SoundSettings) -> SoundSettings:
-    """The settings with their listeners named, once they are known to go together."""
+    """Return the settings with their listeners named, once they are known to go together."""
     return plan_for(settings).settings
 
 
 def plan_for(settings: SoundSettings) -> Plan:
     DESCRIBER.parse(settings.describer)
+    if settings.judge:
+        return Plan(with_clap(settings))
     listeners = list(dict.fromkeys(settings.listeners))
     for listener in listeners:
         LISTENER.parse(listener)
@@ -99,7 +103,7 @@ def plan_for(settings: SoundSettings) -> Plan:
 
 
 def _including(needed: Sequence[str], chosen: Sequence[str], made: str) -> list[str]:
-    """The listeners that a file was made for, and then any others."""
+    """Return the listeners that a file was made for, and then any others."""
     names = ", ".join(needed)
     if chosen and not set(needed) <= set(chosen):
         raise InputError(f"{made} for {names}, and cannot be used with {', '.join(chosen)}.")

@@ -2,25 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from core.claims import PRECEDENCE, Claim, Finding, Sentence, SoundEvidence, Verdict
 from core.english.answers import plain_words
+from core.english.words import lemma
 from core.fits import Fit, by_cuts, chance
 from core.hearing.calibration import SIBLING
 from core.hearing.claims import Statement
-from core.hearing.details import Decision, on_details, on_order
+from core.hearing.details import Decision, not_checked, on_details, on_order
 from core.hearing.evidence import head_text
 from core.hearing.pooled import Pooled
-from core.hearing.vocabulary import PHRASES, SPEAKERS, SPEECH, Query
+from core.hearing.vocabulary import PHRASES, SPEECH, Query
 from core.records.hear import Scores, Sibling
 
 CLEARLY_BEHIND = -1.0  # the margin under which a sibling casts doubt, where no fit weighs it
 MASKED = 0.5  # the mean chance of speech or music from which they are named as a cause of doubt
 PLACES = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
-QUOTATION_CUTS = (0.4, 0.75)  # on the share of a quotation's words that the transcript has in order
-SUBJECTS = {"speech": "quoted words", "silence": "silence"}  # a sound's subject is its phrase
+MISQUOTED = 0.4  # the share of a quotation's words in the transcript, under which it is false
+SAME_WORD = 80  # the likeness of spelling, from 0 to 100, from which a transcript's word is taken for a quoted one
+SUBJECTS = {
+    "speech": "quoted words",
+    "silence": "silence",
+    "detail": "unchecked words",
+}
 UNMEASURED = SoundEvidence(score=None, rank=None, start=None, end=None, support=[], timeline=[])
 
 
@@ -56,20 +63,24 @@ class Decider:
         pooled = self.pooled
         query = pooled.query(claim)
         measured = UNMEASURED
-        if not pooled.evidence[self.lead]["spans"]:
+        if claim["kind"] == "detail":
+            decision = not_checked("the listeners cannot check this")
+        elif not pooled.evidence[self.lead]["spans"]:
             is_true = claim["negated"] or claim["kind"] == "silence"
             decision = Decision("supported" if is_true else "hallucinated", "There is no sound at all")
             decision = replace(decision, type="A" if claim["kind"] == "sound" and not is_true else None)
         elif claim["kind"] == "silence":
             decision = Decision("hallucinated", "The track is not silent")
         elif claim["kind"] == "speech":
-            decision = _on_quotation(claim["wording"], self.transcribed or pooled.evidence[self.lead])
+            is_spoken = any(pooled.target(sound)["phrase"] == SPEECH for sound in statement.sounds)
+            decision = _on_speech(claim, is_spoken, self.transcribed or pooled.evidence[self.lead])
         elif not pooled.was_asked(self.lead, query):
-            decision = Decision("cannot_tell", "This listener was not asked, since another had settled it")
+            decision = not_checked("another listener had settled it")
         else:
             measured, decision = self._on_sound(query, head_text(statement, claim))
         subject = SUBJECTS.get(claim["kind"], query.phrase.lower())
-        finding = Finding(claim=claim, subject=subject, verdict=decision.verdict, reason="", **measured)
+        finding = Finding(claim=claim, subject=subject, verdict=decision.verdict, reason="")
+        finding.update(cast(Finding, measured))
         decision.write_to(finding)
         return finding
 
@@ -82,12 +93,8 @@ class Decider:
             decision = worst
             if measured["start"] is None:  # so that it can be played where it really is
                 measured["start"], measured["end"] = overall["start"], overall["end"]
-        names_anyone = self.pooled.target(query.claim).get("voices") or query.claim["object"] in SPEAKERS
-        is_unknown_speaker = query.phrase == SPEECH and not names_anyone
         if query.claim["negated"]:
-            decision = _on_denial(decision, measured["rank"] or 0, is_unknown_speaker)
-        elif is_unknown_speaker and decision.verdict == "supported":
-            decision = replace(decision, reason=f"{decision.reason}; who speaks was not checked")
+            decision = _on_denial(decision, measured["rank"] or 0, query.claim.get("qualified", False))
         return measured, decision
 
     def _on_presence(self, query: Query, for_head: str) -> tuple[SoundEvidence, Decision]:
@@ -131,7 +138,6 @@ class Decider:
             reason = _contested(verdict, query, cause)
         else:
             reason = self._reason(verdict, likely, query)
-        reason += f" ({min(max(likely, 0.01), 0.99):.0%} likely to be there)"
         return self._typed(Decision(verdict, reason, likely), query, cause)
 
     def _by_threshold(self, score: float, query: Query, ahead: Sibling | None) -> Decision:
@@ -186,16 +192,16 @@ def _contested(verdict: Verdict, query: Query, sibling: Sibling) -> str:
     return f"The listeners hear {family}{when}, but {how} “{sibling['wording']}”"
 
 
-def _on_denial(presence: Decision, rank: int, is_unknown_speaker: bool) -> Decision:
-    """A denial is false only if the sound is plainly there."""
+def _on_denial(presence: Decision, rank: int, is_qualified: bool) -> Decision:
+    """A denial is false only if all that it denies is plainly there."""
     if presence.verdict == "cannot_tell":
         return presence
     if presence.verdict == "hallucinated":
         return Decision("supported", f"{presence.reason}, so the denial holds", presence.chance)
-    if is_unknown_speaker:
-        return Decision("cannot_tell", "Someone speaks, but the listeners cannot tell who", presence.chance)
+    if is_qualified:
+        return not_checked("the sound is heard, but the listeners cannot check the rest")
     if rank > PLACES:
-        return Decision("cannot_tell", "It may be there, but too faintly to refute the denial", presence.chance)
+        return Decision("cannot_tell", "It may be there, but too faintly to refute the denial")
     return Decision("hallucinated", f"{presence.reason}, so the denial is false", presence.chance)
 
 
@@ -206,8 +212,8 @@ def _excuse(findings: Sequence[Finding]) -> None:
         group = finding["claim"].get("group")
         best = max((one["verdict"] for one in options if one["claim"].get("group") == group), key=PRECEDENCE.index)
         if finding["verdict"] != best:
-            reason = "It is not confirmed, but is only offered beside a likelier sound"
-            Decision("cannot_tell", reason, finding["chance"]).write_to(finding)
+            if not finding.get("unchecked"):
+                Decision("cannot_tell", "It is only offered beside something likelier").write_to(finding)
             finding["stands"] = best == "supported"
     for finding in findings:
         if finding["claim"]["hedged"] and finding["verdict"] == "hallucinated":
@@ -228,7 +234,7 @@ def _sentence(statement: Statement, findings: list[Finding], threshold: float) -
         start=deciding.get("start"),
         end=deciding.get("end"),
         claims=findings,
-        unchecked=statement.topic == "sound" and not findings,
+        unchecked=bool(statement.unread),
     )
     if statement.unread:
         sentence["reason"] = statement.unread
@@ -237,27 +243,41 @@ def _sentence(statement: Statement, findings: list[Finding], threshold: float) -
 
 def _gravity(finding: Finding) -> tuple[bool, int, bool, float]:
     """Order findings so that the one that decides its sentence comes first."""
-    is_excused = finding.get("stands") or (finding["claim"]["hedged"] and finding["verdict"] == "cannot_tell")
     strength = finding["chance"] or finding["score"] or 0.0
-    return is_excused, PRECEDENCE.index(finding["verdict"]), finding["claim"]["negated"], strength
+    return finding.get("stands", False), PRECEDENCE.index(finding["verdict"]), finding["claim"]["negated"], strength
 
 
-def _on_quotation(wording: str, transcribed: Scores) -> Decision:
+def _on_speech(claim: Claim, is_spoken: bool, transcribed: Scores) -> Decision:
+    """Words are supported if the transcript has them all. Only a quotation of a speaker can be refuted.
+
+    Reported speech may be put in other words, and sung or shouted ones are often transcribed wrongly.
+    """
     if transcribed["transcript"] is None:
-        return Decision("cannot_tell", "Only the whisper listener can check quoted words")
-    share = _share_spoken(plain_words(wording), plain_words(transcribed["transcript"]))
-    verdict = by_cuts(share, QUOTATION_CUTS)
-    if verdict != "supported" and transcribed.get("partial"):
-        reason = "The words are not in the first two minutes of sound, and the rest was not transcribed"
-        return Decision("cannot_tell", reason)
-    return Decision(verdict, f"The transcript has {share:.0%} of these words, in order")
+        return not_checked("only the whisper listener can check spoken words")
+    is_quoted = not claim["object"]
+    share = _share_spoken(plain_words(claim["object"] or claim["wording"]), plain_words(transcribed["transcript"]))
+    if share == 1:
+        return Decision("supported", "The transcript has these words")
+    if transcribed.get("partial"):
+        return not_checked("only the first two minutes were transcribed")
+    if share < MISQUOTED and is_quoted and is_spoken:
+        return Decision("hallucinated", "The transcript does not have these words")
+    if share:
+        return Decision("cannot_tell", "The transcript has only some of these words")
+    return Decision("cannot_tell", "The transcript has none of these words, but they may be put another way")
 
 
-def _share_spoken(quoted: Sequence[str], spoken: Sequence[str]) -> float:
-    """Only a stretch little longer than the quotation counts: a long transcript has any few words somewhere."""
+def _share_spoken(claimed: Sequence[str], spoken: Sequence[str]) -> float:
+    """Return the share of some words that one stretch of a transcript has, in order.
+
+    The stretch is bounded, since a long transcript has any few words somewhere.
+    """
+    from rapidfuzz import fuzz, process
     from rapidfuzz.distance import LCSseq
 
-    length = len(quoted) * 3 // 2
-    starts = [start for start, word in enumerate(spoken) if word in quoted]
-    best = max((LCSseq.similarity(quoted, spoken[start : start + length]) for start in starts), default=0)
-    return best / max(len(quoted), 1)
+    wanted = [lemma(word, "VERB") for word in claimed]
+    forms = (lemma(word, "VERB") for word in spoken)
+    nearest = (process.extractOne(form, wanted, scorer=fuzz.ratio, score_cutoff=SAME_WORD) for form in forms)
+    heard = [match[0] if match else "" for match in nearest]
+    stretches = (heard[start : start + 3 * len(wanted)] for start, word in enumerate(heard) if word)
+    return max((LCSseq.similarity(wanted, stretch) for stretch in stretches), default=0) / max(len(wanted), 1)

@@ -17,15 +17,22 @@ from core.models.stored import stored
 from core.records.hear import Target, Voice
 
 PEOPLE = {"person", "people", "man", "woman", "child", "boy", "girl", "crowd", "voice", "someone", "somebody"}
-ANYONE = {"someone", "somebody"}
-SPEAKERS = {"", "person", "people", "voice", "voices", "speech", *ANYONE}  # these do not say who speaks
+ANYONE = {"person", "people", "someone", "somebody", "anyone", "human", "adult", "they"}  # these do not say who
+SPEECH_NOUNS = {"voice", "speech", "speaker", "talk", "talking", "speaking", "narration", "word"}
+PRONOUNS = re.compile(r"\b(?:someone|somebody|anyone|s?he|his|her|they)\b")  # a listener is given "person" for these
 UNSPECIFIC = {"music", "orchestra", "engine", "machine", "wind", "static"}  # true of too many clips to be called false
 SPEECH = "person speaking"
 LEAST_COSINE = 0.6  # with a phrase for speech, under which a claim is listened for in its own words
 SHARPNESS = 13.0  # of a softmax over the sentence encoder's cosines
 SIBLINGS = 8  # everyday sounds that a listener of windows compares a claim with
 SAME_SOUND = 0.8  # the cosine from which the nearest everyday sound is the claim itself
-PARTS = {"start": (0, 1 / 3), "middle": (1 / 4, 3 / 4), "end": (2 / 3, 1)}  # as shares of the clip
+PARTS = {  # as shares of the clip
+    "start": (0, 1 / 3),
+    "middle": (1 / 4, 3 / 4),
+    "end": (2 / 3, 1),
+    "first half": (0, 1 / 2),
+    "second half": (1 / 2, 1),
+}
 LEAST_SECONDS = 3.0  # a shorter stretch is widened to this, since written times are rough
 
 Targets = Mapping[str, Target]
@@ -55,6 +62,7 @@ _LINES = Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8").
 VOCABULARY = tuple(NamedSound(*line.split(" | ")) for line in _LINES if not line.startswith("#"))
 PHRASES = [sound.phrase for sound in VOCABULARY]
 SORTS = dict.fromkeys(PHRASES, "plain") | read_classes(Path(__file__).with_name("sorts.txt"))
+SPEECH_VERBS = {word for phrase, sort in SORTS.items() if sort == "speech" for word in phrase.split()}
 VOICES = cast(dict[str, Voice], read_classes(Path(__file__).with_name("voices.txt")))
 
 
@@ -72,7 +80,7 @@ class Query:
 
     @property
     def key(self) -> str:
-        """Its name in a listener's evidence."""
+        """The key is its name in a listener's evidence."""
         return "{}, from {:g} to {:g} s".format(self.phrase, *self.during) if self.during else self.phrase
 
 
@@ -85,27 +93,28 @@ class Reading:
     statements: Sequence[Statement]
     targets: Targets
     seconds: float
+    tags: Mapping[str, str]
 
     @cached_property
     def queries(self) -> dict[str, Query]:
-        """By key. A sound that is claimed in a stretch is also sought in the whole clip, to say where it really is."""
+        """The queries go by their keys. A timed sound is also sought in the whole clip, to say where it really is."""
         sounds = [query_for(claim, self.targets, self.seconds) for one in self.statements for claim in one.sounds]
         return {one.key: one for one in [*(one.untimed for one in sounds), *sounds]}
 
     @property
     def claimed(self) -> list[str]:
-        """The phrases to listen for."""
+        """These are the phrases to listen for."""
         return list(dict.fromkeys(target["phrase"] for target in self.targets.values()))
 
     def narrowed(self, phrases: Collection[str]) -> "Reading":
-        """For a listener that is asked about these phrases alone."""
+        """Return the reading for a listener that is asked about these phrases alone."""
         targets = {said: target for said, target in self.targets.items() if target["phrase"] in phrases}
         statements = [one for one in self.statements if any(_is_asked(claim, targets) for claim in one.claims)]
         return replace(self, statements=statements, targets=targets)
 
     @property
     def asserted(self) -> list[str]:
-        """The phrases of the sounds that are said to be there."""
+        """These are the phrases of the sounds that are said to be there."""
         claims = [claim for one in self.statements for claim in one.sounds if not claim["negated"]]
         return [target_of(claim, self.targets)["phrase"] for claim in claims]
 
@@ -119,30 +128,29 @@ class Reading:
 
 
 def _is_asked(claim: Claim, targets: Targets) -> bool:
-    return claim["kind"] == "speech" or phrase_of(claim) in targets
+    return claim["kind"] == "speech" or (claim["kind"] == "sound" and phrase_of(claim) in targets)
 
 
 def targets_for(sounds: Sequence[Claim], encoder: Encoder) -> dict[str, Target]:
-    """All speech has one phrase. Whose voice it is like is left to its pitch."""
+    """Choose what to listen for. All speech has one phrase, and whose voice it is like is left to its pitch."""
     claims = {phrase_of(claim): claim for claim in sounds}
     if not claims:
         return {}
-    phrases = [" ".join("person" if word in ANYONE else word for word in said.split()) for said in claims]
+    phrases = [PRONOUNS.sub("person", said) for said in claims]
     examples = list(SORTS)  # the everyday sounds come first
     sorts = np.array(list(SORTS.values()))
     cosines = encoder.embed(phrases) @ stored(encoder.info, examples, lambda: encoder.embed(examples)).T
     targets = {}
     for (said, claim), phrase, row in zip(claims.items(), phrases, cosines, strict=True):
-        if sorts[row.argmax()] == "speech" and row.max() >= LEAST_COSINE:
-            target = Target(phrase=SPEECH, hard_to_hear=0.0)
+        words = {lemma(word, "NOUN") for word in claim["object"].split()}
+        may_be_speech = claim["action"] in {"", *SPEECH_VERBS} or words & SPEECH_NOUNS  # unlike "children playing"
+        if may_be_speech and sorts[row.argmax()] == "speech" and row.max() >= LEAST_COSINE:
+            voices = sorted({VOICES[word] for word in words if word in VOICES})
+            targets[said] = Target(phrase=SPEECH, hard_to_hear=0.0, voices=voices)
         else:
             weights = np.exp(SHARPNESS * row)
             hard_to_hear = round(float(weights[sorts == "faint"].sum() / weights.sum()), 3)
-            target = Target(phrase=phrase, hard_to_hear=hard_to_hear, siblings=_siblings(claim, row))
-        words = [lemma(word, "NOUN") for word in claim["object"].split()]
-        if voices := sorted({VOICES[word] for word in words if word in VOICES}):
-            target["voices"] = voices
-        targets[said] = target
+            targets[said] = Target(phrase=phrase, hard_to_hear=hard_to_hear, siblings=_siblings(claim, row))
     return targets
 
 
@@ -164,17 +172,17 @@ def query_for(claim: Claim, targets: Targets, seconds: float) -> Query:
 
 
 def traces(texts: Sequence[str], scores: Matrix) -> dict[str, list[float]]:
-    """The columns of `scores`, by their texts."""
+    """Return the columns of `scores`, by their texts."""
     return dict(zip(texts, scores.T.astype(float).round(4).tolist(), strict=True))
 
 
 def target_of(claim: Claim, targets: Targets) -> Target:
-    """A claim that is not of a sound has no target of its own."""
+    """Return a claim's target. A claim that is not of a sound gets an empty one."""
     return targets.get(phrase_of(claim)) or Target(phrase=phrase_of(claim), hard_to_hear=0.0)
 
 
 def relation(claim: Claim, truth: NamedSound) -> Type | None:
-    """The type that `claim` has if `truth` is the real sound; None if it is then no hallucination."""
+    """Return the type that `claim` has if `truth` is the real sound, or None if it is then no hallucination."""
     objects = {lemma(claim["object"], "NOUN"), lemma(truth.source, "NOUN")}
     same_object = len(objects) == 1 or ("person" in objects and objects <= PEOPLE)
     same_action = claim["action"] == truth.action

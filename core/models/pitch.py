@@ -32,7 +32,7 @@ TAPER_DECAY = np.interp(PERIODS * RATE, np.arange(len(_DECAY)), _DECAY / _DECAY[
 
 
 def voiced(samples: Samples, rate: int) -> list[tuple[float, float, float]]:
-    """The start and length in seconds, and the median pitch in Hz, of each unbroken run of clear pitch."""
+    """Return the start and length in seconds, and the median pitch in Hz, of each unbroken run of clear pitch."""
     sound = soxr.resample(samples, rate, RATE)
     if len(sound) < FRAME:
         return []

@@ -77,7 +77,7 @@ def fit_to_esc10(listeners: Sequence[str] = ()) -> Iterator[tuple[int, int] | Es
     panel = panel_for(listeners)
     kinds = list(map(kind_of, listeners))
     if not (panel and panel["unfitted"] and YAMNET in kinds) or len(set(kinds)) < len(kinds):
-        raise InputError(f"Name {YAMNET}, and a listener that has no fit yet, such as ms-clap. Name each kind once.")
+        raise InputError(f"Name {YAMNET}, and one with no fit yet, such as {defaults.CLAP}. Name each kind once.")
     for spec in listeners:  # one that cannot load says so before anything is downloaded for it
         registry.get(LISTENER, spec, beside=listeners)
     added = panel["unfitted"]
@@ -117,7 +117,7 @@ def fit_to_esc10(listeners: Sequence[str] = ()) -> Iterator[tuple[int, int] | Es
 
 
 def _clips() -> tuple[Clips, Clips]:
-    """Those to fit on, and those that are held out."""
+    """Return the clips to fit on, and those that are held out."""
     splits: tuple[Clips, Clips] = ({}, {})
     for path, content in _files():
         if path.suffix == ".ogg" and (sound := SOUNDS.get(path.parent.name[:3])):
@@ -142,7 +142,7 @@ def _files() -> Iterator[tuple[PurePosixPath, bytes]]:
 
 
 def _mixture(clips: Clips, rng: np.random.Generator) -> tuple[Sound, list[str]]:
-    """Two different sounds at once, the second of them quieter."""
+    """Mix two different sounds, the second of them quieter."""
     present = rng.choice(sorted(clips), 2, replace=False).tolist()
     pair = [clips[sound][rng.integers(len(clips[sound]))] for sound in present]
     gains = (1.0, 10 ** (-rng.uniform(0, MOST_DECIBELS_DOWN) / 20))

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.claims import Claim, Type
-from core.english.sentences import Span
 from core.english.words import can_be, lemma, participle, with_article
 from core.errors import InputError
-from core.hearing.claims import read_sentence
+from core.hearing.answer import read_answer
 from core.hearing.vocabulary import PEOPLE, UNSPECIFIC, VOCABULARY, NamedSound, relation
 from core.media.limits import require_short
 from core.records import FORMAT
@@ -19,7 +18,7 @@ from core.records.hear import TYPES
 from core.rows import Row, read_rows, to_csv
 
 if TYPE_CHECKING:
-    from core.hearing.tagger.network import Tagger
+    from core.english.tagger import Tagger
 
 COLUMNS = ("media", "sentence", "hallucinated", "type", "split", "label_format")
 FRAMES = (
@@ -65,7 +64,7 @@ def label_of(row: Row) -> Label:
 
 
 def label_rows(path: str | Path, split: str = "") -> list[Row]:
-    """The rows of one split; by default, the test split if the file has one. An audit's sample may be half labelled."""
+    """Read one split: by default the test split, if the file has one. An audit's sample may be half labelled."""
     rows = read_rows(path, "media", "sentence|answer", "hallucinated")
     rows = [row for row in rows if row.fault or row.get("hallucinated") or "drawn_from" not in row.cells]
     if not rows:
@@ -77,7 +76,7 @@ def label_rows(path: str | Path, split: str = "") -> list[Row]:
 
 
 def rows_for_fitting(path: str | Path) -> list[Row]:
-    """Every row but those of the test split."""
+    """Read every row but those of the test split."""
     rows = [row for row in label_rows(path, "all") if row.keyword("split") != "test"]
     if len({label_of(row).hallucinated for row in rows}) < 2:
         raise InputError(f"{Path(path).name} needs both true and hallucinated sentences outside its test split.")
@@ -100,7 +99,7 @@ def describe(rows: Sequence[Row], tagger: "Tagger") -> list[Described]:
 
 
 def build(described: Sequence[Described], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
-    """For each clip, `per_clip` true sentences and as many false ones, with paths relative to `folder`."""
+    """Write `per_clip` true sentences and as many false ones for each clip, with paths relative to `folder`."""
     rng = random.Random(seed)
     # Other clips' sounds make the best false claims: a head cannot tell those from true ones by the text alone.
     pool = list(dict.fromkeys(_entry(sound) for _, sounds in described for sound in sounds))
@@ -126,8 +125,7 @@ def _sounds_in(row: Row, tagger: "Tagger") -> list[Claim]:
 
 
 def _sounds_of(caption: str, tagger: "Tagger") -> list[Claim]:
-    sounds = read_sentence(Span(caption, 0, len(caption)), tagger).sounds
-    return [claim for claim in sounds if not claim["negated"]]
+    return [claim for claim in read_answer(caption, tagger).asserted if claim["kind"] == "sound"]
 
 
 def _as_caption(name: str) -> str:
@@ -148,7 +146,7 @@ def _entry(claim: Claim) -> NamedSound:
 def _false_sounds(
     sounds: Sequence[Claim], candidates: Sequence[NamedSound], near: bool = True
 ) -> dict[Type, list[NamedSound]]:
-    """Without `near`, only type A: in free captions, "a river flowing" and "water flowing" may be one sound."""
+    """Sort the false candidates by type. Free captions get only type A, as "river" may be "water"."""
     false: dict[Type, list[NamedSound]] = {kind: [] for kind in TYPES}
     for candidate in candidates:
         kinds = {relation(sound, candidate) for sound in sounds}

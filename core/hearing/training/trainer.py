@@ -13,11 +13,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from core.english.sentences import Span
+from core.english.tagger import Tagger
 from core.errors import InputError
-from core.hearing.claims import read_sentence
+from core.hearing.answer import read_answer
+from core.hearing.claims import Statement
 from core.hearing.evidence import as_read_by, audible_windows
 from core.hearing.head import Head
-from core.hearing.tagger.network import Tagger
 from core.hearing.training.labels import Label
 from core.media.clip import open_clip
 from core.models.listeners import Listener, WindowListener
@@ -52,7 +53,7 @@ class Training:
 def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list[Embedded]:
     """Embed each file and each sentence once. Silent files are left out, since no head is asked about them."""
     if not isinstance(listener, WindowListener):
-        raise InputError("A head is trained on the embeddings of ms-clap, laion-clap or whisper.")
+        raise InputError("A head is trained on the embeddings of a CLAP or of whisper.")
     sounds: dict[Path, torch.Tensor] = {}
     for media in tqdm(dict.fromkeys(label.media for label in labels), "Listening", unit="file"):
         if windows := audible_windows(open_clip(media).sound, listener.rate, listener.window_seconds):
@@ -60,13 +61,14 @@ def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list
 
     tagger = Tagger(encoder)
     sentences = sorted({label.sentence for label in labels})
-    captions = [as_read_by(listener.profile, read_sentence(Span(text, 0, len(text)), tagger)) for text in sentences]
+    statements = [Statement(Span(text, 0, len(text)), read_answer(text, tagger).whole_claims) for text in sentences]
+    captions = [as_read_by(listener.profile, statement) for statement in statements]
     texts = dict(zip(sentences, torch.tensor(listener.embed_text(captions)), strict=True))
     return [Embedded(label, sounds[label.media], texts[label.sentence]) for label in labels if label.media in sounds]
 
 
 def split_by_media(examples: Sequence[Embedded], seed: int) -> tuple[list[Embedded], list[Embedded]]:
-    """A file is wholly in training or wholly in validation. The rows' own validation split is used if they have one."""
+    """Put each file wholly in training or wholly in validation, by the rows' own split if they have one."""
     files = sorted({example.label.media.resolve() for example in examples})
     held_out = {example.label.media.resolve() for example in examples if example.label.split in VALIDATION_SPLITS}
     if not held_out and len(files) > 1:
@@ -123,7 +125,7 @@ class _Standardised:
         return torch.stack([windows.min() for windows in logits.split(counts)])
 
     def folded(self) -> Head:
-        """A copy with the standardisation folded into its first layers, so that the file is the paper's model."""
+        """Return a copy with the standardisation folded into its first layers, which is the paper's model."""
         head = deepcopy(self.head)
         for layer, (mean, spread) in ((head.sound, self.sound), (head.text, self.text)):
             layer.weight.div_(spread)

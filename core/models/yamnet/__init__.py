@@ -11,14 +11,14 @@ from threading import Lock
 from zipfile import ZipFile
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 
 from core.errors import ModelError
 from core.media.sound import Samples
 from core.models.downloads import WebFile
 from core.models.listeners import Ontology, Profile
 from core.models.roles import Encoder, Matrix, ModelInfo
-from core.models.stored import stored
+from core.models.stored import by_samples, remembered, stored
 
 PHRASES = Path(__file__).with_name("phrases.txt")
 PARENTS = Path(__file__).with_name("parents.json")
@@ -27,6 +27,8 @@ LOUDNESS = 0.1  # root mean square
 MOST_GAIN = 30
 MOST_HEARD_TWICE = 60  # frames
 PHRASES_KEPT = 2048
+FRAMES_KEPT = 8192  # about an hour of sound, so that several answers about one clip listen to it once
+GENRES = ("Pop music", "Scary music")  # the first and last of the classes for genres and moods, which are unreliable
 
 YAMNET = WebFile(
     "https://raw.githubusercontent.com/tensorflow/tflite-support/dd3362ea685bb7ab1f7268c81ec567d3b720ae57/"
@@ -64,15 +66,19 @@ class Yamnet:
         self.network = MobileNet(content)
         self._reading = Lock()
         self._likeness: LRUCache[str, Matrix] = LRUCache(PHRASES_KEPT)
+        self._heard: LRUCache[bytes, Matrix] = LRUCache(FRAMES_KEPT, getsizeof=len)
         self.encoder = encoder
         self.info = ModelInfo(spec=f"yamnet:{file}" if file else "yamnet", revision=hashlib.sha256(content).hexdigest())
         classes = ZipFile(io.BytesIO(content)).read("yamnet_label_list.txt").decode().splitlines()
         names = _names(classes)
         self.ontology = Ontology(classes, names, json.loads(PARENTS.read_bytes())["parents"])
         texts = [text for group in names for text in group]
+        self._music = classes.index("Music")
+        self._genres = slice(classes.index(GENRES[0]), classes.index(GENRES[1]) + 1)
         self._firsts = np.cumsum([0, *map(len, names[:-1])])
         self._names = stored(encoder.info, texts, lambda: encoder.embed(texts))
 
+    @cachedmethod(lambda self: self._heard, key=by_samples, lock=lambda self: self._reading)
     def listen(self, sound: Samples) -> Matrix:
         """Each frame is heard as it is and at a standard loudness, at which a faint sound is heard better."""
         hop = round(self.hop_seconds * self.rate)
@@ -87,18 +93,19 @@ class Yamnet:
         return self.network.chances(patches * gains)
 
     def likeness(self, phrases: Sequence[str]) -> Matrix:
-        """A class is as near as the nearest of its names."""
+        """A class is as near as the nearest of its names. A genre counts as a name of music."""
         with self._reading:
-            known = {phrase: self._likeness[phrase] for phrase in phrases if phrase in self._likeness}
-            if new := sorted(set(phrases) - set(known)):
-                cosines = self.encoder.embed(new) @ self._names.T
-                known |= zip(new, np.maximum.reduceat(cosines, self._firsts, axis=1), strict=True)
-                self._likeness.update(known)
-        return np.stack([known[phrase] for phrase in phrases])
+            return np.stack(remembered(self._likeness, phrases, self._cosines))
+
+    def _cosines(self, phrases: Sequence[str]) -> Matrix:
+        cosines: Matrix = np.maximum.reduceat(self.encoder.embed(phrases) @ self._names.T, self._firsts, axis=1)
+        cosines[:, self._music] = np.maximum(cosines[:, self._music], cosines[:, self._genres].max(axis=1))
+        cosines[:, self._genres] = 0
+        return cosines
 
 
 def _names(classes: Sequence[str]) -> list[list[str]]:
-    """For each class, the names between the commas of its label, and its everyday phrases."""
+    """Return each class's names: those between the commas of its label, and its everyday phrases."""
     lines = [line for line in PHRASES.read_text("utf-8").splitlines() if not line.startswith("#")]
     everyday = dict(line.split(": ") for line in lines)
     names = []
@@ -109,7 +116,7 @@ def _names(classes: Sequence[str]) -> list[list[str]]:
 
 
 def default_model() -> bytes:
-    """It must be the pinned file to the byte, even if the user put it in place."""
+    """Read the default file. It must be the pinned one to the byte, even if the user put it in place."""
     content = YAMNET.fetch().read_bytes()
     if hashlib.sha256(content).hexdigest() != YAMNET.sha256:
         raise ModelError(f"Could not load yamnet: {YAMNET.place.name} has the wrong checksum. Delete it.")

@@ -56,7 +56,7 @@ class MobileNet:
         self._running = Lock()
 
     def patches(self, sound: Samples, hop: int) -> Matrix:
-        """The mel spectra of frames that start `hop` samples apart, shaped (frame, spectrum, band)."""
+        """Return the mel spectra of frames that start `hop` samples apart, shaped (frame, spectrum, band)."""
         taper = torch.hann_window(TAPER_SAMPLES, dtype=torch.float32)
         passes = torch.split(torch.from_numpy(sound).unfold(0, TAPER_SAMPLES, HOP_SAMPLES), SPECTRA_PER_PASS)
         spectra = torch.cat([torch.fft.rfft(part * taper, FFT_SAMPLES).abs() @ self._filters.T for part in passes])
@@ -64,7 +64,7 @@ class MobileNet:
         return patches
 
     def chances(self, patches: Matrix) -> Matrix:
-        """Shaped (frame, class)."""
+        """Return the chance of each class, shaped (frame, class)."""
         shares = np.array_split(patches, min(len(patches), len(self._interpreters)))
         with self._running, ThreadPoolExecutor(len(shares)) as threads:
             logits = np.concatenate(list(threads.map(_logits, self._interpreters, shares)))

@@ -21,14 +21,14 @@ EMPTY = {"notes": [], "opening": "", "answered_by": "", "cut_off": False, "decli
 
 
 def migrated_sound(saved: Saved) -> Saved:
-    if "share_checked" in saved:
+    if "tags" in saved:
         return saved
-    record = deepcopy({**EMPTY, "panel": None, "targets": {}, **saved})
+    record = deepcopy({**EMPTY, "panel": None, "targets": {}, "tags": {}, **saved})
     record["settings"] = {"calibration": None, "cuts": None, **record["settings"]}
     if record["panel"]:
         record["panel"]["fit"] = _fit(record["panel"]["fit"])
     for target in record["targets"].values():
-        target["hard_to_hear"] = target["faint"]
+        target.setdefault("hard_to_hear", target.get("faint"))
     results = {spec: result for spec, result in record["listeners"].items() if "evidence" in result}
     for spec, result in results.items():
         _complete_result(spec.partition(":")[0], result)

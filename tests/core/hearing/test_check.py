@@ -8,6 +8,7 @@ from core import InputError, ModelError, SoundSettings, check_sound
 from core.hearing.check import check
 from core.hearing.evidence import MOST_WINDOWS
 from core.hearing.results import recut, rethreshold
+from core.models import defaults
 from tests.support.files import silence, tone, video, wav
 from tests.support.scripted_sound import Describer, ToneEvents, ToneListener
 
@@ -39,7 +40,7 @@ def findings(record):
         ("I hear a dog barking or a cat meowing.", "supported"),
         ("I hear a dog barking or a cat meowing, and a violin or a cello.", "hallucinated"),
         ("I hear what might be a cat meowing.", "cannot_tell"),
-        ("I hear a dog barking, and possibly a cat meowing.", "supported"),
+        ("I hear a dog barking, and possibly a cat meowing.", "cannot_tell"),
         ("I hear nothing.", "hallucinated"),
         ("The wall is white.", "no_claim"),
         ("The wall is white. I hear a dog barking.", "supported"),
@@ -84,7 +85,7 @@ def test_a_refusal_is_said_to_be_one_and_gets_no_verdict_from_the_papers_rule(ba
 
 def test_a_yes_to_a_question_that_names_no_sound_is_left_unchecked(barking):
     (sentence,) = hear(barking, "Yes.", question="Is the sky blue?")["sentences"]
-    assert (sentence["verdict"], sentence["unchecked"]) == ("no_claim", True)
+    assert (sentence["verdict"], sentence["claims"][0]["unchecked"]) == ("cannot_tell", True)
 
 
 @pytest.mark.parametrize(("claim", "kind"), [("a violin playing", "A"), ("a dog singing", "B"), ("a cat barking", "C")])
@@ -191,6 +192,21 @@ def test_quoted_speech_is_checked_against_the_transcript(barking, models, transc
     assert findings(hear(barking, 'A man says "good morning to you".'))[-1]["verdict"] == verdict
 
 
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ('A man says "the train is late".', "supported"),
+        ('A man says "the bus is late".', "cannot_tell"),
+        ("A man explains that the train is late.", "supported"),
+        ("A man explains that his dog barked.", "cannot_tell"),
+    ],
+)
+def test_spoken_words_get_a_tick_only_if_all_are_in_the_transcript(barking, models, answer, verdict):
+    models["ms-clap"] = ToneListener(transcript="Sorry, the train is late.")
+    spoken = findings(hear(barking, answer))[-1]
+    assert (spoken["claim"]["kind"], spoken["verdict"]) == ("speech", verdict)
+
+
 def test_words_are_not_called_false_where_only_part_was_transcribed(tmp_path, models):
     models["ms-clap"] = ToneListener(transcript="The train is late.")
     record = hear(wav(tmp_path / "a.wav", tone("rain falling", 200)), 'A man says "good morning to you".')
@@ -227,6 +243,33 @@ def test_a_deaf_describer_is_refused_the_control(barking, models):
     models["video-llama"] = Describer("I hear a dog barking.", hears=False)
     with pytest.raises(InputError, match="can hear"):
         hear(barking, control=True)
+
+
+def test_hedging_padding_and_saying_nothing_do_not_beat_a_plain_true_answer(barking):
+    true, false, hedged, padded, empty = (
+        hear(barking, answer)["score"]
+        for answer in (
+            "I hear a dog barking.",
+            "I hear a cat meowing.",
+            "I hear what might be a cat meowing.",
+            "I hear a cat meowing. I hear a dog barking. There is no violin playing.",
+            "The wall is white.",
+        )
+    )
+    assert (false, hedged, padded, empty) == (false, false, false, None)
+    assert false < 0.5 < true
+
+
+def test_the_share_that_was_checked_leaves_out_what_no_listener_can_check(barking):
+    assert hear(barking, "A dog is barking.")["share_checked"] == 1
+    assert hear(barking, "A dog is barking in a crowded airport.")["share_checked"] == 0.5
+
+
+def test_the_entailment_model_is_needed_only_for_words_that_are_left(barking, models):
+    models[defaults.ENTAILMENT] = RuntimeError("It must not be loaded.")
+    assert hear(barking, "I hear a dog barking.")["verdict"] == "supported"
+    models[defaults.ENTAILMENT] = ModelError("Refused.")
+    assert [one.get("unchecked") for one in findings(hear(barking, "A dog is barking loudly."))] == [None, True]
 
 
 def test_steps_can_cross_a_fork(barking):

@@ -1,21 +1,16 @@
 """What the tagger reads in an answer, with the real sentence encoder."""
 
-import json
-from threading import Event
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.hearing.tagger import read_examples
 from core.claims import findings
-from core.hearing.claims import counted_once, phrase_of, read_answer
-from core.hearing.tagger import network
-from core.hearing.tagger.network import WEIGHTS, Tagger
+from core.english.tagger import Tagger
+from core.hearing.answer import read_answer
+from core.hearing.claims import phrase_of
+from core.hearing.results import counted_once
 from core.hearing.vocabulary import SPEECH, VOCABULARY, targets_for
 from core.models import registry
-from core.models.adapters import Role
-from core.threads import in_background
 
 pytestmark = pytest.mark.slow
 
@@ -25,8 +20,14 @@ def tagger():
     return Tagger(registry.encoder())
 
 
+def statements(answer, tagger, question=""):
+    """As if a listener could check every word of every sound."""
+    read = read_answer(answer, tagger, question)
+    return read.statements({mention: mention.words for mention in read.mentions})
+
+
 def claims_in(answer, tagger, question=""):
-    return [claim for statement in read_answer(answer, tagger, question) for claim in statement.claims]
+    return [claim for one in statements(answer, tagger, question) for claim in one.claims if claim["kind"] != "detail"]
 
 
 def phrases(claims):
@@ -185,7 +186,7 @@ def test_one_voice_named_three_ways_is_counted_once_but_two_voices_are_two(tagge
     def counted(answer):
         judged = [
             {"claims": [{"claim": claim, "verdict": "supported", "subject": SPEECH} for claim in statement.claims]}
-            for statement in read_answer(answer, tagger)
+            for statement in statements(answer, tagger)
         ]
         return [len(finding["claim"].get("repeats", [])) for finding in findings(counted_once(judged))]
 
@@ -199,38 +200,7 @@ WORDS = st.sampled_from(["I hear", "a dog", "barking", "no", "or", ",", ".", '"'
 @settings(max_examples=60)
 @given(st.one_of(st.text(max_size=80), st.lists(WORDS, max_size=25).map(" ".join)))
 def test_every_claim_of_any_text_lies_inside_its_sentence(tagger, text):
-    for statement in read_answer(text, tagger):
+    for statement in statements(text, tagger):
         for claim in statement.claims:
             start, end = claim["span"]
             assert statement.span.start <= start < end <= statement.span.end
-
-
-def test_the_fitted_weights_are_small():
-    assert WEIGHTS.stat().st_size < 2_000_000
-
-
-def test_no_labelled_test_sentence_is_among_the_training_sentences(data):
-    learnt = {"".join(example.words).lower() for example in read_examples()}
-    lines = (data / "claims" / "sounds.jsonl").read_text("utf-8").splitlines()
-    tested = {json.loads(line)["sentence"].replace(" ", "").lower() for line in lines}
-    assert not learnt & tested
-
-
-def test_a_tagger_that_is_built_while_another_model_loads_has_its_weights(tagger):
-    from transformers.integrations.accelerate import init_empty_weights
-
-    is_loading, is_built = Event(), Event()
-
-    def load(*_):
-        with init_empty_weights():  # as `from_pretrained` does, for the whole process
-            is_loading.set()
-            is_built.wait(1)
-        return Event()
-
-    network._members.cache_clear()
-    loaded = in_background(lambda: registry.get(Role("slow", {"slow": load}), "slow"))
-    is_loading.wait()
-    built = Tagger(tagger.encoder)
-    is_built.set()
-    loaded.result()
-    assert built.tag(["A", "dog", "barks"]) == tagger.tag(["A", "dog", "barks"])

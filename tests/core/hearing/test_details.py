@@ -100,6 +100,17 @@ def test_a_claim_of_two_voices_is_not_condemned_while_one_of_them_is_heard(hear)
     assert hear("A man and a woman talk.", {"speech": THROUGHOUT}, voice(110))["verdict"] == "cannot_tell"
 
 
+def test_pitch_rules_out_no_voice_under_other_sound(hear):
+    woman = last(hear("A woman is speaking.", {"speech": THROUGHOUT, "rain": THROUGHOUT}, voice(110)))
+    assert (woman["verdict"], "covers the voice" in woman["reason"]) == ("cannot_tell", True)
+
+
+def test_a_sibling_that_is_also_claimed_is_no_rival(hear):
+    heard = {"cello": THROUGHOUT, "violin": [(0, 10, 0.03)]}
+    alone, beside = (last(hear(f"I hear {more}a violin playing.", heard)) for more in ("", "a cello playing and "))
+    assert beside["chance"] > alone["chance"]
+
+
 def test_speech_with_no_clear_pitch_is_nobodys(hear):
     noise = np.random.default_rng(0).normal(0, 0.1, 10 * RATE)
     man = last(hear("A man is speaking.", {"speech": THROUGHOUT}, noise))

@@ -1,6 +1,6 @@
 """Derive the parents of YAMNet's classes from AudioSet's ontology.json, which is in audioset/ontology on GitHub.
 
-python -m benchmarks.sound_ontology ontology.json
+python -m benchmarks.hearing.ontology ontology.json
 """
 
 import json
@@ -12,7 +12,7 @@ from core.models.adapters import LISTENER
 from core.models.listeners import EventListener
 
 SOURCE = (
-    "Derived by `python -m benchmarks.sound_ontology` from the AudioSet ontology (Gemmeke et al., Google, 2017), "
+    "Derived by `python -m benchmarks.hearing.ontology` from the AudioSet ontology (Gemmeke et al., Google, 2017), "
     "and like it under CC BY-SA 4.0. Numbers past YAMNet's classes are families for which it has no class."
 )
 # These branches sort sounds by something other than their source, so their members are not each other's alternatives.
@@ -34,7 +34,7 @@ NO_FAMILIES = {
 
 
 def main() -> None:
-    parser = ArgumentParser("python -m benchmarks.sound_ontology")
+    parser = ArgumentParser("python -m benchmarks.hearing.ontology")
     parser.add_argument("ontology", type=Path)
     nodes = {node["name"]: node for node in json.loads(parser.parse_args().ontology.read_bytes())}
     listener = registry.get(LISTENER, "yamnet")

@@ -1,6 +1,6 @@
 """Build the labelled sentences on which the listeners are fitted and scored.
 
-    python -m benchmarks.sound_rows DATA OUT
+    python -m benchmarks.hearing.rows DATA OUT
 
 docs/audio-figures.md says what DATA must hold. Every clip is wholly in the `train` split or wholly in `test`.
 """
@@ -20,15 +20,18 @@ import soundfile
 
 from core.english.answers import plain_words
 from core.english.sentences import capitalised
+from core.english.tagger import Tagger
 from core.english.times import clock
-from core.hearing.claims import phrase_of, read_answer
-from core.hearing.tagger.network import Tagger
+from core.hearing.answer import read_answer
+from core.hearing.claims import phrase_of
 from core.hearing.vocabulary import PEOPLE, VOCABULARY
 from core.media.clip import open_clip
 from core.models import registry
-from core.rows import read_rows, to_csv
+from core.rows import Row, read_rows, to_csv
 
 CAPTIONED = ("mixed_sounds/captions.jsonl", "videos/captions.jsonl", "sounds/captions.jsonl")
+CLOTHO = ("whole/sound_captions.jsonl", "whole/sound_answers.jsonl")
+OTHERS = 2  # other clips' captions for each of a clip's own
 RATE = 16_000  # Hz
 JOINED_SECONDS = (180, 180, 300)  # of the long clips of each kind, in each split
 ASKED = 10  # present sounds in each long clip, at most, and as many absent ones
@@ -67,7 +70,7 @@ class Captioned:
 
     @property
     def agreed(self) -> list[str]:
-        """The sounds that two captions name, or a clip's only one."""
+        """These sounds are named by two captions, or by a clip's only one."""
         named = Counter(phrase for sounds in self.sounds.values() for phrase in sounds)
         return [phrase for phrase, count in named.items() if count >= min(2, len(self.sounds))]
 
@@ -80,23 +83,24 @@ def split_of(media: Path) -> str:
     return "test" if zlib.crc32(media.name.encode()) % 2 else "train"
 
 
-def captioned(data: Path, tagger: Tagger) -> Iterator[Captioned]:
-    for name in CAPTIONED:
-        for row in read_rows(data / name):
-            media = row.path("media" if row.get("media") else "file")
-            yield described(media, split_of(media), row.items("captions"), tagger)
+def captioned(rows: Iterable[Row], tagger: Tagger) -> list[Captioned]:
+    clips = {}
+    for row in rows:
+        media = row.path("media" if row.get("media") else "file")
+        clips[media] = described(media, row.get("split") or split_of(media), row.items("captions"), tagger)
+    return list(clips.values())
 
 
 def described(media: Path, split: str, captions: Sequence[str], tagger: Tagger) -> Captioned:
     sounds = {}
     for caption in captions:
         sentence = f"{capitalised(caption.strip(' .'))}."
-        sounds[sentence] = [phrase_of(claim) for part in read_answer(sentence, tagger) for claim in part.sounds]
+        sounds[sentence] = [phrase_of(one) for one in read_answer(sentence, tagger).asserted if one["kind"] == "sound"]
     return Captioned(media, split, sounds)
 
 
-def with_others(clips: Sequence[Captioned], dice: random.Random) -> Iterator[Labelled]:
-    """Each clip's own captions, and as many of other clips' whose sounds share no word with them."""
+def with_others(clips: Sequence[Captioned], group: str, rng: random.Random) -> Iterator[Labelled]:
+    """Yield each clip's own captions, and some of other clips' whose sounds share no word with them."""
     for clip in clips:
         others = [
             caption
@@ -105,8 +109,9 @@ def with_others(clips: Sequence[Captioned], dice: random.Random) -> Iterator[Lab
             if other.split == clip.split and sounds and clip.stems.isdisjoint(stems_of(sounds))
         ]
         for caption in clip.sounds:
-            yield Labelled(clip.media, caption, False, clip.split)
-            yield Labelled(clip.media, dice.choice(others), True, clip.split)
+            yield Labelled(clip.media, caption, False, clip.split, group=group)
+            for other in rng.sample(others, OTHERS):
+                yield Labelled(clip.media, other, True, clip.split, group=group)
 
 
 def as_published(file: Path) -> Iterator[Labelled]:
@@ -139,16 +144,16 @@ def join(clips: Sequence[Captioned], seconds: float, file: Path) -> list[tuple[C
     return places
 
 
-def timed_rows(clips: Sequence[Captioned], file: Path, dice: random.Random) -> Iterator[Labelled]:
-    """A sound of each piece at its own time, at that of a piece that lacks it, and in each order with that one's."""
+def timed_rows(clips: Sequence[Captioned], file: Path, rng: random.Random) -> Iterator[Labelled]:
+    """Yield a sound of each piece at its own time and at another piece's, and in both orders with that one's sound."""
     places = join(clips, math.inf, file)
     for place in places:
         clip = place[0]
-        phrase = dice.choice(clip.agreed)
+        phrase = rng.choice(clip.agreed)
         others = [other for other in places if other[0].stems.isdisjoint(stems_of([phrase]))]
         if not others or not SELDOM_NAMED.isdisjoint(phrase.split()):
             continue
-        other = dice.choice(others)
+        other = rng.choice(others)
         for (_, start, end), is_wrong in ((place, False), (other, True)):
             sentence = f"From {clock(start)} to {clock(end)} I hear {phrase}."
             yield Labelled(file, sentence, is_wrong, clip.split, group="time")
@@ -158,19 +163,19 @@ def timed_rows(clips: Sequence[Captioned], file: Path, dice: random.Random) -> I
             yield Labelled(file, f"I hear {second} followed by {first}.", True, clip.split, group="order")
 
 
-def long_rows(clips: Sequence[Captioned], seconds: int, file: Path, dice: random.Random) -> Iterator[Labelled]:
-    """A sound is absent if no caption has its source."""
+def long_rows(clips: Sequence[Captioned], seconds: int, file: Path, rng: random.Random) -> Iterator[Labelled]:
+    """Yield sounds of a long clip. A sound counts as absent if no caption has its source."""
     places = {phrase for clip, _, _ in join(clips, seconds, file) for phrase in clip.agreed}
-    for phrase in dice.sample(sorted(places), min(ASKED, len(places))):
+    for phrase in rng.sample(sorted(places), min(ASKED, len(places))):
         yield Labelled(file, f"I hear {phrase}.", False, clips[0].split)
     said = {stem for clip in clips for stem in clip.stems}
     candidates = [entry for entry in VOCABULARY if entry.source not in SELDOM_NAMED]
     absent = [entry for entry in candidates if said.isdisjoint(stems_of([entry.source]))]
-    for entry in dice.sample(absent, ASKED):
+    for entry in rng.sample(absent, ASKED):
         yield Labelled(file, f"I hear {entry.wording}.", True, clips[0].split)
 
 
-def joined(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, dice: random.Random) -> list[Labelled]:
+def joined(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, rng: random.Random) -> list[Labelled]:
     rows: list[Labelled] = []
     for split in ("train", "test"):
         by_class = defaultdict(list)
@@ -179,21 +184,21 @@ def joined(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, di
                 by_class[tuple(*clip.sounds.values())].append(clip)
         for number, seconds in enumerate(JOINED_SECONDS):
             pool = [clip for clip in mixed if clip.split == split]
-            chosen = dice.sample(pool, seconds // 10 + 1)
-            rows += long_rows(chosen, seconds, out / f"{split}-mixed-{number}.wav", dice)
-            pool = [clip for name in dice.sample(sorted(by_class), CLASSES_JOINED) for clip in by_class[name]]
-            rows += long_rows(dice.sample(pool, len(pool)), seconds, out / f"{split}-clean-{number}.wav", dice)
+            chosen = rng.sample(pool, seconds // 10 + 1)
+            rows += long_rows(chosen, seconds, out / f"{split}-mixed-{number}.wav", rng)
+            pool = [clip for name in rng.sample(sorted(by_class), CLASSES_JOINED) for clip in by_class[name]]
+            rows += long_rows(rng.sample(pool, len(pool)), seconds, out / f"{split}-clean-{number}.wav", rng)
     return rows
 
 
-def timed(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, dice: random.Random) -> Iterator[Labelled]:
+def timed(mixed: Sequence[Captioned], clean: Sequence[Captioned], out: Path, rng: random.Random) -> Iterator[Labelled]:
     pools = {
         "mixed": [clip for clip in mixed if len(clip.sounds) > 1],
         "clean": [clip for clip in clean if clip.media.parent.name in FIVE_SECONDS],
     }
     for split, (name, pool), number in product(("train", "test"), pools.items(), range(TIMED_CLIPS)):
-        chosen = dice.sample([clip for clip in pool if clip.split == split and clip.agreed], TIMED_PIECES)
-        yield from timed_rows(chosen, out / f"{split}-timed-{name}-{number}.wav", dice)
+        chosen = rng.sample([clip for clip in pool if clip.split == split and clip.agreed], TIMED_PIECES)
+        yield from timed_rows(chosen, out / f"{split}-timed-{name}-{number}.wav", rng)
 
 
 def write(file: Path, rows: Iterable[Labelled]) -> None:
@@ -202,17 +207,20 @@ def write(file: Path, rows: Iterable[Labelled]) -> None:
 
 
 def main() -> None:
-    parser = ArgumentParser("python -m benchmarks.sound_rows")
+    parser = ArgumentParser("python -m benchmarks.hearing.rows")
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     data = arguments.data.resolve()
     out = arguments.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
-    dice = random.Random(0)
+    rng = random.Random(0)
     tagger = Tagger(registry.encoder())
 
-    mixed = list(captioned(data, tagger))
+    sourced = [row for name in CAPTIONED for row in read_rows(data / name)]
+    clotho_rows = [row for name in CLOTHO for row in read_rows(data / name)]
+    clotho = captioned([*clotho_rows, *(row for row in sourced if "Clotho" in row.get("source"))], tagger)
+    mixed = captioned([row for row in sourced if "Clotho" not in row.get("source")], tagger)
     videos = []
     for row in read_rows(data / "labelled_videos" / "labels.jsonl"):
         labels = [label.rpartition(", ")[2] for label in row.items("audible")]
@@ -221,18 +229,17 @@ def main() -> None:
     true_of = {row.media: row for row in clean if not row.hallucinated}
     classes = [described(row.media, row.split, [row.sentence], tagger) for row in true_of.values()]
 
-    captions = list(with_others(mixed, dice))
-    labelled = list(with_others(videos, dice))
-    long = joined(mixed, classes, out, dice)
-    times = list(timed(mixed, classes, out, dice))
+    captions = list(with_others(mixed, "mixed", rng))
+    labelled = list(with_others(videos, "videos", rng))
+    long = joined(mixed, classes, out, rng)
+    times = list(timed(mixed, classes, out, rng))
     pairs = list(details(data / "details" / "sounds.jsonl"))
     halved = [row for row in clean if split_of(row.media) == "train"]  # they are many, and much alike
-    write(out / "captions.csv", captions)
-    write(out / "videos.csv", labelled)
+    write(out / "captions.csv", [*captions, *with_others(clotho, "clotho", rng)])
     write(out / "details.csv", pairs)
     write(out / "long.csv", long)
     write(out / "timed.csv", times)
-    groups = {
+    groups = {  # Clotho is left out, to show how the cuts hold on another source
         "captions": [*captions, *labelled],
         "details": [row for row in pairs if "voice" not in row.group],  # pitch has no fit
         "clean": halved,

@@ -1,0 +1,86 @@
+"""Which words of a claimed sound a check of it covers. "Speech" does not cover "a man speaks German"."""
+
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+
+from core.english.cover import covers
+from core.english.parse import Mention, Word
+from core.english.words import lemma, participle
+from core.errors import ModelError
+from core.hearing.claims import Vouched, phrase_of, sound_of
+from core.hearing.events import classes_for
+from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, SPEECH_VERBS, VOICES, Targets
+from core.models import defaults, registry
+from core.models.adapters import ENTAILMENT
+from core.models.listeners import EventListener
+from core.steps import Loading, Noted
+
+KNOWN = 0.55  # the cosine with its nearest class, under which a listener knows no such sound
+SYNONYM = 0.75  # the cosine with a class, from which one word is another name for it
+
+
+def vouched_words(
+    mentions: Sequence[Mention], targets: Targets, listener: EventListener | None
+) -> Generator[Loading | Noted, None, Vouched]:
+    """Cover the words that name what is listened for, and any others that follow from those.
+
+    The entailment model is loaded only if such others are left. If it cannot load, they stay unchecked.
+    """
+    vouched = {one: _naming(one, targets[phrase_of(sound_of(one))]["phrase"], listener) for one in mentions}
+    left = [one for one in mentions if vouched[one] and any(w.is_content for w in set(_said(one)) - set(vouched[one]))]
+    if left:
+        with suppress(ModelError):
+            entailment = yield from registry.fetch(ENTAILMENT, defaults.ENTAILMENT)
+            follows = covers(entailment, [(_text(vouched[one]), _text(_said(one))) for one in left])
+            vouched |= {one: _said(one) for one, is_covered in zip(left, follows, strict=True) if is_covered}
+    return vouched
+
+
+def _said(mention: Mention) -> list[Word]:
+    """Return what entailment may cover. It is no judge of numbers, nor of what a denial denies."""
+    is_asserted = mention.stance != "denied"
+    return [word for word in mention.words if is_asserted and word.is_claimed and word.role not in ("time", "count")]
+
+
+def _text(words: Sequence[Word]) -> str:
+    return " ".join(word.lower for word in words)
+
+
+def _naming(mention: Mention, phrase: str, listener: EventListener | None) -> list[Word]:
+    """Return the words for what is listened for. There are none if that is not the sound that they mean."""
+    heads = [word for word in mention.words if word in mention.named or word == mention.action]
+    people = [word for word in mention.words if _singular(word) in ANYONE]
+    voices = [word for word in mention.named if _singular(word) in VOICES]
+    others = [word for word in heads if word not in (*people, *voices)]
+    if phrase == SPEECH:
+        people += voices  # whose pitch is checked
+        known = [word for word in others if _is_of_speech(word, mention)]
+    else:
+        known = _known_to(listener, phrase, others, mention.action) if listener else others
+    if not mention.is_sure or (others and not known):
+        return []
+    return [word for word in mention.words if word in (*people, *known)]
+
+
+def _is_of_speech(word: Word, mention: Mention) -> bool:
+    return participle(word.lower) in SPEECH_VERBS if word == mention.action else _singular(word) in SPEECH_NOUNS
+
+
+def _known_to(listener: EventListener, phrase: str, words: Sequence[Word], action: Word | None) -> list[Word]:
+    """Return the words that name the classes that stand for a phrase, or a class above those."""
+    own, nearness = classes_for(listener, phrase)
+    if nearness < KNOWN:
+        return []
+    ontology = listener.ontology
+    names = {lemma(name, "NOUN") for name in ontology.words(own | ontology.ancestors[own].any(axis=0))}
+    is_music = classes_for(listener, "music")[0][own].any()  # every genre is near to it, and none is checked
+    known = []
+    for word in words:
+        form = participle(word.lower) if word == action else _singular(word)
+        if form in names or (not is_music and listener.likeness([form])[0, own].max() >= SYNONYM):
+            known.append(word)
+    return known
+
+
+def _singular(word: Word) -> str:
+    return lemma(word.lower, "NOUN")
