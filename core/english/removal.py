@@ -174,7 +174,7 @@ def _with_dependants(parses: Sequence[Parse], dropped: Sequence[Parse], kept: se
 def _refers_back(words: Sequence[Word]) -> bool:
     """Whether some words may speak of what came before them."""
     said = [word for word in words if word.stance != "frame"]
-    opens_with_pointer = any(word.lower in ("this", "these", "both") for word in said[:1])
+    opens_with_pointer = any(word.lower in ("this", "these", "both", "another") for word in said[:1])
     return opens_with_pointer or any(word.lower in PRONOUNS for word in said)
 
 
