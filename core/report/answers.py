@@ -113,7 +113,7 @@ class Answer:
     @property
     def places(self) -> list[int]:
         """These are the places in its text that are the answer, and not an aside such as thinking."""
-        asides = self.record.get("asides", []) if self.record else []
+        asides = self.record["asides"] if self.record else []
         hidden = {place for aside in asides for place in range(*aside["span"])}
         return [place for place in range(len(self.text)) if place not in hidden]
 

@@ -107,7 +107,7 @@ def _name(info: ModelInfo) -> str:
 def _authors(answers: Sequence[Answer]) -> list[ModelInfo]:
     """Return the models that wrote the answers, where we ran those."""
     return [
-        info for one in records_of(answers) for info in one["models"].values() if info["spec"] == one.get("answered_by")
+        info for one in records_of(answers) for info in one["models"].values() if info["spec"] == one["answered_by"]
     ]
 
 

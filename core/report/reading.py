@@ -113,7 +113,7 @@ def _named(answers: Sequence[Answer]) -> list[Answer]:
 def _author(entry: Record | FailedRow) -> str:
     """Return who answered. A row that failed does not say so, and its cells and options must."""
     if is_record(entry):
-        return entry.get("answered_by") or TYPED
+        return entry["answered_by"] or TYPED
     options = {} if "answer" in entry.get("inputs", {}) else entry.get("options", {})
     return str(entry.get("columns", {}).get("model") or options.get("describer") or options.get("model") or TYPED)
 
