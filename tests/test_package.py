@@ -17,11 +17,11 @@ PROVIDED_BY_A_SPACE = {"spaces"}
 # A part may import those on the lines above its own, and no other.
 LAYERS = (
     ("assets", "core.errors", "core.heap", "core.threads", "core.steps", "core.intervals", "core.chances"),
-    ("core.fits",),
     ("core.english",),
     ("core.media",),
     ("core.models",),
     ("core.claims",),
+    ("core.fits",),
     ("core.records",),
     ("core.rows", "core.options"),
     ("core.judge",),
