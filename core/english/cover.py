@@ -29,14 +29,12 @@ def unvouched(parse: Parse, vouched: Collection[Word]) -> list[Span]:
     return spans
 
 
-def adds_words(checked: str, said: str) -> bool:
-    """Whether `said` has a word with meaning that `checked` lacks. If not, no model need compare them."""
-    return bool(_meanings(said) - _meanings(checked))
-
-
 def covers(entailer: Entailer, pairs: Sequence[tuple[str, str]]) -> list[bool]:
-    """For each statement that was checked and the words that were said, whether the first entails the second."""
-    doubtful = list(dict.fromkeys(pair for pair in pairs if adds_words(*pair)))
+    """For each statement that was checked and the words that were said, whether the first entails the second.
+
+    The model is not asked if nothing was said but the words that were checked.
+    """
+    doubtful = [(checked, said) for checked, said in dict.fromkeys(pairs) if _meanings(said) - _meanings(checked)]
     chances = dict(zip(doubtful, entailer.judge(doubtful)[:, 0], strict=True)) if doubtful else {}
     return [bool(chances.get(pair, 1.0) >= LEAST_ENTAILMENT) for pair in pairs]
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from typing_extensions import TypedDict
 
-from core.english.sentences import LIST_MARKER, Span, capitalised
+from core.english.sentences import LIST_MARKER, Span
 
 WORD = re.compile(r"\w+|[^\w\s]")
 CONJUNCTIONS = ("and", "or", "while", "as")
@@ -63,17 +63,16 @@ def sentence_removals(text: str, spans: Sequence[Span]) -> list[Edit]:
     return merged(_with_spacing(text, edit["start"], edit["end"]) for edit in joined)
 
 
-def without_items(text: str, items: Sequence[tuple[int, int]], kept: Sequence[int], article: str = "") -> list[Edit]:
+def without_items(text: str, items: Sequence[tuple[int, int]], kept: Sequence[int]) -> list[Edit]:
     """Take items out of a list in a sentence, and mend its commas, its conjunction and its capital.
 
     Args:
         text: The sentence.
         items: Where each item starts and ends in it.
         kept: The numbers of those that stay; at least one.
-        article: What the first of those inherits from an item before it, as the knife does in "a fork and knife".
     """
     joints = ["", *(text[left[1] : right[0]] for left, right in pairwise(items))]  # before each item
-    edits = [_opening(text, items[0][0], items[kept[0]][0], article)] if kept[0] else []
+    edits = [opening_removal(text, items[0][0], items[kept[0]][0])] if kept[0] else []
     for left, right in pairwise(kept):
         joint = joints[right]
         if right == kept[-1] and joint.strip() == "," and joints[-1].strip(", ") in CONJUNCTIONS:
@@ -86,6 +85,13 @@ def without_items(text: str, items: Sequence[tuple[int, int]], kept: Sequence[in
     if kept[-1] < len(items) - 1:
         edits.append(removal(items[kept[-1]][1], items[-1][1]))
     return edits
+
+
+def opening_removal(sentence: str, start: int, end: int) -> Edit:
+    """Remove some words of a sentence. If they open it with a capital, the next word takes one."""
+    if start == 0 and sentence[0].isupper():
+        return Edit(start=0, end=end + 1, text=sentence[end].upper())
+    return removal(start, end)
 
 
 def differences(before: str, after: str) -> list[Edit]:
@@ -105,14 +111,6 @@ def differences(before: str, after: str) -> list[Edit]:
         old_place = block.a + block.size
         new_place = block.b + block.size
     return edits
-
-
-def _opening(text: str, start: int, kept: int, article: str) -> Edit:
-    """Remove the items from `start` up to the one at `kept`."""
-    opening = f"{article} " if article else ""
-    if start == 0 and text[0].isupper():
-        return Edit(start=start, end=kept + 1, text=capitalised(opening + text[kept]))
-    return Edit(start=start, end=kept, text=opening)
 
 
 def _stretch(words: Sequence[re.Match[str]], first: int, stop: int) -> tuple[int, int]:

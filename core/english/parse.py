@@ -245,12 +245,6 @@ class Parse:
         return bool(self.spans("silence"))
 
     @property
-    def claims_nothing(self) -> bool:
-        """Whether it has only frames, remarks, similes and suppositions."""
-        is_said = any(clause.said for clause in self.clauses)
-        return not (is_said or self.is_silence or self.spans("reported"))
-
-    @property
     def alternatives(self) -> list[tuple[Mention, ...]]:
         """Each group of mentions that "or" joins, with any that a bare comma lists before them."""
         groups: list[tuple[Mention, ...]] = []

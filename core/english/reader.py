@@ -62,24 +62,6 @@ class PlainAnswer:
         inside = [number for number, place in enumerate(self._plain.places) if place and start <= place.start < end]
         return [inside[0], inside[-1] + 1] if inside else [0, 0]
 
-    def sentence_in_text(self, start: int, end: int) -> list[int]:
-        """As `in_text`, with the words that the reader wrote round a sentence, such as "There is no"."""
-        first, stop = self.in_text(start, end)
-        is_written = [not place and sign != "\n" for place, sign in zip(self._plain.places, self.text, strict=True)]
-        while 0 < first < stop and is_written[first - 1]:
-            first -= 1
-        while first < stop < len(self.text) and is_written[stop]:
-            stop += 1
-        return [first, stop]
-
-    def is_under(self, span: Span, heads: Sequence[Span]) -> bool:
-        """Whether a sentence of `text` is inside a list item that opens with one of `heads`."""
-        place = self.span(span.start, span.end)[0]
-        openings = {self.span(head.start, head.end)[0] for head in heads}
-        return any(
-            item.watched[:1] and item.watched[0] in openings and place in item.markup for item in self._outline.parents
-        )
-
     def edits(self, edits: Iterable[Edit]) -> list[Edit]:
         """Edits of `text`, as edits of `raw` that leave its markup whole. Those of a line that cannot are left out."""
         if self.text == self.raw and not self.asides and len(self._outline.lines) == 1:

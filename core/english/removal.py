@@ -1,15 +1,17 @@
 """Take false words out of a text by removing a whole item, tail, clause or sentence, or else leave them."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
-from core.english.edits import Edit, merged, removal, sentence_removals, shifted, without_items
+from core.english.edits import Edit, merged, opening_removal, removal, sentence_removals, shifted, without_items
 from core.english.parse import Clause, Mention, Parse, Word
 from core.english.times import timed
 from core.english.words import third_person
 
 PRONOUNS = {"it", "its", "they", "their", "them", "he", "his", "him", "she", "her"}
 NEEDS_SEVERAL = {"between", "both", "either", "each", "together"}  # no item can leave a list beside one of these
+SEQUEL = re.compile(r"\balso (?=\w)|\A(?:Also|Additionally|In addition(?=,)|Then|Next(?=,)|After that),? (?=\w)")
 BRACKETS = {"(": ")", "[": "]", "“": "”"}
 
 
@@ -33,6 +35,9 @@ def removals(text: str, parses: Sequence[Parse], false: Collection[Word], kept: 
         elif cutter.can_go(parse.words):
             dropped.append(parse)
     gone = _with_dependants(parses, dropped, cutter.kept)
+    left = [parse for parse in parses if parse not in gone]
+    if left and gone[:1] == list(parses[:1]):
+        edits += _without_sequel(left[0])
     return merged([*edits, *sentence_removals(text, [parse.span for parse in gone])])
 
 
@@ -169,6 +174,12 @@ def _with_dependants(parses: Sequence[Parse], dropped: Sequence[Parse], kept: se
     idle = {time.start for own in times.values() for time in own} - needed
     bare = [one for one in parses if not one.mentions and any(word.start in idle for word in one.words)]
     return [parse for parse in parses if parse in gone or parse in bare]
+
+
+def _without_sequel(parse: Parse) -> list[Edit]:
+    """The edit that takes the "also" or the "Then" out of a sentence that has become the first."""
+    found = SEQUEL.search(parse.span.text)
+    return shifted([opening_removal(parse.span.text, *found.span())], parse.span.start) if found else []
 
 
 def _refers_back(words: Sequence[Word]) -> bool:

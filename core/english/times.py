@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
@@ -10,54 +10,36 @@ from typing import Literal
 from core.english.answers import contains, plain_words
 from core.english.parse import CLAIMING, Mention, Parse, Word, trimmed
 from core.english.sentences import Span, is_whole
-from core.english.words import NUMBERS, number_in
+from core.english.words import number_in
 
 Part = Literal["start", "middle", "end", "first half", "second half", "throughout"]
 
-AMOUNT = rf"(?:\d{{1,2}}(?::\d\d){{1,2}}(?:\.\d+)?|\d{{1,4}}(?:\.\d+)?|\b(?:{'|'.join(NUMBERS)})\b)"
-UNIT = r"[ -]?(?:s|secs?|seconds?|mins?|minutes?)\b"
-TIME = re.compile(
-    rf"(?:\b(?P<lead>[a-z]+) (?:(?:the|about|around|roughly|approximately) ){{0,2}})?(?<![\w.:])"
-    rf"(?P<first>{AMOUNT})(?P<first_unit>{UNIT})?"
-    rf"(?:(?P<link> ?[-–—~] ?| (?:to|until|and) |, ?)(?P<last>{AMOUNT})(?P<last_unit>{UNIT})?)?(?![\w:]\w| ?[ap]\.?m\b)"
-    r"|\b(?:(?:at|in|near|towards?|during) the (?:very )?(?P<part>start|beginning|outset|middle|end)\b"
-    r"(?! of (?!(?:the|this) (?:clip|audio|video|recording|track)))|(?P<verb>begins|starts|opens|ends) with\b)",
-    re.IGNORECASE,
+STAMP = re.compile(
+    r"(?P<amount>\d{1,2}(?::\d\d){1,2}(?:\.\d+)?|\d{1,4}(?:\.\d+)?)"
+    r"(?P<unit>[ -]?(?:s|secs?|seconds?|mins?|minutes?)\b)?"
 )
 ORDER = re.compile(
     r"\b(?:(?P<forward>then|followed by|before|later|afterwards?|after (?:which|that|this)|next(?! to)|finally"
-    r"|subsequently)|after|following|preceded by)\b",
+    r"|subsequently)|after(?! (?:\w+ ){1,2}(?:sec|min)| \d)|following|preceded by)\b",
     re.IGNORECASE,
 )
-PARTS: dict[str, Part] = {"middle": "middle", "end": "end", "ends": "end"}  # the other words are for the start
-LENGTHS = {"for", "every", "lasts", "lasting", "by", "than"}  # after these, seconds say how long, not when
-STAMP = re.compile(rf"(?P<amount>\d{{1,2}}(?::\d\d){{1,2}}(?:\.\d+)?|\d{{1,4}}(?:\.\d+)?)(?P<unit>{UNIT})?")
 PART_CUES: dict[str, Part] = {
     **dict.fromkeys("start starts beginning begins outset opens opening first initially early".split(), "start"),
     **dict.fromkeys("middle halfway midway midpoint".split(), "middle"),
     **dict.fromkeys("end ends ending finish final last close closes concludes".split(), "end"),
     **dict.fromkeys("throughout whole entire".split(), "throughout"),
 }
-RELATIVE = {
-    "before",
-    "later",
-    "earlier",
-    "within",
-    "until",
-    "since",
-    "onwards",
-    "except",
-    "most",
-    "half",
-    "third",
-    "quarter",
-}
-MOMENTS = {"at", "around", "near", "after"}
+# Beside one of these, a number or a part of the clip does not itself say when.
+RELATIVE = set("before later earlier within until since onwards except most half third quarter".split())
+LENGTHS = {"for", "every", "lasts", "lasting", "by", "than"}
 
 
 @dataclass(frozen=True)
 class Time:
-    """The words from `start` up to `end` name a stretch, in seconds or as a part of the whole. A moment is [3, 3]."""
+    """A stretch of the clip, which the characters from `start` up to `end` name.
+
+    It is given in seconds, where a moment is [3, 3], or as a part. With neither, its words could not be read.
+    """
 
     start: int
     end: int
@@ -76,16 +58,9 @@ def timed(parses: Sequence[Parse]) -> dict[Mention, list[Time]]:
                 times[mention] += [replace(time, is_sure=is_sure) for time in _read(parse.text_of(run))]
     for number, parse in enumerate(parses):
         own = [time for run in _time_words(parse) for time in _read(parse.text_of(run))]
-        if not own or parse.mentions:
-            continue
-        earlier = next((one.mentions for one in reversed(parses[:number]) if one.mentions), ())
-        is_label = not is_whole(parse.span.text)
-        heads_the_next = is_label and (parse.span.text.endswith(":") or all(one in times for one in earlier))
-        later = takewhile(lambda one: not _time_words(one), parses[number + 1 :])
-        sounds = [mention for one in later for mention in one.mentions] if heads_the_next else earlier
-        for mention in sounds:
-            is_sure = mention in parses[number + 1].mentions if heads_the_next else is_label or len(sounds) == 1
-            times[mention] += [replace(time, is_sure=is_sure) for time in own]
+        if own and not parse.mentions:
+            for mention, is_sure in _sounds_around(parses, number, times).items():
+                times[mention] += [replace(time, is_sure=is_sure) for time in own]
     return dict(times)
 
 
@@ -121,6 +96,21 @@ def _sounds_at(parse: Parse, run: Sequence[Word]) -> dict[Mention, bool]:
         if not order_in(joints) and (not before or mention in before):
             sounds.setdefault(mention, is_shared and (mention in clause.mentions or bool(before)))
     return sounds
+
+
+def _sounds_around(parses: Sequence[Parse], number: int, with_times: Container[Mention]) -> dict[Mention, bool]:
+    """The sounds that a sentence with a time and no sound is about, and for each whether that is sure.
+
+    They are the last ones before it, unless it is a label that ends in a colon or follows sounds with their own times.
+    """
+    text = parses[number].span.text
+    earlier = next((one.mentions for one in reversed(parses[:number]) if one.mentions), ())
+    if is_whole(text):
+        return dict.fromkeys(earlier, len(earlier) == 1)
+    if not text.endswith(":") and any(mention not in with_times for mention in earlier):
+        return dict.fromkeys(earlier, True)
+    later = list(takewhile(lambda one: not _time_words(one), parses[number + 1 :]))
+    return {mention: one is later[0] for one in later for mention in one.mentions}
 
 
 def _part(words: set[str]) -> Part | None:
@@ -166,54 +156,19 @@ def _read(span: Span) -> list[Time]:
     return [replace(unknown, during=stretch) for stretch in stretches]
 
 
-def times_in(sentence: str) -> Iterator[Time]:
-    for found in TIME.finditer(sentence):
-        if word := found["part"] or found["verb"]:
-            yield Time(*found.span(), part=PARTS.get(word.lower(), "start"))
-        else:
-            yield from _stamps(found)
-
-
 def order_in(words: str) -> Literal["forward", "backward"] | None:
     """Whether the words between two events put them in the order of the text, or in the other."""
-    timeless = TIME.sub(lambda found: " " if found["first"] else found[0], words)  # "after 3 seconds" orders nothing
-    if found := ORDER.search(timeless):
+    if found := ORDER.search(words):
         return "forward" if found["forward"] else "backward"
     return None
 
 
-def _stamps(found: re.Match[str]) -> Iterator[Time]:
-    lead = (found["lead"] or "").lower()
-    link = (found["link"] or "").strip()
-    unit = found["last_unit"] or found["first_unit"]
-    first = _seconds(found["first"], found["first_unit"] or unit)
-    last = _seconds(found["last"], unit) if link else first
-    start = found.start("first")
-    is_clock = ":" in found["first"]
-    is_bracketed = found.string[start - 1 : start] in ("[", "(")
-    is_range = link not in ("", "and", ",") or (lead == "between" and link == "and") or (is_bracketed and link == ",")
-    after = found.string[found.end() :].lstrip()
-    is_label = not (lead or found["first"].isalpha() or after[:1].isalpha())  # unlike "3 seconds later"
-    if lead in {*LENGTHS, "of", "a"} and not (is_clock and is_range):
-        return
-    if is_range and (is_clock or unit or "." in found["last"]) and first <= last:
-        yield Time(start, found.end(), [first, last])
-    elif unit and lead in ("first", "last", "final"):
-        yield Time(start, found.end(), [0.0, last]) if lead == "first" else Time(start, found.end(), part="end")
-    elif is_clock or (unit and (lead in MOMENTS or is_label)):
-        yield Time(start, max(found.end("first"), found.end("first_unit")), [first, first])
-        if link and (found["last_unit"] or ":" in found["last"]):
-            yield Time(found.start("last"), found.end(), [last, last])
-
-
 def _seconds(amount: str, unit: str | None) -> float:
-    if amount.isalpha():
-        amount = str(NUMBERS.index(amount.lower()))
     seconds = sum(float(part) * 60**place for place, part in enumerate(reversed(amount.split(":"))))
     return float(seconds * 60 if unit and "m" in unit.lower() and ":" not in amount else seconds)
 
 
 def clock(seconds: float) -> str:
-    """As a player shows it."""
+    """A time as a player shows it, such as "1:05"."""
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}:{rest:02}"

@@ -137,20 +137,19 @@ def test_a_removed_sentence_takes_its_marker_and_its_spacing(text, number, left)
 
 
 @pytest.mark.parametrize(
-    ("text", "kept", "article", "left"),
+    ("text", "kept", "left"),
     [
-        ("I see [a cup], [a fork], and [a mug].", [0, 2], "", "I see a cup and a mug."),
-        ("I see [a cup], [a fork], or [a mug].", [0, 1], "", "I see a cup or a fork."),
-        ("[Rain], [wind], [hail], and [snow]", [1, 2, 3], "", "Wind, hail, and snow"),
-        ("[Rain], [wind], [hail]", [0, 2], "", "Rain, hail"),
-        ("[A fork] and [knife] lay here.", [1], "a", "A knife lay here."),
-        ("[rain falls] while [birds sing] and [a dog barks]", [0, 2], "", "rain falls and a dog barks"),
+        ("I see [a cup], [a fork], and [a mug].", [0, 2], "I see a cup and a mug."),
+        ("I see [a cup], [a fork], or [a mug].", [0, 1], "I see a cup or a fork."),
+        ("[Rain], [wind], [hail], and [snow]", [1, 2, 3], "Wind, hail, and snow"),
+        ("[Rain], [wind], [hail]", [0, 2], "Rain, hail"),
+        ("[rain falls] while [birds sing] and [a dog barks]", [0, 2], "rain falls and a dog barks"),
     ],
 )
-def test_a_list_is_mended_when_items_leave_it(text, kept, article, left):
+def test_a_list_is_mended_when_items_leave_it(text, kept, left):
     items = [(item.start() - 2 * n, item.end() - 2 * n - 2) for n, item in enumerate(re.finditer(r"\[.*?\]", text))]
     plain = text.replace("[", "").replace("]", "")
-    assert edited(plain, without_items(plain, items, kept, article)) == left
+    assert edited(plain, without_items(plain, items, kept)) == left
 
 
 def test_a_difference_is_of_whole_words():

@@ -83,3 +83,10 @@ def test_a_false_sentence_stays_if_a_true_one_refers_back_to_it(later):
 def test_a_false_line_takes_its_timestamp_along():
     lines = ("`0:00-0:05`", "[A @siren]", "`0:05-0:09`", "[@Rain]", "[A @siren]")
     assert corrected(*lines, separator="\n") == "0:05-0:09\nRain"
+
+
+@pytest.mark.parametrize(
+    ("later", "left"), [("{I also hear} [@rain].", "I hear rain."), ("{Then,} [@rain *falls].", "Rain falls.")]
+)
+def test_a_sentence_that_becomes_the_first_no_longer_follows_on(later, left):
+    assert corrected("{I hear} [a @siren].", later) == left
