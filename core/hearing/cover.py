@@ -3,6 +3,9 @@
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 
+import numpy as np
+
+from core.english.answers import plain_words
 from core.english.cover import covers
 from core.english.parse import Mention, Word
 from core.english.words import lemma, participle
@@ -16,6 +19,7 @@ from core.models.listeners import EventListener
 from core.steps import Loading, Noted
 
 KNOWN = 0.55  # the cosine with its nearest class, under which a listener knows no such sound
+MUSIC_WORDS = ("music", "melody", "tune", "note")  # any instrument plays these
 SYNONYM = 0.75  # the cosine with a class, from which one word is another name for it
 
 
@@ -56,8 +60,8 @@ def _naming(mention: Mention, phrase: str, listener: EventListener | None) -> li
         people += voices  # whose pitch is checked
         known = [word for word in others if _is_of_speech(word, mention)]
     else:
-        known = _known_to(listener, phrase, others, mention.action) if listener else others
-    if not mention.is_sure or (others and not known):
+        known = _known_to(listener, phrase, mention) if listener else others
+    if not mention.is_sure or (others and set(others).isdisjoint(known)):
         return []
     return [word for word in mention.words if word in (*people, *known)]
 
@@ -66,20 +70,23 @@ def _is_of_speech(word: Word, mention: Mention) -> bool:
     return participle(word.lower) in SPEECH_VERBS if word == mention.action else _singular(word) in SPEECH_NOUNS
 
 
-def _known_to(listener: EventListener, phrase: str, words: Sequence[Word], action: Word | None) -> list[Word]:
-    """Return the words that name the classes that stand for a phrase, or a class above those."""
+def _known_to(listener: EventListener, phrase: str, mention: Mention) -> list[Word]:
+    """Return the words in the titles of a phrase's classes or of those above. A source or action may be a synonym."""
     own, nearness = classes_for(listener, phrase)
     if nearness < KNOWN:
         return []
     ontology = listener.ontology
-    names = {lemma(name, "NOUN") for name in ontology.words(own | ontology.ancestors[own].any(axis=0))}
-    is_music = classes_for(listener, "music")[0][own].any()  # every genre is near to it, and none is checked
-    known = []
-    for word in words:
-        form = participle(word.lower) if word == action else _singular(word)
-        if form in names or (not is_music and listener.likeness([form])[0, own].max() >= SYNONYM):
+    music = classes_for(listener, "music")[0]
+    titles = " ".join(np.array(ontology.classes)[own | ontology.ancestors[own].any(axis=0)]).lower()
+    implied = {*plain_words(titles), *(MUSIC_WORDS if "musical instrument" in titles else ())}
+    names = {lemma(name, "NOUN") for name in ontology.words(own)}
+    known = [word for word in mention.words if word.is_content and implied & {word.lower, _singular(word)}]
+    for word in (*mention.named, *filter(None, [mention.action])):
+        form = participle(word.lower) if word == mention.action else _singular(word)
+        is_synonym = listener.likeness([form])[0, own & ~music].max(initial=0) >= SYNONYM  # any genre is near to music
+        if form in names or is_synonym:
             known.append(word)
-    return known
+    return [word for word in known if _singular(word) not in VOICES and word.role != "time"]
 
 
 def _singular(word: Word) -> str:

@@ -19,6 +19,7 @@ from core.hearing.vocabulary import PHRASES, SPEECH, Query
 from core.records.hear import Scores, Sibling
 
 CLEARLY_BEHIND = -1.0  # the margin under which a sibling casts doubt, where no fit weighs it
+BARELY_HEARD = 0.1  # on a timeline, which is a level of 1%
 MASKED = 0.5  # the mean chance of speech or music from which they are named as a cause of doubt
 PLACES = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
 MISQUOTED = 0.4  # the share of a quotation's words in the transcript, under which it is false
@@ -131,6 +132,9 @@ class Decider:
         there, *against_sibling = (chance(fit["weights"], part) for part in self.pooled.features(query))
         exactly = min(against_sibling, default=1.0)
         likely = round(there * exactly, 4)
+        peak = self.pooled.peaks.get(query.key)
+        if peak and max(peak["timeline"]) < BARELY_HEARD:  # being easy to miss spares a sound, but earns it no tick
+            likely = min(likely, 1 / 2)
         verdict = by_cuts(likely, fit["cuts"])
         is_like_it = ahead and (there >= fit["cuts"][0] or _is_akin(ahead))
         cause = ahead if is_like_it and (verdict == "hallucinated" or exactly < there) else None
@@ -161,7 +165,7 @@ class Decider:
         when = " at that time" if query.during else ""
         if verdict != "cannot_tell":
             return f"{subject} is {'heard' if verdict == 'supported' else 'not heard'}{when}"
-        if likely >= 1 / 2:
+        if likely > 1 / 2:
             return f"{subject} may be there{when}, but is not heard clearly enough to be sure"
         if self.pooled.is_easily_missed(query.claim):
             return f"It is not clearly heard{when}, but listeners often miss a sound so brief or faint"

@@ -73,6 +73,8 @@ class Yamnet:
         names = _names(classes)
         self.ontology = Ontology(classes, names, json.loads(PARENTS.read_bytes())["parents"])
         texts = [text for group in names for text in group]
+        verbs = [[name for name in group if re.fullmatch(r"\w+ing", name)] for group in names]
+        self._usual_verbs = {verb: group[0] for group in verbs for verb in group}
         self._music = classes.index("Music")
         self._genres = slice(classes.index(GENRES[0]), classes.index(GENRES[1]) + 1)
         self._firsts = np.cumsum([0, *map(len, names[:-1])])
@@ -98,7 +100,12 @@ class Yamnet:
             return np.stack(remembered(self._likeness, phrases, self._cosines))
 
     def _cosines(self, phrases: Sequence[str]) -> Matrix:
-        cosines: Matrix = np.maximum.reduceat(self.encoder.embed(phrases) @ self._names.T, self._firsts, axis=1)
+        """A phrase also goes by its usual verb, so that "screeching" is heard wherever "squealing" is."""
+        usual = [" ".join(self._usual_verbs.get(word, word) for word in phrase.split()) for phrase in phrases]
+        texts = sorted({*phrases, *usual})
+        by_text = dict(zip(texts, self.encoder.embed(texts) @ self._names.T, strict=True))
+        by_name = np.maximum([by_text[phrase] for phrase in phrases], [by_text[phrase] for phrase in usual])
+        cosines: Matrix = np.maximum.reduceat(by_name, self._firsts, axis=1)
         cosines[:, self._music] = np.maximum(cosines[:, self._music], cosines[:, self._genres].max(axis=1))
         cosines[:, self._genres] = 0
         return cosines
