@@ -24,7 +24,7 @@ CONTRADICTED = 0.5
 
 
 def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callable[[str], str]) -> Concluded:
-    """A conclusion that comes back "not_compared" is for `by_meaning`."""
+    """Draw the conclusion and compare it exactly. One that comes back "not_compared" is left for `by_meaning`."""
 
     def drawn(form: str) -> str:
         return ask(PROMPT.format(question=without_instructions(question), reasoning=steps, form=form))
@@ -47,7 +47,7 @@ def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callabl
 
 
 def by_meaning(question: str, answer: str, conclusion: str, model: Entailment) -> Concluded:
-    """An answer gives its own conclusion first or last. A short one is replaced, and a long one only marked."""
+    """Compare a conclusion with an answer's first and last sentences. Only a short answer is replaced."""
     spans = sentences(answer)
     ends = list(dict.fromkeys([spans[-1], spans[0]]))
     asked = answers.stem(without_instructions(question))
@@ -71,12 +71,12 @@ def by_meaning(question: str, answer: str, conclusion: str, model: Entailment) -
 
 
 def without_instructions(question: str) -> str:
-    """A closing "Answer with a single word" would leave no room for steps."""
+    """Cut off a closing "Answer with a single word", which would leave no room for steps."""
     return answers.AFTER_OPTIONS.split(question)[0]
 
 
 def as_choice(letter: str, answer: str, choices: dict[str, str]) -> Edit:
-    """A bare letter for a bare letter; otherwise with its option's words."""
+    """Replace an answer with a letter, and with its option's words unless the answer was a bare letter too."""
     is_bare = len(answers.plain_words(answer)) == 1
     return _in_place_of(answer, letter if is_bare else f"{letter}. {choices[letter]}")
 
@@ -130,7 +130,7 @@ def _is_reached(conclusion: str, steps: str) -> bool:
 
 
 def _value(word: str) -> str | float:
-    """The same for "six", "6" and "6.0"."""
+    """Give the same value for "six", "6" and "6.0"."""
     if word.lower() in NUMBERS:
         return NUMBERS.index(word.lower())
     try:

@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 from core import fits
 from core.dentist import calibration, existence, kinds, quick
 from core.dentist.check import witness_specs
+from core.dentist.kinds.reply import YesOrNo
 from core.dentist.kinds.thing import Thing
-from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.panel import MODEL, Panel
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import yes_or_no

@@ -100,7 +100,7 @@ class SubQuestion:
     def by_chance(self, testimony: Testimony, prior: float = PRIOR) -> Finding:
         """Give the verdict of the claim's chance, which is held in doubt where the witnesses do not allow more."""
         if testimony.logit is None:
-            return self.unchecked("the model said neither yes nor no")
+            return {**self.finding("cannot_tell", "the model said neither yes nor no"), "unchecked": True}
         if self.claims_yes is None:
             return self.believed("Yes." if testimony.logit >= 0 else "No.")
         fitted = round(sigmoid(prior + (testimony.logit if self.claims_yes else -testimony.logit)), 3)

@@ -38,7 +38,7 @@ class Round(TypedDict):
     """One pass of the loop."""
 
     checks: list[Check]
-    """Only the sub-questions that no earlier round asked."""
+    """The claims that no earlier round judged."""
     reasoning: str | None
     """The model's steps."""
     revised: str | None
@@ -91,25 +91,19 @@ class Options(TypedDict):
 
 
 class UnreadableReply(TypedDict):
-    """What a reviewer said, twice, in place of what it was asked for."""
+    """The second of two replies that a reviewer gave to a task such as "revise", neither in the form asked for."""
 
     task: str
-    """Such as "revise"."""
     reply: str
-    """The second reply."""
 
 
 class ImageRecord(RowFields, claims.Scores):
     """Everything that Dentist did with one answer."""
 
     format: int
-    """The version of this layout."""
     kind: Literal["dentist"]
-    """Which method made it."""
     input: Fingerprint
-    """The image."""
     question: str
-    """The user's."""
     original: str
     """The answer that was checked."""
     answered_by: str
@@ -121,7 +115,6 @@ class ImageRecord(RowFields, claims.Scores):
     cannot_judge: NotRequired[str]
     """What the image is, such as "a chart", if the built-in witnesses cannot read it."""
     rounds: list[Round]
-    """In order."""
     final: str
     """The answer after treatment."""
     edits: list[Edit]
@@ -129,24 +122,18 @@ class ImageRecord(RowFields, claims.Scores):
     asides: list[Aside]
     """The stretches of `original` that are not the answer."""
     sentences: list[claims.Sentence]
-    """Those of `original`, with their claims."""
+    """The sentences of `original`, with their claims."""
     verdict: claims.Verdict
-    """On `original` as a whole."""
+    """The verdict on `original` as a whole."""
     outcome: Outcome
-    """What it all comes to."""
     stop: Stop
-    """Why the loop ended."""
     error: NotRequired[str]
-    """What failed."""
     unreadable: NotRequired[UnreadableReply]
     """The reply that ended the loop."""
     notes: list[str]
     """What else the user should know, such as a detector that did not load."""
     settings: Options
-    """Every option."""
     models: dict[str, ModelInfo]
-    """By role."""
+    """What ran, by role."""
     calibration: Calibration | None
-    """The one that was used."""
     seconds: Seconds
-    """How long it took."""

@@ -7,13 +7,11 @@ from core.claims import Finding
 from core.dentist.kinds.clause import Clause
 from core.dentist.kinds.colour import Colour
 from core.dentist.kinds.count import Count
-from core.dentist.kinds.option import ChosenOption
-from core.dentist.kinds.short_answer import ShortAnswer
+from core.dentist.kinds.reply import ChosenOption, ShortAnswer, YesOrNo
 from core.dentist.kinds.side import Side
 from core.dentist.kinds.thing import Denial, Thing
 from core.dentist.kinds.unchecked import Unchecked
 from core.dentist.kinds.writing import Writing
-from core.dentist.kinds.yes_or_no import YesOrNo
 from core.dentist.reading import ParsedAnswer
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, is_yes_or_no_question

@@ -8,7 +8,7 @@ from core.chances import sigmoid
 from core.dentist import calibration, fitting
 from core.dentist.calibration import calibration_for
 from core.dentist.existence import label_for
-from core.dentist.kinds.yes_or_no import YesOrNo
+from core.dentist.kinds.reply import YesOrNo
 from core.dentist.panel import Panel
 from core.models import defaults
 from core.models.witnesses import WITNESSES, Witness

@@ -16,7 +16,14 @@ def check(text, words, verdict="supported", kind="object", **fields):
 def treated(text, checks=(), edits=(), question="What is here?", **fields):
     final = edited(text, edits)
     rounds = [{"checks": list(checks), "revised": final, "same": not edits, "edits": list(edits), **fields}]
-    record = {"question": question, "original": text, "final": final, "rounds": rounds, "stop": "converged", "models": {}}
+    record = {
+        "question": question,
+        "original": text,
+        "final": final,
+        "rounds": rounds,
+        "stop": "converged",
+        "models": {},
+    }
     split = [{"text": span.text, "span": [span.start, span.end]} for span in sentences(text)]
     return with_outcome(record | {"sentences": split})
 
