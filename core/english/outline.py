@@ -131,7 +131,7 @@ class _Markdown:
             line = joined([title, line], ": ")
         elif not is_item:
             self.denying = range(0)
-        if line.text.startswith(("[x] ", "[X] ", "[ ] ")):  # a checklist
+        if line.text[:4].lower() in ("[x] ", "[ ] "):  # a checklist
             line = statements.stated(line[4:], line.text[1] != " ")
         for part in line.split(BREAK):
             self.outline.lines += statements.of_line(part, "" if is_item else self.outline.question)
@@ -203,7 +203,7 @@ class _Markdown:
             ink = [position for number in lines for position in self.ink[number]]
             if token.type == "list_item_open":
                 outline.parents.append(Holder(self.ink[lines.start], ink))
-            elif token.type in ("table_open", "bullet_list_open", "ordered_list_open"):
+            elif token.type.endswith(("table_open", "_list_open")):
                 outline.holders.append(Holder(ink, self.lead_ins.get(lines.start, []) + self._whole(lines)))
             if token.type == "ordered_list_open":
                 inside = [(one, self.rows[at.start]) for one, at in self.blocks if at.start in lines]

@@ -92,7 +92,7 @@ def logits(weights: Mapping[str, Tensor], rows: Tensor, dropout: float = 0.0) ->
     flags = rows[..., -FLAGS:]
     states = functional.gelu(linear("narrow", rows[..., :-FLAGS]) + linear("flags", flags))
     for layer in ("lower", "upper"):
-        parts = ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0")
+        parts = [f"{kind}_{source}_l0" for kind in ("weight", "bias") for source in ("ih", "hh")]
         lstm = [weights[f"{layer}.{part}{way}"] for way in ("", "_reverse") for part in parts]
         start = states.new_zeros(2, len(rows), lstm[1].shape[1])
         inputs = torch.cat([functional.dropout(states, dropout), flags], dim=-1)

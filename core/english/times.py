@@ -29,9 +29,10 @@ PART_CUES: dict[str, Part] = {
     **dict.fromkeys("end ends ending finish final last close closes concludes".split(), "end"),
     **dict.fromkeys("throughout whole entire".split(), "throughout"),
 }
-# Beside one of these, a number or a part of the clip does not itself say when.
-RELATIVE = set("before later earlier within until since onwards except most half third quarter".split())
-LENGTHS = {"for", "every", "lasts", "lasting", "by", "than"}
+# Beside one of these, a number or a part of the clip says how long, or sets a bound, and does not itself say when.
+RELATIVE = set(
+    "for every lasts lasting by than before later earlier within until since onwards except most third quarter".split()
+)
 
 
 @dataclass(frozen=True)
@@ -116,11 +117,13 @@ def _sounds_around(parses: Sequence[Parse], number: int, with_times: Container[M
 def _part(words: set[str]) -> Part | None:
     """The part of the clip that some words name, if they plainly name one."""
     parts = {PART_CUES[word] for word in words if word in PART_CUES}
+    if words & (RELATIVE - {"for"}):
+        return None
+    if "half" in words:
+        return "first half" if "first" in words else "second half" if words & {"second", "last"} else None
     if {"start", "end"} <= parts and "to" in words:
         return "throughout"
-    if "half" in words and words & {"first", "second", "last", "latter"}:
-        return "first half" if "first" in words else "second half"
-    return parts.pop() if len(parts) == 1 and not words & RELATIVE else None
+    return parts.pop() if len(parts) == 1 else None
 
 
 def _in_digits(word: re.Match[str]) -> str:
@@ -151,7 +154,7 @@ def _read(span: Span) -> list[Time]:
         stretches[0][0] = 0.0
     elif len(seconds) == 1 and words & {"last", "final"}:
         return [replace(unknown, part="end")]
-    elif any(first > last for first, last in stretches) or (len(seconds) == 1 and words & (RELATIVE | LENGTHS)):
+    elif any(first > last for first, last in stretches) or (len(seconds) == 1 and words & RELATIVE):
         return [unknown]
     return [replace(unknown, during=stretch) for stretch in stretches]
 

@@ -195,7 +195,7 @@ def _is_field(found: re.Match[str]) -> bool:
     after = found.string[found.end() :].partition("\n")[2]
     neighbours = (before.removesuffix("\n").rpartition("\n")[2], after.lstrip().partition("\n")[0])
     names = [line.partition(":")[0] for line in neighbours if ":" in line and not SPEAKER.search(line)]
-    is_a_thing = found[0].strip("#* ") in ("Human:", "System:", "HUMAN:")
+    is_a_thing = found[0].strip("#* ").lower() in ("human:", "system:")
     return is_a_thing and any(len(name.split()) <= 2 for name in names)
 
 

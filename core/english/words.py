@@ -5,11 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 
 TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|m|ve|ll)\b|\w+(?=n['’]t\b)|\d+(?:[.,]\d+)+|\w+(?:-\w+)*|[^\w\s*]")
-NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+    " eighteen nineteen"
+).split()
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-FUNCTION_WORDS = set(
-    "a an the some any this that these those it its they their them there i we you which who what of to in on at by for"
+ARTICLES = {"a", "an", "the", "any", "some"}
+FUNCTION_WORDS = ARTICLES | set(
+    "this that these those it its they their them there i we you which who what of to in on at by for"
     " with from as and or but also too be am is are was were been being has have had do does did can 's 're 've".split()
 )
 UNLISTED_VERB = re.compile(r"(meow|miaow|oink|woof)(?:s|ed|ing)?")  # the lexicon lacks these
@@ -95,8 +98,6 @@ def number_in(word: str) -> int | None:
     if word in NUMBERS:
         return NUMBERS.index(word)
     tens, _, units = word.replace(" ", "-").partition("-")
-    if word in TEENS:
-        return len(NUMBERS) + TEENS.index(word)
     if tens in TENS and units in ("", *NUMBERS[1:10]):
         return 20 + 10 * TENS.index(tens) + NUMBERS.index(units or "zero")
     return int(word) if re.fullmatch(r"[0-9]{1,2}", word) else None
