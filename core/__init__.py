@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from core.errors import InputError, ModelError
 from core.models.specs import Endpoint
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Endpoint",
     "ImageSettings",
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Both methods are imported on first use, since every command passes through here, even `--help`."""
+        """Import the methods on first use, since every command passes through here, even `--help`."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module("core.public"), name)

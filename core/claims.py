@@ -22,9 +22,9 @@ class Claim(TypedDict):
     """What a stretch of the answer says."""
 
     kind: str
-    """Such as "sound", "speech" (quoted words), "silence", "object" or "colour"."""
+    """What sort of claim it is, such as "sound", "speech" (quoted words), "silence", "object" or "colour"."""
     wording: str
-    """In the answer's words; in the question's, if the answer is a yes or no."""
+    """The answer's words, or the question's if the answer is a yes or no."""
     span: NotRequired[list[int]]
     """Its start and end in the answer, in characters. It is absent if the claim could not be placed."""
     repeats: NotRequired[list[list[int]]]
@@ -32,7 +32,7 @@ class Claim(TypedDict):
     object: str
     """What it is about, such as "dog". It may be empty."""
     action: str
-    """Such as "barking". It may be empty."""
+    """What that does, such as "barking". It may be empty."""
     negated: bool
     """Whether it is denied."""
     hedged: bool
@@ -59,11 +59,11 @@ class SoundEvidence(TypedDict, total=False):
     rank: int | None
     """The sound's place among the everyday sounds, from 1."""
     type: Type | None
-    """Given to a hallucination, if what is heard instead is clear."""
+    """The type of a hallucination, if what is heard instead is clear."""
     start: float | None
     """The second from which the sound is best heard; None if it is not heard."""
     end: float | None
-    """The second until which it is."""
+    """The second until which it is best heard."""
     instead: str
     """What is heard in its place, such as "cello"."""
     support: list[float]
@@ -97,11 +97,11 @@ class Finding(SoundEvidence, ImageEvidence):
     claim: Claim
     """What was judged."""
     verdict: Verdict
-    """Never "no_claim"."""
+    """The verdict, which is never "no_claim"."""
     reason: str
-    """Why, in one sentence."""
+    """Why it got that verdict, in one sentence."""
     chance: NotRequired[float | None]
-    """That what it names is there; of a negated claim, that is the chance that it is false."""
+    """The chance that what it names is there. For a denial, that is the chance that the denial is false."""
     subject: NotRequired[str]
     """A name that it shares with the same claim in other answers, such as "dog barking"."""
     edit: NotRequired[Literal["removed", "replaced", "kept"]]
@@ -109,7 +109,7 @@ class Finding(SoundEvidence, ImageEvidence):
     correction: NotRequired[str]
     """The words that were put in its place."""
     stands: NotRequired[bool]
-    """Whether a claim that cannot be told is merely not confirmed, and puts its answer in no doubt."""
+    """Whether a claim in doubt only lacks confirmation, and no witness disputes it."""
     unchecked: NotRequired[bool]
     """Whether it cannot be told because nothing could check it. Its `reason` is then a short phrase."""
 
@@ -118,21 +118,21 @@ class Sentence(TypedDict):
     """A sentence of the answer. One about sound also has the figures of the claim that decides it."""
 
     text: str
-    """Without its list marker."""
+    """Its words, without any list marker."""
     span: NotRequired[list[int]]
     """Its start and end in the answer, in characters."""
     verdict: Verdict
-    """That of its worst claim. A guess that cannot be confirmed counts only if there is no other claim."""
+    """The verdict of its worst claim. A guess that cannot be confirmed counts only if there is no other claim."""
     claims: list[Finding]
-    """In the order of the text."""
+    """Its claims, in the order of the text."""
     unchecked: NotRequired[bool]
     """Whether it seems to claim something that was not checked."""
     reason: NotRequired[str]
-    """Why not, in a short phrase of ours, such as "not in English"."""
+    """Why it was not checked, in a short phrase such as "not in English"."""
     chance: NotRequired[float | None]
     score: NotRequired[float | None]
     threshold: NotRequired[float]
-    """The lead listener's own, in the unit of `score`."""
+    """The lead listener's threshold, in the unit of `score`."""
     type: NotRequired[Type | None]
     start: NotRequired[float | None]
     end: NotRequired[float | None]

@@ -18,7 +18,7 @@ class ModelError(SecondOpinionError):
 
 
 def gist(error: BaseException | str) -> str:
-    """The first line of a library's error, short enough to quote in one of ours."""
+    """Return the first line of a library's error, short enough to quote in one of ours."""
     lines = str(error).strip().splitlines()
     first = lines[0] if lines else type(error).__name__
     return first[:200].rstrip(". ")

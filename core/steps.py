@@ -24,7 +24,7 @@ class Noted:
 
 
 def unfolding(steps: Iterable[S], fold: Callable[[R | None, S], R]) -> Iterator[tuple[S, R]]:
-    """Each step, with the record so far. A check stops when nobody asks for its next step."""
+    """Yield each step with the record so far. A check stops when nobody asks for its next step."""
     record: R | None = None
     notes = set()
     for step in steps:
@@ -37,6 +37,6 @@ def unfolding(steps: Iterable[S], fold: Callable[[R | None, S], R]) -> Iterator[
 
 
 def folded(steps: Iterable[S], fold: Callable[[R | None, S], R]) -> R:
-    """The record of the whole check."""
+    """Run a check to its end, and return its record."""
     [(_, record)] = deque(unfolding(steps, fold), maxlen=1)
     return record

@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def serve(_: Namespace) -> None:
-    """The page is named, not imported: nothing in `core` depends on it."""
+    """Serve the page. It is named and not imported, so that nothing in `core` depends on it."""
     resolve_name("demo.server:serve")()
 
 

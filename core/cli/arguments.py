@@ -1,4 +1,4 @@
-"""Every command. Each names its function, which is imported only when it runs."""
+"""The arguments of every command. Each names its function, which is imported only when it runs."""
 
 import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
@@ -18,7 +18,7 @@ seed = whole_number(*SEED.bounds)
 
 
 class Parser(ArgumentParser):
-    """Reports a mistake in one line, as any other bad input is."""
+    """A parser that reports a mistake in one line, like any other bad input."""
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
@@ -62,7 +62,7 @@ def parser() -> Parser:
 
 
 def _as_file(word: str) -> str:
-    """A word that begins with a dash is a file's name, not an option, if that file exists."""
+    """Keep the name of an existing file from being read as an option, if it begins with a dash."""
     if word.startswith("-") and os.path.isfile(word):
         return f"./{word}"
     return word
@@ -224,7 +224,7 @@ def _rows_and_out(command: Parser, rows: str, out: str) -> None:
 
 
 def _asking(command: Parser) -> None:
-    """What the describer is asked, and what it is given to hear."""
+    """Add the flags for what the describer is asked, and what it is given to hear."""
     add = command.add_argument
     add("--question", default="", metavar="TEXT", help='in place of "What do you hear?"')
     add("--soundtrack", type=Path, metavar="FILE", help="use this file's sound in place of the clip's own")

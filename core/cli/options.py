@@ -24,19 +24,19 @@ def add_settings(
     stages: Collection[Stage] = get_args(Stage),
     without: Collection[str] = (),
 ) -> None:
-    """The flags of the options that bear on the `stages` that the command runs."""
+    """Add the flags of the options that bear on the `stages` that the command runs."""
     options = {name: option for name, option in options_of(settings).items() if option.stage in stages}
     _add(command, {name: option for name, option in options.items() if name not in without})
 
 
 def add_models(command: ArgumentParser) -> None:
-    """Each role's model, without the other settings."""
+    """Add the flag of each role's model, without the other settings."""
     options = options_of(SoundSettings) | options_of(ImageSettings)
     _add(command, {name: option for name, option in options.items() if option.role})
 
 
 def settings_of(kind: type[S], arguments: Namespace) -> S:
-    """An empty option, as an unset variable of the shell gives, counts as not given."""
+    """Build the settings from the flags. An empty one, as an unset variable of the shell gives, counts as not given."""
     given = {name: value for name in options_of(kind) if (value := value_of(name, arguments)) not in (None, "")}
     if "threshold" in arguments:
         given["thresholds"] = _thresholds(arguments)
@@ -70,7 +70,7 @@ def number(text: str) -> float:
 
 
 def _add(command: ArgumentParser, options: dict[str, Option]) -> None:
-    """No flag has a default, so that the settings' own is the only one."""
+    """Add a flag for each option. None has a default, so that the settings' own is the only one."""
     group = command.add_argument_group("settings", argument_default=SUPPRESS)
     for name, option in options.items():
         singular = name.removesuffix("s") if option.control in ("models", "thresholds") else name
@@ -103,7 +103,7 @@ def _flag(name: str, option: Option) -> dict[str, Any]:
 
 
 def value_of(name: str, arguments: Namespace) -> Any:
-    """The value of an option, with its own server if it has one.
+    """Return the value of an option, with its own server if it has one.
 
     The key is named and not given, since anyone on the machine can read a command line.
     """

@@ -18,9 +18,9 @@ class Output:
     """What a command prints. One whose figures need no other wording returns them bare."""
 
     record: Mapping[str, object]
-    """With --json."""
+    """What is printed with --json."""
     lines: Iterable[str]
-    """Without it."""
+    """What is printed without it."""
     failure: str = ""
     """Why the command fails, though it has something to print."""
 
@@ -33,7 +33,7 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 
 def summary_lines(figures: Figures) -> Iterator[str]:
-    """A dictionary of dictionaries is a table, in Markdown. Anything else is one line."""
+    """Lay out figures: a dictionary of dictionaries as a Markdown table, and anything else as one line."""
     for name, value in figures.items():
         if name in ("format", "kind") or value in ({}, []):
             continue

@@ -21,8 +21,9 @@ LEAST_SHARE = 0.9  # of a file, without which a verdict of "not there" would mea
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """`sound` is None without a sound track, and `frame_times` empty without a picture.
+    """An opened video or sound file.
 
+    `sound` is None without a sound track, and `frame_times` is empty without a picture.
     `notes` are what the user should know of how the file was read.
     """
 
@@ -44,24 +45,24 @@ class Clip:
         return [self._frame(self.frame_times[index] - SEEK_MARGIN, output) for index in indices]
 
     def spread(self, count: int) -> list[Image.Image]:
-        """Up to `count` frames, from the middles of equal stretches of the video."""
+        """Decode up to `count` frames, from the middles of equal stretches of the video."""
         total = len(self.frame_times)
         if not total:
             return []
         return self.frames(sorted({int((part + 0.5) * total / count) for part in range(count)}))
 
     def muted(self) -> "Clip":
-        """The same pictures over a soundtrack of zeros."""
+        """Return the same pictures over a soundtrack of zeros."""
         return replace(self, sound=self.sound.zeroed() if self.sound else None, is_as_filed=not self.sound)
 
     def over(self, other: "Clip") -> "Clip":
-        """The same pictures over another file's sound."""
+        """Return the same pictures over another file's sound."""
         if other.sound is None:
             raise InputError(f"{other.file.name} has no sound track to use.")
         return replace(self, sound=other.sound, notes=other.notes, is_as_filed=False)
 
     def as_file(self, folder: Path) -> Path:
-        """A file that holds just this clip: its own, or else one that is written into `folder`."""
+        """Return a file that holds just this clip: its own, or else one that is written into `folder`."""
         from core.media.playable import playable
 
         if self.is_as_filed or self.sound is None:

@@ -42,7 +42,7 @@ class Sound:
         return all(map(is_silent, self.channels))
 
     def mono(self, rate: int) -> Samples:
-        """The mean of the channels, at `rate` Hz."""
+        """Return the mean of the channels, at `rate` Hz."""
         mixed: Samples = self.channels[0]
         if len(self.channels) > 1:
             shares = np.array([1, self.width - 1], np.float32) / self.width
@@ -61,13 +61,13 @@ class Sound:
         return buffer.getvalue()
 
     def outline(self, points: int) -> list[float]:
-        """The peak level in each of `points` equal stretches, for drawing a waveform."""
+        """Return the peak level in each of `points` equal stretches, for drawing a waveform."""
         stretches = np.array_split(self.channels, points, axis=1)
         return [round(max(map(peak, stretch)), 3) for stretch in stretches]
 
 
 def from_array(array: ArrayLike, rate: float) -> Sound:
-    """A sound from a notebook: mono, or with its channels along the shorter axis. Whole numbers are PCM."""
+    """Read a sound from an array: mono, or with its channels along the shorter axis. Whole numbers are PCM."""
     given = np.asarray(array)
     if given.dtype.kind not in "fiu" or given.ndim not in (1, 2) or not given.size:
         raise InputError("The sound must be an array of samples, with one axis or two.")
@@ -90,7 +90,7 @@ def from_array(array: ArrayLike, rate: float) -> Sound:
 
 
 def peak(samples: Samples) -> float:
-    """Half the swing from lowest to highest, since a constant offset makes no sound."""
+    """Return half the swing from lowest to highest, since a constant offset makes no sound."""
     return float(np.ptp(samples)) / 2 if samples.size else 0.0
 
 
@@ -99,13 +99,13 @@ def is_silent(samples: Samples) -> bool:
 
 
 def audible_part(samples: Samples) -> tuple[int, int]:
-    """Where the samples first and last come near their peak."""
+    """Return where the samples first and last come near their peak."""
     loud = np.flatnonzero(np.abs(samples - samples.mean()) >= AUDIBLE * peak(samples))
     return int(loud[0]), int(loud[-1]) + 1
 
 
 def windows(samples: int, length: int) -> list[slice]:
-    """Evenly spaced windows of `length` samples that cover everything and overlap by about half."""
+    """Return evenly spaced windows of `length` samples that cover everything and overlap by about half."""
     count = 1 + max(0, math.ceil((samples - length) / (length / 2)))
     starts = np.linspace(0, max(0, samples - length), count).round().astype(int)
     return [slice(int(start), min(samples, int(start) + length)) for start in starts]

@@ -62,7 +62,7 @@ def _refusal(file: Path) -> str:
 
 
 def zero_of(container: InputContainer) -> float:
-    """The time stamp at which a player's clock starts."""
+    """Return the time stamp at which a player's clock starts."""
     return (container.start_time or 0) / av.time_base
 
 

@@ -34,13 +34,13 @@ _held: defaultdict[str, dict[str, object]] = defaultdict(dict)
 _refusals: TTLCache[Key, str] = TTLCache(64, RETRY_SECONDS)
 _holding = RLock()
 building = RLock()
-"""Held by whatever builds a network. While transformers loads one, it empties each that any thread builds."""
+"""This lock is held while a network is built: as transformers loads one, it empties any that another thread builds."""
 
 
 def fetch(
     role: Role[M], spec: str, beside: Collection[str] = (), **options: object
 ) -> Generator[Loading | Noted, None, M]:
-    """`get`, announced first if it will take a while."""
+    """Get a model, and first announce its loading if that will take a while."""
     key = (*role.parse(spec), *options.values())
     if has_weights(spec) and key not in _refusals and key not in _loaded:
         yield Loading(spec)
@@ -51,7 +51,7 @@ def fetch(
 
 
 def fetch_describer(spec: str, bits: int | None, may_fall_back: bool) -> Generator[Loading | Noted, None, Describer]:
-    """If the official Video-LLaMA does not load, and a describer that only sees will do, that one answers."""
+    """Fetch the describer. If the official Video-LLaMA does not load, one that only sees may take its place."""
     options = {"bits": bits} if bits else {}
     if bits and not spec.startswith(defaults.VIDEO_LLAMA):
         raise InputError("Only Video-LLaMA comes in a choice of bits. Name it as the describer.")
@@ -66,7 +66,7 @@ def fetch_describer(spec: str, bits: int | None, may_fall_back: bool) -> Generat
 
 
 def get(role: Role[M], spec: str, beside: Collection[str] = (), **options: object) -> M:
-    """The model for `spec`. The role's other models are freed first, except those named in `beside`."""
+    """Return the model for `spec`. The role's other models are freed first, except those named in `beside`."""
     loader, name = role.parse(spec)
     key = (loader, name, *options.values())
     if key in _refusals:
@@ -81,7 +81,7 @@ def get(role: Role[M], spec: str, beside: Collection[str] = (), **options: objec
 
 
 def shared(loader: Loader[M], name: str, spec: str, **options: object) -> M:
-    """The one copy of a model, which lasts for as long as a role or another model holds it."""
+    """Return the one copy of a model, which lasts for as long as a role or another model holds it."""
     key = (loader, name, *options.values())
     model = _loaded.get(key)
     if model is None:
@@ -140,7 +140,7 @@ def _load(load: Callable[[], M], key: Key, name: str, spec: str) -> M:
 
 
 def _without_folder(message: str, name: str) -> str:
-    """A visitor to the page must not learn where the operator keeps a model."""
+    """Hide a model's folder, since a visitor to the page must not learn where the operator keeps it."""
     if not os.path.isabs(name):
         return message
     return message.replace(name, Path(name).name)

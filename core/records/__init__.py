@@ -15,7 +15,7 @@ from core.errors import InputError, gist
 from core.media.limits import require_file
 
 FORMAT = 1
-METHOD = 3  # of the checks; raised when a release may give the same input another verdict
+METHOD = 4  # of the checks; raised when a release may give the same input another verdict
 TYPED = "user"  # a record's `answered_by`, when the answer was given
 PEOPLE = "people"  # the author of the captions that a batch adds
 T = TypeVar("T")
@@ -28,25 +28,25 @@ class Fingerprint(TypedDict):
     """Which file was read."""
 
     name: str
-    """Without its folder."""
+    """Its name, without its folder."""
     sha256: str
-    """Of its bytes; of its samples or pixels, if it was given in memory."""
+    """The hash of its bytes, or of its samples or pixels if it was given in memory."""
 
 
 class Seconds(TypedDict):
     """How long a check took. Loading the models is left out."""
 
     answer: float
-    """To write the answer, which includes encoding the image."""
+    """The time to write the answer, which includes encoding the image."""
     check: float
-    """To check it."""
+    """The time to check it."""
 
 
 class RowFields(TypedDict, total=False):
     """What a file of results adds to each record. A lone record has only `method` and `present`."""
 
     row: int
-    """Counted from 1, without the header and blank rows."""
+    """The row's number, from 1, without the header and blank rows."""
     rows: int
     """How many rows the batch had."""
     inputs: dict[str, str]
@@ -75,9 +75,9 @@ class FailedRow(RowFields):
     format: int
     """The version of this layout."""
     kind: str
-    """That of the record that it would have given."""
+    """The kind of the record that it would have given."""
     error: str
-    """Why not."""
+    """Why it gave none."""
     bad_input: bool
     """Whether the fault is in the row, and not in a model."""
 
@@ -108,7 +108,7 @@ def read(path: str | Path, kind: str, layout: type[T]) -> T:
 
 
 def validated(saved: object, layout: type[T], file: Path) -> T:
-    """What was read from `file`, once every field is known to fit `layout`. Fields that it does not name are kept."""
+    """Return what was read from `file`, if every field fits `layout`. Fields that it does not name are kept."""
     from pydantic import ValidationError  # slow to import, and most checks read nothing
 
     try:
@@ -122,7 +122,7 @@ def validated(saved: object, layout: type[T], file: Path) -> T:
 
 
 def require_format(version: object, file: Path) -> None:
-    """A spreadsheet or pandas may write the version as 1.0."""
+    """Refuse a file of another format. A spreadsheet or pandas may write the version as 1.0."""
     try:
         number = float(str(version))
     except ValueError:
@@ -136,7 +136,7 @@ def require_format(version: object, file: Path) -> None:
 
 @contextmanager
 def writing(file: Path) -> Iterator[None]:
-    """Names `file` in an error of the system, which gives no name when a disk fills."""
+    """Name `file` in an error of the system, which gives no name when a disk fills."""
     try:
         yield
     except OSError as error:
@@ -145,7 +145,7 @@ def writing(file: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(file: Path) -> Iterator[BinaryIO]:
-    """A stream that replaces `file` in one step, so that a kill leaves either the old content or the new."""
+    """Give a stream that replaces `file` in one step, so that a kill leaves either the old content or the new."""
     draft = file.with_name(f".{file.name}.part")
     try:
         with writing(file):
@@ -162,12 +162,12 @@ def write(file: Path, content: str | bytes) -> None:
 
 
 def save(file: Path, kind: str, fields: Mapping[str, object]) -> None:
-    """The reverse of `read`."""
+    """Write a JSON file that `read` opens."""
     write(file, to_json({"format": FORMAT, "kind": kind, **fields}))
 
 
 def summary(**figures: object) -> Figures:
-    """A command's figures, as `--json` prints them."""
+    """Return a command's figures, as `--json` prints them."""
     return {"format": FORMAT, "kind": "summary", **figures}
 
 
@@ -177,7 +177,7 @@ def to_json(record: Mapping[str, object]) -> str:
 
 @cache
 def _adapter(layout: Any) -> Any:
-    """A typed dictionary takes no settings of its own, but inherits those of a list around it."""
+    """Build a validator. A typed dictionary takes no settings of its own, but inherits those of a list around it."""
     from pydantic import ConfigDict, TypeAdapter
 
     return TypeAdapter(list[layout], config=ConfigDict(allow_inf_nan=False, extra="allow"))
