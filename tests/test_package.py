@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from contextlib import closing
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 
 import pytest
@@ -75,6 +76,19 @@ def test_imports_run_one_way():
         others = {part_of(name) for name in imports_of(file)} & height.keys() - {own}
         upwards |= {(own, other) for other in others if height[other] >= height[own]}
     assert upwards == set()
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """The top of `core` is left out: it imports the public names only on first use."""
+    files = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file for file in sources()
+    }
+    del files["core"]
+    graph = {
+        module: {name if name in files else name.rpartition(".")[0] for name in imports_of(file)} & files.keys()
+        for module, file in files.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) == files.keys()
 
 
 @pytest.mark.slow
