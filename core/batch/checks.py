@@ -5,15 +5,16 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, cast
 
 from core import records
 from core.batch import OptionError, inline, layouts, truth
-from core.batch.jobs import Job, Progress, R, every_row_failed, progress
+from core.batch.jobs import Job, Progress, R, every_row_failed
 from core.batch.summary import summarise
 from core.dentist import check as dentist
 from core.dentist import record as dentist_record
@@ -163,9 +164,8 @@ class Batch:
         """Check the rows that `out` lacks. Closing the generator stops the batch, and keeps the finished rows."""
         check = ROW_CHECKS[self.settings.method.kind]
         job = job_for(lambda row: check.run(row, self.settings), check.columns, self.settings, self.run_name)
-        start = Progress(0, 0, len(self.rows))
-        yield start
-        yield from progress(job.lines(self.rows, out), start)
+        with closing(job.lines(self.rows, out)) as lines:
+            yield from accumulate(lines, Progress.after, initial=Progress(0, 0, len(self.rows)))
 
     def summary(self, out: Path) -> Figures:
         """Return the figures of the rows that are saved in `out`. If every one failed, the first error is raised."""
@@ -193,9 +193,6 @@ def job_for(
         complete=_scored,
         workers=_workers(settled),
     )
-
-
-sound_job = job_for
 
 
 def shortfall(record: ImageRecord) -> str:

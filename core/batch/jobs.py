@@ -194,14 +194,6 @@ class Job(Generic[R]):
         return "" if is_edited and old == new else f"row {row.number} has changed"
 
 
-def progress(lines: Generator[Mapping[str, object], None, None], state: Progress) -> Iterator[Progress]:
-    """Yield the state after each of a job's lines. Closing this stops the job."""
-    with closing(lines):
-        for line in lines:
-            state = state.after(line)
-            yield state
-
-
 def finish(steps: Generator[Progress, None, None]) -> Progress:
     """Run a batch or a probe to its end, with a bar that shows the progress."""
     with closing(steps):

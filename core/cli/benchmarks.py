@@ -9,7 +9,7 @@ from pathlib import Path
 from core import __version__, records
 from core.cli import terminal
 from core.cli.options import destination, settings_of
-from core.evaluation import ablation, captions, chair, details, mmbench, pope, qa90, questions, sentences
+from core.evaluation import ablation, captions, chair, mmbench, pope, qa90, questions, sentences
 from core.evaluation.datasets import Dataset
 from core.hearing.training.labels import label_rows
 from core.options import ImageSettings, SoundSettings
@@ -19,10 +19,10 @@ RESULTS = Path("second-opinion-results")
 # Each benchmark of images, with the arguments that it takes after its data and its settings.
 OF_IMAGES: dict[str, tuple[Callable[..., Figures], list[str]]] = {
     "ablation": (ablation.evaluate, []),
-    "captions": (captions.evaluate, ["plant"]),
+    "captions": (captions.evaluate_captions, ["plant"]),
     "chair": (chair.evaluate, ["synonyms", "captions", "plant"]),
-    "details": (details.evaluate_pairs, []),
-    "facts": (details.evaluate_facts, []),
+    "details": (captions.evaluate_pairs, []),
+    "facts": (captions.evaluate_facts, []),
     "mmbench": (mmbench.evaluate, []),
     "pope": (pope.evaluate, ["repeats"]),
     "qa90": (qa90.evaluate, ["scorer"]),

@@ -4,7 +4,7 @@ MMBench's files hold each question once for every rotation of its options. The s
 CircularEval counts a question as right only if every rotation is. As in MMBench, a reply that cannot be read is wrong.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -31,7 +31,6 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
     figures = overview(rows, done) | {
         "questions": len(questions),
         "too_long_to_score": unscorable,
-        "reasoning": _reasoning(done),
         "accuracy": _table([passes[:1] for passes in questions], by_row),
     }
     if len(rows) == len(questions):
@@ -94,11 +93,3 @@ def _accuracy(questions: Sequence[Sequence[ImageRecord]]) -> Figures:
     before = [all(is_right(record["original"], record) for record in passes) for passes in questions]
     after = [all(is_right(record["final"], record) for record in passes) for passes in questions]
     return accuracy(before, after, images_of([passes[0] for passes in questions]))
-
-
-def _reasoning(done: Sequence[ImageRecord]) -> dict[str, int]:
-    """Count the answers that were checked by reasoning, and the verdicts that their steps gave."""
-    rounds = [first for record in done for first in record["rounds"][:1] if "comparison" in first]
-    compared = [first for first in rounds if first["comparison"] != "not_compared"]
-    verdicts: Counter[str] = Counter(first["concluded"]["verdict"] for first in compared)
-    return {"answers": len(rounds), "compared": len(compared), **verdicts} if rounds else {}

@@ -9,14 +9,14 @@ from collections.abc import Callable, Collection, Generator, Iterator, Mapping, 
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import permutations, product
+from itertools import accumulate, islice, permutations, product
 from pathlib import Path
 from typing import Any, Literal
 
 from PIL.Image import Image
 
 from core.batch.checks import job_for
-from core.batch.jobs import Job, Progress, progress
+from core.batch.jobs import Job, Progress
 from core.dentist import check as dentist
 from core.dentist.existence import question_about
 from core.english.answers import plain_words, yes_or_no
@@ -103,17 +103,19 @@ class Probe:
 
     def run(self, out: Path) -> Generator[Progress, None, None]:
         """Label the files, and then ask what `out` lacks. Closing the generator stops it, and keeps what is done."""
-        total = len(self.unlabelled) + len(self.rows)
+        state = Progress(0, 0, len(self.unlabelled) + len(self.rows))
         found: dict[int, Mapping[str, Any]] = {}
-        yield Progress(0, 0, total)
+        yield state
         if self.unlabelled:
             with closing(self._labelling().lines(self.unlabelled, out.with_name(f"{out.stem}-labels.jsonl"))) as lines:
                 for line in lines:
                     found[line["row"]] = line
-                    yield Progress(len(found), 0, total)
+                    state = replace(state, done=len(found))
+                    yield state
         ask = partial(PROBES[self.settings.method.kind], planner=Planner(self.rows, found), settings=self.settings)
         job = job_for(ask, (self.settings.method.media_column, *PRESENT, *ABSENT), self.settings, probe=True)
-        yield from progress(replace(job, kind="probe").lines(self.rows, out), Progress(len(found), 0, total))
+        with closing(replace(job, kind="probe").lines(self.rows, out)) as records:
+            yield from islice(accumulate(records, Progress.after, initial=state), 1, None)
         ProbeResults.read([out])  # which says why, if no question was asked
 
     def _labelling(self) -> Job[Mapping[str, Any]]:

@@ -1,9 +1,8 @@
 """How well a reviewer tells perception questions from reasoning ones."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-
-from typing_extensions import TypedDict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 from core.batch.checks import tally
 from core.dentist import quick
@@ -16,35 +15,26 @@ from core.models import defaults, registry
 from core.models.adapters import REVIEWER
 from core.options import ImageSettings
 from core.records import Figures
-from core.records.dentist import Category
 from core.rows import Row
 
 # Whether each label means reasoning. The last three are LLaVA-QA90's.
 IS_REASONING = {"perception": False, "reasoning": True, "conv": False, "detail": False, "complex": True}
 
 
-class ClassifiedQuestion(TypedDict):
-    """One question's class, beside its label."""
-
-    kind: str
-    classified: Category | None
-    """The reviewer's choice, or None if its reply could not be read."""
-    truth: bool
-    """Whether it is labelled as reasoning."""
-    source: str
-
-
 def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
-    def work(row: Row) -> ClassifiedQuestion:
+    """Score the reviewer's class for each question against its label, by source."""
+
+    def work(row: Row) -> dict[str, Any]:
         label = row.keyword("type" if row.get("type") else "category")
         if label not in IS_REASONING:
             raise row.error(f"its type is {label!r}, which is neither perception nor reasoning")
-        try:
-            found = _classifier(str(settled(settings).reviewer))(row.text("question"))
-        except UnreadableError:
-            found = None
-        source = row.get("source") or "all"
-        return ClassifiedQuestion(kind="question", classified=found, truth=IS_REASONING[label], source=source)
+        found = _classified(row.text("question"), str(settled(settings).reviewer))
+        return {
+            "kind": "question",
+            "classified": found,
+            "truth": IS_REASONING[label],
+            "source": row.get("source") or "all",
+        }
 
     rows = data.rows(QUESTION, "type|category")
     done = data.run(work, rows, settings, ("type", "category", "source"))
@@ -53,14 +43,17 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
     return tally(rows, done) | {"sources": table | {"all": _scores(done)}}
 
 
-def _classifier(reviewer: str) -> Callable[[str], Category]:
+def _classified(question: str, reviewer: str) -> str | None:
+    """Return the question's class, or None if the reviewer's reply could not be read."""
     if reviewer == defaults.QUICK:
-        return partial(quick.classify, registry.encoder())
-    return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify
+        return quick.classify(registry.encoder(), question)
+    with suppress(UnreadableError):
+        return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify(question)
+    return None
 
 
-def _scores(done: Sequence[ClassifiedQuestion]) -> Figures:
-    counts = [confusion(IS_REASONING.get(record["classified"] or ""), record["truth"]) for record in done]
+def _scores(done: Sequence[Mapping[str, Any]]) -> Figures:
+    counts = [confusion(IS_REASONING.get(record["classified"]), record["truth"]) for record in done]
     return {
         "rows": len(done),
         "unreadable": sum(record["classified"] is None for record in done),
