@@ -43,10 +43,6 @@ def for_claim(calibration: Calibration | None, on_image: float) -> float:
     return fits.logit(calibration["fits"]["claim"]["weights"], {"on_image": on_image}) if calibration else on_image
 
 
-def for_question(calibration: Calibration, on_image: float, on_blank: float) -> float:
-    return fits.logit(calibration["fits"]["question"]["weights"], {"on_image": on_image, "on_blank": on_blank})
-
-
 def fit_for(calibration: Calibration | None, topic: str, specs: Mapping[str, str]) -> Fit | None:
     """Choose the fit that joins the model to the witnesses that spoke, whose `specs` are given by name.
 

@@ -85,7 +85,7 @@ def examples(image: Image, questions: Sequence[Labelled], settings: ImageSetting
         asked = one.asked
         if panel.interview.weigh([asked.text])[0].logit is None:
             raise ModelError(f"{settings.model} gave no log-probabilities for yes and no, so there is nothing to fit.")
-        on_blank = panel.on_blank(asked.text) if isinstance(asked, YesOrNo) else None
+        on_blank = panel.blank.weigh([asked.text])[0].logit if isinstance(asked, YesOrNo) else None
         logits = panel.logits(asked.text, asked.sought)
         topic = "object" if asked.sought else "clause"
         answered.append(Answered(topic=topic, is_yes=one.is_yes, logits=logits, on_blank=on_blank))
@@ -147,7 +147,7 @@ def _fit(features: Sequence[fits.Features], answered: Sequence[Answered], cuts_o
 
 def _claims(question: str, answer: str) -> list[SubQuestion]:
     found = kinds.find(quick.parsed(registry.encoder(), question, answer))
-    return [asked for asked in found if asked.closed_questions and not asked.is_hedged]
+    return [asked for asked in found if asked.is_put_as_it_stands and not asked.is_hedged]
 
 
 def _has_both(labels: Sequence[bool]) -> bool:

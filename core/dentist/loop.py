@@ -48,7 +48,6 @@ def treat(case: Case, max_rounds: int = 3, branch: Branch = "auto") -> Iterator[
             last = revised.text
         yield steps.Finished("limit", first)
     except UnreadableError as error:
-        yield steps.Unreadable(error.task, error.reply)
-        yield steps.Finished("unreadable", last)
+        yield steps.Finished("unreadable", last, unreadable={"task": error.task, "reply": error.reply})
     except ModelError as error:
         yield steps.Finished("failed", last, error=str(error))

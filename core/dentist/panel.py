@@ -45,7 +45,6 @@ FEWEST_LINES = 4  # of text, in a picture that is there to be read
 
 Edges = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of an image's size."""
-WHOLE: Edges = (0.0, 0.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,7 @@ class Panel:
     face_value: bool = False
     is_trusted: bool = False
     """Whether the model is an endpoint or a function with no calibration, whose word counts for most."""
-    edges: Edges = WHOLE
+    edges: Edges = (0.0, 0.0, 1.0, 1.0)
     """Where `image` lies in the user's, if it is a part of that."""
 
     def __post_init__(self) -> None:
@@ -258,13 +257,12 @@ class Panel:
         """Take the model's testimony, less its habit of saying yes to this question whatever the image."""
         testimony = self.weigh(question)
         on_image = self.interview.weigh([question])[0].logit
-        if not self.calibration or on_image is None or (on_blank := self.on_blank(question)) is None:
+        if not self.calibration or on_image is None or (on_blank := self.blank.weigh([question])[0].logit) is None:
             return testimony
-        logit = calibration.for_question(self.calibration, on_image, on_blank)
+        logit = fits.logit(
+            self.calibration["fits"]["question"]["weights"], {"on_image": on_image, "on_blank": on_blank}
+        )
         return replace(testimony, logit=logit, sides={MODEL: logit > 0}, votes=[logit > 0], where="after calibration")
-
-    def on_blank(self, question: str) -> float | None:
-        return self._blank.weigh([question])[0].logit
 
     def detection(self, name: str) -> Detection | None:
         """Give the detector's evidence for a name, if it knows it. Its boxes are placed in the user's image."""
@@ -311,7 +309,7 @@ class Panel:
         return read_text(self.image)
 
     @cached_property
-    def _blank(self) -> Interview:
+    def blank(self) -> Interview:
         return Interview(self.model.look(BLANK), YES_OR_NO)
 
     def _look_for(self, names: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from core.dentist import existence
 from core.english import answers
 from core.english.edits import Edit
 from core.english.parse import Mention, Parse, Word
-from core.english.sentences import Span, capitalised
+from core.english.sentences import capitalised
 from core.english.words import in_letters, singular
 
 SHORT_ANSWER_WORDS = 4
@@ -94,7 +94,7 @@ def is_within(word: Word, places: Sequence[Sequence[int]]) -> bool:
 
 def spelt(parse: Parse, words: Sequence[Word]) -> str:
     """Give some words as they are written, but for the capital that opens a sentence."""
-    span: Span = parse.text_of(words)
+    span = parse.text_of(words)
     first = words[0]
     is_opening = first == parse.words[0] and first.text != "I" and not first.text[1:].isupper()
     return first.lower + span.text[len(first.text) :] if is_opening else span.text

@@ -9,7 +9,17 @@ from core.english.turns import Aside
 from core.judge.judgement import Judgement
 from core.models.roles import ModelInfo, Reply
 from core.records import Fingerprint, Seconds
-from core.records.dentist import Calibration, Category, Check, Comparison, ImageRecord, Options, Round, Stop
+from core.records.dentist import (
+    Calibration,
+    Category,
+    Check,
+    Comparison,
+    ImageRecord,
+    Options,
+    Round,
+    Stop,
+    UnreadableReply,
+)
 from core.records.outcome import as_check, places_of, with_outcome
 from core.steps import Loading, Noted
 
@@ -129,14 +139,6 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class Unreadable:
-    """A reviewer's reply that was not in the form asked for."""
-
-    task: str
-    reply: str
-
-
-@dataclass(frozen=True)
 class Finished:
     """The loop has ended."""
 
@@ -144,11 +146,12 @@ class Finished:
     final: str
     seconds: float = 0.0
     error: str | None = None
+    unreadable: UnreadableReply | None = None
 
 
 RoundStep = Asking | Checked | Judged | Reasoning | Reasoned | Revised | Compared
 OpeningStep = Started | Loading | Noted | Ready | Answering | Split | Classified
-Step = OpeningStep | RoundStarted | RoundStep | Covered | Unreadable | Finished
+Step = OpeningStep | RoundStarted | RoundStep | Covered | Finished
 
 
 def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
@@ -189,14 +192,14 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
                 record["asides"] = step.judgement.asides
         case Covered(present) if len(record["rounds"]) == 1:
             record["present"] = present
-        case Unreadable(task, text):
-            record["unreadable"] = {"task": task, "reply": text}
-        case Finished(stop, final, seconds, error):
+        case Finished(stop, final, seconds, error, unreadable):
             record["stop"] = stop
             record["final"] = final
             record["seconds"] = Seconds(answer=record["seconds"]["answer"], check=round(seconds, 3))
             if error:
                 record["error"] = error
+            if unreadable:
+                record["unreadable"] = unreadable
     return with_outcome(record)
 
 

@@ -29,6 +29,10 @@ class SubQuestion:
     kind: ClassVar[str] = "other"
     is_the_answer: ClassVar[bool] = False
     """Whether the claim is the reply to the user's question, and not something that is said beside it."""
+    is_put_as_it_stands: ClassVar[bool] = True
+    """Whether `judge` is sure to put `text` to the models, so that it can share their pass with others."""
+    subject_form: ClassVar[str] = "{about} ({kind})"
+    """How the same claim is named across answers."""
 
     text: str
     about: str = ""
@@ -75,16 +79,6 @@ class SubQuestion:
         """What it shares with a repeat of its claim."""
         return self.sought or " ".join(self.text.lower().split()), self.claims_yes, self.is_hedged
 
-    @property
-    def subject(self) -> str:
-        """The name that it shares with the same claim in other answers."""
-        return f"{self.about.lower()} ({self.kind})" if self.about else self.text
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        """The questions that `judge` is sure to put, which can share a pass through each model."""
-        return (self.text,) if self.is_closed else ()
-
     def testimony(self, panel: Panel) -> Testimony:
         return panel.weigh(self.text, self.sought)
 
@@ -130,7 +124,9 @@ class SubQuestion:
             verdict=verdict,
             reason=reason,
             chance=None,
-            subject=self.subject,
+            subject=self.subject_form.format(about=self.about.lower(), kind=self.kind, text=self.text)
+            if self.about
+            else self.text,
             question=self.text,
             answer=answer,
             boxes=[],
@@ -180,10 +176,12 @@ def in_doubt(finding: Finding, reason: str, stands: bool = True) -> Finding:
 
 def _prepare(panel: Panel, batch: Sequence[SubQuestion]) -> None:
     """Ask questions together, so that they share one pass through each model."""
-    if panel.face_value or not all(asked.is_closed for asked in batch):
-        panel.interview.briefly([asked.text for asked in batch if panel.face_value or not asked.is_closed])
+    panel.interview.briefly([asked.text for asked in batch if panel.face_value or not asked.is_closed])
     if not panel.face_value:
-        panel.prepare([text for asked in batch for text in asked.closed_questions], [asked.sought for asked in batch])
+        panel.prepare(
+            [asked.text for asked in batch if asked.is_closed and asked.is_put_as_it_stands],
+            [asked.sought for asked in batch],
+        )
 
 
 def _judge(panel: Panel, asked: SubQuestion) -> Finding:

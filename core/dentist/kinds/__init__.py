@@ -4,13 +4,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from core.claims import Finding
-from core.dentist.kinds.clause import Clause
+from core.dentist.kinds.clause import Clause, Unchecked
 from core.dentist.kinds.colour import Colour
 from core.dentist.kinds.count import Count
 from core.dentist.kinds.reply import ChosenOption, ShortAnswer, YesOrNo
 from core.dentist.kinds.side import Side
 from core.dentist.kinds.thing import Denial, Thing
-from core.dentist.kinds.unchecked import Unchecked
 from core.dentist.kinds.writing import Writing
 from core.dentist.reading import ParsedAnswer
 from core.dentist.sub_questions import SubQuestion

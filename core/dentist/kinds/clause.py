@@ -1,11 +1,12 @@
 """Whatever else a clause says, such as an action, a place or a material, asked in its own words.
 
-A false clause is marked, and never edited.
+A false clause is marked, and never edited. What cannot be asked, such as a mood or a simile, is not checked.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from statistics import mode
 
 from core.claims import Finding
 from core.dentist import existence
@@ -13,11 +14,20 @@ from core.dentist.panel import MODEL, Panel, who_said
 from core.dentist.reading import ParsedAnswer, is_within, name_of, place_of, spelt
 from core.dentist.sub_questions import SubQuestion, in_doubt, is_false
 from core.english import parse as english
-from core.english.answers import plain_words
+from core.english.answers import NEGATION, plain_words, stems
 from core.english.parse import Parse, Word, trimmed
 from core.english.sentences import capitalised
 from core.english.words import lemma
 
+REASONS = {
+    "guessed": "a guess",
+    "denied": "a denial of a detail",
+    "compared": "a comparison",
+    "supposed": "a supposition",
+    "reported": "words that are not quoted",
+    "remark": "a mood or a remark",
+    "refusal": "a refusal",
+}
 LONGEST = 30  # words
 
 
@@ -60,6 +70,41 @@ class Clause(SubQuestion):
             return finding
         says = who_said({who: f"“{reply.lower().rstrip('.')}”" for who, reply in replies.items()})
         return in_doubt(finding, f"Asked “{self.doing}”, {says}.")
+
+
+@dataclass(frozen=True)
+class Unchecked(SubQuestion):
+    """Words that no other kind takes up, which are its `text`. They keep their answer from being supported."""
+
+    kind = "clause"
+    is_put_as_it_stands = False
+
+    why: str = ""
+
+    @classmethod
+    def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
+        taken = [place for asked in found for place in asked.spans]
+        for parse in answer.descriptions:
+            has_denial = any(
+                is_within(word, asked.spans) for asked in found if not asked.claims_yes for word in parse.words
+            )
+            for run in parse.runs(lambda word: word.stance != "frame" and not is_within(word, taken)):
+                content = [word for word in run if word.is_content]
+                if content and (not has_denial or stems(NEGATION.sub(" ", " ".join(word.text for word in content)))):
+                    words = trimmed(run[: run.index(content[-1]) + 1])
+                    why = REASONS.get(mode(word.stance for word in content), "no sub-question could be made of it")
+                    yield cls(spelt(parse, words), spans=(place_of(words),), why=why)
+            asked_in_clause = [place for asked in found if asked.kind == "clause" for place in asked.spans]
+            for name in parse.runs(_is_a_name):
+                if is_within(name[0], asked_in_clause) and name[0] != parse.words[0]:  # the models affirm any name
+                    yield cls(spelt(parse, name), spans=(place_of(name),), why="a name or a figure")
+
+    @property
+    def key(self) -> Hashable:
+        return self.text, self.why
+
+    def judge(self, panel: Panel) -> Finding:
+        return self.unchecked(self.why)
 
 
 def _asserted(clause: english.Clause) -> tuple[Word, ...]:
@@ -117,3 +162,7 @@ def _action(parse: Parse, clause: english.Clause, said: Sequence[Word]) -> tuple
     target = next((mention for mention in parse.mentions if mention.words[:1] == following), None)
     doing = f"What {'are' if agent.head.is_plural else 'is'} the {agent.name} doing"
     return lemma(verb.lower, "VERB"), f"{doing} with the {target.name}?" if target else f"{doing}?"
+
+
+def _is_a_name(word: Word) -> bool:
+    return word.role == "other" and (word.text.isdigit() or (word.is_("NNP") and word.text.istitle()))

@@ -17,6 +17,7 @@ from core.english.words import in_letters, number_in, plural
 @dataclass(frozen=True)
 class Count(SubQuestion):
     kind = "count"
+    is_put_as_it_stands = False
 
     count: int = 0
     is_total: bool = True
@@ -53,10 +54,6 @@ class Count(SubQuestion):
         if name and (count := number_in(first)):
             return replace(cls.of(name, count, (passage.start, passage.end)), text=text, is_total=False)
         return None
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        return ()
 
     def judge(self, panel: Panel) -> Finding:
         """Each witness counts for itself. A claim that any of them disputes gets no tick."""

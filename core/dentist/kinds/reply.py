@@ -26,6 +26,7 @@ class YesOrNo(SubQuestion):
 
     kind = "answer"
     is_the_answer = True
+    subject_form = "{about} (yes or no)"
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
@@ -48,10 +49,6 @@ class YesOrNo(SubQuestion):
     @property
     def sought(self) -> str:
         return self.about
-
-    @property
-    def subject(self) -> str:
-        return f"{self.about.lower()} (yes or no)" if self.about else self.text
 
     def testimony(self, panel: Panel) -> Testimony:
         is_alone = not (panel.others or panel.detection(self.about))
@@ -95,6 +92,8 @@ class ChosenOption(SubQuestion):
 
     kind = "option"
     is_the_answer = True
+    is_put_as_it_stands = False
+    subject_form = "{text}"
 
     question: str = ""
     """The user's, with its options."""
@@ -105,14 +104,6 @@ class ChosenOption(SubQuestion):
         if choice := answers.choice_in(answer.text, choices):
             text = is_right_answer(answers.stem(answer.question), choices[choice.text])
             yield cls(text, choice.text, ((choice.start, choice.end),), question=answer.question)
-
-    @property
-    def subject(self) -> str:
-        return self.text
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        return ()
 
     def judge(self, panel: Panel) -> Finding:
         """The model picks the option that it affirms most. The second model answers freely, and may name none."""
@@ -148,6 +139,7 @@ class ShortAnswer(SubQuestion):
     """A few words in reply to a question, such as "Wood", in which no other kind finds a claim."""
 
     is_the_answer = True
+    is_put_as_it_stands = False
 
     question: str = ""
     value: str = ""
@@ -157,10 +149,6 @@ class ShortAnswer(SubQuestion):
         if answer.is_short and not found:
             text = is_right_answer(answer.question, answer.text)
             yield cls(text, spans=(answer.whole,), question=answer.question, value=answer.text)
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        return ()
 
     def judge(self, panel: Panel) -> Finding:
         """Each model is asked the user's question. Only words that both give can take the answer's place."""

@@ -19,6 +19,7 @@ CLEARLY = 0.05  # of the image's width
 @dataclass(frozen=True)
 class Side(SubQuestion):
     kind = "side"
+    is_put_as_it_stands = False
 
     side: str = ""
     of: str = ""
@@ -38,10 +39,6 @@ class Side(SubQuestion):
                     yield cls(
                         f"Is the {name} {place}?", name, (place_of([word]),), True, premises, side=word.lower, of=of
                     )
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        return ()
 
     def judge(self, panel: Panel) -> Finding:
         """It is true if any such thing is there. The detector may miss one, so it never condemns alone."""

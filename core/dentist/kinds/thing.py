@@ -22,6 +22,7 @@ SURELY_ABSENT = 0.5  # of the lower cut
 @dataclass(frozen=True)
 class Thing(SubQuestion):
     kind = "object"
+    subject_form = "{about}"
 
     in_phrase: str = ""
     """The question about its whole noun phrase, where that may change what it means, as in "a toy train"."""
@@ -50,10 +51,6 @@ class Thing(SubQuestion):
     @property
     def sought(self) -> str:
         return self.about
-
-    @property
-    def subject(self) -> str:
-        return self.about.lower()
 
     def judge(self, panel: Panel) -> Finding:
         testimony = self.with_closer_look(panel)

@@ -22,6 +22,7 @@ LINES_SHOWN = 3
 @dataclass(frozen=True)
 class Writing(SubQuestion):
     kind = "text"
+    is_put_as_it_stands = False
 
     quoted: str = ""
 
@@ -35,10 +36,6 @@ class Writing(SubQuestion):
                 for piece in list(BETWEEN_QUOTES.finditer(answer.text, reported.start, reported.end))[::2]:
                     if is_exact and plain_words(piece[0]):
                         yield cls(f'Is "{piece[0]}" written in the image?', spans=(piece.span(),), quoted=piece[0])
-
-    @property
-    def closed_questions(self) -> tuple[str, ...]:
-        return ()
 
     def judge(self, panel: Panel) -> Finding:
         """The text reader misses small and ornate writing, so only a legible line that differs can condemn."""

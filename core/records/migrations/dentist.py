@@ -36,7 +36,7 @@ TOPICS = {"object": "object: vqa", "detected_object": "object: detector, vqa", "
 def migrated_image(stored: Any) -> Any:
     """Make claims of a record's checks. One from before 0.3.0 also gains its sentences and its verdict."""
     with suppress(*DAMAGE):
-        record = deepcopy({**UNRECORDED, **stored})
+        record: Any = deepcopy({**UNRECORDED, **stored})
         if record["calibration"]:
             record["calibration"] = migrated_calibration(record["calibration"])
         has_sentences = "sentences" in record
