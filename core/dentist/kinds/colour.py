@@ -63,6 +63,12 @@ class Colour(SubQuestion):
         finding: Finding = {**self.by_chance(testimony), "boxes": panel.boxes(name)}
         if finding["verdict"] == "supported" or finding.get("unchecked"):
             return finding
+        if not self.is_only_one:
+            return (
+                in_doubt(finding, f"{testimony.account}, but they may mean another.", False)
+                if is_false(finding)
+                else finding
+            )
         finding["open_question"] = f"What color {existence.be(name)} the {name}?"  # the models' own spelling
         replies = panel.openly(finding["open_question"])
         finding["open_answer"] = replies[MODEL]
@@ -74,7 +80,7 @@ class Colour(SubQuestion):
             return in_doubt(finding, f"{testimony.account}. {reason}")
         other = says[MODEL]
         is_agreed = named[MODEL] and set(says.values()) == {other} and (panel.is_trusted or len(says) > 1)
-        if not (is_agreed and self.is_only_one and panel.weigh(existence.question_about(f"{other} {name}")).is_yes):
+        if not (is_agreed and panel.weigh(existence.question_about(f"{other} {name}")).is_yes):
             return in_doubt(finding, reason, stands=False) if is_false(finding) else finding
         if panel.is_seen_close_up(name, self.text):
             return in_doubt(finding, f"{reason} But that colour is seen close up.")
