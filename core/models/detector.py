@@ -17,7 +17,7 @@ from transformers import (
 )
 
 from core.media.image import digest
-from core.models import pretrained
+from core.models import pretrained, resnet
 from core.models.device import inference
 from core.models.roles import Box, Detector
 
@@ -47,6 +47,7 @@ class ClosedDetector:
         if config.model_type == "detr":
             self.processor.size = DETR_SIZE
         self.model = pretrained.load(AutoModelForObjectDetection, name, torch.float32, config=config)
+        resnet.speed_up(self.model)
         self.info = pretrained.info(f"hf:{name}", self.model)
         is_coco = len(config.id2label) == COCO_NUMBERS and config.id2label[1] == "person"
         trained = set(config.id2label) - set(NEVER_ANNOTATED if is_coco else ())
