@@ -1,6 +1,6 @@
-"""Work out what one group of answers comes to: its rates, its audit, and what it invents."""
+"""Work out what one group of answers comes to: its rates, its audit, its inventions, and what another fixed."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,9 @@ from core.report.rates import Rate, corrected, share
 
 FEWEST = 10  # answers, or labels, from which a rate is shown
 MOST_LISTED = 8  # inventions, words or confusions of one group
+CHANGES = {(True, False): "fixed", (False, True): "broken"}  # by whether the earlier and the later answer are wrong
 
+Pairs = dict[str, list[tuple[Answer, Answer]]]
 Key = TypeVar("Key", str, tuple[str, str])
 
 
@@ -156,6 +158,30 @@ class Group:
     def _share(self, fractions: Sequence[tuple[int, int]]) -> Rate:
         files = [answer.stimulus for answer in self.checked]
         return share([part for part, _ in fractions], [whole for _, whole in fractions], files)
+
+
+def paired(before: Group, after: Group, any_question: bool) -> Pairs:
+    """Match the answers that two groups gave to the same question about the same file, and sort them by what changed.
+
+    With `any_question`, the questions may differ if each group answered only once about each file.
+    """
+    by_file = any_question and all(len(group.checked) == len(group.stimuli) for group in (before, after))
+    unmatched: defaultdict[tuple[str, str], deque[Answer]] = defaultdict(deque)
+    for new in after.checked:
+        unmatched[new.stimulus, "" if by_file else new.question].append(new)
+    pairs: Pairs = {"fixed": [], "broken": [], "unchanged": []}
+    for old in before.checked:
+        if matches := unmatched[old.stimulus, "" if by_file else old.question]:
+            new = matches.popleft()
+            pairs[_change(old, new)].append((old, new))
+    return pairs
+
+
+def _change(old: Answer, new: Answer) -> str:
+    """Say what changed. Ground truth decides which is wrong, if both have it, and otherwise the checker does."""
+    if "right" in old.entry and "right" in new.entry:
+        return CHANGES.get((not old.entry["right"]["original"], not new.entry["right"]["original"]), "unchanged")
+    return CHANGES.get((old.is_flagged, new.is_flagged), "unchanged")
 
 
 def _in_singular(name: str) -> str:

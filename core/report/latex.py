@@ -24,7 +24,7 @@ def latex_tables(study: Study) -> str:
     lines = []
     for gap in study.gaps:
         estimates = [gap.flagged, gap.corrected] if study.audit else [gap.flagged]
-        name = _escaped(f"{gap.first.name} minus {gap.second.name}, {gap.basis}")
+        name = _escaped(f"{gap.first} minus {gap.second}, {gap.basis}")
         lines.append([name, *(" ".join(_typeset(estimate)) for estimate in estimates)])
     if lines:
         tables.append(_tabular(["Difference in answers", "Called hallucinated", "Corrected"][: len(lines[0])], lines))

@@ -10,9 +10,8 @@ from core.render.html import SCRIPT, result_html
 from core.render.marks import marks_of
 from core.render.wording import headline
 from core.report.answers import Answer, checked, records_of, worst_first
-from core.report.chart import plots_of
 from core.report.media import EMBED_MB, Gallery, gallery_of, linked, showpiece
-from core.report.paper import checkers_of, table_files
+from core.report.paper import checkers_of, plots_of, table_files
 from core.report.study import Study
 from core.report.tables import answers_csv, claims_csv, tables_of
 from core.report.templating import MOST_GROUPS, document, render

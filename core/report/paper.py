@@ -16,7 +16,7 @@ from core.records.methods import METHODS, Method, Record
 from core.render.marks import Mark, marks_of
 from core.render.wording import short_name
 from core.report.answers import Answer, checked, records_of
-from core.report.chart import plots_of
+from core.report.groups import Group
 from core.report.latex import latex_tables
 from core.report.media import files_of, photo_url
 from core.report.study import Study
@@ -24,6 +24,15 @@ from core.report.tables import differences_csv, table_csv
 from core.report.templating import blanked, label, render
 
 LINE_LENGTH = 68  # characters of an answer, in a figure
+PANELS = {
+    "Answers hallucinated, corrected by the audit": {"corrected": "corrected"},
+    "Answers, as the checker calls them": {"hallucinated": "answers_flagged", "cannot_tell": "answers_undecided"},
+    "Claims, as the checker calls them": {"hallucinated": "claims_flagged", "cannot_tell": "claims_undecided"},
+    "Coverage of what is clearly there": {"coverage": "coverage"},
+}
+"""Each panel has a title, and the rate that each of its series draws."""
+AXES = {5: 1, 10: 2, 20: 5, 30: 10, 40: 10, 50: 10, 60: 20, 80: 20, 100: 25}
+"""An axis may end at each of these percentages, with that step between its ticks."""
 OPTIONAL_FILES = {
     "differences.csv": b"first,second,shared_files,",
     "chart.svg": b'<path class="interval" d="M',
@@ -56,6 +65,22 @@ def remove_stale(folder: Path, written: Collection[Path]) -> None:
         file = folder / name
         if file not in written and file.is_file() and sign in file.read_bytes():
             file.unlink()
+
+
+def plots_of(study: Study, groups: Sequence[Group]) -> list[dict[str, object]]:
+    """Return the chart's panels that are not empty. In each, a band is a group's name and its rates by series."""
+    plots: list[dict[str, object]] = []
+    for title, keys in PANELS.items():
+        bands = {
+            group.name: {series: study.table[group][key] for series, key in keys.items()}
+            for group in groups
+            if set(keys.values()) <= study.table[group].keys()
+        }
+        if bands:
+            highest = max(rate.estimate["high"] or 0 for bars in bands.values() for rate in bars.values())
+            end = min(end for end in AXES if end >= 100 * highest)
+            plots.append({"title": title, "series": keys, "ticks": range(0, end + 1, AXES[end]), "bands": bands})
+    return plots
 
 
 def checkers_of(study: Study) -> dict[Method, str]:

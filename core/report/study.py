@@ -15,8 +15,7 @@ from core.records.methods import METHODS, Record
 from core.render.wording import counted, short_name
 from core.report.answers import Answer, checked, records_of
 from core.report.audit import Audit
-from core.report.groups import FEWEST, Group
-from core.report.pairs import Pairs, paired
+from core.report.groups import FEWEST, Group, Pairs, paired
 from core.report.rates import Rate, difference
 from core.report.references import with_disputes
 from core.rows import column_name
@@ -35,22 +34,15 @@ class Gap:
     Both are kept to the files that they share, which `files` counts. It is None if that would leave too few answers.
     """
 
-    first: Group
-    second: Group
+    first: str
+    second: str
     files: int | None
+    flagged: Estimate
+    corrected: Estimate | None
 
     @property
     def basis(self) -> str:
         return "on different files" if self.files is None else f"on {counted(self.files, 'shared file')}"
-
-    @cached_property
-    def flagged(self) -> Estimate:
-        return difference(self.first.rates["answers_flagged"], self.second.rates["answers_flagged"])
-
-    @cached_property
-    def corrected(self) -> Estimate | None:
-        ours, theirs = self.first.corrected, self.second.corrected
-        return difference(ours, theirs) if ours and theirs else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,4 +214,8 @@ def _pairs(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
 def _gap(first: Group, second: Group) -> Gap:
     shared = first.stimuli & second.stimuli
     ours, theirs = first.about(shared), second.about(shared)
-    return Gap(first, second, None) if ours.is_small or theirs.is_small else Gap(ours, theirs, len(shared))
+    if are_apart := ours.is_small or theirs.is_small:
+        ours, theirs = first, second
+    flagged = difference(ours.rates["answers_flagged"], theirs.rates["answers_flagged"])
+    corrected = difference(ours.corrected, theirs.corrected) if ours.corrected and theirs.corrected else None
+    return Gap(first.name, second.name, None if are_apart else len(shared), flagged, corrected)

@@ -44,7 +44,7 @@ def tables_of(study: Study) -> dict[str, dict[str, str]]:
 def figures(study: Study) -> Figures:
     """Return all the figures, however few the rows."""
     differences = [
-        {"groups": [gap.first.name, gap.second.name], "shared_files": gap.files, "flagged": gap.flagged}
+        {"groups": [gap.first, gap.second], "shared_files": gap.files, "flagged": gap.flagged}
         | ({"corrected": gap.corrected or UNKNOWN} if study.audit else {})
         for gap in study.gaps
     ]
@@ -85,7 +85,7 @@ def table_csv(study: Study) -> str:
 def differences_csv(study: Study) -> str:
     header = ["first", "second", "shared_files", *(key + end for key in ("flagged", "corrected") for end in ENDS)]
     rows = (
-        [gap.first.name, gap.second.name, gap.files, *gap.flagged.values(), *(gap.corrected or UNKNOWN).values()]
+        [gap.first, gap.second, gap.files, *gap.flagged.values(), *(gap.corrected or UNKNOWN).values()]
         for gap in study.gaps
     )
     return to_csv(header, rows)
