@@ -72,7 +72,7 @@ def with_clap(settings: SoundSettings) -> SoundSettings:
 
 
 def is_clap(spec: str) -> bool:
-    LISTENER.parse(spec)
+    LISTENER.parse(spec)  # refuses a listener that does not exist
     return LISTENERS[kind_of(spec)].is_cosine
 
 

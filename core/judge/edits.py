@@ -24,12 +24,11 @@ def corrections(text: str, spans: Sequence[Span], found: Sequence[Finding]) -> l
         found: Its claims, in which `correction` is what the judge would put in their place.
     """
     false = [finding for finding in found if finding["verdict"] == "hallucinated"]
-    replacements = [edit for finding in false if (edit := _replacement(text, finding, spans))]
+    replacements = [_replacement(text, finding, spans) for finding in false]
     gone = [span for span in spans if _can_go(span, [finding for finding in found if overlaps(finding, span)])]
-    removals = sentence_removals(text, gone)
-    edits = merged([*replacements, *removals])
-    for finding in false:
-        if _replacement(text, finding, spans) in edits:
+    edits = merged([*filter(None, replacements), *sentence_removals(text, gone)])
+    for finding, replacement in zip(false, replacements, strict=True):
+        if replacement in edits:
             finding["edit"] = "replaced"
         else:
             finding.pop("correction", None)

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -86,21 +86,13 @@ class Completion:
             earlier += token.token
 
 
-@dataclass(frozen=True)
-class Modalities:
-    """A model's modalities say whether it takes sound, and whether it takes pictures."""
-
-    hears: bool
-    sees: bool
-
-
 @dataclass
 class Quirks:
     """Quirks are what one model on one server was found to need. They are kept while the program runs."""
 
     refused: set[str] = field(default_factory=set)
     thinks: bool = False
-    modalities: Modalities | None = None
+    takes: Collection[str] | None = None
 
 
 class RefusalError(ModelError):

@@ -4,7 +4,7 @@ import base64
 import math
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -19,9 +19,9 @@ from core.media.image import to_jpeg
 from core.media.sound import Sound
 from core.models.connection import drops_sound, sound_prefix
 from core.models.deaf import opening_for
-from core.models.endpoint import CONCURRENCY, HungUpError, Modalities, RefusalError, ServedChat
+from core.models.endpoint import CONCURRENCY, HungUpError, RefusalError, ServedChat
 from core.models.roles import Decoding, Message, ModelInfo, Reply, View
-from core.models.specs import Server
+from core.models.specs import MEDIA, Server
 from core.threads import in_background
 
 FRAMES = 4
@@ -31,7 +31,6 @@ PART_SECONDS = 30  # of a judge's sound; some servers silently cut a longer piec
 YES_OR_NO = Decoding(max_new_tokens=8)
 BEGIN = '{question}\nBegin your reply with "{opening}".'  # few servers let a reply be begun for the model
 ABOUT_MEDIA = re.compile(r"audio|image|vision|modal|content|message format")
-BOTH = Modalities(hears=True, sees=True)
 
 Part = dict[str, Any]
 
@@ -47,24 +46,26 @@ class ServedModel(ServedChat):
     def info(self) -> ModelInfo:
         """Describe the model, which is taken to hear and to see until more is known."""
         info = super().info
-        modalities = self._modalities or BOTH
-        info["hears"] = modalities.hears
-        info["sees"] = modalities.sees
+        info["hears"] = "sound" in (self._takes or MEDIA)
+        info["sees"] = "frames" in (self._takes or MEDIA)
         if self._given:
             info["given"] = list(self._given)
         return info
 
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:
         """Offer both sound and frames, then the sound alone, then the frames alone."""
-        *earlier, last = self._candidates(clip)
-        for modalities in earlier:
+        has_choice = not self._takes and clip.sound and clip.frame_times
+        offers = [MEDIA, ("sound",), ("frames",)] if has_choice else [self._takes or MEDIA]
+        for takes in offers:
             try:
-                yield from self._describe(clip, question, decoding, modalities)
+                for reply in self._describe(clip, question, decoding, takes):
+                    if has_choice:
+                        self.quirks.takes = takes
+                    yield reply
                 return
             except RefusalError as refusal:
-                if not ABOUT_MEDIA.search(refusal.words):
+                if takes == offers[-1] or not ABOUT_MEDIA.search(refusal.words):
                     raise
-        yield from self._describe(clip, question, decoding, last)
 
     def decide(self, media: Image | Clip, prompt: str, decoding: Decoding) -> Iterator[Reply]:
         """Reply as a judge. It gets a clip's sound alone, since frames would suggest sounds that are not there."""
@@ -86,28 +87,17 @@ class ServedModel(ServedChat):
         return ServedView(self, _image_part(image))
 
     @property
-    def _modalities(self) -> Modalities | None:
+    def _takes(self) -> Collection[str] | None:
         """Return what the model takes: as the user says, as is known of the server, or as its refusals showed."""
-        if takes := self.server.takes:
-            return Modalities(hears="sound" in takes, sees="frames" in takes)
-        if drops_sound(self.client, self.model):
-            return Modalities(hears=False, sees=True)
-        return self.quirks.modalities
+        return self.server.takes or (("frames",) if drops_sound(self.client, self.model) else self.quirks.takes)
 
-    def _candidates(self, clip: Clip) -> list[Modalities]:
-        if self._modalities:
-            return [self._modalities]
-        if clip.sound and clip.frame_times:
-            return [BOTH, Modalities(hears=True, sees=False), Modalities(hears=False, sees=True)]
-        return [BOTH]
-
-    def _describe(self, clip: Clip, question: str, decoding: Decoding, modalities: Modalities) -> Iterator[Reply]:
+    def _describe(self, clip: Clip, question: str, decoding: Decoding, takes: Collection[str]) -> Iterator[Reply]:
         parts = []
         self._given = []
-        if modalities.sees and clip.frame_times:
+        if "frames" in takes and clip.frame_times:
             parts += [_image_part(frame) for frame in clip.spread(FRAMES)]
             self._given.append("frames")
-        if modalities.hears and clip.sound:
+        if "sound" in takes and clip.sound:
             parts.append(self._sound_part(clip.sound))
             self._given.append("sound")
         if not parts:
@@ -116,11 +106,7 @@ class ServedModel(ServedChat):
                 f"{clip.file.name} has no {medium}, and the model that answers cannot {sense}. "
                 f"Give an answer to check, or choose a model that can {sense}."
             )
-        opening = "" if modalities.hears else opening_for(question)
-        for reply in _with_opening(self, parts, question, decoding, opening):
-            if len(self._candidates(clip)) > 1:  # only then was there a choice to learn from
-                self.quirks.modalities = modalities
-            yield reply
+        return _with_opening(self, parts, question, decoding, "" if "sound" in takes else opening_for(question))
 
     def _sound_part(self, sound: Sound) -> Part:
         data = sound_prefix(self.client.base_url.host) + base64.b64encode(sound.to_wav(SOUND_RATE)).decode()
