@@ -94,12 +94,17 @@ def inference(function: Callable[P, T]) -> Callable[P, T]:
     return cast(Callable[P, T], stream) if inspect.isgeneratorfunction(function) else call
 
 
+def lock_of(model: object) -> RLock:
+    """Return a model's lock, which its views share."""
+    lock: RLock = vars(getattr(model, "owner", model)).setdefault("_lock", RLock())
+    return lock
+
+
 @contextmanager
 def _running(model: object) -> Iterator[None]:
-    """Hold a model's lock, which its views share, and report a library's error as the model's failure."""
-    lock = vars(getattr(model, "owner", model)).setdefault("_lock", RLock())
+    """Hold a model's lock, and report a library's error as the model's failure."""
     try:
-        with lock, torch.inference_mode():
+        with lock_of(model), torch.inference_mode():
             yield
     except (RuntimeError, IndexError, ValueError) as error:  # such as too little memory, or too long a prompt
         raise ModelError(f"The model failed: {gist(error)}.") from error

@@ -1,9 +1,9 @@
 """A local vision-language model (`hf:NAME`), as the model under test."""
 
 import hashlib
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -32,14 +32,6 @@ VIEWS_KEPT = 3  # the last image of each tab, and a blank one
 REPLIES_KEPT = 4096  # for each view; the blank one is asked the same questions run after run
 
 
-@dataclass(frozen=True)
-class Encoding:
-    """An image's keys and values, and the yes-or-no questions already answered about it."""
-
-    prefix: KeysAndValues
-    weighed: MutableMapping[str, Reply]
-
-
 class VisionModel:
     """A model that transformers loads for image and text."""
 
@@ -51,7 +43,7 @@ class VisionModel:
         self.info = pretrained.info(f"hf:{name}", self.model)
         self.dtype: torch.dtype = self.model.dtype  # kept, since its image encoder may be given another
         self.cacheable = self.model.config.model_type in CACHEABLE
-        self._views: LRUCache[str, Encoding] = LRUCache(VIEWS_KEPT)
+        self._views: LRUCache[str, CachedView] = LRUCache(VIEWS_KEPT)
 
         encoders = (part for path, part in self.model.named_modules() if path.split(".")[-1] in IMAGE_ENCODERS)
         self.image_encoder = next(encoders, torch.nn.Identity())
@@ -75,8 +67,8 @@ class VisionModel:
             return PlainView(self, image)
         key = f"{image.size}{hashlib.sha256(image.tobytes()).hexdigest()}"
         if key not in self._views:
-            self._views[key] = Encoding(self._encode(image), LRUCache(REPLIES_KEPT))
-        return CachedView(self, self._views[key])
+            self._views[key] = CachedView(self, self._encode(image))
+        return self._views[key]
 
     def prompt(self, question: str, opening: str = "") -> str:
         """Return the text that the model continues, which ends with the `opening` of its reply."""
@@ -157,9 +149,10 @@ class VisionModel:
 class CachedView(View):
     """A view that continues from the image's keys and values, so that a question costs only its own tokens."""
 
-    def __init__(self, owner: VisionModel, encoding: Encoding) -> None:
+    def __init__(self, owner: VisionModel, prefix: KeysAndValues) -> None:
         self.owner = owner
-        self.encoding = encoding
+        self.prefix = prefix
+        self._replies: LRUCache[str, Reply] = LRUCache(REPLIES_KEPT)
 
     @inference
     def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
@@ -169,7 +162,7 @@ class CachedView(View):
 
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
-        return remembered(self.encoding.weighed, questions, self._weigh_together, QUESTIONS_PER_PASS)
+        return remembered(self._replies, questions, self._weigh_together, QUESTIONS_PER_PASS)
 
     def _weigh_together(self, questions: Sequence[str]) -> list[Reply]:
         logits, _ = self._ask([self.owner.after_image(question) for question in questions])
@@ -179,7 +172,7 @@ class CachedView(View):
     def _ask(self, prompts: Sequence[list[int]]) -> tuple[torch.Tensor, DynamicCache]:
         """Return the logits of each answer's first token, from one pass."""
         model = self.owner.model
-        cache = DynamicCache(self.encoding.prefix)
+        cache = DynamicCache(self.prefix)
         tree = pack(prompts)
         inputs = tree.inputs(cache.get_seq_length(), self.owner.dtype, model.device)
         states = model.model(**inputs, past_key_values=cache, use_cache=True).last_hidden_state[0]

@@ -19,7 +19,7 @@ from core.errors import ModelError
 from core.media.sound import Samples
 from core.models import pretrained
 from core.models.clap import HF_CLAP, LAION_CLAP, MS_CLAP, missing_package
-from core.models.device import device, inference
+from core.models.device import device, inference, lock_of
 from core.models.listeners import Profile
 from core.models.roles import Matrix, ModelInfo
 from core.models.stored import by_samples, remembered
@@ -58,8 +58,8 @@ class Clap(ABC):
     def score(self, window: Samples, phrases: Sequence[str]) -> Matrix:
         return _unit(self.embed_text(phrases)) @ _unit(self.embed_sound(window))
 
+    @cachedmethod(attrgetter("_windows"), key=by_samples, lock=lock_of)
     @inference
-    @cachedmethod(attrgetter("_windows"), key=by_samples)
     def embed_sound(self, window: Samples) -> Matrix:
         embedding: Matrix = self._embed_sound(window)[0].cpu().numpy()
         return embedding

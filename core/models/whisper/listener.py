@@ -18,7 +18,7 @@ from cachetools import LRUCache, cachedmethod
 from torch import Tensor
 
 from core.media.sound import Samples
-from core.models.device import inference
+from core.models.device import inference, lock_of
 from core.models.packing import pack
 from core.models.roles import Encoder, Matrix, ModelInfo
 from core.models.stored import by_samples, remembered, stored
@@ -90,8 +90,8 @@ class Whisper:
     def embed_text(self, texts: Sequence[str]) -> Matrix:
         return self.encoder.embed(texts)
 
+    @cachedmethod(attrgetter("_transcripts"), key=by_samples, lock=lock_of)
     @inference
-    @cachedmethod(attrgetter("_transcripts"), key=by_samples)
     def transcribe(self, sound: Samples) -> str:
         network = self.network
         end = network.tokenizer.token_to_id(END)
