@@ -19,7 +19,7 @@ from core.errors import InputError, ModelError, gist
 from core.evaluation import trials
 from core.evaluation.trials import RoleAndSpec
 from core.models import connection, defaults, machine
-from core.models.adapters import DESCRIBER, ENCODER, LISTENERS, MODEL, REVIEWER
+from core.models.adapters import DESCRIBER, ENCODER, JUDGE, LISTENERS, MODEL, REVIEWER
 from core.models.clap import missing_package
 from core.models.device import device, dtype, gpu_gb
 from core.models.downloads import HubFile, cause_of
@@ -144,7 +144,7 @@ def _yamnet_advice() -> str:
 def _endpoints() -> Figures:
     """Return the state of the endpoint that all roles share, and of any role's own."""
     shared = server_for()
-    own = {role.name: server_for(role.name) for role in (DESCRIBER, MODEL, REVIEWER)}
+    own = {role.name: server_for(role.name) for role in (DESCRIBER, MODEL, REVIEWER, JUDGE)}
     others = {f"{name}_endpoint": _answer(server) for name, server in own.items() if server.url_name != shared.url_name}
     return {"endpoint": _answer(shared), **others}
 

@@ -15,12 +15,12 @@ from typing_extensions import TypedDict
 import assets
 from core import check_image, check_sound
 from core.english.answers import yes_or_no
-from core.errors import SecondOpinionError, gist
+from core.errors import InputError, SecondOpinionError, gist
 from core.hearing.check import QUESTION
 from core.media.clip import open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, JUDGE, LISTENER, MODEL, REVIEWER, Role
 from core.models.clap import MS_CLAP
 from core.models.downloads import File, WebFile, cause_of
 from core.models.inventory import files_of
@@ -29,6 +29,7 @@ from core.models.roles import Decoding, whole
 from core.models.witnesses import DETECTOR, WITNESSES
 from core.options import ImageSettings, SoundSettings
 from core.records.hear import results_of
+from core.records.methods import Record
 
 EXAMPLES = Path(assets.__file__).with_name("examples")
 BRIEFLY = Decoding(max_new_tokens=48)
@@ -106,6 +107,7 @@ def verify(models: Sequence[RoleAndSpec]) -> dict[str, Verification]:
         DESCRIBER.name: _describer,
         REVIEWER.name: partial(_reviewer, model=model),
         DETECTOR.name: _detector,
+        JUDGE.name: _judge,
     }
     results = {}
     chosen = [(role, spec) for role, spec in models if spec != defaults.NONE]
@@ -193,3 +195,27 @@ def _detector(spec: str) -> Iterator[Trial]:
         found = detector.find(read_image(EXAMPLES / name), [present, absent])
         there, missing = (max((box["score"] for box in boxes), default=0.0) for boxes in found)
         yield Trial(there >= detector.cut > missing, f"{name}: {present} {there:.2f}, {absent} {missing:.2f}")
+
+
+def _judge(spec: str) -> Iterator[Trial]:
+    """Try a judge, which must fault what is not there and only that. It may refuse photos or sound, but not both."""
+    trials = []
+    refusals = []
+    for name, (present, absent) in (OBJECTS | SOUNDS).items():
+        try:
+            record = _judged(spec, name, present, absent)
+        except InputError as error:
+            refusals.append(str(error))
+            continue
+        verdicts = [sentence["verdict"] for sentence in record["sentences"]]
+        seen = record.get("error") or f"{name}: {present} and {absent} were {' and '.join(verdicts)}"
+        trials.append(Trial(verdicts == ["supported", "hallucinated"], str(seen)))
+    yield from trials
+    yield from (Trial(bool(trials), refusal) for refusal in dict.fromkeys(refusals))
+
+
+def _judged(spec: str, name: str, present: str, absent: str) -> Record:
+    if name in SOUNDS:
+        return check_sound(EXAMPLES / name, f"I hear {present}. I hear {absent}.", SoundSettings(judge=spec))
+    answer = f"There is a {present}. There is a {absent}."
+    return check_image(EXAMPLES / name, "What is in this image?", answer, ImageSettings(judge=spec, rounds=1))

@@ -1,17 +1,19 @@
 """`doctor`, and its proof that each model works."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
 
-from core import ModelError
+from core import InputError, ModelError
 from core.evaluation import trials
 from core.models import defaults
 from core.models.downloads import HubFile, WebFile
 from core.models.roles import Box
 from tests.support.needs import YAMNET, need
 from tests.support.scripted import Chat, Subject
+from tests.support.scripted_judge import answer_in, claim, reply
 from tests.support.scripted_sound import Describer, ToneListener
 
 pytestmark = pytest.mark.slow  # it imports torch
@@ -117,3 +119,30 @@ def test_a_model_that_cannot_load_fails_with_its_reason_and_the_rest_still_run(c
 def test_a_mistaken_command_runs_nothing(cli, words):
     outcome = cli("doctor", *words.split())
     assert (outcome.status, outcome.out) == (2, "")
+
+
+def judge_of_the_examples(media, prompt):
+    """It knows that the first sentence of each trial is true, and the second false."""
+    there, missing = re.findall(r"[A-Z][^.]+", answer_in(prompt))
+    return reply(claim(there), claim(missing, "hallucinated"))
+
+
+def judge_who_agrees(media, prompt):
+    return reply(*map(claim, re.findall(r"[A-Z][^.]+", answer_in(prompt))))
+
+
+@pytest.mark.parametrize(("judge", "passes"), [(judge_of_the_examples, True), (judge_who_agrees, False)])
+def test_a_judge_must_fault_what_is_not_there_in_photos_and_in_sound(listener, judge, passes):
+    assert [trial.passed for trial in trials._judge(judge)] == [passes] * 4
+
+
+def test_a_judge_that_cannot_hear_passes_on_photos_and_says_so(listener, monkeypatch):
+    def refuse(*_):
+        raise InputError("It cannot hear.")
+
+    monkeypatch.setattr(trials, "check_sound", refuse)
+    result = trials._result(trials._judge(judge_of_the_examples))
+    assert result["result"] == "pass"
+    assert result["evidence"].endswith("; It cannot hear.")
+    monkeypatch.setattr(trials, "check_image", refuse)
+    assert trials._result(trials._judge(judge_of_the_examples))["result"] == "fail"
