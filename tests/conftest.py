@@ -99,7 +99,7 @@ def endpoint(monkeypatch):
         monkeypatch.setenv("OPENAI_API_KEY", server.key)
         yield server
     if module := sys.modules.get("core.models.endpoint"):  # a later server may get the same port
-        module._habits.clear()
+        module._quirks.clear()
 
 
 @pytest.fixture

@@ -108,7 +108,7 @@ class HungUpError(ModelError):
 
 
 _in_flight = threading.BoundedSemaphore(CONCURRENCY)
-_habits: defaultdict[tuple[str, str], Quirks] = defaultdict(Quirks)
+_quirks: defaultdict[tuple[str, str], Quirks] = defaultdict(Quirks)
 
 
 class ServedChat:
@@ -118,7 +118,7 @@ class ServedChat:
         self.model = model
         self.server = server or server_for()
         self.client = connection.connect(self.server)
-        self.quirks = _habits[str(self.client.base_url), model]
+        self.quirks = _quirks[str(self.client.base_url), model]
         self._served_as: str | None = None
         self._usages: list[Counter[str]] = []
 
