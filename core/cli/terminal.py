@@ -72,6 +72,8 @@ def _cell(value: object) -> str:
             return ", ".join(map(_cell, value))
         case float():
             return f"{value:.3f}"
+        case "cannot_tell":
+            return "in doubt or not checked"
         case str() if re.fullmatch(r"[a-z0-9_]+", value):
             return value.replace("_", " ")
         case _:
