@@ -55,7 +55,7 @@ class Opener:
         _question, _answer, *in_form = before
         at_hand = [*map(str, EXAMPLES.iterdir()), *session.checked_files, *in_form]
         task = Task(Run(record), files_of(record, at_hand), picture=picture)
-        answer = answer_of(record) if record.get("answered_by") == TYPED else ""
+        answer = answer_of(record) if record["answered_by"] == TYPED else ""
         return self._pane.refill(session, before, task, record["question"], answer)
 
 

@@ -202,7 +202,7 @@ def _image_summary(record: ImageRecord) -> Iterator[str]:
         yield first["concluded"]["reason"]
     elif record["settings"]["paper"]:
         yield "As published: every sub-answer is believed."
-    if record.get("outcome") in OUTCOMES:
+    if record["outcome"] in OUTCOMES:
         yield OUTCOMES[record["outcome"]]
 
 
@@ -266,8 +266,6 @@ def _changes(round_: Round, text: str) -> Iterator[str]:
 def _image_notes(record: ImageRecord) -> Iterator[str]:
     if unreadable := record.get("unreadable"):
         yield f"Asked to {unreadable['task']}, it said: “{unreadable['reply']}”"
-    yield from record.get("notes", [])
-    if record["models"] and not (
-        record.get("calibration") or record["settings"]["paper"] or "judge" in record["models"]
-    ):
+    yield from record["notes"]
+    if record["models"] and not (record["calibration"] or record["settings"]["paper"] or "judge" in record["models"]):
         yield "This model has no calibration, so its confidence is taken as it stands."

@@ -44,9 +44,9 @@ def environment() -> Environment:
 
 def _render(template: str, record: Record, **values: object) -> Markup:
     opening = len(str(record.get("opening", "")))
-    answer = MarkedText(answer_of(record), marks_of(record), record.get("asides", []), opening, fragment_of(record))
+    answer = MarkedText(answer_of(record), marks_of(record), record["asides"], opening, fragment_of(record))
     corrected = None
-    if record.get("edits"):
+    if record["edits"]:
         text, marks = corrected_with_marks(record)
         corrected = MarkedText(text, marks, body_of(text, record["question"]).asides)
         answer.show_edits(record["edits"], corrected)

@@ -106,7 +106,7 @@ def by_words(text: str, edit: Edit) -> Edit:
 def fragment_of(record: Record) -> range:
     """Return the places of the last sentence, if the answer was cut off in the middle of it."""
     answer = answer_of(record)
-    if record.get("cut_off") and not is_whole(answer):
+    if record["cut_off"] and not is_whole(answer):
         return range(end_of_whole_sentences(answer), len(answer))
     return range(0)
 

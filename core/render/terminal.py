@@ -33,7 +33,7 @@ def lines(record: Record, verbose: bool = False) -> Iterator[str]:
     yield from (options for field, options in OPTIONS.items() if record.get(field))
     sections = [*account.sections, *account.details, *account.rounds]
     paragraphs: list[Iterable[str]] = [
-        _answer(record, account) if verbose or record.get("answered_by", TYPED) != TYPED else (),
+        _answer(record, account) if verbose or record["answered_by"] != TYPED else (),
         [line for mark in marks for line in _claim(mark)] if verbose else _faults(marks),
         _corrected(record),
         _counts(record, account),
@@ -57,7 +57,7 @@ def one_line(text: str) -> str:
 def _answer(record: Record, account: Account) -> Iterator[str]:
     yield f"Question: {one_line(record['question'])}"
     yield f"{capitalised(one_line(byline(record)))}:"
-    yield _folded(answer_of(record), record.get("asides", []))
+    yield _folded(answer_of(record), record["asides"])
     if fragment_of(record):
         yield "The answer is cut off, as it reached --max-new-tokens."
     yield from map(one_line, account.caveats)
@@ -93,7 +93,7 @@ def _claim(mark: Mark) -> Iterator[str]:
 
 def _corrected(record: Record) -> Iterator[str]:
     """Write the corrected answer, in which each fault that remains is followed by its verdict."""
-    if record.get("edits"):
+    if record["edits"]:
         text, marks = corrected_with_marks(record)
         worst_last = sorted(marks, key=lambda mark: -mark.rank)
         words = {end: mark.word.lower() for mark in worst_last for _, end in mark.spans}

@@ -134,7 +134,7 @@ def introduced(spec: str) -> str:
 
 def byline(record: Record) -> str:
     """Say who wrote the answer."""
-    author = record.get("answered_by", TYPED)
+    author = record["answered_by"]
     if author != TYPED:
         return f"answered by {short_name(author)}"
     if "row" in record:
