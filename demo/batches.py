@@ -1,7 +1,7 @@
 """The third tab checks a file of answers, probes a model, or opens results. Each ends in a report."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -184,5 +184,4 @@ def _is_empty(store: Store) -> bool:
 
 
 def _steps(plan: Plan, store: Store) -> Iterator[Progress]:
-    with closing(plan.run(store.out)) as steps:
-        yield from steps
+    yield from plan.run(store.out)

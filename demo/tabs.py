@@ -1,7 +1,6 @@
 """Each of the first two tabs has examples above, inputs on the left, and the result on the right."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -10,9 +9,7 @@ from typing import cast
 
 import gradio as gr
 
-from core.errors import InputError
 from core.hearing.check import QUESTION
-from core.media.tracks import contents_of
 from core.models import defaults
 from core.records.methods import Kind
 from demo import forms, history, uploads
@@ -105,7 +102,7 @@ def _sound_form(catalogue: Catalogue) -> Form:
     question, answer = _texts("hear", QUESTION)
     describers = catalogue.choices["describer"].specs
     warn = partial(_deafness, describers)
-    deaf = gr.HTML(warn(None, describers[0]), elem_classes=["optional", "deaf"], apply_default_css=False)
+    deaf = gr.HTML(warn(describers[0]), elem_classes=["optional", "deaf"], apply_default_css=False)
     check = gr.Button("Check", variant="primary")
     settings = forms.settings_of("hear", catalogue, "describer")
     with gr.Accordion("Swap the soundtrack", open=False) as swap:
@@ -114,7 +111,7 @@ def _sound_form(catalogue: Catalogue) -> Form:
     describer = cast(gr.Radio, settings["describer"])
     if defaults.VIDEO_LLAMA in describers:
         describer.info = f"It is asked when you give no answer. Video-LLaMA is {defaults.VIDEO_LLAMA_TERMS}."
-    gr.on([media.change, describer.change], warn, [media, describer], deaf, **LATEST)
+    describer.change(warn, describer, deaf, **LATEST)
     gr.on([media.change, soundtrack.change], uploads.player, [media, soundtrack], player, **LATEST)
     # A swapped sound must not stay out of sight.
     soundtrack.change(lambda file: gr.Accordion(open=True) if file else gr.skip(), soundtrack, swap, **PRIVATE)
@@ -149,15 +146,10 @@ def _texts(kind: Kind, question: str) -> tuple[gr.Textbox, gr.Textbox]:
     )
 
 
-def _deafness(offered: Sequence[str], media: str | None, describer: str) -> str:
-    """Warn that a model cannot hear, and that it has nothing to say of a sound file. A typed answer hides this."""
-    if not is_deaf(describer):
-        return ""
-    has_picture = True
-    with suppress(InputError):  # the check will say what is wrong with the file
-        has_picture = not media or bool(contents_of(Path(media)).video)
+def _deafness(offered: Sequence[str], describer: str) -> str:
+    """Warn that a model cannot hear. The page hides this while there is a typed answer."""
     hearing = [spec for spec in offered if not is_deaf(spec)]
-    return render("deaf", describer=describer, has_picture=has_picture, hearing=hearing)
+    return "" if describer in hearing else render("deaf", describer=describer, hearing=hearing)
 
 
 def _unswap(soundtrack: str | None) -> None:

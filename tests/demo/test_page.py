@@ -467,9 +467,9 @@ def test_a_reload_keeps_the_tab_and_a_reopened_runs_report_keeps_its_picture(pag
 
 def test_video_llama_is_offered_in_view_and_a_deaf_describer_is_told_before_the_click(hear):
     expect(hear.page.get_by_text(defaults.VIDEO_LLAMA_TERMS)).to_be_visible()
-    warning = hear.page.get_by_text("cannot hear, so it cannot write one")
+    warning = hear.page.get_by_text("nothing to say of a sound file")
     hear.choose("Model that answers", "SmolVLM2")
-    expect(warning).to_contain_text("Or choose Video-LLaMA")
+    expect(warning).to_contain_text("or choose Video-LLaMA")
     hear.field("answer").fill("I hear rain.")
     expect(warning).to_be_hidden()
 

@@ -24,7 +24,7 @@ def unpacked(tmp_path, monkeypatch):
             for name, content in members.items():
                 archive.writestr(name, content)
         files = [str(tmp_path / "batch.zip"), *map(str, others)]
-        kept = Store.of(files)
+        kept = Store.of(files, "visitor")
         with kept.receiving(files):
             return kept
 
@@ -58,7 +58,7 @@ def test_a_link_in_a_zip_becomes_a_plain_file(unpacked, photo):
     ("limit", "words"), [("MAX_UNPACKED_MB", "larger than"), ("MAX_KEPT_MB", "larger than"), ("MAX_FILES", "more than")]
 )
 def test_an_upload_past_a_limit_is_refused_before_anything_is_written(unpacked, tmp_path, monkeypatch, limit, words):
-    monkeypatch.setattr(store, limit, 1)
+    monkeypatch.setattr(uploads if limit == "MAX_KEPT_MB" else store, limit, 1)
     with pytest.raises(InputError, match=f"{words} the limit of 1 "):
         unpacked({"rows.csv": "media", "zeros.wav": bytes(2**20)})
     assert names_in(tmp_path) == ["batch.zip"]
