@@ -44,8 +44,9 @@ class AuditControls:
         # Gradio repeats an event that it put off with the data of the one before. An input is read afresh.
         inputs = [gr.JSON(visible=False), self._by]
         outputs = [self.view, self._by, self.report, self._labels]
-        self.view.input(self._show, inputs, outputs, js="(_, by) => [page.wanted, by]", **LATEST)
-        self._by.input(_frame, [name, self._labels, self._by], self.report, **LATEST)
+        gr.on(
+            [self.view.input, self._by.input], self._show, inputs, outputs, js="(_, by) => [page.wanted, by]", **LATEST
+        )
 
     def _show(self, wanted: dict[str, Any], by: str | None) -> Updates:
         """Show the answer at a `place` in the sample, or else the report. "next" is the first without a label."""
@@ -70,7 +71,7 @@ class AuditControls:
         return {
             self.view: render("audit_offer", labels=given),
             self._by: gr.update(choices=columns, value=by),
-            self.report: _frame(store.name, labels, by),
+            self.report: "" if store.status().is_empty else render("report", page=_page(store, labels, by)),
             self._labels: labels,
         }
 
@@ -106,9 +107,8 @@ def _addresses(store: Store) -> Callable[[Answer], str]:
     return lambda answer: MEDIA_ROUTE.format(name=store.name, answer_id=answer.id) if answer.media in at_hand else ""
 
 
-def _page(name: str, labels: Labels, by: str | None, is_download: bool) -> str:
+def _page(store: Store, labels: Labels, by: str | None, is_download: bool = False) -> str:
     """Write the report. A download embeds its media, and the page's own copy asks the server for each in turn."""
-    store = Store(name)
     answers = store.answers()
     if not answers:
         return probes.page(store.results) if store.results else ""
@@ -119,16 +119,8 @@ def _page(name: str, labels: Labels, by: str | None, is_download: bool) -> str:
     return comparison_page(study, address=_addresses(store))
 
 
-def _frame(name: str, labels: Labels, by: str | None) -> str:
-    try:
-        is_empty = Store(name).status().is_empty
-        return render("report", page="" if is_empty else _page(name, labels, by, is_download=False))
-    except InputError as error:
-        return render("refusal", error=error)
-
-
 def _report_file(name: str, labels: Labels, by: str | None) -> dict[str, str]:
-    return {"name": "report.html", "text": _page(name, labels, by, is_download=True)}
+    return {"name": "report.html", "text": _page(Store(name), labels, by, is_download=True)}
 
 
 def _results_file(name: str) -> dict[str, str]:

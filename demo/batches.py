@@ -11,6 +11,7 @@ from core.batch.jobs import Progress
 from core.errors import InputError, SecondOpinionError
 from core.records.methods import Kind
 from core.records.saved import json_values
+from core.report import probes
 from core.report.sheet import holds_labels
 from demo import uploads
 from demo.audit import AuditControls, Labels, import_labels
@@ -173,7 +174,8 @@ def _open(store: Store) -> Labels:
     store.save(Status("open"))
     if not store.results:
         raise InputError("No file here holds results, which end in .jsonl. Labels open only with their results.")
-    store.answers()  # which refuses a file that holds neither checks nor probes
+    if not store.answers():  # either way, a file that holds neither checks nor probes is refused here
+        probes.page(store.results)
     return {id: label for sheet in store.sheets for id, label in import_labels(store, sheet).items()}
 
 

@@ -50,15 +50,14 @@ class Catalogue:
 
         A public server offers only what it loads at start-up, so that no visitor can start a download.
         """
-        sound = SoundSettings(**{name: own[name] for name in own.keys() & options_of(SoundSettings)})
-        image = ImageSettings(**{name: own[name] for name in own.keys() & options_of(ImageSettings)})
+        usual = vars(hearing.settled(SoundSettings())) | vars(dentist.settled(ImageSettings()))
         choices = {}
-        for settings in (hearing.settled(sound), dentist.settled(image)):
-            for name, option in options_of(type(settings)).items():
+        for declared in (SoundSettings, ImageSettings):
+            for name, option in options_of(declared).items():
                 if option.role:
-                    usual = getattr(settings, name)
-                    usual = usual if option.control == "models" else [usual or defaults.NONE]
-                    choices[name] = _choices(option.role, usual, public, is_own=name in own)
+                    first = getattr(declared(**{name: own[name]}), name) if name in own else usual[name]
+                    first = first if option.control == "models" else [first or defaults.NONE]
+                    choices[name] = _choices(option.role, first, public, is_own=name in own)
         return cls(choices, public)
 
     @property
@@ -73,7 +72,7 @@ class Catalogue:
         for choices in self.choices.values():
             specs = choices.chosen if defaults_only else choices.specs
             models += [(choices.role, spec) for spec in specs if spec not in choices.role.keywords]
-        return models if defaults_only else [*models, (ENTAILMENT, defaults.ENTAILMENT)]
+        return [*models, (ENTAILMENT, defaults.ENTAILMENT)]
 
     def load(self) -> None:
         """Load every model for good, and download it if need be."""

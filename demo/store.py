@@ -9,13 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PureWindowsPath
-from threading import Lock
-from typing import IO, Any, Literal
+from typing import Any, Literal
 from zipfile import BadZipFile, ZipFile, ZipInfo
-
-from cachetools import TTLCache, cached
 
 from core import records
 from core.errors import InputError, SecondOpinionError
@@ -31,8 +28,8 @@ MAX_UNPACKED_MB = 2048
 NAME_LENGTH = 32  # hexadecimal digits, which nobody can guess
 STATUS = "status.json"  # written once the files are whole
 
-# A file, alone or in a zip: its name, its size, and how to open it. No more is read than the size that a zip states.
-Upload = tuple[str, int, Callable[[], IO[bytes]]]
+# A file, alone or in a zip: its name, its size, and a function that writes it into a folder.
+Upload = tuple[str, int, Callable[[Path], object]]
 Work = Literal["check", "probe", "open"]
 
 
@@ -145,7 +142,7 @@ class Store:
         return sorted(file for file in self.files.rglob("*") if file.suffix.lower() in suffixes and file.is_file())
 
 
-@cached(TTLCache(8, 600), lock=Lock())
+@lru_cache(8)
 def _read(*versions: tuple[Path, int]) -> list[Answer]:
     """Read results once for each version of them, and not again at each label."""
     return read_answers([file for file, _ in versions])
@@ -159,11 +156,9 @@ def _unpack(uploaded: Sequence[str], folder: Path) -> None:
         with ExitStack() as archives:
             members = [member for file in uploaded for member in _members(Path(file), archives)]
             _require_fitting(members)
-            for name, _, open_member in members:
-                target = folder / name
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with open_member() as source, target.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
+            folder.mkdir(parents=True, exist_ok=True)
+            for _, _, write_into in members:
+                write_into(folder)
     except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
         raise InputError("The zip is damaged, locked, or packed in a way that cannot be read here.") from error
     except OSError as error:
@@ -172,7 +167,7 @@ def _unpack(uploaded: Sequence[str], folder: Path) -> None:
 
 def _members(file: Path, archives: ExitStack) -> list[Upload]:
     if file.suffix.lower() != ".zip":
-        return [(file.name, file.stat().st_size, lambda: file.open("rb"))]
+        return [(file.name, file.stat().st_size, partial(shutil.copy, file))]
     archive = archives.enter_context(ZipFile(file))
     members = []
     for entry in archive.infolist():
@@ -181,7 +176,9 @@ def _members(file: Path, archives: ExitStack) -> list[Upload]:
             raise InputError(f"{file.name} holds a path that leads out of it.")
         is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
         if not (entry.is_dir() or is_hidden):
-            members.append((path.as_posix(), entry.file_size, partial(archive.open, entry)))
+            entry.filename = path.as_posix()
+            # No more is read from a zip than the size that it states.
+            members.append((entry.filename, entry.file_size, partial(archive.extract, entry)))
     return members
 
 

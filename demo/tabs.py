@@ -14,14 +14,13 @@ from core.models import defaults
 from core.records.methods import Kind
 from demo import forms, history, uploads
 from demo.catalogue import Catalogue, is_deaf
-from demo.cuts import CutControls
-from demo.fitting import add_fit_button
 from demo.forms import LATEST, PRIVATE, Files, Form, Updates
 from demo.markup import EXAMPLES, asset, render
 from demo.opening import Opener
 from demo.pane import Pane
 from demo.runs import Runner
 from demo.session import Session, Task
+from demo.sound_controls import CutControls, add_fit_button
 
 DESCRIBE = "Describe this image in detail."
 

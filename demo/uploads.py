@@ -11,7 +11,6 @@ import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import timedelta
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -82,7 +81,7 @@ def sweep(folder: Path) -> None:
                 path.unlink()
     for batch in batches_folder().glob("*"):
         with suppress(OSError):
-            if batch.stat().st_mtime < time.time() - timedelta(days=BATCH_DAYS).total_seconds():
+            if batch.stat().st_mtime < time.time() - BATCH_DAYS * 24 * 3600:
                 shutil.rmtree(batch)
 
 

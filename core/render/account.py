@@ -82,7 +82,7 @@ def account_of(record: Record) -> Account:
         checked_by=_checked_by(record, panel["listeners"] if panel else [record["listener"] or ""]),
         notes=[*_sound_notes(record)],
         sections=[*_published_rules(record)],
-        details=[*_listeners(record)] if counts(record["sentences"]) else [],
+        details=[_alone(spec, result) for spec, result in results_of(record).items() if counts(result["sentences"])],
         caveats=[*_caveats(record)],
         heard=[sound for sound in record["heard"] if sound["clear"]],
     )
@@ -143,14 +143,6 @@ def _control(control: Control) -> Section:
     )
 
 
-def _listeners(record: SoundRecord) -> Iterator[Section]:
-    if panel := record["panel"]:
-        lower, upper = panel["fit"]["cuts"]
-        cuts = f"A sound is hallucinated under a chance of {lower:.0%}, and supported from {upper:.0%}."
-        yield Section("The models together", [cuts])
-    yield from (_alone(spec, result) for spec, result in results_of(record).items() if counts(result["sentences"]))
-
-
 def _score(score: float | None) -> str:
     return "" if score is None else f"Its score is {score:.2f}."
 
@@ -162,14 +154,11 @@ def _alone(spec: str, result: Result) -> Section:
     low, high = result["scale"]
     parts.append(f"Its scores go from about {low:g} to {high:g}, and a sound needs {result['threshold']:.2f}.")
     parts.append(result["caveat"])
-    if result["heard"]:
-        parts.append(f"Its own guesses: {', '.join(sound['wording'] for sound in result['heard'])}.")
     if transcript := result["evidence"]["transcript"]:
         extent = ", of part of the clip" if result["evidence"].get("partial") else ""
         parts.append(f"Its transcript{extent}: “{transcript}”")
     if "asked" in result["evidence"]:
         return Section(f"{short_name(spec)} listened only for the sounds left open", parts)
-    parts.append(f"By the paper’s rule for whole sentences: {VERDICTS[result['paper_rule']['verdict']].lower()}.")
     return Section(f"{short_name(spec)} alone: {VERDICTS[result['verdict']].lower()}", parts)
 
 
@@ -246,8 +235,6 @@ def _steps(round_: Round) -> Iterator[Part]:
     if premises := round_.get("premises"):
         yield "What the steps say is in the image:"
         yield from map(_line, premises)
-    if conclusion := round_.get("conclusion"):
-        yield f"The steps come to: {conclusion}"
 
 
 def _changes(round_: Round, text: str) -> Iterator[str]:

@@ -384,3 +384,12 @@ def test_no_judge_is_chosen_unasked_and_only_a_local_page_takes_an_address(monke
     assert "Its key" not in str(server.build(Catalogue.from_environment(public=True)).get_config_file())
     monkeypatch.setenv("GRADIO_SHARE", "True")
     assert "Its key" not in str(server.build(Catalogue.from_environment(public=False)).get_config_file())
+
+
+def test_a_users_own_judge_is_chosen_at_the_start_and_leaves_the_witnesses_on_offer():
+    def my_judge(media, prompt):
+        raise AssertionError("It was asked before any check.")
+
+    choices = Catalogue.from_environment(public=False, judge=my_judge).choices
+    assert [spec.function for spec in choices["judge"].chosen] == [my_judge]
+    assert (choices["detector"].chosen, choices["listeners"].chosen) == ([defaults.DETECTOR], list(defaults.LISTENERS))

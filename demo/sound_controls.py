@@ -1,15 +1,21 @@
-"""These controls judge a finished check of sound again, at other cuts or by one listener alone. No model runs."""
+"""These controls change how sound is judged: other cuts or one listener alone for a finished check, or a new fit."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import gradio as gr
+from gradio.components import Component
 
+from core.errors import SecondOpinionError
 from core.hearing.results import recut, rethreshold
+from core.hearing.training.esc10 import Esc10Fit, fit_to_esc10
 from core.records.hear import Result, SoundRecord, results_of
 from core.render.wording import short_name
 from demo.forms import LATEST, PRIVATE, Updates
+from demo.markup import render
 from demo.pane import Pane
+from demo.runs import one_at_a_time
 from demo.session import Session
 
 Typed = float | None  # what is in a slider's box
@@ -78,6 +84,29 @@ class CutControls:
         session.task.as_checked = _as_checked(session)
         session.task.run = replace(session.task.run, record=judged)
         return self._pane.draw_and_keep(session) | {self._problem: ""}
+
+
+def add_fit_button(listeners: Component, stop: gr.Button) -> None:
+    """Draw a button that fits the listeners on ESC-10. That changes later verdicts, so only a local page has it."""
+    with gr.Accordion("Fit the models that check the sound", open=False):
+        gr.Markdown(render("about_fit"))
+        fit = gr.Button("Fit the chosen models")
+        status = gr.HTML(elem_id="fit-result", apply_default_css=False)
+    fitting = fit.click(_fit, listeners, status, **PRIVATE, **one_at_a_time("batches"))
+    stop.click(lambda: render("fit"), None, status, cancels=fitting, **PRIVATE)
+
+
+def _fit(listeners: list[str]) -> Iterator[str]:
+    yield render("fit", progress="Loading the models")
+    try:
+        for step in fit_to_esc10(listeners):
+            if isinstance(step, Esc10Fit):
+                yield render("fit", fit=step)
+            else:
+                done, total = step
+                yield render("fit", progress=f"{done} of {total} mixtures done" if done else "Fetching the clips")
+    except SecondOpinionError as error:
+        yield render("fit", error=error)
 
 
 def _as_checked(session: Session) -> SoundRecord | None:
