@@ -25,7 +25,7 @@ def is_preferred() -> bool:
         os.environ.get("SECOND_OPINION_INT8") != "0"
         and (device().type, product_dtype()) == ("cpu", torch.float32)
         and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-        and torch.backends.mkldnn.is_available()
+        and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
     )
 
 

@@ -110,7 +110,8 @@ class Int8Linear(nn.Module):
 
     def _in_blocks(self, rows: Tensor) -> Tensor:
         buffer = rows.new_empty(BLOCK, rows.shape[1])  # a new one for each block could be mapped anew each time
-        products = [functional.linear(rows, buffer[: len(block)].copy_(block)) for block in self.levels.split(BLOCK)]
+        blocks = torch.split(self.levels, BLOCK)
+        products = [functional.linear(rows, buffer[: len(block)].copy_(block)) for block in blocks]
         return torch.cat(products, dim=1)
 
 
@@ -141,7 +142,7 @@ class Int4Linear(nn.Module):
         levels, scales, middles = _to_int4(weight, torch.float16)
         low, high = levels.to(torch.uint8).chunk(2, dim=2)
         self.levels, self.scales, self.least = (
-            part.unflatten(0, (-1, outputs)).permute(0, 2, 3, 1).contiguous()
+            torch.unflatten(part, 0, (-1, outputs)).permute(0, 2, 3, 1).contiguous()
             for part in (low | (high << 4), scales, middles - MIDDLE * scales)
         )
 
