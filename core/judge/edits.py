@@ -11,7 +11,7 @@ from core.judge.quotes import MARKUP, plain
 UNSPACED = re.compile(r"\S+")
 STOPS = " .,;:!?。，"
 JSON = re.compile(r'":|[\[{]\s*"|\A"[^"]*",?\Z')
-PAIRS = ("()", "[]", "{}", "“”")
+PAIRS = (("(", ")"), ("[", "]"), ("{", "}"), ("“", "”"))
 TOGGLES = re.compile(r'\*+|`+|__+|\$\$|"')  # each opens or closes
 
 

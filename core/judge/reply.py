@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from core.claims import CHANCE_OF_VERDICT, Verdict
 from core.english.sentences import UNENCODABLE
@@ -95,7 +95,7 @@ def _as_claim(item: object) -> QuotedClaim | None:
     if not quote or verdict not in CHANCE_OF_VERDICT:
         return None
     reason = _text(item.get("reason")) or "The judge gave no reason."
-    return QuotedClaim(quote, cast(Verdict, verdict), reason, _text(item.get("question")), _text(item.get("instead")))
+    return QuotedClaim(quote, verdict, reason, _text(item.get("question")), _text(item.get("instead")))
 
 
 def _text(value: object) -> str:

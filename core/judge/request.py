@@ -53,7 +53,7 @@ class Inquiry:
         shown = shown_of(answer, self.question).strip()
         tag = hashlib.sha256(ascii((self.question, shown)).encode()).hexdigest()[:8]
         facts = {"is_sound": isinstance(self.media, Clip), "seconds_heard": self.seconds_heard, "fault": fault}
-        return template.render(question=self.question, answer=shown, tag=tag, **facts)
+        return str(template.render(question=self.question, answer=shown, tag=tag, **facts))
 
     def decide(self, answer: str, may_edit: bool = True) -> Iterator[Judgement]:
         """Yield the judgement each time that it grows. The last one is final.
