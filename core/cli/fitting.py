@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.evaluation import pope
 from core.evaluation import sentences as labelled
 from core.hearing import calibration as hearing_calibration
-from core.hearing.training.labels import CLIP_COLUMNS, build, describe, label_of, rows_for_fitting, to_label_file
+from core.hearing.training.labels import CLIP_COLUMNS, build, label_of, rows_for_fitting, sounds_in, to_label_file
 from core.media.limits import require_file
 from core.models import registry
 from core.models.adapters import LISTENER
@@ -42,7 +42,8 @@ def sentences(arguments: Namespace) -> Figures:
     out = destination(arguments)
     from core.english.tagger import Tagger  # imports torch
 
-    described = describe(rows, Tagger(registry.encoder()))
+    tagger = Tagger(registry.encoder())
+    described = [(row, sounds_in(row, tagger)) for row in rows]
     labels = list(build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
     if not labels:
         raise InputError(f"No sound could be read from the labels or captions in {arguments.rows.name}.")

@@ -198,10 +198,10 @@ def _left_open(spec: str, reading: Reading, measured: Mapping[str, Scores], pane
     """Return the phrases that Whisper is still needed for, or None if this listener must hear everything."""
     if not (panel and spec in panel["listeners"] and LISTENED.format(kind_of(spec)) in panel["fit"]["weights"]):
         return None
-    guide = next((one for one in measured if kind_of(one) == YAMNET), None)
-    if kind_of(spec) != WHISPER or not guide:
+    first = {one: evidence for one, evidence in measured.items() if kind_of(one) == YAMNET}
+    if kind_of(spec) != WHISPER or not first:
         return None
-    return Pooled({guide: measured[guide]}, reading.targets, reading.seconds).open_phrases(reading, panel["fit"])
+    return Pooled(first, reading.targets, reading.seconds).open_phrases(reading, panel["fit"])
 
 
 def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -> Iterator[Step]:

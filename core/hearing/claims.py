@@ -130,17 +130,15 @@ def _covered(
     covered = {word for one in checked for word in (one.words if one.stance == "denied" else vouched[one])}
     mentioned = {word for mention in parse.mentions for word in mention.words}
     for run in parse.runs(lambda word: word.stance != "asserted"):
-        if any(mention.head in run for mention in checked):  # the "do not hear" or "probably" that leads to a sound
-            covered |= {word for word in run if word not in mentioned and not _is_guessed_thing(word)}
+        around = set(run) - mentioned  # such as "do not hear" or "probably"
+        guesses_more = any(word.stance == "guessed" and word.is_("NN") for word in around)
+        if any(mention.head in run for mention in checked) and not guesses_more:
+            covered |= around
     every = [(time, _is_checkable(time) and bool(vouched[one])) for one, own in times.items() for time in own]
     covered |= {word for time, _ in every for word in parse.between(time.start, time.end)}
     covered -= {word for time, is_checked in every if not is_checked for word in parse.between(time.start, time.end)}
     ordering = [run for run in parse.runs(lambda word: word.is_content and word not in mentioned) if len(run) == 1]
     return covered | {word for (word,) in ordering if order_in(f"{word.text} by")}
-
-
-def _is_guessed_thing(word: Word) -> bool:
-    return word.stance == "guessed" and word.is_("NN")
 
 
 def _spoken(parse: Parse) -> list[Claim]:

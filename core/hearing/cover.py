@@ -53,17 +53,17 @@ def _text(words: Sequence[Word]) -> str:
 def _naming(mention: Mention, phrase: str, listener: EventListener | None) -> list[Word]:
     """Return the words for what is listened for. There are none if that is not the sound that they mean."""
     heads = [word for word in mention.words if word in mention.named or word == mention.action]
-    people = [word for word in mention.words if _singular(word) in ANYONE]
+    generic = [word for word in mention.words if _singular(word) in (*ANYONE, "sound", "noise")]
     voices = [word for word in mention.named if _singular(word) in VOICES]
-    others = [word for word in heads if word not in (*people, *voices)]
+    others = [word for word in heads if word not in (*generic, *voices)]
     if phrase == SPEECH:
-        people += voices  # whose pitch is checked
+        generic += voices  # whose pitch is checked
         known = [word for word in others if _is_of_speech(word, mention)]
     else:
         known = _known_to(listener, phrase, mention) if listener else others
     if not mention.is_sure or (others and set(others).isdisjoint(known)):
         return []
-    return [word for word in mention.words if word in (*people, *known)]
+    return [word for word in mention.words if word in (*generic, *known)]
 
 
 def _is_of_speech(word: Word, mention: Mention) -> bool:
@@ -76,7 +76,7 @@ def _known_to(listener: EventListener, phrase: str, mention: Mention) -> list[Wo
     if nearness < KNOWN:
         return []
     ontology = listener.ontology
-    music = classes_for(listener, "music")[0]
+    music = np.array(ontology.labels) == "music"
     titles = " ".join(np.array(ontology.classes)[own | ontology.ancestors[own].any(axis=0)]).lower()
     implied = {*plain_words(titles), *(MUSIC_WORDS if "musical instrument" in titles else ())}
     names = {lemma(name, "NOUN") for name in ontology.words(own)}

@@ -1,6 +1,6 @@
 """What a listener that hears every moment measures: how strongly each sound is there, when, and beside what."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,7 @@ HALF = 0.5  # of its best level, down to which a sound is taken to last
 TIE = 0.03  # classes whose cosines with a phrase are within this of the best all stand for it
 SAME_NAME = 0.9  # the cosine from which a source or an action is itself a class
 NEAR_NAME = 0.6  # and that from which a claim names a class
+ALIKE = 0.45  # and that from which two sounds are taken for each other
 FAMILY_HEARD = 0.3  # of the family's best level; siblings are compared in the frames that reach it
 LEAST_CHANCE = 0.1  # of a class that is shown, or that counts as a sibling
 CLEAR_CHANCE = 0.2  # of one that is more than a guess; not fitted
@@ -76,10 +77,9 @@ class Frames:
     asserted: Sequence[str] = ()
     """The phrases of the sounds that the answer says are there."""
 
-    @cached_property
-    def named(self) -> Classes:
-        """These classes are named by the answer, or are above or below one that is."""
-        matches = (classes_for(self.listener, phrase) for phrase in self.asserted)
+    def named(self, phrases: Iterable[str]) -> Classes:
+        """Return the classes that some phrases name, and those above or below them."""
+        matches = (classes_for(self.listener, phrase) for phrase in phrases)
         lineal = self.listener.ontology.lineal
         named = np.zeros(len(lineal), bool)
         for classes, likeness in matches:
@@ -125,7 +125,7 @@ class Frames:
             masking=round(float(segment[:, maskers & ~own].max(axis=1, initial=0).mean()), 3),
             likeness=round(likeness, 3),
         )
-        if sibling := self._sibling(segment, query.claim, own):
+        if sibling := self._sibling(segment, query, own):
             peak["sibling"] = sibling
         return peak
 
@@ -142,7 +142,7 @@ class Frames:
             chance = round(float(best[number]), 2)
             heard = Heard(wording=ontology.labels[number], score=chance, start=start, end=end, clear=False)
             heard["clear"] = chance >= CLEAR_CHANCE
-            heard["named"] = bool(self.named[number])
+            heard["named"] = bool(self.named(self.asserted)[number])
             found.append(heard)
         return sorted(found, key=lambda heard: -heard["score"])
 
@@ -163,7 +163,7 @@ class Frames:
                     runs.append([round(start + first, 2), length, round(pitch), round(float(child[frame]), 2)])
         return runs
 
-    def _sibling(self, segment: Matrix, claim: Claim, own: Classes) -> Sibling | None:
+    def _sibling(self, segment: Matrix, query: Query, own: Classes) -> Sibling | None:
         """Find the class of its family that does best against the sound, or against its source or action."""
         ontology = self.listener.ontology
         speech = ontology.lineal[classes_for(self.listener, SPEECH)[0]].any(
@@ -171,6 +171,9 @@ class Frames:
         )  # it is over everything, and rules nothing out
         if speech[own].any():
             return None
+        claim = query.claim
+        # A different sound that the answer also claims is simply there too. One that is alike may have been mistaken.
+        beside = self.named(set(self.asserted) - {query.phrase}) & (self.listener.likeness([query.phrase])[0] < ALIKE)
         related = (ontology.lineal | ontology.kin)[own].any(axis=0) & ~speech
         parts = [classes_for(self.listener, word) for word in (claim["object"], claim["action"]) if word]
         exact = [classes & related for classes, likeness in parts if likeness >= SAME_NAME]
@@ -178,7 +181,7 @@ class Frames:
         contests = []
         for classes in filter(np.any, [own, *exact]):
             others = ontology.kin[classes].any(axis=0) & ~ontology.lineal[classes].any(axis=0) & ~speech
-            others &= ~self.named  # two sounds that are both claimed are no rivals
+            others &= ~beside
             if best[others].max(initial=0) >= LEAST_CHANCE:
                 this, other = (segment[:, side].max(axis=1) for side in (classes, others))
                 is_heard = this + other >= FAMILY_HEARD * (this + other).max()

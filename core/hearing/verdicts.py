@@ -19,7 +19,7 @@ from core.hearing.vocabulary import PHRASES, SPEECH, Query
 from core.records.hear import Scores, Sibling
 
 CLEARLY_BEHIND = -1.0  # the margin under which a sibling casts doubt, where no fit weighs it
-BARELY_HEARD = 0.1  # on a timeline, which is a level of 1%
+BARELY_HEARD = 0.14  # on a timeline, which is a level of 2%
 MASKED = 0.5  # the mean chance of speech or music from which they are named as a cause of doubt
 PLACES = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
 MISQUOTED = 0.4  # the share of a quotation's words in the transcript, under which it is false

@@ -33,10 +33,6 @@ NEAREST_FIRST: tuple[Type, ...] = ("B", "C", "A")
 VOICES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
 
 
-Described = tuple[Row, list[Claim]]
-"""A clip's row, and the sounds that its labels or captions name."""
-
-
 @dataclass(frozen=True)
 class Label:
     """Whether a sentence is true of a clip."""
@@ -94,11 +90,7 @@ def to_label_file(labels: Iterable[Label]) -> str:
 # Sentences of each type, from clips that have class labels or captions
 
 
-def describe(rows: Sequence[Row], tagger: "Tagger") -> list[Described]:
-    return [(row, _sounds_in(row, tagger)) for row in rows]
-
-
-def build(described: Sequence[Described], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
+def build(described: Sequence[tuple[Row, list[Claim]]], folder: Path, per_clip: int, seed: int) -> Iterator[Label]:
     """Write `per_clip` true sentences and as many false ones for each clip, with paths relative to `folder`."""
     rng = random.Random(seed)
     # Other clips' sounds make the best false claims: a head cannot tell those from true ones by the text alone.
@@ -116,7 +108,8 @@ def build(described: Sequence[Described], folder: Path, per_clip: int, seed: int
             yield Label(media, rng.choice(FRAMES).format(wrong.wording), True, kind, row.get("split"))
 
 
-def _sounds_in(row: Row, tagger: "Tagger") -> list[Claim]:
+def sounds_in(row: Row, tagger: "Tagger") -> list[Claim]:
+    """Return the sounds that a clip's labels or captions name."""
     if names := [label.lower().replace("_", " ") for label in row.items("label")]:
         firsts = [name.split(" or ")[0].strip() for name in names]
         return [claim for name in firsts for claim in _sounds_of(f"I hear {_as_caption(name)}.", tagger)[:1]]

@@ -19,7 +19,7 @@ from core.records.hear import SoundRecord, results_of
 
 TRUE_FLAGGED = 0.05  # of a group's true sentences may fall under the lower cut; fresh clips fare up to twice as badly
 FALSE_SUPPORTED = 0.1  # the share of its false ones that the upper cut may support
-HIGHEST_CUTS = (0.5, 0.75)  # a sound that is likelier there than not is never flagged, and 75% always supports it
+HIGHEST_CUTS = (0.5, 0.7)  # a sound that is likelier there than not is never flagged, and 70% always supports it
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ def test_pitch_rules_out_no_voice_under_other_sound(hear):
     assert (woman["verdict"], "covers the voice" in woman["reason"]) == ("cannot_tell", True)
 
 
-def test_a_sibling_that_is_also_claimed_is_no_rival(hear):
+def test_an_unlike_sibling_that_is_also_claimed_is_no_rival(hear):
     heard = {"cello": THROUGHOUT, "violin": [(0, 10, 0.03)]}
     alone, beside = (last(hear(f"I hear {more}a violin playing.", heard)) for more in ("", "a cello playing and "))
     assert beside["chance"] > alone["chance"]

@@ -131,7 +131,9 @@ def test_a_refusal_is_neither_a_yes_nor_a_no(hear):
 
 
 def test_a_caption_with_no_verb_of_sound_is_a_claim(hear):
-    assert findings(hear("dog", "Children are playing in a playground.")["sentences"])[0]["claim"]["kind"] == "sound"
+    record = hear("dog", "Children are playing in a playground.")
+    assert record["verdict"] in ("hallucinated", "cannot_tell")
+    assert findings(record["sentences"])[0]["claim"]["wording"].startswith("Children")
 
 
 def test_the_mark_of_a_wrong_choice_falls_on_its_box(hear):

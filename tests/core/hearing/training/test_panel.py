@@ -55,7 +55,7 @@ def test_false_sentences_that_sound_true_do_not_put_support_out_of_reach():
     heard = Labelled([sound({"whisper": 2.0})], hallucinated=False)
     unheard = Labelled([sound({"whisper": -2.0})], hallucinated=True)
     fit = fit_panel([heard] * 100 + [unheard] * 85 + [replace(heard, hallucinated=True)] * 15, ["whisper"])
-    assert fit["cuts"] == [0.5, 0.75]
+    assert fit["cuts"] == [0.5, 0.7]
     assert by_cuts(heard.chance(fit["weights"]), fit["cuts"]) == "supported"
 
 
