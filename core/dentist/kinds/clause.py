@@ -113,6 +113,10 @@ def _asserted(clause: english.Clause) -> tuple[Word, ...]:
     said = tuple(word for word in opening if word in clause.said)
     if not said or clause.stance == "denied":
         return ()
+    if said[-1].is_("CC"):
+        said = trimmed(said[:-1]) or said
+    if said[-1].is_("IN", "TO", "DT"):  # "scattered throughout" needs its "the scene"
+        said = opening[opening.index(said[0]) :]
     is_cut = any(word.start > said[-1].start and word.is_content and word.stance != "frame" for word in clause.words)
     return () if is_cut and not (said[-1].is_("NN", "VBG") and _finite(opening)) else said
 
