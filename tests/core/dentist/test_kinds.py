@@ -85,6 +85,7 @@ def test_a_colour_count_or_clause_is_checked_however_it_is_worded(quick, answer,
         ("cat", "A cat sleeps, and a dog barks.", "A dog barks."),
         ("cat", "A dog runs. A cat sleeps. It is very calm.", "A dog runs."),
         ("cat", "In view:\n- A dog\n- A cat\n- A lamp", "In view:\n- A dog\n- A lamp"),
+        ("cook", "A cook is at work. Later, she will serve lunch.", ""),
         ("woman", "A dog runs. The woman laughs, and her face is bright.", "A dog runs."),
     ],
 )
@@ -106,7 +107,6 @@ def test_an_absent_object_goes_and_the_rest_stays(quick, absent, answer, final):
         ("cat", "A man sits next to a cat. It is asleep."),
         ("cat", "A cat sleeps. A dog lies beside it."),
         ("horse", "The horse's rider is smiling."),
-        ("cook", "A cook is at work. Later, she will serve lunch."),
         ("xbox", "A boy sits next to an Xbox."),
     ],
 )
