@@ -6,15 +6,17 @@ import io
 import pytest
 import soundfile
 
-from core import Endpoint, InputError, ModelError, SoundSettings, check_sound
+from core import Endpoint, ImageSettings, InputError, ModelError, SoundSettings, check_image, check_sound
 from core.claims import findings
 from core.hearing import judged
 from core.hearing.check import check
 from core.hearing.record import fold
 from core.models import connection, defaults, served
+from core.models.deaf import DeafDescriber
 from core.steps import unfolding
 from tests.support.files import tone, video, wav
 from tests.support.loopback import Refuses, Says, parts_of, text_of
+from tests.support.scripted import Subject
 from tests.support.scripted_judge import claim, knowing, reply
 from tests.support.scripted_sound import ToneEvents
 
@@ -128,3 +130,10 @@ def test_a_failure_takes_back_what_had_been_shown(barking, endpoint):
 def test_options_that_a_judge_would_override_are_refused(barking, option):
     with pytest.raises(InputError, match="A judge decides"):
         check_sound(barking, ANSWER, SoundSettings(judge=knowing(), **option))
+
+
+def test_a_local_model_that_only_sees_judges_an_image_and_is_refused_for_sound(photo, barking, models):
+    models["hf:vision"] = DeafDescriber(Subject(answers={"<answer": reply(claim("A cup"))}))
+    assert check_image(photo, "What is it?", "A cup.", ImageSettings(judge="hf:vision"))["verdict"] == "supported"
+    with pytest.raises(InputError, match="takes no sound"):
+        check_sound(barking, ANSWER, SoundSettings(judge="hf:vision"))
