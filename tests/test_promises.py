@@ -231,7 +231,8 @@ def test_check_image_takes_its_released_arguments_and_gives_every_released_field
     of_the_row = {"row", "image", "answer", "inputs", "options"}
     released = {name: value for name, value in released.items() if name not in of_the_row}
     released["models"]["model"] = subject.info
-    assert fields(released) - fields(by_keyword) == set()
+    weights = ("lean_weight", "blank_weight", "intercept", "claim_weight", "claim_intercept")  # now under `fits`
+    assert fields(released) - fields(by_keyword) == {f".calibration.{name}" for name in weights}
 
 
 @pytest.mark.slow

@@ -60,14 +60,14 @@ def unread(record):
         ("rooster", "At first I hear a piano playing. Wait, that is a bird.\n</think>\n\nA rooster is crowing."),
         ("dog", "<think>First guess: a siren. No, an animal.</think>\nA dog is barking."),
         ("rooster", "A rooster is crowing.\nHuman: My neighbour plays the piano all night."),
-        ("dog", "Here are the sounds in the clip:\n\n1. **Dog barking**: loud."),
+        ("dog", "Here are the sounds in the clip:\n\n1. **Dog barking**"),
         ("rooster", "### Sounds\n* Rooster"),
         ("dog", "| Sound | Present |\n|---|---|\n| Dog barking | Yes |\n| Siren wailing | No |"),
         ("dog", '{"sounds": ["dog barking"], "siren": false}'),
         ("dog", '{"dog": "barking", "confidence": "high", "language": "en"}'),
         ("dog", '{"caption": "dog barking", "category": "animal"}'),
         ("dog", "A detailed description follows:\nA dog barks."),
-        ("dog", "## Step 1: Identify the sounds\nA dog barks.\n### Summary\nIt is loud."),
+        ("dog", "## Step 1: Identify the sounds\nA dog barks.\n### Summary\nA dog is barking."),
         ("dog", "Is there a dog barking? Yes.\nIs there a siren? No."),
         ("dog", "I hear:\n- a dog barking\n\nI do not hear:\n- a piano"),
     ],
@@ -75,6 +75,13 @@ def unread(record):
 def test_a_true_answer_about_sound_is_supported_however_it_is_laid_out(hear, clip, answer):
     record = hear(clip, answer)
     assert (record["verdict"], record["corrected"]) == ("supported", answer)
+
+
+@pytest.mark.parametrize("answer", ["1. **Dog barking**: loud.", "A dog barks.\n### Summary\nIt is loud."])
+def test_a_detail_that_no_listener_checks_withholds_the_tick_and_is_left_alone(hear, answer):
+    record = hear("dog", answer)
+    first = findings(record["sentences"])[0]
+    assert (record["verdict"], first["verdict"], record["corrected"]) == ("cannot_tell", "supported", answer)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +93,7 @@ def test_a_true_answer_about_sound_is_supported_however_it_is_laid_out(hear, cli
             "Yes",
         ),
         ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B", "B"),
-        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B. siren wailing", "siren wailing"),
+        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B. siren wailing", "B"),
         ("Is there a dog barking?", "<think>Maybe.</think><|begin_of_box|>No<|end_of_box|>", "No"),
         ("", '{"dog": true, "siren": true}', "siren"),
         ("", '{"dog": 0.9, "siren": 0.8}', "siren"),
@@ -105,8 +112,8 @@ def test_a_false_short_reply_about_sound_is_caught_once(hear, question, answer, 
         ("", "A dog is barking. " + "A siren is wailing. " * 80, "A dog is barking."),
         ("", '["A dog is barking and a siren is wailing."]', '["A dog is barking."]'),
         ("Is there a siren wailing?", "Yes.", "No."),
-        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B", "Not B."),
-        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B. siren wailing", "Not B."),
+        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B", "B"),  # a letter is only marked
+        ("Which sound is in the clip?\nA. dog barking\nB. siren wailing", "B. siren wailing", "B. siren wailing"),
         ("", '{"dog": "barking", "siren": "wailing"}', '{"dog": "barking"}'),
         ("", "Dog: barking\nSiren: wailing", "Dog: barking"),
         ("", "1. A siren\n2. A dog barking", "1. A dog barking"),
@@ -118,7 +125,7 @@ def test_a_false_short_reply_about_sound_is_caught_once(hear, question, answer, 
         ("", "The video shows a yard. A dog barks over the sound of a piano.", "The video shows a yard. A dog barks."),
         ("", "A piano plays and then a dog barks.", "A dog barks."),
         ("", "I hear a siren as well as a dog barking.", "I hear a dog barking."),
-        ("", "A dog barking and a siren are heard.", "A dog barking can be heard."),
+        ("", "A dog barking and a siren are heard.", "A dog barking is heard."),
         ("Is there a siren wailing?", "Yes, I hear a dog barking and a siren wailing.", "No, I hear a dog barking."),
     ],
 )

@@ -135,7 +135,7 @@ def test_report_writes_a_page_and_says_where(cli, tmp_path):
 class TestHear:
     def test_it_opens_with_what_was_found_and_gives_each_reason_and_the_papers_rule(self, cli, barking, listener):
         command = ("hear", barking, "--answer", "I hear a dog barking. I hear a cat meowing.", *CLAP)
-        printed = cli(*command).out
+        printed = cli(*command, "--verbose").out
         assert printed.startswith("1 of 2 sounds is not in the soundtrack\n")
         for sentence in cli(*command, "--json").record["sentences"]:
             assert sentence["claims"][0]["reason"] in printed
@@ -199,7 +199,7 @@ class TestDentist:
         ],
     )
     def test_it_opens_with_the_outcome(self, cli, photo, models, logits, options, opening):
-        models["hf:scripted"] = Subject(logits)
+        models["hf:scripted"] = Subject(logits, {"doing": "Sleeping."})
         outcome = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *SCRIPTED, *options)
         assert outcome.status == 0
         assert re.match(opening, outcome.out)
@@ -207,7 +207,7 @@ class TestDentist:
     def test_it_shows_each_edit_and_the_corrected_answer(self, cli, photo, models):
         models["hf:scripted"] = Subject({"dog": -9})
         printed = cli("dentist", photo, "What is in this image?", "--answer", self.ANSWER, *SCRIPTED).out
-        assert "  hallucinated     dog (removed)\n" in printed
+        assert "  hallucinated  dog (removed)\n" in printed
         assert "Corrected answer:\n  A cup stands on a table.\n\n" in printed
 
     @pytest.mark.parametrize("branch", ["perception", "reasoning"])
@@ -222,7 +222,7 @@ class TestDentist:
     def test_an_answer_with_nothing_to_ask_about_is_a_finished_check(self, cli, photo, models):
         models["hf:scripted"] = Subject()
         outcome = cli("dentist", photo, "Describe this image.", "--answer", "It is lovely.", *SCRIPTED)
-        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "1 sentence was not checked (a mood or a remark)")
+        assert (outcome.status, outcome.out.splitlines()[0]) == (0, "No claim could be checked")
 
 
 def test_a_reviewer_that_cannot_be_read_is_status_1_and_is_quoted(cli, photo, models):
