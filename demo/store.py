@@ -169,7 +169,7 @@ def _members(file: Path, archives: ExitStack) -> list[Upload]:
     if file.suffix.lower() != ".zip":
         return [(file.name, file.stat().st_size, partial(shutil.copy, file))]
     archive = archives.enter_context(ZipFile(file))
-    members = []
+    members: list[Upload] = []
     for entry in archive.infolist():
         path = PureWindowsPath(_name_of(entry))  # which parts at either kind of slash
         if path.anchor or ".." in path.parts:
