@@ -3,7 +3,6 @@
 Only this part of the renderer asks which method made a record. The page and the terminal draw what it gives.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -203,23 +202,26 @@ def _rounds(record: ImageRecord) -> Iterator[Section]:
     text = record["original"]
     last_steps = None
     for number, round_ in enumerate(record["rounds"], 1):
-        groups = _by_sentence(round_["checks"], text)
+        groups = _by_sentence(round_, text)
         if round_["reasoning"] and round_["reasoning"] != last_steps:
             groups.append(Section("The steps of reasoning", [*_steps(round_)]))
         faults = [line for line in map(_line, round_["checks"]) if isinstance(line, Mark) and line.state in FAULTS]
-        yield Section(f"Round {number}", [*faults, *_changes(round_, text)], groups)
+        yield Section(f"Round {number}", [*sorted(faults, key=lambda mark: mark.rank), *_changes(round_, text)], groups)
         text = round_["revised"] or text
         last_steps = round_["reasoning"]
 
 
-def _by_sentence(checks: Sequence[Finding], text: str) -> list[Section]:
-    """Group checks under the sentences of `text` that make their claims."""
+def _by_sentence(round_: Round, text: str) -> list[Section]:
+    """Group a round's checks under their sentences. While it runs, the one that was last asked about comes last."""
+    checks = round_["checks"]
+    if round_["same"] is not None:
+        checks = sorted(checks, key=lambda check: check["claim"].get("span", [len(text)]))
     spans = sentences(text)
-    groups = defaultdict(list)
-    for check in sorted(checks, key=lambda check: check["claim"].get("span", [len(text)])):
+    groups: dict[str, list[Part]] = {}
+    for check in checks:
         start, _ = check["claim"].get("span", (len(text), None))
         sentence = next((span.text for span in spans if start < span.end), "The answer as a whole")
-        groups[sentence].append(_line(check))
+        groups[sentence] = [*groups.pop(sentence, []), _line(check)]
     return [Section(sentence, lines) for sentence, lines in groups.items()]
 
 
@@ -243,8 +245,8 @@ def _changes(round_: Round, text: str) -> Iterator[str]:
     elif round_["revised"] is not None:
         edits = round_.get("edits") or differences(text, round_["revised"])
         for edit in (by_words(text, edit) for edit in merged(edits)):
-            old = text[edit["start"] : edit["end"]].strip(", \n")
-            if new := edit["text"].strip(", \n"):
+            old = text[edit["start"] : edit["end"]].strip(",. \n")
+            if new := edit["text"].strip(",. \n"):
                 yield f"Replaced “{old}” with “{new}”." if old else f"Added “{new}”."
             elif old:
                 yield f"Removed “{old}”."

@@ -13,6 +13,7 @@ from core.records.methods import Record, answer_of
 from core.render.wording import FAULTS, WORDS, State, explanation, state_of, wording_of
 
 FOLDED = {"thinking": "Thinking", "prompt": "The prompt, repeated", "turn": "A later turn that the model made up"}
+EDITS: dict[str | None, str] = {"removed": "removed", "replaced": "replaced", "kept": "kept in the answer"}
 TOKEN = re.compile(r"\w+|\W")
 
 
@@ -43,7 +44,9 @@ class Mark:
             return []
         remarks = [
             "only a guess" if finding["claim"]["hedged"] else "",
-            f"replaced with “{finding['correction']}”" if finding.get("correction") else finding.get("edit", ""),
+            f"replaced with “{finding['correction']}”"
+            if finding.get("correction")
+            else EDITS.get(finding.get("edit"), ""),
         ]
         if finding["claim"]["kind"] == "sound" and (chance := finding.get("chance")) is not None:
             remarks.append(f"{min(0.99, max(0.01, chance)):.0%} likely to be there")  # no measurement is certain

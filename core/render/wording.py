@@ -83,7 +83,7 @@ def score_line(record: Record) -> str:
     """Say what the score is, and how much of the answer it rests on."""
     if record["score"] is None:
         return ""
-    return f"Score {record['score']:.2f} of 1, with {record['share_checked']:.0%} of the claims checked."
+    return f"Score {record['score']:.2f} of 1, by its weakest claim; {record['share_checked']:.0%} of claims checked."
 
 
 def state_of(finding: Finding) -> State:

@@ -46,6 +46,8 @@ def test_the_mistake_that_was_written_into_an_example_is_caught(page, example):
     tab = Tab(page, "hear" if example in SOUNDS else "dentist")
     tab.run(example.label)
     expect(tab.result.locator(".mark.hallucinated").first).to_be_visible()
+    if example.label == "A long answer":
+        expect(tab.result).to_contain_text("Round 2")
 
 
 @pytest.mark.parametrize(

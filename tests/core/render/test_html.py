@@ -222,7 +222,10 @@ def test_a_fault_that_remains_is_marked_in_the_corrected_answer_too():
 def test_the_terminal_gives_the_faults_and_one_line_of_counts_and_the_rest_on_request():
     record = seen({"dog": "refuted", "cup": "supported", "hat": "unsure"}, answered_by="user")
     brief, whole = ("\n".join(lines(record, verbose)) for verbose in (False, True))
-    assert "1 hallucinated, 1 in doubt, 1 supported. Score 0.00 of 1, with 100% of the claims checked." in brief
+    assert (
+        "1 hallucinated, 1 in doubt, 1 supported. Score 0.00 of 1, by its weakest claim; 100% of claims checked."
+        in brief
+    )
     assert [name in brief for name in ("dog", "hat", "cup", "Round 1")] == [True, True, False, False]
     assert all(name in whole for name in ("dog", "hat", "cup", "Round 1"))
 
@@ -424,6 +427,14 @@ def test_a_claim_with_no_place_in_the_text_is_listed_after_it():
     record = heard({"dog barking": "hallucinated"})
     record["sentences"][0]["claims"][0]["claim"].pop("span")
     assert marked_words(marked_answer(record).partition('class="unplaced"')[2], "hallucinated") == ["dog barking"]
+
+
+def test_a_running_round_ends_with_the_sentence_that_was_last_asked_about():
+    record = seen({"cup": "supported", "hat": "supported"})
+    record["rounds"][0]["checks"].reverse()
+    running = record | {"rounds": [record["rounds"][0] | {"same": None, "revised": None}]}
+    for shown, order in ((record, ["cup", "hat"]), (running, ["hat", "cup"])):
+        assert re.findall(r'class="sentence"><p>There is a (\w+)', result_html(shown, progress="Asking")) == order
 
 
 def test_steps_that_repeat_the_last_rounds_are_left_out():
