@@ -53,7 +53,7 @@ def test_a_trained_head_learns_from_the_sound_and_fits_only_its_listener(cli, se
     assert f1() == 1
     assert f1("--shuffle", "--split", "all") < 0.8
     command = ("hear", barking, "--answer", "I hear rain falling.", "--head", "head.safetensors", "--verbose")
-    assert "hallucinated     I hear rain falling." in cli(*command).out.partition("Your trained head")[2]
+    assert "hallucinated  I hear rain falling." in cli(*command).out.partition("Your trained head")[2]
     refused = cli(*command, "--listener", "whisper")
     assert refused.status == 2
     assert "trained for ms-clap" in refused.err

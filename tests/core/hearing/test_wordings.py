@@ -51,7 +51,8 @@ def worded(record, verdict=None):
         ("piano", "I hear heavy metal.", "", "heavy metal"),
         ("piano", "A piano plays in C sharp minor at 200 BPM.", "piano plays", "200 BPM"),
         ("dog", "A dog barks in a crowded airport terminal during a thunderstorm.", "dog barks", "airport"),
-        ("dog", "A dog is growling at a passing train.", "dog", "train"),
+        ("dog", "A dog is barking at a passing train.", "dog is barking", "train"),
+        ("dog", "A dog is growling at a passing train.", "", "train"),
         ("early dog", "A dog barks throughout.", "dog barks", "throughout"),
     ],
 )
