@@ -7,10 +7,8 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
-from core.english.tagger import Tagger
 from core.hearing.answer import read_answer
 from core.hearing.claims import phrase_of
-from core.models import registry
 
 
 def main() -> None:
@@ -18,10 +16,9 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("predictions", type=Path)
     arguments = parser.parse_args()
-    tagger = Tagger(registry.encoder())
     with arguments.predictions.open("w", encoding="utf-8") as out:
         for line in arguments.labels.read_text("utf-8").splitlines():
-            found = read_answer(json.loads(line)["sentence"], tagger).whole_claims
+            found = read_answer(json.loads(line)["sentence"]).whole_claims
             sounds = [claim for claim in found if claim["kind"] == "sound"]
             claims = [{"phrase": phrase_of(claim), "negated": claim["negated"]} for claim in sounds]
             print(json.dumps({"claims": claims}), file=out)

@@ -20,13 +20,11 @@ import soundfile
 
 from core.english.answers import plain_words
 from core.english.sentences import capitalised
-from core.english.tagger import Tagger
 from core.english.times import clock
 from core.hearing.answer import read_answer
 from core.hearing.claims import phrase_of
 from core.hearing.vocabulary import PEOPLE, VOCABULARY
 from core.media.clip import open_clip
-from core.models import registry
 from core.rows import Row, read_rows, to_csv
 
 CAPTIONED = ("mixed_sounds/captions.jsonl", "videos/captions.jsonl", "sounds/captions.jsonl")
@@ -83,19 +81,19 @@ def split_of(media: Path) -> str:
     return "test" if zlib.crc32(media.name.encode()) % 2 else "train"
 
 
-def captioned(rows: Iterable[Row], tagger: Tagger) -> list[Captioned]:
+def captioned(rows: Iterable[Row]) -> list[Captioned]:
     clips = {}
     for row in rows:
         media = row.path("media" if row.get("media") else "file")
-        clips[media] = described(media, row.get("split") or split_of(media), row.items("captions"), tagger)
+        clips[media] = described(media, row.get("split") or split_of(media), row.items("captions"))
     return list(clips.values())
 
 
-def described(media: Path, split: str, captions: Sequence[str], tagger: Tagger) -> Captioned:
+def described(media: Path, split: str, captions: Sequence[str]) -> Captioned:
     sounds = {}
     for caption in captions:
         sentence = f"{capitalised(caption.strip(' .'))}."
-        sounds[sentence] = [phrase_of(one) for one in read_answer(sentence, tagger).asserted if one["kind"] == "sound"]
+        sounds[sentence] = [phrase_of(one) for one in read_answer(sentence).asserted if one["kind"] == "sound"]
     return Captioned(media, split, sounds)
 
 
@@ -215,19 +213,18 @@ def main() -> None:
     out = arguments.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     rng = random.Random(0)
-    tagger = Tagger(registry.encoder())
 
     sourced = [row for name in CAPTIONED for row in read_rows(data / name)]
     clotho_rows = [row for name in CLOTHO for row in read_rows(data / name)]
-    clotho = captioned([*clotho_rows, *(row for row in sourced if "Clotho" in row.get("source"))], tagger)
-    mixed = captioned([row for row in sourced if "Clotho" not in row.get("source")], tagger)
+    clotho = captioned([*clotho_rows, *(row for row in sourced if "Clotho" in row.get("source"))])
+    mixed = captioned([row for row in sourced if "Clotho" not in row.get("source")])
     videos = []
     for row in read_rows(data / "labelled_videos" / "labels.jsonl"):
         labels = [label.rpartition(", ")[2] for label in row.items("audible")]
-        videos.append(described(row.path("media"), split_of(row.path("media")), labels, tagger))
+        videos.append(described(row.path("media"), split_of(row.path("media")), labels))
     clean = list(as_published(data / "sounds" / "sentences.csv"))
     true_of = {row.media: row for row in clean if not row.hallucinated}
-    classes = [described(row.media, row.split, [row.sentence], tagger) for row in true_of.values()]
+    classes = [described(row.media, row.split, [row.sentence]) for row in true_of.values()]
 
     captions = list(with_others(mixed, "mixed", rng))
     labelled = list(with_others(videos, "videos", rng))

@@ -30,7 +30,7 @@ def train(arguments: Namespace) -> Figures:
     from core.hearing.training import trainer
 
     listener = registry.get(LISTENER, arguments.listener)
-    examples = trainer.embed(listener, labels, registry.encoder())
+    examples = trainer.embed(listener, labels)
     best = trainer.train(listener, examples, arguments.epochs or trainer.EPOCHS, arguments.seed)
     best.head.write(out)
     counts = {"training": best.trained_on, "validation": best.validated_on, "silent": len(labels) - len(examples)}
@@ -40,10 +40,7 @@ def train(arguments: Namespace) -> Figures:
 def sentences(arguments: Namespace) -> Figures:
     rows = read_rows(arguments.rows, *CLIP_COLUMNS)
     out = destination(arguments)
-    from core.english.tagger import Tagger  # imports torch
-
-    tagger = Tagger(registry.encoder())
-    described = [(row, sounds_in(row, tagger)) for row in rows]
+    described = [(row, sounds_in(row)) for row in rows]
     labels = list(build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
     if not labels:
         raise InputError(f"No sound could be read from the labels or captions in {arguments.rows.name}.")

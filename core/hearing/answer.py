@@ -21,6 +21,7 @@ from core.hearing.claims import (
     same_sound,
     untimed_text,
 )
+from core.models import registry
 
 if TYPE_CHECKING:
     from core.english.tagger import Tagger
@@ -81,7 +82,10 @@ class Answer:
         return sorted([*(_in_raw(one, self.plain) for one in statements), *unread], key=lambda one: one.span.start)
 
 
-def read_answer(answer: str, tagger: "Tagger", question: str = "") -> Answer:
+def read_answer(answer: str, question: str = "") -> Answer:
+    from core.english.tagger import Tagger  # imports torch
+
+    tagger = Tagger(registry.encoder())
     plain = read(answer, question)
     reply = _short_reply(plain.text, question, tagger)
     return Answer(plain, tagger.read(plain.text, "sound"), reply, not reply and bool(ASKS_FOR_WORDS.search(question)))
@@ -138,12 +142,12 @@ def _with_reply(own: list[Claim], reply: ShortReply, vouched: Vouched) -> list[C
 def _answered(reply: ShortReply, vouched: Vouched) -> Iterator[Claim]:
     """Yield the claims of what was asked, affirmed or denied. A "No" to "A and B?" denies only one of them."""
     asked = claims_in(reply.asked, vouched, timed([reply.asked]))
-    kinds = ("sound",) if reply.is_denial else ("sound", "speech", "silence", "detail")
-    claims = [claim for claim in asked if claim["kind"] in kinds and not claim["negated"]]
+    claims = [claim for claim in asked if not claim["negated"] and (claim["kind"] == "sound" or not reply.is_denial)]
     loses_time = reply.is_timed_elsewhere or any(claim.get("after") for claim in asked)
     if not claims or (not reply.is_denial and (loses_time or len(claims) < len(asked))):
         yield claim_on(reply.asked.span, "detail")
     for claim in claims:
+        # A yes to "A or B?" and a no to "A and B?" each claim only one of the two.
         is_either = len(claims) > 1 and claim["alternative"] != reply.is_denial
         answered = claim | {"after": None, "negated": reply.is_denial, "hedged": False, "alternative": is_either}
         answered["group"] = reply.word.end if is_either else None

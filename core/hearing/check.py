@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 from core.errors import InputError, ModelError
 from core.hearing import judged
@@ -16,13 +15,13 @@ from core.hearing.cover import vouched_words
 from core.hearing.evidence import measure
 from core.hearing.pooled import Pooled
 from core.hearing.record import (
+    ClaimsFound,
     ClipOpened,
     Describing,
     DescribingMuted,
     Done,
     Listened,
     ListenerFailed,
-    Read,
     Step,
     Weighed,
 )
@@ -39,11 +38,8 @@ from core.models.roles import Decoding, Describer, Reply
 from core.models.specs import is_same_model
 from core.options import SoundSettings
 from core.records import Fingerprint, fingerprint
-from core.records.hear import Control, Panel, Repeat, Scores, SoundInput
+from core.records.hear import Control, Evidence, Panel, Repeat, SoundInput
 from core.steps import Noted
-
-if TYPE_CHECKING:
-    from core.english.tagger import Tagger
 
 __all__ = ["QUESTION", "check", "settled"]
 
@@ -90,13 +86,13 @@ def check(
             yield Done()
             return
 
-    tagger = yield from _tagger()
-    reading = yield from _read(answer, question, tagger, plan, round(clip.seconds, 2))
+    yield from registry.fetch(ENCODER, defaults.ENCODER)
+    reading = yield from _read(answer, question, plan, round(clip.seconds, 2))
     yield from _listen(clip.sound, reading, plan)
 
     if settings.control and describer and clip.sound:
         if describer.info.get("hears"):  # a server is known to be deaf only once it has refused the sound
-            yield from _control(describer.describe(clip.muted(), question, decoding), reading, tagger)
+            yield from _control(describer.describe(clip.muted(), question, decoding), reading)
         else:
             yield Noted(CANNOT_CONTROL)
     yield Done()
@@ -118,13 +114,6 @@ def _input(clip: Clip, source: Fingerprint) -> SoundInput:
     return facts
 
 
-def _tagger() -> Generator[Step, None, "Tagger"]:
-    encoder = yield from registry.fetch(ENCODER, defaults.ENCODER)
-    from core.english.tagger import Tagger  # imports torch
-
-    return Tagger(encoder)
-
-
 def _describe(describer: Describer, clip: Clip, question: str, decoding: Decoding) -> Generator[Step, None, str]:
     start = perf_counter()
     reply = Reply("")
@@ -140,7 +129,7 @@ def _describe(describer: Describer, clip: Clip, question: str, decoding: Decodin
     return reply.text
 
 
-def _read(text: str, question: str, tagger: "Tagger", plan: Plan, seconds: float) -> Generator[Step, None, Reading]:
+def _read(text: str, question: str, plan: Plan, seconds: float) -> Generator[Step, None, Reading]:
     """Find the claims. YAMNet, if it listens, says which of their words it has a class for."""
     listeners = plan.settings.listeners
     yamnet = None
@@ -148,7 +137,7 @@ def _read(text: str, question: str, tagger: "Tagger", plan: Plan, seconds: float
         with suppress(ModelError):  # which is reported when it is to listen
             yamnet = yield from registry.fetch(LISTENER, spec, beside=listeners)
     start = perf_counter()
-    answer = read_answer(text, tagger, question)
+    answer = read_answer(text, question)
     targets = targets_for([sound_of(mention) for mention in answer.mentions], registry.encoder())
     elapsed = perf_counter() - start  # which leaves out the entailment model, since that may have to load
     vouched = yield from vouched_words(answer.mentions, targets, yamnet if isinstance(yamnet, EventListener) else None)
@@ -156,14 +145,14 @@ def _read(text: str, question: str, tagger: "Tagger", plan: Plan, seconds: float
     targets = {phrase_of(claim): targets[phrase_of(claim)] for one in statements for claim in one.sounds}
     declines = any(one.is_refusal for one in statements) and not any(one.claims for one in statements)
     tags = {parse.span.text: parse.labels for parse in answer.parses}
-    yield Read(targets, declines, list(answer.plain.asides), tags, elapsed)
+    yield ClaimsFound(targets, declines, list(answer.plain.asides), tags, elapsed)
     return Reading(text, question, statements, targets, seconds, tags)
 
 
 def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
     """Have each listener measure the claims. YAMNet goes first, and one that fails leaves the rest to answer."""
     listeners = plan.settings.listeners
-    measured: dict[str, Scores] = {}
+    measured: dict[str, Evidence] = {}
     errors: dict[str, ModelError] = {}
     for spec in sorted(listeners, key=lambda spec: (kind_of(spec) != YAMNET, kind_of(spec) == WHISPER)):
         working = [listener for listener in listeners if listener not in errors]
@@ -194,7 +183,7 @@ def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]
     yield from _weigh([spec for spec in listeners if spec not in errors], measured, plan)
 
 
-def _left_open(spec: str, reading: Reading, measured: Mapping[str, Scores], panel: Panel | None) -> set[str] | None:
+def _left_open(spec: str, reading: Reading, measured: Mapping[str, Evidence], panel: Panel | None) -> set[str] | None:
     """Return the phrases that Whisper is still needed for, or None if this listener must hear everything."""
     if not (panel and spec in panel["listeners"] and LISTENED.format(kind_of(spec)) in panel["fit"]["weights"]):
         return None
@@ -204,7 +193,7 @@ def _left_open(spec: str, reading: Reading, measured: Mapping[str, Scores], pane
     return Pooled(first, reading.targets, reading.seconds).open_phrases(reading, panel["fit"])
 
 
-def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -> Iterator[Step]:
+def _weigh(working: Sequence[str], measured: Mapping[str, Evidence], plan: Plan) -> Iterator[Step]:
     deciders = [listener for listener in plan.deciders if listener in working]
     if plan.deciders and not deciders:
         yield Noted(f"{plan.deciders[0]} did not run, so its head or threshold was not used.")
@@ -216,19 +205,17 @@ def _weigh(working: Sequence[str], measured: Mapping[str, Scores], plan: Plan) -
             yield Noted("These listeners have no fit, so a threshold decides and the cuts were not used.")
         yield Weighed((deciders or working)[0], None)
         return
-    if plan.settings.cuts:
-        panel["fit"] = {**panel["fit"], "cuts": list(plan.settings.cuts)}
     panel["listeners"] = [spec for spec in panel["listeners"] if spec in measured]
     yield Weighed(next(spec for spec in measured if spec in panel["listeners"]), panel)
 
 
-def _control(replies: Iterator[Reply], reading: Reading, tagger: "Tagger") -> Iterator[Step]:
+def _control(replies: Iterator[Reply], reading: Reading) -> Iterator[Step]:
     reply = Reply("")
     for reply in replies:
         yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=[]))
-    muted = read_answer(reply.text, tagger, reading.question).asserted
+    muted = read_answer(reply.text, reading.question).asserted
     claims = [
         Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in muted))
-        for claim in read_answer(reading.answer, tagger, reading.question).asserted
+        for claim in read_answer(reading.answer, reading.question).asserted
     ]
     yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=claims))

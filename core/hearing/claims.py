@@ -78,7 +78,7 @@ def claims_in(parse: Parse, vouched: Vouched, times: Mapping[Mention, Sequence[T
             if mention in sounds and mention.stance != "denied":  # "no wind or rain" denies both
                 sounds[mention].update({"alternative": True, "group": group[0].span.start})
     _order(parse, list(sounds.values()))
-    again = [claim for one in mentions for claim in _timed(parse, sounds[one], times.get(one, ()))]
+    again = [claim for one in mentions for claim in _set_times(parse, sounds[one], times.get(one, ()))]
     details = unvouched(parse, _covered(parse, mentions, vouched, times))
     claims = [*sounds.values(), *again, *_spoken(parse), *(claim_on(span, "detail") for span in details)]
     return sorted(claims, key=lambda claim: claim["span"])
@@ -96,7 +96,8 @@ def _sound(parse: Parse, mention: Mention, vouched: Collection[Word], times: Seq
     """An assertion is placed on the words that will be checked. A denial stands or falls whole."""
     claim = sound_of(mention)
     if claim["negated"]:
-        says_more = any(word.is_claimed and word.is_content and word not in vouched for word in _timeless(mention))
+        left = [word for word in mention.words if word not in vouched and word.role != "time"]
+        says_more = any(word.is_claimed and word.is_content for word in left)
         return claim | {"qualified": says_more or bool(parse.spans("reported")) or not all(map(_is_checkable, times))}
     words = [word for word in mention.words if word in vouched]
     before = parse.between(mention.span.start, words[0].start)
@@ -105,19 +106,16 @@ def _sound(parse: Parse, mention: Mention, vouched: Collection[Word], times: Seq
     return claim | {"wording": span.text, "span": [span.start, span.end]}
 
 
-def _timeless(mention: Mention) -> list[Word]:
-    return [word for word in mention.words if word.role != "time"]
-
-
 def _is_checkable(time: Time) -> bool:
     return time.is_sure and bool(time.during or time.part) and time.part != "throughout"
 
 
-def _timed(parse: Parse, sound: Claim, times: Sequence[Time]) -> Iterator[Claim]:
-    """Give a sound its first time. Each further time is a claim of its own."""
+def _set_times(parse: Parse, sound: Claim, times: Sequence[Time]) -> Iterator[Claim]:
+    """Give `sound` its first time, and yield a copy of it for each further one."""
     for number, time in enumerate(filter(_is_checkable, times)):
         claim = sound.copy() if number else sound
-        claim["during"], claim["part"] = time.during, None if time.part == "throughout" else time.part
+        assert time.part != "throughout"
+        claim["during"], claim["part"] = time.during, time.part
         if number:
             is_here = parse.span.start <= time.start < parse.span.end
             yield claim | {"span": [time.start, time.end]} if is_here else claim
@@ -138,6 +136,7 @@ def _covered(
     covered |= {word for time, _ in every for word in parse.between(time.start, time.end)}
     covered -= {word for time, is_checked in every if not is_checked for word in parse.between(time.start, time.end)}
     ordering = [run for run in parse.runs(lambda word: word.is_content and word not in mentioned) if len(run) == 1]
+    # "Followed" and "preceded" put sounds in order only with their "by".
     return covered | {word for (word,) in ordering if order_in(f"{word.text} by")}
 
 

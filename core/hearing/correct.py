@@ -32,12 +32,14 @@ def corrections(answer: str, question: str, checked: Sequence[Sentence], tags: M
     kept = _words_of([finding for finding in found if finding not in refuted], plain, parses) - false
     kept |= {mention.head for parse in parses for mention in parse.mentions if false.isdisjoint(mention.words)}
 
-    replies = [word for one in refuted for place in _places(one) if (word := _short_reply(place, plain, parses))]
+    replies = [word for one in refuted for place in _places(one) if (word := _reply_word_at(place, plain, parses))]
     edits = []
     for parse in parses:
         if reply := next((word for word in replies if word in parse.words), None):
-            edits += _answered_again(parse, reply, kept)
-            false -= {reply} if edits and edits[0]["end"] == reply.end else set(parse.words)
+            turned = _answered_again(parse, reply, kept)
+            edits += turned
+            is_word_alone = turned and turned[0]["end"] == reply.end  # then the rest is corrected like any sentence
+            false -= {reply} if is_word_alone else set(parse.words)
             kept |= {reply}
     return plain.edits([*edits, *removals(plain.text, parses, false, kept)])
 
@@ -57,7 +59,7 @@ def _words_of(found: Sequence[Finding], plain: PlainAnswer, parses: Sequence[Par
     return {word for parse in parses for place in places for word in parse.between(*place)}
 
 
-def _short_reply(place: Sequence[int], plain: PlainAnswer, parses: Sequence[Parse]) -> Word | None:
+def _reply_word_at(place: Sequence[int], plain: PlainAnswer, parses: Sequence[Parse]) -> Word | None:
     """Return the yes, the no or the letter on which a claim is placed, if it is."""
     words = [word for parse in parses for word in parse.between(*plain.in_text(*place))]
     return words[0] if len(words) == 1 and (words[0].text in OPPOSITES or len(words[0].text) == 1) else None

@@ -84,7 +84,8 @@ def _known_to(listener: EventListener, phrase: str, mention: Mention) -> list[Wo
     for word in (*mention.named, *filter(None, [mention.action])):
         form = participle(word.lower) if word == mention.action else _singular(word)
         is_synonym = listener.likeness([form])[0, own & ~music].max(initial=0) >= SYNONYM  # any genre is near to music
-        if form in names or is_synonym:
+        is_part_of_music = (own & music).any() and word != mention.action  # as a melody or a beat is
+        if is_synonym or (form in names and not (is_part_of_music and mention.stance == "denied")):
             known.append(word)
     return [word for word in known if _singular(word) not in VOICES and word.role != "time"]
 

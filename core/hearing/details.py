@@ -1,4 +1,4 @@
-"""The details of a claimed sound: its action, time, voice and order. A tick covers only what was checked."""
+"""The details of a claimed sound: its time, its order, and whose voice it is like."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -109,7 +109,7 @@ def _moments(pooled: Pooled, query: Query) -> NDArray[np.float64]:
     """Return the seconds at which a sound is clearly heard."""
     voices = pooled.target(query.claim).get("voices")
     if voices:
-        return _spoken_by(voices[0], _runs(pooled, query))[:, START]
+        return _spoken_by(voices[0], _pitch_runs(pooled, query))[:, START]
     if query.key not in pooled.peaks:
         return np.empty(0)
     timeline = np.array(pooled.peaks[query.key]["timeline"])
@@ -120,7 +120,7 @@ def _moments(pooled: Pooled, query: Query) -> NDArray[np.float64]:
 
 
 def _on_voices(pooled: Pooled, query: Query) -> Iterator[Decision]:
-    runs = _runs(pooled, query)
+    runs = _pitch_runs(pooled, query)
     voices = pooled.target(query.claim).get("voices", [])
     spoken = {voice: _spoken_by(voice, runs) for voice in voices}
     for voice, own in spoken.items():
@@ -150,8 +150,9 @@ def _on_unheard(voice: Voice, runs: Runs, masking: float) -> Decision:
     return Decision("hallucinated", reason, type="C", instead="a low voice" if other == "man" else "a high voice")
 
 
-def _runs(pooled: Pooled, query: Query) -> Runs:
-    runs = np.array(pooled.voiced, float).reshape(-1, 4)
+def _pitch_runs(pooled: Pooled, query: Query) -> Runs:
+    voiced = next((evidence["voiced"] for evidence in pooled.evidence.values() if "voiced" in evidence), [])
+    runs = np.array(voiced, float).reshape(-1, 4)
     start, end = query.during or (0, np.inf)
     inside: Runs = runs[(runs[:, START] >= start) & (runs[:, START] < end) & (runs[:, PITCH] <= HIGHEST_SPEECH)]
     return inside

@@ -11,16 +11,16 @@ from core.claims import Claim, Type
 from core.english.words import lemma
 from core.hearing.vocabulary import PEOPLE, PHRASES, SHARPNESS, SPEECH, Query, Reading, traces
 from core.media.sound import Samples
-from core.models.listeners import Classes, EventListener
+from core.models.listeners import Classes, EventListener, Ontology
 from core.models.pitch import voiced
 from core.models.roles import Matrix
-from core.records.hear import Heard, Peak, Scores, Sibling
+from core.records.hear import Evidence, Heard, Peak, Sibling
 
 FLOOR = 1 / 2048  # added to a score's level before its logarithm; saved thresholds depend on it
 FINE_FLOOR = 1e-5  # likewise, for the levels that only a fit weighs
 FRAMES_AVERAGED = 3  # one loud frame is often a slip
 SEGMENT_SECONDS = 10.0  # a sound is weighed in the segment of this length that holds most of it
-HALF = 0.5  # of its best level, down to which a sound is taken to last
+LASTING_SHARE = 0.5  # of its best level, down to which a sound is taken to last
 TIE = 0.03  # classes whose cosines with a phrase are within this of the best all stand for it
 SAME_NAME = 0.9  # the cosine from which a source or an action is itself a class
 NEAR_NAME = 0.6  # and that from which a claim names a class
@@ -36,7 +36,7 @@ VOICED_CHANCE = 0.2  # of speech, in a frame whose pitch is taken
 CHILD = "child speech"
 
 
-def measure_events(listener: EventListener, samples: Samples, spans: list[list[float]], reading: Reading) -> Scores:
+def measure_events(listener: EventListener, samples: Samples, spans: list[list[float]], reading: Reading) -> Evidence:
     """Measure every claimed and everyday sound in every frame of a clip."""
     frames = Frames(listener, listener.listen(samples), reading.seconds, reading.asserted)
     parts = [word for one in reading.queries.values() for word in (one.claim["object"], one.claim["action"]) if word]
@@ -47,7 +47,7 @@ def measure_events(listener: EventListener, samples: Samples, spans: list[list[f
     columns = np.column_stack([whole, *levels.values()])
     scores = np.log(np.stack([columns[inside].max(axis=0, initial=0) for inside in overlaps]) + FLOOR)
     everyday, sentences, claimed = np.split(scores, [len(PHRASES), whole.shape[1]], axis=1)
-    evidence = Scores(
+    evidence = Evidence(
         spans=spans,
         phrases=traces(PHRASES, everyday) | traces(list(levels), claimed),
         sentences=traces(reading.sentences, sentences),
@@ -80,12 +80,12 @@ class Frames:
     def named(self, phrases: Iterable[str]) -> Classes:
         """Return the classes that some phrases name, and those above or below them."""
         matches = (classes_for(self.listener, phrase) for phrase in phrases)
-        lineal = self.listener.ontology.lineal
-        named = np.zeros(len(lineal), bool)
-        for classes, likeness in matches:
-            if likeness >= NEAR_NAME:
-                named |= lineal[classes].any(axis=0)
-        return named
+        near = [number for classes, cosine in matches if cosine >= NEAR_NAME for number in np.flatnonzero(classes)]
+        return np.asarray(self.ontology.lineal[near].any(axis=0))
+
+    @property
+    def ontology(self) -> Ontology:
+        return self.listener.ontology
 
     @cached_property
     def chances(self) -> Matrix:
@@ -113,14 +113,16 @@ class Frames:
         segment = chances[means.argmax() :][:length]
         own, likeness = classes_for(self.listener, query.phrase)
         maskers = np.any([classes_for(self.listener, phrase)[0] for phrase in MASKERS], axis=0)
+        lent = chances @ (self._weights([query.phrase])[:, 0] * (maskers & ~own))  # by speech to "singing", say
+        unaided = level.copy()
+        unaided[inside] = (level[inside] - lent).clip(0)
         if query.phrase == SPEECH:
-            ontology = self.listener.ontology
-            maskers = ~ontology.lineal[own].any(axis=0) & ~np.isin(ontology.labels, NO_SOUNDS)
+            maskers = ~self.ontology.lineal[own].any(axis=0) & ~np.isin(self.ontology.labels, NO_SOUNDS)
         start, end = self._stretch(level)
         peak = Peak(
             start=start,
             end=end,
-            timeline=np.sqrt(level).astype(float).round(2).tolist(),  # so that a quiet sound shows beside a loud one
+            timeline=np.sqrt(unaided).astype(float).round(2).tolist(),  # so a quiet sound shows beside a loud one
             sustained=_log(means.max()),
             masking=round(float(segment[:, maskers & ~own].max(axis=1, initial=0).mean()), 3),
             likeness=round(likeness, 3),
@@ -131,19 +133,18 @@ class Frames:
 
     def strongest(self) -> list[Heard]:
         """Return the likeliest classes, without those above or below a likelier one."""
-        ontology = self.listener.ontology
         best = self.chances.max(axis=0)
-        left = (best >= LEAST_CHANCE) & ~np.isin(ontology.labels, NO_SOUNDS)
+        left = (best >= LEAST_CHANCE) & ~np.isin(self.ontology.labels, NO_SOUNDS)
         found: list[Heard] = []
         while left.any() and len(found) < SOUNDS_SHOWN:
             number = self._narrowest(best, left)
-            left &= ~ontology.lineal[number]
+            left &= ~self.ontology.lineal[number]
             start, end = self._stretch(self.chances[:, number])
             chance = round(float(best[number]), 2)
-            heard = Heard(wording=ontology.labels[number], score=chance, start=start, end=end, clear=False)
-            heard["clear"] = chance >= CLEAR_CHANCE
-            heard["named"] = bool(self.named(self.asserted)[number])
-            found.append(heard)
+            heard = Heard(
+                wording=self.ontology.labels[number], score=chance, start=start, end=end, clear=chance >= CLEAR_CHANCE
+            )
+            found.append(heard | {"named": bool(self.named(self.asserted)[number])})
         return sorted(found, key=lambda heard: -heard["score"])
 
     def voiced(self, samples: Samples) -> list[list[float]]:
@@ -165,22 +166,20 @@ class Frames:
 
     def _sibling(self, segment: Matrix, query: Query, own: Classes) -> Sibling | None:
         """Find the class of its family that does best against the sound, or against its source or action."""
-        ontology = self.listener.ontology
-        speech = ontology.lineal[classes_for(self.listener, SPEECH)[0]].any(
-            axis=0
-        )  # it is over everything, and rules nothing out
+        # Speech is heard beside anything, so it is never a rival.
+        speech = self.named([SPEECH])
         if speech[own].any():
             return None
         claim = query.claim
         # A different sound that the answer also claims is simply there too. One that is alike may have been mistaken.
         beside = self.named(set(self.asserted) - {query.phrase}) & (self.listener.likeness([query.phrase])[0] < ALIKE)
-        related = (ontology.lineal | ontology.kin)[own].any(axis=0) & ~speech
+        related = (self.ontology.lineal | self.ontology.kin)[own].any(axis=0) & ~speech
         parts = [classes_for(self.listener, word) for word in (claim["object"], claim["action"]) if word]
         exact = [classes & related for classes, likeness in parts if likeness >= SAME_NAME]
         best = segment.max(axis=0)
         contests = []
         for classes in filter(np.any, [own, *exact]):
-            others = ontology.kin[classes].any(axis=0) & ~ontology.lineal[classes].any(axis=0) & ~speech
+            others = self.ontology.kin[classes].any(axis=0) & ~self.ontology.lineal[classes].any(axis=0) & ~speech
             others &= ~beside
             if best[others].max(initial=0) >= LEAST_CHANCE:
                 this, other = (segment[:, side].max(axis=1) for side in (classes, others))
@@ -192,26 +191,29 @@ class Frames:
         margin, number, classes = min(contests, key=lambda contest: contest[0])
         is_clear = bool(best[number] >= CLEAR_CHANCE)
         sibling = Sibling(
-            wording=ontology.labels[number], margin=margin, type=self._type(claim, number), clear=is_clear
+            wording=self.ontology.labels[number], margin=margin, type=self._type(claim, number), clear=is_clear
         )
-        shared = ontology.ancestors[number] & ontology.ancestors[classes].any(axis=0) & (best >= LEAST_CHANCE)
+        shared = self.ontology.ancestors[number] & self.ontology.ancestors[classes].any(axis=0) & (best >= LEAST_CHANCE)
         if shared.any():
-            sibling["family"] = ontology.labels[max(np.flatnonzero(shared), key=lambda n: ontology.ancestors[n].sum())]
+            sibling["family"] = self.ontology.labels[
+                max(np.flatnonzero(shared), key=lambda n: self.ontology.ancestors[n].sum())
+            ]
         return sibling
 
     def _type(self, claim: Claim, number: int) -> Type:
         """Give the claim a type, by which part of it is also said of the class that is heard, or of one above it."""
-        ontology = self.listener.ontology
-        words = ontology.words(ontology.lineal[number] & ~ontology.ancestors[:, number])
+        words = self.ontology.words(self.ontology.lineal[number] & ~self.ontology.ancestors[:, number])
         source = lemma(claim["object"].rpartition(" ")[2], "NOUN")
-        if source in words or (source in PEOPLE and ontology.kin[number][classes_for(self.listener, SPEECH)[0]].any()):
+        if source in words or (
+            source in PEOPLE and self.ontology.kin[number][classes_for(self.listener, SPEECH)[0]].any()
+        ):
             return "B"
         return "C" if claim["action"] in words else "A"
 
     def _narrowest(self, best: Matrix, among: Classes) -> int:
         """Return the likeliest of these classes, or a kind of it that is nearly as likely."""
         number = int((best * among).argmax())
-        kinds = among & self.listener.ontology.ancestors[:, number] & (best >= NARROWER * best[number])
+        kinds = among & self.ontology.ancestors[:, number] & (best >= NARROWER * best[number])
         return self._narrowest(best, kinds) if kinds.any() else number
 
     def _weights(self, phrases: Sequence[str]) -> Matrix:
@@ -231,7 +233,7 @@ class Frames:
     def _stretch(self, level: Matrix) -> tuple[float, float]:
         """Return the seconds around the best frame in which the level stays high."""
         best = int(level.argmax())
-        low = np.flatnonzero(level < HALF * level[best])
+        low = np.flatnonzero(level < LASTING_SHARE * level[best])
         first = int(low[low < best].max(initial=-1)) + 1
         last = int(low[low > best].min(initial=len(level))) - 1
         end = min(self.starts[last] + self.listener.frame_seconds, self.seconds)

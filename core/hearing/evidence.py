@@ -14,7 +14,7 @@ from core.hearing.vocabulary import PHRASES, VOCABULARY, Reading, target_of, tra
 from core.media.sound import Samples, Sound, audible_part, is_silent, windows
 from core.models.listeners import EventListener, Listener, Profile, Transcriber, WindowListener
 from core.models.roles import Matrix
-from core.records.hear import Heard, Peak, Scores
+from core.records.hear import Evidence, Heard, Peak
 
 if TYPE_CHECKING:
     from core.hearing.head import Head
@@ -35,7 +35,6 @@ CLEAR_LEAD = 0.8  # in standard deviations, of an everyday sound over the next; 
 class Listening:
     """A step: `done` of `total` windows have been heard."""
 
-    listener: str
     done: int
     total: int
 
@@ -54,15 +53,14 @@ class Window:
 
 def measure(
     listener: Listener, sound: Sound | None, reading: Reading, peaks: Mapping[str, Peak] | None, head: "Head | None"
-) -> Generator[Listening, None, Scores]:
+) -> Generator[Listening, None, Evidence]:
     """Have one listener measure the claims. `peaks` are where a cheaper listener has placed the claimed sounds."""
-    spec = listener.info["spec"]
     if isinstance(listener, EventListener):
-        yield Listening(spec, 0, 1)
+        yield Listening(0, 1)
         spans = [window.span for window in audible_windows(sound, listener.rate, SEGMENT_SECONDS)]
         if sound and spans:
             return measure_events(listener, sound.mono(listener.rate), spans, reading)
-        return Scores(spans=[], phrases={}, sentences={}, head={}, transcript=None)
+        return Evidence(spans=[], phrases={}, sentences={}, head={}, transcript=None)
     chosen = audible_windows(sound, listener.rate, listener.window_seconds)
     if sound and peaks is not None:
         chosen = _likeliest(chosen, [peaks[phrase] for phrase in reading.claimed], sound.seconds)
@@ -71,14 +69,14 @@ def measure(
         spoken = audible_windows(sound, listener.rate, TRANSCRIPT_SECONDS)  # a quotation is whole in at least one
         lines = []
         for number, window in enumerate(spoken[:MOST_TRANSCRIBED]):
-            yield Listening(spec, number, min(len(spoken), MOST_TRANSCRIBED))
+            yield Listening(number, min(len(spoken), MOST_TRANSCRIBED))
             lines.append(listener.transcribe(window.samples))
         evidence["transcript"] = "\n".join(lines)
         evidence["partial"] = len(spoken) > MOST_TRANSCRIBED
     return evidence
 
 
-def standardised(evidence: Scores, phrases: Sequence[str]) -> Matrix:
+def standardised(evidence: Evidence, phrases: Sequence[str]) -> Matrix:
     """Return the phrases' standard scores among the everyday sounds, shaped (phrase, window)."""
     everyday = np.array([evidence["phrases"][phrase] for phrase in PHRASES])
     scores = np.array([evidence["phrases"][phrase] for phrase in phrases])
@@ -86,7 +84,7 @@ def standardised(evidence: Scores, phrases: Sequence[str]) -> Matrix:
     return standard
 
 
-def heard(evidence: Scores, may_be_clear: bool) -> list[Heard]:
+def heard(evidence: Evidence, may_be_clear: bool) -> list[Heard]:
     """Return a listener's own strongest classes, or else the best of the everyday sounds, each at its best window."""
     if "classes" in evidence or not evidence["spans"]:
         return evidence.get("classes", [])
@@ -113,12 +111,9 @@ def audible_windows(sound: Sound | None, rate: int, seconds: float) -> list[Wind
     places = windows(len(mono), round(seconds * rate))
     if sound.seconds <= seconds + OVERHANG_SECONDS:
         places = places[:1]
-    found = []
-    for place in places:
-        if not is_silent(mono[place]):
-            span = [round((place.start + sample) / rate, 2) for sample in audible_part(mono[place])]
-            found.append(Window(span, mono[place]))
-    return found
+    audible = [place for place in places if not is_silent(mono[place])]
+    spans = [[round((place.start + sample) / rate, 2) for sample in audible_part(mono[place])] for place in audible]
+    return [Window(span, mono[place]) for span, place in zip(spans, audible, strict=True)]
 
 
 def levels_in(spans: Sequence[Sequence[float]], peak: Peak, seconds: float) -> list[float]:
@@ -152,7 +147,7 @@ def _likeliest(candidates: list[Window], peaks: Sequence[Peak], seconds: float) 
 
 def _by_windows(
     listener: WindowListener, chosen: Sequence[Window], reading: Reading, head: "Head | None"
-) -> Generator[Listening, None, Scores]:
+) -> Generator[Listening, None, Evidence]:
     """Score the everyday sounds, every claim and every whole sentence, in one pass for each window."""
     profile = listener.profile
     phrases = list(dict.fromkeys([*PHRASES, *reading.claimed]))
@@ -164,7 +159,7 @@ def _by_windows(
     scores = np.zeros((len(chosen), len(texts)), np.float32)
     embeddings = []
     for number, window in enumerate(chosen):
-        yield Listening(listener.info["spec"], number, len(chosen))
+        yield Listening(number, len(chosen))
         scores[number] = listener.score(window.samples, texts)
         if not profile.is_cosine:  # likelihoods shift with the sound
             everyday = scores[number, : len(PHRASES)]
@@ -173,7 +168,7 @@ def _by_windows(
             embeddings.append(listener.embed_sound(window.samples))
     _complete_bare_words(scores, phrases, reading)
 
-    return Scores(
+    return Evidence(
         spans=[window.span for window in chosen],
         phrases=traces(phrases, scores[:, : len(phrases)]),
         sentences=traces(reading.sentences, scores[:, len(phrases) :]),
@@ -184,10 +179,9 @@ def _by_windows(
 
 def as_read_by(profile: Profile, statement: Statement) -> str:
     """Return the text that is scored: the whole sentence for CLAP, and the part that names sounds for Whisper."""
-    sentence = statement.span
+    text = statement.span.text
     if profile.is_cosine:
-        return sentence.text
-    text = sentence.text
+        return text
     wordings = [claim["wording"] for claim in statement.sounds if claim["wording"] in text]
     if not wordings:
         return text.lower().rstrip(".!")

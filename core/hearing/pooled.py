@@ -14,7 +14,7 @@ from core.hearing.evidence import LONG_SECONDS, NEARLY_AS_CLEAR, levels_in, stan
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY, Query, Reading, Targets, query_for, relation, target_of
 from core.models.listeners import kind_of
 from core.models.roles import Matrix
-from core.records.hear import TYPES, Peak, Scores, Sibling, SoundRecord, Target, results_of
+from core.records.hear import TYPES, Evidence, Peak, Sibling, SoundRecord, Target, results_of
 
 USUAL_SECONDS = 10  # the length of clip beyond which the best window rises by chance
 SURE_SHARE = 0.5  # of the lower cut; unless YAMNet's chance is under this, it does not condemn without Whisper
@@ -27,7 +27,7 @@ TYPE_SHARE = 0.6  # of that likelihood, which the sounds that imply a type must 
 class Pooled:
     """The evidence of each listener by its spec, on a clip of this length."""
 
-    evidence: Mapping[str, Scores]
+    evidence: Mapping[str, Evidence]
     targets: Targets
     seconds: float
 
@@ -42,10 +42,6 @@ class Pooled:
     def peaks(self) -> Mapping[str, Peak]:
         """The place of each claimed sound is known only if a listener hears every moment."""
         return next((evidence["peaks"] for evidence in self.evidence.values() if "peaks" in evidence), {})
-
-    @cached_property
-    def voiced(self) -> list[list[float]]:
-        return next((evidence["voiced"] for evidence in self.evidence.values() if "voiced" in evidence), [])
 
     def is_easily_missed(self, claim: Claim) -> bool:
         return self.target(claim)["hard_to_hear"] > 1 / 2
@@ -97,7 +93,8 @@ class Pooled:
             window = self.window(listener, query)
             if "peaks" in evidence:
                 there[kind] = evidence["phrases"][query.key][window]
-                there["length"] *= -there[kind]  # a long clip holds something like any sound, but seldom a clear one
+                # A long clip holds something like any sound, but seldom a clear one: low scores pay most for length.
+                there["length"] *= -there[kind]
             else:
                 there |= {kind: float(standardised(evidence, [query.key])[0, window]), LISTENED.format(kind): 1.0}
             if sibling := self.sibling(listener, query):
@@ -130,7 +127,7 @@ class Pooled:
         return likeliest if shares[likeliest] >= TYPE_SHARE else None
 
     def _tries(self, query: Query) -> float:
-        """Count the usual clips that were searched for each that holds the sound. One that recurs is no fluke."""
+        """Return how many ten-second stretches were searched, for each one that holds the sound."""
         start, end = query.during or (0, self.seconds)
         peak = self.peaks.get(query.key)
         if not peak:

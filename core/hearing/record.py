@@ -11,8 +11,6 @@ from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
 from core.records.hear import Control, Failure, Panel, Result, SoundInput, SoundOptions, SoundRecord, Target
 from core.steps import Loading, Noted
 
-__all__ = ["Listening", "Step", "fold"]
-
 
 @dataclass(frozen=True)
 class ClipOpened:
@@ -39,7 +37,7 @@ class Describing:
 
 
 @dataclass(frozen=True)
-class Read:
+class ClaimsFound:
     """The answer's claims have been found."""
 
     targets: dict[str, Target]
@@ -87,8 +85,20 @@ class Done:
     """Nothing more follows."""
 
 
-ListeningStep = Listening | Listened | ListenerFailed | Weighed
-Step = ClipOpened | Loading | Describing | Noted | Judged | Read | ListeningStep | DescribingMuted | Done
+Step = (
+    ClipOpened
+    | Loading
+    | Describing
+    | Noted
+    | Judged
+    | ClaimsFound
+    | Listening
+    | Listened
+    | ListenerFailed
+    | Weighed
+    | DescribingMuted
+    | Done
+)
 
 
 def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
@@ -99,17 +109,17 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
     record = before.copy()
     match step:
         case Describing(reply, describer, seconds):
-            record["answer"] = reply.text
-            record["opening"] = reply.opening
-            record["cut_off"] = reply.cut_off
-            record["answered_by"] = describer["spec"] if describer else TYPED
-            record["models"] = {"describer": describer} if describer else {}
-            record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
-        case Read(targets, declined, asides, tags, seconds):
-            record["tags"] = tags
-            record["asides"] = asides
-            record["targets"] = targets
-            record["declined"] = declined
+            return {
+                **record,
+                "answer": reply.text,
+                "opening": reply.opening,
+                "cut_off": reply.cut_off,
+                "answered_by": describer["spec"] if describer else TYPED,
+                "models": {"describer": describer} if describer else {},
+                "seconds": Seconds(answer=round(seconds, 3), check=0.0),
+            }
+        case ClaimsFound(targets, declined, asides, tags, seconds):
+            record.update({"targets": targets, "declined": declined, "asides": asides, "tags": tags})
             record["seconds"] = _later(record["seconds"], seconds)
         case Listened(info, result, seconds):
             record["listeners"] = {**record["listeners"], info["spec"]: result}

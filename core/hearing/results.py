@@ -16,10 +16,10 @@ from core.hearing.pooled import Pooled
 from core.hearing.verdicts import Decider
 from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, Reading, target_of
 from core.models.listeners import Profile
-from core.records.hear import Panel, PaperRule, Result, Scores, SoundRecord, WholeSentence, results_of
+from core.records.hear import Evidence, Panel, PaperRule, Result, SoundRecord, WholeSentence, results_of
 
 
-def result_of(reading: Reading, spec: str, own: Profile, evidence: Scores, threshold: float | None) -> Result:
+def result_of(reading: Reading, spec: str, own: Profile, evidence: Evidence, threshold: float | None) -> Result:
     """Decide by one listener alone, at `threshold` or else at its own."""
     profile = _with_head(own) if evidence["head"] else own
     threshold = profile.threshold if threshold is None else threshold
@@ -44,6 +44,8 @@ def result_of(reading: Reading, spec: str, own: Profile, evidence: Scores, thres
 
 def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
     """Return the record with the verdicts of `panel`, or else with those of `lead` alone."""
+    if panel and (cuts := record["settings"]["cuts"]):
+        panel = {**panel, "fit": {**panel["fit"], "cuts": cuts}}
     results = results_of(record)
     sentences = _sentences(record, lead, panel) if panel else results[lead]["sentences"]
     edits = corrections(record["answer"], record["question"], sentences, record["tags"])
@@ -75,8 +77,7 @@ def recut(record: SoundRecord, cuts: Sequence[float]) -> SoundRecord:
     if not (panel and record["listener"]):
         raise InputError("One listener decided these verdicts alone, so it has a threshold in place of cuts.")
     require_cuts(cuts)
-    moved: Panel = {**panel, "fit": {**panel["fit"], "cuts": list(cuts)}}
-    return decided({**record, "settings": {**record["settings"], "cuts": list(cuts)}}, record["listener"], moved)
+    return decided({**record, "settings": {**record["settings"], "cuts": list(cuts)}}, record["listener"], panel)
 
 
 def rethreshold(record: SoundRecord, listener: str, threshold: float) -> SoundRecord:

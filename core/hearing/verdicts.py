@@ -16,19 +16,15 @@ from core.hearing.details import Decision, not_checked, on_details, on_order
 from core.hearing.evidence import head_text
 from core.hearing.pooled import Pooled
 from core.hearing.vocabulary import PHRASES, SPEECH, Query
-from core.records.hear import Scores, Sibling
+from core.records.hear import Evidence, Sibling
 
 CLEARLY_BEHIND = -1.0  # the margin under which a sibling casts doubt, where no fit weighs it
 BARELY_HEARD = 0.14  # on a timeline, which is a level of 2%
 MASKED = 0.5  # the mean chance of speech or music from which they are named as a cause of doubt
-PLACES = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
+WORST_RANK = 10  # among the everyday sounds, within which a sound is plain enough to refute its denial
 MISQUOTED = 0.4  # the share of a quotation's words in the transcript, under which it is false
 SAME_WORD = 80  # the likeness of spelling, from 0 to 100, from which a transcript's word is taken for a quoted one
-SUBJECTS = {
-    "speech": "quoted words",
-    "silence": "silence",
-    "detail": "unchecked words",
-}
+SUBJECTS = {"speech": "quoted words", "silence": "silence", "detail": "unchecked words"}
 UNMEASURED = SoundEvidence(score=None, rank=None, start=None, end=None, support=[], timeline=[])
 
 
@@ -44,7 +40,7 @@ class Decider:
     threshold: float
     margin: float
     fit: Fit | None = None
-    transcribed: Scores | None = None
+    transcribed: Evidence | None = None
     """The evidence of a listener with a transcript, if `lead` has none."""
 
     def sentences(self, statements: Sequence[Statement]) -> list[Sentence]:
@@ -56,7 +52,7 @@ class Decider:
             for finding in findings:
                 if earlier := by_span.get(tuple(finding["claim"].get("after") or ())):
                     self._check_order(earlier, finding)
-            _excuse(findings)
+            _spare_guesses_and_options(findings)
             sentences.append(_sentence(statement, findings, self.threshold))
         return sentences
 
@@ -106,14 +102,14 @@ class Decider:
         support = by_head or scores[query.key]
         window = int(np.argmax(by_head)) if by_head else pooled.window(self.lead, query)
         sibling = None if by_head else pooled.sibling(self.lead, query)
-        ahead = sibling if sibling and sibling["margin"] < 0 else None
+        rival = sibling if sibling and sibling["margin"] < 0 else None
         if self.fit:
-            decision = self._by_fit(self.fit, query, ahead)
+            decision = self._by_fit(self.fit, query, rival)
         else:
-            decision = self._by_threshold(support[window], query, ahead)
+            decision = self._by_threshold(support[window], query, rival)
         is_weighed = self.fit and SIBLING in self.fit["weights"]
-        if decision.verdict == "supported" and not is_weighed and ahead and ahead["margin"] < CLEARLY_BEHIND:
-            decision = Decision("cannot_tell", _contested("cannot_tell", query, ahead))
+        if decision.verdict == "supported" and not is_weighed and rival and rival["margin"] < CLEARLY_BEHIND:
+            decision = Decision("cannot_tell", _contested("cannot_tell", query, rival))
 
         peak = pooled.peaks.get(query.key)
         start, end = (peak["start"], peak["end"]) if peak else evidence["spans"][window]
@@ -128,27 +124,27 @@ class Decider:
         )
         return measured, decision
 
-    def _by_fit(self, fit: Fit, query: Query, ahead: Sibling | None) -> Decision:
-        there, *against_sibling = (chance(fit["weights"], part) for part in self.pooled.features(query))
-        exactly = min(against_sibling, default=1.0)
-        likely = round(there * exactly, 4)
+    def _by_fit(self, fit: Fit, query: Query, rival: Sibling | None) -> Decision:
+        of_family, *against_sibling = (chance(fit["weights"], part) for part in self.pooled.features(query))
+        over_sibling = min(against_sibling, default=1.0)
+        claim_chance = round(of_family * over_sibling, 4)
         peak = self.pooled.peaks.get(query.key)
         if peak and max(peak["timeline"]) < BARELY_HEARD:  # being easy to miss spares a sound, but earns it no tick
-            likely = min(likely, 1 / 2)
-        verdict = by_cuts(likely, fit["cuts"])
-        is_like_it = ahead and (there >= fit["cuts"][0] or _is_akin(ahead))
-        cause = ahead if is_like_it and (verdict == "hallucinated" or exactly < there) else None
+            claim_chance = min(claim_chance, 1 / 2)
+        verdict = by_cuts(claim_chance, fit["cuts"])
+        is_like_it = rival and (of_family >= fit["cuts"][0] or _is_akin(rival))
+        cause = rival if is_like_it and (verdict == "hallucinated" or over_sibling < of_family) else None
         if cause and verdict != "supported":
             reason = _contested(verdict, query, cause)
         else:
-            reason = self._reason(verdict, likely, query)
-        return self._typed(Decision(verdict, reason, likely), query, cause)
+            reason = self._reason(verdict, claim_chance, query)
+        return self._typed(Decision(verdict, reason, claim_chance), query, cause)
 
-    def _by_threshold(self, score: float, query: Query, ahead: Sibling | None) -> Decision:
+    def _by_threshold(self, score: float, query: Query, rival: Sibling | None) -> Decision:
         verdict = by_cuts(score, (self.threshold - self.margin, self.threshold))
         standing = {"supported": "reaches", "cannot_tell": "is only just under"}.get(verdict, "is under")
         reason = f"Its score of {score:.2f} {standing} the threshold of {self.threshold:g}"
-        return self._typed(Decision(verdict, reason), query, ahead if ahead and _is_akin(ahead) else None)
+        return self._typed(Decision(verdict, reason), query, rival if rival and _is_akin(rival) else None)
 
     def _typed(self, decision: Decision, query: Query, cause: Sibling | None) -> Decision:
         """Give a hallucination the paper's type, and name what is heard in its place."""
@@ -160,12 +156,12 @@ class Decider:
         unnamed = (one["wording"] for one in classes if one["clear"] and not one.get("named", True))
         return replace(decision, type=self.pooled.type_of(query.claim), instead=next(unnamed, ""))
 
-    def _reason(self, verdict: Verdict, likely: float, query: Query) -> str:
+    def _reason(self, verdict: Verdict, claim_chance: float, query: Query) -> str:
         subject = "Speech" if query.phrase == SPEECH else "It"
         when = " at that time" if query.during else ""
         if verdict != "cannot_tell":
             return f"{subject} is {'heard' if verdict == 'supported' else 'not heard'}{when}"
-        if likely > 1 / 2:
+        if claim_chance > 1 / 2:
             return f"{subject} may be there{when}, but is not heard clearly enough to be sure"
         if self.pooled.is_easily_missed(query.claim):
             return f"It is not clearly heard{when}, but listeners often miss a sound so brief or faint"
@@ -204,12 +200,12 @@ def _on_denial(presence: Decision, rank: int, is_qualified: bool) -> Decision:
         return Decision("supported", f"{presence.reason}, so the denial holds", presence.chance)
     if is_qualified:
         return not_checked("the sound is heard, but the listeners cannot check the rest")
-    if rank > PLACES:
+    if rank > WORST_RANK:
         return Decision("cannot_tell", "It may be there, but too faintly to refute the denial")
     return Decision("hallucinated", f"{presence.reason}, so the denial is false", presence.chance)
 
 
-def _excuse(findings: Sequence[Finding]) -> None:
+def _spare_guesses_and_options(findings: Sequence[Finding]) -> None:
     """One true sound is enough for "a violin or a cello", and a guess is never a hallucination."""
     options = [finding for finding in findings if finding["claim"]["alternative"]]
     for finding in options:
@@ -226,7 +222,7 @@ def _excuse(findings: Sequence[Finding]) -> None:
 
 
 def _sentence(statement: Statement, findings: list[Finding], threshold: float) -> Sentence:
-    deciding: Finding | dict[str, None] = min(findings, key=_gravity, default={})
+    deciding: Finding | dict[str, None] = min(findings, key=_severity, default={})
     sentence = Sentence(
         text=statement.span.text,
         span=[statement.span.start, statement.span.end],
@@ -245,13 +241,13 @@ def _sentence(statement: Statement, findings: list[Finding], threshold: float) -
     return sentence
 
 
-def _gravity(finding: Finding) -> tuple[bool, int, bool, float]:
+def _severity(finding: Finding) -> tuple[bool, int, bool, float]:
     """Order findings so that the one that decides its sentence comes first."""
     strength = finding["chance"] or finding["score"] or 0.0
     return finding.get("stands", False), PRECEDENCE.index(finding["verdict"]), finding["claim"]["negated"], strength
 
 
-def _on_speech(claim: Claim, is_spoken: bool, transcribed: Scores) -> Decision:
+def _on_speech(claim: Claim, is_spoken: bool, transcribed: Evidence) -> Decision:
     """Words are supported if the transcript has them all. Only a quotation of a speaker can be refuted.
 
     Reported speech may be put in other words, and sung or shouted ones are often transcribed wrongly.

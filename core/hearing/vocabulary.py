@@ -47,7 +47,7 @@ class NamedSound:
 
     @property
     def source(self) -> str:
-        return re.sub(r"^an? ", "", self.subject)
+        return self.subject.removeprefix("a ").removeprefix("an ")
 
     @property
     def phrase(self) -> str:
@@ -156,7 +156,8 @@ def targets_for(sounds: Sequence[Claim], encoder: Encoder) -> dict[str, Target]:
 
 def _siblings(claim: Claim, cosines: Matrix) -> list[str]:
     nearest = np.argsort(-cosines[: len(VOCABULARY)], kind="stable")
-    others = [VOCABULARY[number] for number in nearest[int(cosines[nearest[0]] >= SAME_SOUND) :][:SIBLINGS]]
+    first = 1 if cosines[nearest[0]] >= SAME_SOUND else 0  # which skips the claim itself
+    others = [VOCABULARY[number] for number in nearest[first : first + SIBLINGS]]
     rule_it_out = [one for one in others if one.source not in UNSPECIFIC and one.action != "speaking"]
     return [sound.phrase for sound in rule_it_out if relation(claim, sound)]
 

@@ -68,7 +68,7 @@ class Peak(TypedDict):
     """The sibling that does best against it there."""
 
 
-class Scores(TypedDict):
+class Evidence(TypedDict):
     """All that a listener measured. Verdicts are drawn from this alone, so a threshold moves without a model."""
 
     spans: list[list[float]]
@@ -133,7 +133,7 @@ class Result(TypedDict):
     """The paper's zero-shot classifier."""
     paper_head: PaperRule | None
     """The paper's trained classifier, if a head was given."""
-    evidence: Scores
+    evidence: Evidence
 
 
 class Failure(TypedDict):
@@ -210,7 +210,6 @@ class SoundOptions(TypedDict):
     calibration: str | None
     cuts: list[float] | None
     judge: NotRequired[str | None]
-    judge: NotRequired[str | None]
 
 
 class SoundRecord(RowFields, claims.Scores):
@@ -268,9 +267,6 @@ class SoundRecord(RowFields, claims.Scores):
 
 def results_of(record: SoundRecord) -> dict[str, Result]:
     """Return the results of the listeners that ran, in the order of the settings."""
-    results = {}
-    for spec in dict.fromkeys([*record["settings"]["listeners"], *record["listeners"]]):
-        outcome = record["listeners"].get(spec)
-        if outcome and "evidence" in outcome:
-            results[spec] = cast(Result, outcome)
-    return results
+    outcomes = record["listeners"]
+    specs = [spec for spec in (*record["settings"]["listeners"], *outcomes) if spec in outcomes]
+    return {spec: cast(Result, outcomes[spec]) for spec in specs if "evidence" in outcomes[spec]}

@@ -1,1 +1,1 @@
-"""Fit the judge to labelled sentences: the panel, or the paper's trained head."""
+"""Fit the panel, or the paper's head, to labelled sentences."""

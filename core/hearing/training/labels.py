@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.claims import Claim, Type
 from core.english.words import can_be, lemma, participle, with_article
@@ -17,9 +16,6 @@ from core.records import FORMAT
 from core.records.hear import TYPES
 from core.rows import Row, read_rows, to_csv
 
-if TYPE_CHECKING:
-    from core.english.tagger import Tagger
-
 COLUMNS = ("media", "sentence", "hallucinated", "type", "split", "label_format")
 FRAMES = (
     "I hear {}.",
@@ -30,7 +26,7 @@ FRAMES = (
 )
 CLIP_COLUMNS = ("media|file", "label|caption|captions|sound")
 NEAREST_FIRST: tuple[Type, ...] = ("B", "C", "A")
-VOICES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
+VOICE_SOURCES = PEOPLE | {"speech", "male", "female", "adult", "kid", "baby", "infant"}
 
 
 @dataclass(frozen=True)
@@ -108,17 +104,17 @@ def build(described: Sequence[tuple[Row, list[Claim]]], folder: Path, per_clip: 
             yield Label(media, rng.choice(FRAMES).format(wrong.wording), True, kind, row.get("split"))
 
 
-def sounds_in(row: Row, tagger: "Tagger") -> list[Claim]:
+def sounds_in(row: Row) -> list[Claim]:
     """Return the sounds that a clip's labels or captions name."""
     if names := [label.lower().replace("_", " ") for label in row.items("label")]:
         firsts = [name.split(" or ")[0].strip() for name in names]
-        return [claim for name in firsts for claim in _sounds_of(f"I hear {_as_caption(name)}.", tagger)[:1]]
+        return [claim for name in firsts for claim in _sounds_of(f"I hear {_as_caption(name)}.")[:1]]
     captions = row.items("caption") or row.items("captions") or row.items("sound")
-    return [claim for caption in captions for claim in _sounds_of(caption, tagger)]
+    return [claim for caption in captions for claim in _sounds_of(caption)]
 
 
-def _sounds_of(caption: str, tagger: "Tagger") -> list[Claim]:
-    return [claim for claim in read_answer(caption, tagger).asserted if claim["kind"] == "sound"]
+def _sounds_of(caption: str) -> list[Claim]:
+    return [claim for claim in read_answer(caption).asserted if claim["kind"] == "sound"]
 
 
 def _as_caption(name: str) -> str:
@@ -126,7 +122,8 @@ def _as_caption(name: str) -> str:
     *source, last = name.split() or [""]
     if entry := next((entry for entry in VOCABULARY if entry.source in (name, last)), None):
         return entry.wording
-    return " ".join([*source, participle(last)]) if source and can_be(last, "VERB") and last != "hat" else name
+    is_action = source and can_be(last, "VERB") and last != "hat"  # a "hi hat" does no hatting
+    return " ".join([*source, participle(last)]) if is_action else name
 
 
 def _entry(claim: Claim) -> NamedSound:
@@ -156,4 +153,4 @@ def _may_be_true(candidate: NamedSound, sounds: Sequence[Claim]) -> bool:
 
 
 def _is_voice(source: str) -> bool:
-    return any(lemma(word, "NOUN") in VOICES for word in source.split())
+    return any(lemma(word, "NOUN") in VOICE_SOURCES for word in source.split())

@@ -4,7 +4,7 @@ The first listener gets a whole fit. Each other adds its standard score to that,
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +44,7 @@ def calibration_from(checked: Sequence[tuple[SoundRecord, bool, str]]) -> SoundC
     scores = []
     for record, hallucinated, group in checked:
         own = results_of(record).get(listeners[0])
-        if own and (asserted := list(_asserted(own["sentences"]))):
+        if own and (asserted := _asserted(own["sentences"])):
             cases.append(Labelled(features_of(record, listeners), hallucinated, group))
             scores.append(min(finding["score"] or 0.0 for finding in asserted))
     false = [case.hallucinated for case in cases]
@@ -112,11 +112,9 @@ def log_loss(cases: Sequence[Labelled], weights: Weights) -> float:
     return float(-balanced_shares(_examples(cases, (), {})) @ np.log(of_label))
 
 
-def _asserted(sentences: Sequence[Sentence]) -> Iterator[Finding]:
-    for finding in findings(sentences):
-        claim = finding["claim"]
-        if finding["score"] is not None and not (claim["negated"] or claim["hedged"] or claim["alternative"]):
-            yield finding
+def _asserted(sentences: Sequence[Sentence]) -> list[Finding]:
+    scored = [finding for finding in findings(sentences) if finding["score"] is not None]
+    return [one for one in scored if not any(map(one["claim"].get, ("negated", "hedged", "alternative")))]
 
 
 def _examples(cases: Sequence[Labelled], names: Collection[str], means: Mapping[str, float]) -> list[Example]:

@@ -13,7 +13,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from core.english.sentences import Span
-from core.english.tagger import Tagger
 from core.errors import InputError
 from core.hearing.answer import read_answer
 from core.hearing.claims import Statement
@@ -22,7 +21,6 @@ from core.hearing.head import Head
 from core.hearing.training.labels import Label
 from core.media.clip import open_clip
 from core.models.listeners import Listener, WindowListener
-from core.models.roles import Encoder
 
 BATCH = 32
 EPOCHS = 60
@@ -50,7 +48,7 @@ class Training:
     validated_on: int
 
 
-def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list[Embedded]:
+def embed(listener: Listener, labels: Sequence[Label]) -> list[Embedded]:
     """Embed each file and each sentence once. Silent files are left out, since no head is asked about them."""
     if not isinstance(listener, WindowListener):
         raise InputError("A head is trained on the embeddings of a CLAP or of whisper.")
@@ -59,9 +57,8 @@ def embed(listener: Listener, labels: Sequence[Label], encoder: Encoder) -> list
         if windows := audible_windows(open_clip(media).sound, listener.rate, listener.window_seconds):
             sounds[media] = torch.tensor(np.stack([listener.embed_sound(window.samples) for window in windows]))
 
-    tagger = Tagger(encoder)
     sentences = sorted({label.sentence for label in labels})
-    statements = [Statement(Span(text, 0, len(text)), read_answer(text, tagger).whole_claims) for text in sentences]
+    statements = [Statement(Span(text, 0, len(text)), read_answer(text).whole_claims) for text in sentences]
     captions = [as_read_by(listener.profile, statement) for statement in statements]
     texts = dict(zip(sentences, torch.tensor(listener.embed_text(captions)), strict=True))
     return [Embedded(label, sounds[label.media], texts[label.sentence]) for label in labels if label.media in sounds]

@@ -29,6 +29,7 @@ MOST_HEARD_TWICE = 60  # frames
 PHRASES_KEPT = 2048
 FRAMES_KEPT = 8192  # about an hour of sound, so that several answers about one clip listen to it once
 GENRES = ("Pop music", "Scary music")  # the first and last of the classes for genres and moods, which are unreliable
+SUNG = ("Vocal music", "A capella", "Opera", "Beatboxing")  # these claim a voice, which music alone does not bear out
 
 YAMNET = WebFile(
     "https://raw.githubusercontent.com/tensorflow/tflite-support/dd3362ea685bb7ab1f7268c81ec567d3b720ae57/"
@@ -76,7 +77,8 @@ class Yamnet:
         verbs = [[name for name in group if re.fullmatch(r"\w+ing", name)] for group in names]
         self._usual_verbs = {verb: group[0] for group in verbs for verb in group}
         self._music = classes.index("Music")
-        self._genres = slice(classes.index(GENRES[0]), classes.index(GENRES[1]) + 1)
+        genres = list(range(classes.index(GENRES[0]), classes.index(GENRES[1]) + 1))
+        self._genres = [number for number in genres if classes[number] not in SUNG]
         self._firsts = np.cumsum([0, *map(len, names[:-1])])
         self._names = stored(encoder.info, texts, lambda: encoder.embed(texts))
 

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.claims import findings
-from core.english.tagger import Tagger
 from core.hearing.answer import read_answer
 from core.hearing.claims import phrase_of
 from core.hearing.results import counted_once
@@ -15,19 +14,14 @@ from core.models import registry
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def tagger():
-    return Tagger(registry.encoder())
-
-
-def statements(answer, tagger, question=""):
+def statements(answer, question=""):
     """As if a listener could check every word of every sound."""
-    read = read_answer(answer, tagger, question)
+    read = read_answer(answer, question)
     return read.statements({mention: mention.words for mention in read.mentions})
 
 
-def claims_in(answer, tagger, question=""):
-    return [claim for one in statements(answer, tagger, question) for claim in one.claims if claim["kind"] != "detail"]
+def claims_in(answer, question=""):
+    return [claim for one in statements(answer, question) for claim in one.claims if claim["kind"] != "detail"]
 
 
 def phrases(claims):
@@ -60,27 +54,27 @@ def phrases(claims):
         ("The thumbnail shows 50% of a cat.", []),
     ],
 )
-def test_the_sounds_of_a_sentence_are_read(tagger, answer, expected):
-    assert phrases(claims_in(answer, tagger)) == expected
+def test_the_sounds_of_a_sentence_are_read(answer, expected):
+    assert phrases(claims_in(answer)) == expected
 
 
-def test_a_beat_is_a_sound(tagger):
-    (claim,) = claims_in("There is a rhythmic beat.", tagger)
+def test_a_beat_is_a_sound():
+    (claim,) = claims_in("There is a rhythmic beat.")
     assert claim["object"].endswith("beat")
 
 
-def test_silence_is_claimed_of_the_whole_track(tagger):
-    (claim,) = claims_in("I am unable to hear any sound in this video.", tagger)
+def test_silence_is_claimed_of_the_whole_track():
+    (claim,) = claims_in("I am unable to hear any sound in this video.")
     assert claim["kind"] == "silence"
 
 
-def test_each_pair_of_alternatives_is_a_group_of_its_own(tagger):
-    dog, cat, violin, cello = claims_in("I hear a dog or a cat, and a violin or a cello.", tagger)
+def test_each_pair_of_alternatives_is_a_group_of_its_own():
+    dog, cat, violin, cello = claims_in("I hear a dog or a cat, and a violin or a cello.")
     assert dog["group"] == cat["group"] != violin["group"] == cello["group"]
 
 
-def test_a_guess_is_hedged_and_a_denial_is_negated(tagger):
-    claims = claims_in("There is no music, but I hear what might be a dog barking.", tagger)
+def test_a_guess_is_hedged_and_a_denial_is_negated():
+    claims = claims_in("There is no music, but I hear what might be a dog barking.")
     assert [(claim["negated"], claim["hedged"]) for claim in claims] == [(True, False), (False, True)]
 
 
@@ -94,19 +88,19 @@ def test_a_guess_is_hedged_and_a_denial_is_negated(tagger):
         ("Is the sky blue?", "Yes.", []),
     ],
 )
-def test_a_yes_or_no_is_joined_to_its_question(tagger, question, answer, expected):
-    assert phrases(claims_in(answer, tagger, question)) == expected
+def test_a_yes_or_no_is_joined_to_its_question(question, answer, expected):
+    assert phrases(claims_in(answer, question)) == expected
 
 
 @pytest.mark.parametrize("frame", ["I hear {}.", "The sound of {} can be heard.", "In this video, I can hear {}."])
-def test_every_everyday_sound_is_one_claim_after_any_lead_in(tagger, frame):
-    counts = {entry.wording: len(claims_in(frame.format(entry.wording), tagger)) for entry in VOCABULARY}
+def test_every_everyday_sound_is_one_claim_after_any_lead_in(frame):
+    counts = {entry.wording: len(claims_in(frame.format(entry.wording))) for entry in VOCABULARY}
     assert [wording for wording, count in counts.items() if count != 1] == []
 
 
-def test_all_speech_is_listened_for_alike_but_laughter_is_not(tagger):
-    claims = claims_in("A man speaks. A man is talking. A woman narrates. A man laughs.", tagger)
-    targets = targets_for(claims, tagger.encoder)
+def test_all_speech_is_listened_for_alike_but_laughter_is_not():
+    claims = claims_in("A man speaks. A man is talking. A woman narrates. A man laughs.")
+    targets = targets_for(claims, registry.encoder())
     assert [target["phrase"] for target in targets.values()] == [SPEECH, SPEECH, SPEECH, "man laughing"]
 
 
@@ -117,8 +111,8 @@ def test_all_speech_is_listened_for_alike_but_laughter_is_not(tagger):
         ("I hear a person playing a stringed instrument, possibly a violin.", "a person playing a stringed instrument"),
     ],
 )
-def test_a_span_ends_where_its_phrase_does(tagger, answer, wording):
-    assert answer[slice(*claims_in(answer, tagger)[0]["span"])] == wording
+def test_a_span_ends_where_its_phrase_does(answer, wording):
+    assert answer[slice(*claims_in(answer)[0]["span"])] == wording
 
 
 SOUNDS = "\nA. dog barking\nB. siren wailing\nC. None of these"
@@ -138,8 +132,8 @@ SOUNDS = "\nA. dog barking\nB. siren wailing\nC. None of these"
         ("Listen closely. Is there a dog barking? Answer yes or no.", "Yes", ["dog barking"]),
     ],
 )
-def test_a_choice_claims_its_option(tagger, question, answer, expected):
-    assert sorted(set(phrases(claims_in(answer, tagger, question)))) == expected
+def test_a_choice_claims_its_option(question, answer, expected):
+    assert sorted(set(phrases(claims_in(answer, question)))) == expected
 
 
 @pytest.mark.parametrize(
@@ -161,8 +155,8 @@ def test_a_choice_claims_its_option(tagger, question, answer, expected):
         ("A dog barks for 3 seconds, every 2 seconds, 2-3 times, at the end of the street, at 5:30 pm.", [None]),
     ],
 )
-def test_a_claim_has_the_time_that_is_given_for_it(tagger, answer, times):
-    assert [claim.get("during") or claim.get("part") for claim in claims_in(answer, tagger)] == times
+def test_a_claim_has_the_time_that_is_given_for_it(answer, times):
+    assert [claim.get("during") or claim.get("part") for claim in claims_in(answer)] == times
 
 
 @pytest.mark.parametrize(
@@ -176,17 +170,17 @@ def test_a_claim_has_the_time_that_is_given_for_it(tagger, answer, times):
         ("A dog barks next to a rooster crowing.", []),
     ],
 )
-def test_a_claim_knows_which_other_it_follows(tagger, answer, order):
-    claims = claims_in(answer, tagger)
+def test_a_claim_knows_which_other_it_follows(answer, order):
+    claims = claims_in(answer)
     names = {tuple(claim["span"]): claim["object"] for claim in claims}
     assert [(names[tuple(claim["after"])], claim["object"]) for claim in claims if claim.get("after")] == order
 
 
-def test_one_voice_named_three_ways_is_counted_once_but_two_voices_are_two(tagger):
+def test_one_voice_named_three_ways_is_counted_once_but_two_voices_are_two():
     def counted(answer):
         judged = [
             {"claims": [{"claim": claim, "verdict": "supported", "subject": SPEECH} for claim in statement.claims]}
-            for statement in statements(answer, tagger)
+            for statement in statements(answer)
         ]
         return [len(finding["claim"].get("repeats", [])) for finding in findings(counted_once(judged))]
 
@@ -199,8 +193,8 @@ WORDS = st.sampled_from(["I hear", "a dog", "barking", "no", "or", ",", ".", '"'
 
 @settings(max_examples=60)
 @given(st.one_of(st.text(max_size=80), st.lists(WORDS, max_size=25).map(" ".join)))
-def test_every_claim_of_any_text_lies_inside_its_sentence(tagger, text):
-    for statement in statements(text, tagger):
+def test_every_claim_of_any_text_lies_inside_its_sentence(text):
+    for statement in statements(text):
         for claim in statement.claims:
             start, end = claim["span"]
             assert statement.span.start <= start < end <= statement.span.end

@@ -101,6 +101,7 @@ def test_a_wrong_time_is_caught_wherever_it_is_written(hear, answer):
         ("man", "Is the man speaking French?", "No."),
         ("man", "Is more than one person speaking?", "No."),
         ("dog", "", "A dog is barking, and no other animals can be heard."),
+        ("piano", "", "A piano plays, with no vocals."),
         ("piano", "", "I hear 70s-80s rock music."),
         ("dog", "", "The overall effect is a cacophony of sounds."),
     ],

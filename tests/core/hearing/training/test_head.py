@@ -11,7 +11,6 @@ from core.evaluation import sentences
 from core.hearing.head import Head
 from core.hearing.training import trainer
 from core.hearing.training.labels import Label
-from core.models import registry
 from core.rows import Row
 from tests.support.files import PITCHES, tone, wav
 from tests.support.scripted_sound import ToneEvents
@@ -32,7 +31,7 @@ def test_a_trained_head_decides_alone(tmp_path, listener, barking):
         for split in ("train", "val"):
             file = wav(tmp_path / f"{sound}-{split}.wav", tone(sound, 1))
             labels += [Label(file, f"I hear {claimed}.", claimed != sound, split=split) for claimed in PITCHES]
-    examples = trainer.embed(listener, labels, registry.encoder())
+    examples = trainer.embed(listener, labels)
     trainer.train(listener, examples).head.write(tmp_path / "head.safetensors")
 
     settings = SoundSettings(head=tmp_path / "head.safetensors")
@@ -43,7 +42,7 @@ def test_a_trained_head_decides_alone(tmp_path, listener, barking):
 
 def test_yamnet_cannot_be_given_a_head():
     with pytest.raises(InputError, match="embeddings of"):
-        trainer.embed(ToneEvents(), [], encoder=None)
+        trainer.embed(ToneEvents(), [])
 
 
 @pytest.mark.parametrize("clips", [2, 3, 17])
