@@ -78,7 +78,8 @@ class _Cutter:
         end = group[-1].span.end
         for number, clause in enumerate(group):
             own = [edit for series in _lists(parse, clause) for edit in self._in_list(parse, clause, series)]
-            is_rid = all(_is_removed(word, own) for word in self.false.intersection(clause.words))
+            cut = {word for edit in own for word in parse.between(edit["start"], edit["end"])}
+            is_rid = self.false.intersection(clause.words) <= cut
             if not is_rid and self.can_go(parse.between(clause.span.start, end)):
                 if not any(earlier.said for earlier in group[:number]):
                     return None
@@ -179,7 +180,9 @@ def _with_dependants(parses: Sequence[Parse], dropped: Sequence[Parse], kept: se
 def _without_sequel(parse: Parse) -> list[Edit]:
     """The edit that takes the "also" or the "Then" out of a sentence that has become the first."""
     found = SEQUEL.search(parse.span.text)
-    return shifted([opening_removal(parse.span.text, *found.span())], parse.span.start) if found else []
+    if not found or parse.spans("reported"):  # a speaker's words are never changed
+        return []
+    return shifted([opening_removal(parse.span.text, *found.span())], parse.span.start)
 
 
 def _refers_back(words: Sequence[Word]) -> bool:
@@ -187,10 +190,6 @@ def _refers_back(words: Sequence[Word]) -> bool:
     said = [word for word in words if word.stance != "frame"]
     opens_with_pointer = any(word.lower in ("this", "these", "both", "another") for word in said[:1])
     return opens_with_pointer or any(word.lower in PRONOUNS for word in said)
-
-
-def _is_removed(word: Word, edits: Sequence[Edit]) -> bool:
-    return any(edit["start"] <= word.start < edit["end"] for edit in edits)
 
 
 def _is_balanced(words: Sequence[Word]) -> bool:
