@@ -10,7 +10,8 @@ from core.english.times import timed
 from core.english.words import third_person
 
 PRONOUNS = {"it", "its", "they", "their", "them", "he", "his", "him", "she", "her"}
-NEEDS_SEVERAL = {"between", "both", "either", "each", "together"}  # no item can leave a list beside one of these
+# No item can leave a list beside one of these.
+NEEDS_SEVERAL = set("between both either each together mix mixture blend combination".split())
 SEQUEL = re.compile(r"\balso (?=\w)|\A(?:Also|Additionally|In addition(?=,)|Then|Next(?=,)|After that),? (?=\w)")
 BRACKETS = {"(": ")", "[": "]", "“": "”"}
 

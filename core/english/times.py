@@ -1,6 +1,7 @@
 """When a sentence says that things happen: timestamps, "at the start", and the order of two events."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
@@ -85,6 +86,10 @@ def _sounds_at(parse: Parse, run: Sequence[Word]) -> dict[Mention, bool]:
     item = next(words for words in parse.runs(lambda word: not word.joint) if run[0] in words)
     own = [mention for mention in parse.mentions if mention.head in item]
     before = [mention for mention in parse.mentions if mention.span.start < run[0].start]
+    stamps = [other[0].start for other in _time_words(parse) if other[0] in item]
+    if own and len(stamps) > 1:  # times and sounds take turns, and either may come first
+        number = stamps.index(run[0].start) + int(stamps[0] < own[0].span.start)
+        own = [mention for mention in own if bisect(stamps, mention.head.start) == number]
     sounds = dict.fromkeys(own or before[-1:] or parse.mentions[:1], True)
     if len(_time_words(parse)) > 1:
         return sounds
@@ -139,7 +144,7 @@ def _read(span: Span) -> list[Time]:
     unit = next((amount["unit"] for amount in reversed(amounts) if amount["unit"]), None)
     seconds = [_seconds(amount["amount"], amount["unit"] or unit) for amount in amounts]
     unknown = Time(span.start, span.end)
-    if seconds and not (unit or re.search(r"\d[-:.]\d", text)):  # "at one point"
+    if seconds and not (unit or re.search(r"\d[:.]\d", text)):  # "at one point", "2-3 times"
         return [unknown]
     if not seconds:
         return [replace(unknown, part=_part(words))]
@@ -154,7 +159,7 @@ def _read(span: Span) -> list[Time]:
         stretches[0][0] = 0.0
     elif len(seconds) == 1 and words & {"last", "final"}:
         return [replace(unknown, part="end")]
-    elif any(first > last for first, last in stretches) or (len(seconds) == 1 and words & RELATIVE):
+    elif any(first > last for first, last in stretches) or words & (RELATIVE - {"until"}):
         return [unknown]
     return [replace(unknown, during=stretch) for stretch in stretches]
 
