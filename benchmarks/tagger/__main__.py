@@ -21,8 +21,8 @@ from core.models.encoder import MiniLm
 
 HERE = Path(__file__).parent
 NETWORKS = 2
-VARIANTS = 2  # of each labelled sentence, for each network
-EPOCHS = 5
+VARIANTS = 3  # of each labelled sentence, for each network
+EPOCHS = 8
 
 
 def with_grammar(examples: Sequence[Example], file: Path) -> list[Example]:

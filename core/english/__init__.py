@@ -1,1 +1,1 @@
-"""As much English as both methods need: sentences, parts of speech, noun phrases, and yes or no."""
+"""The reader, the tagger and the edits that both methods share."""

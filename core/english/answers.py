@@ -30,9 +30,10 @@ BOXED = r"\\boxed\{ ?(?:\\(?:text|math)\w{0,2}\{ ?)?\(?"
 STATED = rf"(?:{BOXED}|\b(?:answer|choice)(?: (?:to (?:\w+ ){{1,4}})?is|(?! \w))\W{{1,8}})"
 ALONE = r"(?=[ *_]{0,3}(?:[.,;:!)}\]\"'”<\n]|$))"  # with no word after it
 NO_NOUN = r"(?! (?!(?:there|it|i|the|this|that|they|he|she|not)\b)\w)"  # the "No" of "No dogs" is no reply
+STATED_YES_OR_NO = re.compile(rf"{STATED}(yes|no){ALONE}", re.IGNORECASE)
 YES_OR_NO = (
     re.compile(rf"\A\W{{0,16}}(yes|no{NO_NOUN})\b(?! (?:[/&]|or|and) no\b|[-/]\w)", re.IGNORECASE),
-    re.compile(rf"{STATED}(yes|no){ALONE}", re.IGNORECASE),
+    STATED_YES_OR_NO,
     re.compile(rf"(?:[,:.?\n]|\b(?:so|say|be))[ *_\n]{{1,4}}(yes|no){ALONE}", re.IGNORECASE),
 )
 OPENING_DENIAL = re.compile(r"\W{0,16}no (?!(?:one|idea|way|doubt)\b)\w", re.IGNORECASE)  # "No people are in it"
@@ -52,10 +53,11 @@ def is_refusal(reply: str) -> bool:
     """Whether a reply opens by saying that it got no media or cannot answer, and gives no answer after all."""
     first = next((span.text for span in sentences(reply)), "")
     refusal = REFUSAL.search(first)
-    if not refusal or YES_OR_NO[1].search(reply):
+    if not refusal or STATED_YES_OR_NO.search(reply):
         return False
     opening = plain_words(first[: refusal.start()])
-    return opening[:1] != ["yes"] and not (opening[:1] == ["no"] and opening[2:])
+    has_answered = opening[:1] == ["yes"] or (opening[:1] == ["no"] and len(opening) > 2)  # unlike "No, I cannot tell"
+    return not has_answered
 
 
 def yes_or_no_word(reply: str) -> Span | None:

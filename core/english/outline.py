@@ -37,12 +37,12 @@ class Outline:
     numbers: list[list[Traced]] = field(default_factory=list)
     """The numbers of the items, for each numbered list."""
     parents: list[Holder] = field(default_factory=list)
-    """The first line of each list item, which cannot go and leave the lines under it."""
+    """The first line of each list item, which cannot go and leave the lines under it, which are its `markup`."""
     titles: list[Traced] = field(default_factory=list)
     """The headings and lead-ins that claim nothing."""
 
-    def ink_from(self, line: int) -> list[int]:
-        return [position for statement in self.lines[line:] for position in statement.ink]
+    def visible_from(self, line: int) -> list[int]:
+        return [position for statement in self.lines[line:] for position in statement.visible]
 
 
 @dataclass
@@ -64,13 +64,13 @@ def outline_of(body: Traced, question: str = "") -> Outline:
     An object or a list counts as JSON if it has a string in it, unless it is a list in the middle of a sentence.
     """
     outline = Outline(question if is_yes_or_no_question(question) else "")
-    cursor = tried = 0
+    cursor = read_up_to = 0
     for place, sign in enumerate(body.text):
-        if place < tried or sign not in "[{":
+        if place < read_up_to or sign not in "[{":
             continue
         if sign == "{" or body.text[:place].rstrip(" \t").removesuffix("json")[-1:] in ("", "\n", ":", "`"):
-            node, tried = _parsed(body, place)
-            if node and any(quote in body.text[place:tried] for quote in "\"'"):
+            node, read_up_to = _parsed(body, place)
+            if node and any(quote in body.text[place:read_up_to] for quote in "\"'"):
                 _Markdown(outline, body[cursor:place]).read()
                 _read_json(outline, body, node)
                 cursor = node.end
@@ -89,7 +89,7 @@ class _Markdown:
         tokens: list[Token] = []
         PARSER.block.parse(self.source.text, PARSER, {}, tokens)
         self.blocks = [(token, range(*token.map)) for token in tokens if token.map]
-        self.ink: list[list[int]] = []  # of the statements in each line
+        self.visible: list[list[int]] = []  # of the statements in each line
         self.lead_ins: dict[int, list[int]] = {}  # by the line after
         self.denying = range(0)  # the lines whose items are said to be absent
         self.title = Traced()  # of the next statement
@@ -106,8 +106,8 @@ class _Markdown:
                 self._read_row(number, tables[number])
             else:
                 self._read_line(number, items, number in headings)
-            self.ink.append(self.outline.ink_from(first))
-        self._hold()
+            self.visible.append(self.outline.visible_from(first))
+        self._add_holders()
 
     def _lines_of(self, kind: str) -> dict[int, range]:
         """For each line that is in a block of some kind, the lines of the innermost such block."""
@@ -121,7 +121,9 @@ class _Markdown:
             return
         title, self.title = self.title, Traced()
         is_item = not is_heading and (number in items or _unmarked(row) != row.strip())
-        is_label = row.text.startswith("**") and self._next(number + 1) in items and not statements.is_answer(line.text)
+        is_label = (
+            row.text.startswith("**") and self._next_full(number + 1) in items and not statements.is_answer(line.text)
+        )
         is_lead_in = line.text.endswith(":") and (not is_item or statements.presence(line.text) is False)
         if is_heading or is_lead_in or (is_label and not statements.is_particular(line.text)):
             line = self._before_title(number, line, items.get(number, range(number + 1, len(self.rows))))
@@ -151,8 +153,8 @@ class _Markdown:
         if statements.is_particular(title.text) and statements.names_a_thing(title.text):
             self.title = title
         if not last.start:
-            self.lead_ins[self._next(number + 1)] = whole = self._whole(range(number, number + 1))
-            self.outline.holders.append(Holder(title.ink, whole))
+            self.lead_ins[self._next_full(number + 1)] = whole = self._places_of(range(number, number + 1))
+            self.outline.holders.append(Holder(title.visible, whole))
         return line[: last.start].strip()
 
     def _read_row(self, number: int, table: range) -> None:
@@ -161,8 +163,9 @@ class _Markdown:
         if number == table.start and not any(statements.is_claim(cell.text) for cell in cells):
             return
         names = [column.text for column in self._cells(table.start) if number > table.start] + [""] * len(cells)
-        says = [statements.presence(text) for text in (cells[0].text, *names[1:2], *(one.text for one in cells[1:2]))]
-        if says[:2] == [None, None] and says[-1] is not None and cells[0].text[:1].isalpha():
+        names_thing = cells[0].text[:1].isalpha() and statements.presence(cells[0].text) is None
+        is_answered = len(cells) > 1 and statements.presence(cells[1].text) is not None
+        if names_thing and is_answered and statements.presence(names[1]) is None:
             names[1] = ""  # straight after the thing, it is about the thing, whatever its column is called
         self.outline.lines += statements.of_row(list(zip(names, cells, strict=False)))
 
@@ -187,37 +190,39 @@ class _Markdown:
             elif token.nesting < 0:
                 first, opening = opened.pop()
                 closing = take(token.markup or ")")
-                self.outline.holders.append(Holder(joined(kept[first:]).ink, opening.raw + closing.raw))
+                self.outline.holders.append(Holder(joined(kept[first:]).visible, opening.raw + closing.raw))
             elif token.type == "code_inline":
                 opening = take(token.markup)
                 kept.append(take(token.content))
-                self.outline.holders.append(Holder(kept[-1].ink, opening.raw + take(token.markup).raw))
+                self.outline.holders.append(Holder(kept[-1].visible, opening.raw + take(token.markup).raw))
             elif token.content:
                 kept.append(take(token.content))
         return joined([*kept, line[cursor:]]).strip()
 
-    def _hold(self) -> None:
+    def _add_holders(self) -> None:
         outline = self.outline
-        outline.holders += [Holder(ink, self._whole(range(line, line + 1))) for line, ink in enumerate(self.ink)]
+        outline.holders += [
+            Holder(visible, self._places_of(range(line, line + 1))) for line, visible in enumerate(self.visible)
+        ]
         for token, lines in reversed(self.blocks):
-            ink = [position for number in lines for position in self.ink[number]]
+            visible = [position for number in lines for position in self.visible[number]]
             if token.type == "list_item_open":
-                outline.parents.append(Holder(self.ink[lines.start], ink))
+                outline.parents.append(Holder(self.visible[lines.start], visible))
             elif token.type.endswith(("table_open", "_list_open")):
-                outline.holders.append(Holder(ink, self.lead_ins.get(lines.start, []) + self._whole(lines)))
+                outline.holders.append(Holder(visible, self.lead_ins.get(lines.start, []) + self._places_of(lines)))
             if token.type == "ordered_list_open":
                 inside = [(one, self.rows[at.start]) for one, at in self.blocks if at.start in lines]
                 items = [(one.info, row) for one, row in inside if one.level == token.level + 1]
                 outline.numbers.append([row[row.text.find(number) :][: len(number)] for number, row in items])
 
-    def _whole(self, lines: range) -> list[int]:
+    def _places_of(self, lines: range) -> list[int]:
         """The raw places of some lines and their breaks. A paragraph takes the empty lines after it along."""
         stop = lines.stop
         if not lines.start or not self.rows[lines.start - 1].text.strip():
-            stop = self._next(stop)
+            stop = self._next_full(stop)
         return self.source[self.starts[lines.start] : self.starts[stop]].raw
 
-    def _next(self, number: int) -> int:
+    def _next_full(self, number: int) -> int:
         """The first line from this one on that is not empty."""
         return next((n for n in range(number, len(self.rows)) if self.rows[n].text.strip()), len(self.rows))
 
@@ -255,7 +260,8 @@ def _parsed(body: Traced, cursor: int) -> tuple[Node | None, int]:
                 continue
             key = None
             parent.children.append(node)
-            stack += [node] if token["sign"] else []
+            if token["sign"]:
+                stack.append(node)
     if len(body.text[cursor:].split()) > 1 or len(stack) > DEEPEST or len(stack) == 1:
         return None, cursor
     for node in stack:
@@ -295,11 +301,11 @@ def _read_json(outline: Outline, body: Traced, node: Node, is_item: bool = False
             _read_json(outline, body, child, node.sign == "[", is_denied)
         if is_scored and first == len(outline.lines):
             outline.lines += _named(child.key, None if child.sign else child.value)
-        ink = outline.ink_from(first)
-        if key := [place for place in child.key.ink if place in ink]:
-            outline.parents.append(Holder(key, ink))
+        visible = outline.visible_from(first)
+        if key := [place for place in child.key.visible if place in visible]:
+            outline.parents.append(Holder(key, visible))
         if key or node.sign == "[" or statements.presence(child.value.text) is not None:  # any other key stays, emptied
-            outline.holders.append(Holder(ink, body[child.start : following.start if following else child.end].raw))
+            outline.holders.append(Holder(visible, body[child.start : following.start if following else child.end].raw))
     starts = [body.places[child.start].start for child in node.children]
     for number, (child, later) in enumerate(pairwise(node.children), 1):  # a comma goes too, once all after it has
         outline.holders.append(Holder(starts[number:], body[child.end : later.start].raw))

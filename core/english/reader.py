@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from core.english.answers import OPTION_MARKER, asking, contains, options, stems, yes_or_no
 from core.english.edits import WORD, Edit, edited, merged, removal
 from core.english.outline import Outline, outline_of
-from core.english.sentences import QUOTATION, UNENCODABLE, Span, sentences
+from core.english.sentences import QUOTATION, UNENCODABLE, Span, is_whole, sentences
 from core.english.statements import is_particular, of_question, presence
 from core.english.traced import Holder, Traced, joined
 from core.english.turns import Aside, body_of
@@ -132,14 +132,15 @@ def read(raw: str, question: str = "") -> PlainAnswer:
         return PlainAnswer(raw, body.asides, [_unread(body.text.strip(), BROKEN)], Traced(), outline, holders)
     lines = [line for is_full, run in groupby(outline.lines, key=bool) for line in (run if is_full else [Traced()])]
     whole, answered, unread = _with_questions_answered(joined(lines, "\n"), stems(asking(outline.question)))
-    last = sorted(whole.raw)[-1:]
+    last = max(whole.raw, default=-1)
     for title in outline.titles:
-        if is_foreign(title.text) or (title.raw[:1] > last and is_particular(title.text)):
+        ends_the_reply = min(title.raw, default=-1) > last
+        if is_foreign(title.text) or (ends_the_reply and is_particular(title.text)):
             unread.append(_unread(title, NOT_ENGLISH if is_foreign(title.text) else BARE_TITLE))
     spans = [_after_letter(span) for span in sentences(whole.text)]
     spans = [span for span in spans if not (options(question) and contains(question, span.text))]
     is_suspect = is_foreign(whole.text) or any(is_foreign(span.text) for span in spans)
-    foreign = [span for span in spans if is_suspect and is_foreign(span.text, is_suspect)]
+    foreign = [span for span in spans if is_suspect and is_foreign(span.text, is_suspect=True)]
     unread += [_unread(part, NOT_ENGLISH) for span in foreign if (part := whole[span.start : span.end]).raw]
     gaps = zip([0, *(span.end for span in foreign)], [*(span.start for span in foreign), None], strict=True)
     plain = joined([whole[start:end] for start, end in gaps], "\n").strip()
@@ -147,11 +148,13 @@ def read(raw: str, question: str = "") -> PlainAnswer:
 
 
 def _is_loop(text: str) -> bool:
-    """Whether a text is all "!", or one phrase over and over after its first tenth, as a failing model writes."""
-    rest = text[len(text) // 10 :]
+    """Whether a text is all "!", or one phrase over and over with no other sentence before it."""
+    rest = text[len(text) // 10 :]  # a loop may take a few words to begin
     period = rest.find(rest[: len(rest) // 2], 1)
     repeats = 0 < period <= len(rest) // FEWEST_REPEATS and rest.startswith(rest[period:])
-    return set(text) == {"!"} or (repeats and len(text) >= SHORTEST_LOOP)
+    if repeats and len(text) >= SHORTEST_LOOP:
+        return len({sentence.text for sentence in sentences(text)[:-1] if is_whole(sentence.text)}) <= 1
+    return set(text) == {"!"}
 
 
 def _after_letter(sentence: Span) -> Span:
@@ -202,7 +205,7 @@ def _with_questions_answered(whole: Traced, asked: set[str]) -> tuple[Traced, li
             continue
         pair = whole[question.start : end]
         if statement := of_question(whole[question.start : question.end], is_yes):
-            holders.append(Holder(statement.ink, pair.raw))
+            holders.append(Holder(statement.visible, pair.raw))
         else:
             unread.append(_unread(pair, OWN_QUESTION))
         whole = joined([whole[: question.start], statement or Traced(), whole[end:].strip(", ")], "\n")

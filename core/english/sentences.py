@@ -49,10 +49,7 @@ def is_whole(text: str) -> bool:
 
 def end_of_whole_sentences(text: str) -> int:
     """Where a text that was cut off last ended a sentence; 0 if it never did."""
-    for span in reversed(sentences(text)):
-        if is_whole(span.text):
-            return span.end
-    return 0
+    return max((span.end for span in sentences(text) if is_whole(span.text)), default=0)
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:

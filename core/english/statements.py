@@ -44,7 +44,7 @@ def of_line(line: Traced, question: str = "") -> list[Traced]:
             break
         line = value[cut:].strip(f"{CLAUSE_ENDS}) ")
         if is_there and line and not _pair(line):
-            return [*statements, _with(name, [line])]
+            return [*statements, _with_details(name, [line])]
         statements.append(stated(name, is_there))
     return [*statements, line] if line else statements
 
@@ -66,15 +66,16 @@ def of_row(cells: Sequence[Cell]) -> list[Traced]:
         details.append(joined([joined(times, " to "), written(" s" if _is_number(times[-1].text) else "")]))
     columns = [(written(column, value.places[0]), says) for column, value, says in said if is_particular(column)]
     if not naming:
-        return [_with(stated(name, says), details) for name, says in columns if says or not details] + denied
+        return [_with_details(stated(name, says), details) for name, says in columns if says or not details] + denied
     name = naming[1]
     if name.text.endswith("?"):
         return [name, *(value for _, value, _ in said), *details]
+    # A column such as "Present" or "Absent" gives its yes a sense.
     about = [says == asked for column, _, says in said if (asked := presence(f"yes {column}")) is not None]
     about += [False for column, value in others if (column.lower(), value.text) == ("count", "0")]
     if about[:1] == [False] or any(presence(value.text, name.text) is False for value in details):
         return [denial(name), *details]
-    return [_with(name, details + [column for column, says in columns if says]), *denied]
+    return [_with_details(name, details + [column for column, says in columns if says]), *denied]
 
 
 def of_question(question: Traced, is_yes: bool) -> Traced | None:
@@ -168,15 +169,14 @@ def _pair(line: Traced) -> tuple[Traced, Traced] | None:
         name, found, _ = line.text.partition(separator)
         if found and 0 < len(plain_words(name)) <= LONGEST_NAME and not is_whole(name) and ". " not in name:
             return line[: len(name)].strip(), line[len(name) + len(separator) :].strip()
-    first, *rest = line.split(" ")
-    *most, last = first, *rest
-    for mark, words in ((first, rest), (last, most)):
-        if words and not plain_words(mark.text) and presence(mark.text) is not None:  # a tick or a cross
-            return joined(words, " "), mark
+    words = line.split(" ")
+    for mark, others in ((words[0], words[1:]), (words[-1], words[:-1])):
+        if others and not plain_words(mark.text) and presence(mark.text) is not None:  # a tick or a cross
+            return joined(others, " "), mark
     return None
 
 
-def _with(name: Traced, details: Sequence[Traced]) -> Traced:
+def _with_details(name: Traced, details: Sequence[Traced]) -> Traced:
     return joined([name, joined(details, ", ")], ": ") if details else name
 
 

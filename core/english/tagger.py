@@ -96,7 +96,17 @@ def logits(weights: Mapping[str, Tensor], rows: Tensor, dropout: float = 0.0) ->
         lstm = [weights[f"{layer}.{part}{way}"] for way in ("", "_reverse") for part in parts]
         start = states.new_zeros(2, len(rows), lstm[1].shape[1])
         inputs = torch.cat([functional.dropout(states, dropout), flags], dim=-1)
-        output = torch.lstm(inputs, (start, start), lstm, True, 1, 0.0, dropout > 0, True, True)[0]
+        output, _, _ = torch.lstm(
+            inputs,
+            (start, start),
+            lstm,
+            has_biases=True,
+            num_layers=1,
+            dropout=0.0,
+            train=dropout > 0,
+            bidirectional=True,
+            batch_first=True,
+        )
         states = output if layer == "lower" else states + output
     states = functional.dropout(states, dropout)
     return {kind: linear(kind, states) for kind in LABELS}

@@ -144,6 +144,8 @@ def _read(span: Span) -> list[Time]:
     unit = next((amount["unit"] for amount in reversed(amounts) if amount["unit"]), None)
     seconds = [_seconds(amount["amount"], amount["unit"] or unit) for amount in amounts]
     unknown = Time(span.start, span.end)
+    if STAMP.fullmatch(text) and not (unit or ":" in text):  # a bare number, such as a score
+        return []
     if seconds and not (unit or re.search(r"\d[:.]\d", text)):  # "at one point", "2-3 times"
         return [unknown]
     if not seconds:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 NOWHERE = range(0)  # the place of a character that the reader wrote
 
@@ -24,7 +25,7 @@ class Traced:
         return [position for place in self.places for position in place]
 
     @property
-    def ink(self) -> list[int]:
+    def visible(self) -> list[int]:
         """The raw positions of all but its spaces."""
         pairs = zip(self.text, self.places, strict=True)
         return [position for character, place in pairs if not character.isspace() for position in place]
@@ -34,12 +35,9 @@ class Traced:
         return self[start : len(self.text.rstrip(characters))]
 
     def split(self, separator: str) -> list["Traced"]:
-        parts = []
-        start = 0
-        for part in self.text.split(separator):
-            parts.append(self[start : start + len(part)])
-            start += len(part) + len(separator)
-        return parts
+        parts = self.text.split(separator)
+        starts = accumulate((len(part) + len(separator) for part in parts), initial=0)
+        return [self[start : start + len(part)] for start, part in zip(starts, parts, strict=False)]
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ SIGNALS: dict[str, Signal] = {
     **dict.fromkeys(("eos", "eot", "endoftext", "return", "im end", "end of turn", "end of utterance"), "stop"),
     **dict.fromkeys(("end of sentence", "end of text"), "stop"),
 }
+CLOSED: dict[Signal, Signal] = {"thought": "end of thought", "prompt": "reply", "reply": "stop"}  # by a closing tag
 ASKING = {"system", "user", "human", "question", "q", "instruction"}
 COORDINATES = {"box", "bbox", "det", "point", "quad", "object"}
 
@@ -99,7 +100,7 @@ def body_of(raw: str, question: str = "") -> Body:
         mark("markup", start, end)
     asides = _asides(raw, kinds)
     holders = [*(_around(pair, raw, kinds) for pair in pairs), *(_beside(box, raw, kinds) for box in boxes)]
-    return Body(_without(raw, asides), asides, holders)
+    return Body(_without_asides(raw, asides), asides, holders)
 
 
 def reply_in(raw: str) -> str:
@@ -127,10 +128,7 @@ def _signal(tag: re.Match[str]) -> Signal:
         return "end of thought"
     name = _name(tag)
     signal = SIGNALS.get(name) or next((SIGNALS[word] for word in name.split() if word in SIGNALS), "")
-    if not _closes(tag):
-        return signal
-    closed: dict[Signal, Signal] = {"thought": "end of thought", "prompt": "reply", "reply": "stop"}
-    return closed.get(signal, signal)
+    return CLOSED.get(signal, signal) if _closes(tag) else signal
 
 
 def _thoughts(tags: Sequence[re.Match[str]], length: int) -> list[tuple[int, int]]:
@@ -209,13 +207,13 @@ def _answering(turns: Sequence[Turn], spoken: str, question: str) -> Turn:
     asks = bool(question) and contains(text, question)
     is_preamble = not first.side and len(said) > 1 and (asks or "assistant" in plain_words(text))
     if first.side != "prompt" and not (is_preamble and any(turn.side == "reply" for turn in turns)):
-        return _after(question, first, spoken) if question and text.lstrip().startswith(question) else first
+        return _after_question(question, first, spoken) if question and text.lstrip().startswith(question) else first
     asking = next((turn for turn in said if question and contains(spoken[turn.start : turn.end], question)), first)
     reply = next((turn for turn in said if turn.side == "reply" and turn.start > asking.start), None)
-    return reply or _after(question, asking, spoken)
+    return reply or _after_question(question, asking, spoken)
 
 
-def _after(question: str, turn: Turn, spoken: str) -> Turn:
+def _after_question(question: str, turn: Turn, spoken: str) -> Turn:
     """What follows the question, where no label parts the two, as in a base model's reply."""
     place = spoken.find(question, turn.start, turn.end) if question else -1
     start = turn.end if place < 0 else place + len(question)
@@ -273,7 +271,7 @@ def _glue(tags: str) -> str:
     return " " if len(TAG.findall(tags)) == 1 and not tags.startswith("<br") else BREAK
 
 
-def _without(raw: str, asides: Sequence[Aside]) -> Traced:
+def _without_asides(raw: str, asides: Sequence[Aside]) -> Traced:
     """The reply without its asides. Words that only tags kept apart stay apart."""
     parts = []
     cursor = 0

@@ -75,20 +75,15 @@ class MiniLm:
         states = states + weights["embeddings.token_type_embeddings.weight"][0]
         layers = [weights.norm("embeddings.LayerNorm", states)]
         for layer in weights.layers("encoder.layer"):
-            layers.append(self._layer(layer, layers[-1], is_real[:, None, None]))
+            parts = (weights.linear(f"{layer}.attention.self.{part}", layers[-1]) for part in ("query", "key", "value"))
+            queries, keys, values = parts
+            attended = weights.attend(queries, keys, values, is_real[:, None, None])
+            layers.append(after_attention(weights, layer, layers[-1], attended))
         return [states * is_real[..., None] for states in layers]
-
-    def _layer(self, name: str, states: Tensor, visible: Tensor) -> Tensor:
-        weights = self.weights
-        queries = weights.linear(f"{name}.attention.self.query", states)
-        keys = weights.linear(f"{name}.attention.self.key", states)
-        values = weights.linear(f"{name}.attention.self.value", states)
-        return after_attention(weights, name, states, weights.attend(queries, keys, values, visible))
 
 
 def after_attention(weights: Weights, layer: str, states: Tensor, attended: Tensor) -> Tensor:
     """The rest of a layer of BERT, or of DeBERTa, once its heads have attended."""
-    attended = weights.linear(f"{layer}.attention.output.dense", attended)
-    states = weights.norm(f"{layer}.attention.output.LayerNorm", states + attended)
+    states = weights.add_and_norm(f"{layer}.attention.output", states, attended)
     widened = functional.gelu(weights.linear(f"{layer}.intermediate.dense", states))
-    return weights.norm(f"{layer}.output.LayerNorm", states + weights.linear(f"{layer}.output.dense", widened))
+    return weights.add_and_norm(f"{layer}.output", states, widened)

@@ -131,10 +131,8 @@ def _plain(formula: re.Match[str]) -> str:
 
 
 def _fraction(match: re.Match[str]) -> str:
-    parts = [part if part.isalnum() else f"({part})" for part in match.groups()]
-    return "/".join(parts)
+    return "/".join(part if part.isalnum() else f"({part})" for part in match.groups())
 
 
 def _symbol(match: re.Match[str]) -> str:
-    name = match[1]
-    return OTHER_SYMBOLS.get(name, html5.get(f"{name};", match[0]))
+    return OTHER_SYMBOLS.get(match[1], html5.get(f"{match[1]};", match[0]))

@@ -345,7 +345,7 @@ def test_an_answer_that_only_repeats_itself_is_called_broken(raw):
     assert (answer.text, [part.reason for part in answer.unread]) == ("", [BROKEN])
 
 
-@pytest.mark.parametrize("raw", ["1000000000000", "Tick tock, tick tock, tick tock.", "It rains. " + "Drip. " * 9])
+@pytest.mark.parametrize("raw", ["1000000000000", "Tick tock, tick tock, tick tock.", "It rains. " + "Drip. " * 90])
 def test_an_answer_with_some_repeats_is_read(raw):
     assert not read(raw).unread
 

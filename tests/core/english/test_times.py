@@ -39,6 +39,7 @@ def times(*lines, separator=" "):
         ("for five seconds", [None]),
         ("for 3 seconds, every 2 seconds", [None]),
         ("2-3 times", [None]),
+        ("0.9", []),
         ("three seconds later", [None]),
         ("two seconds before the end", [None]),
         ("from 0:09 to 0:02", [None]),
