@@ -164,7 +164,7 @@ def _alone(spec: str, result: Result) -> Section:
 def _caveats(record: SoundRecord) -> Iterator[str]:
     describer = record["models"].get("describer")
     if describer and describer.get("hears") is False:
-        yield f"{introduced(describer['spec'])} cannot hear: it guesses from the picture."
+        yield f"{introduced(describer['spec'])} cannot hear, unlike the paper’s Video-LLaMA: it goes by the picture."
     elif describer and describer.get("sees") is False:
         yield "The model that answered was given the sound, and no picture."
     if record["opening"]:

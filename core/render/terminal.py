@@ -31,14 +31,13 @@ def lines(record: Record, verbose: bool = False) -> Iterator[str]:
     if verbose or "judge" in record["models"]:
         yield from filter(None, [one_line(account.checked_by)])
     yield from (options for field, options in OPTIONS.items() if record.get(field))
-    sections = [*account.sections, *account.details, *account.rounds]
+    sections = [*account.sections, *account.details, *account.rounds] if verbose else account.sections
     paragraphs: list[Iterable[str]] = [
         _answer(record, account) if verbose or record["answered_by"] != TYPED else (),
         [line for mark in marks for line in _claim(mark)] if verbose else _faults(marks),
         _corrected(record),
         _counts(record, account),
-        *(_section(section, marks) for section in sections if verbose),
-        (one_line(section.title) for section in account.sections if not verbose),
+        *(_section(section, marks, verbose) for section in sections),
         map(one_line, account.notes),
     ]
     for paragraph in filter(None, map(list, paragraphs)):
@@ -110,14 +109,14 @@ def _counts(record: Record, account: Account) -> Iterator[str]:
         yield f"What is heard: {'; '.join(sound['wording'] for sound in account.heard)}."
 
 
-def _section(section: Section, marks: Sequence[Mark]) -> Iterator[str]:
-    """Write a section, without what the list of claims has already said."""
+def _section(section: Section, marks: Sequence[Mark], verbose: bool) -> Iterator[str]:
+    """Write a section. Its verdicts come only on request, and without those that the list of claims has given."""
     said = {mark.reason for mark in marks}
     yield one_line(section.title)
     steps = [part for group in section.groups for part in group.parts]
     for part in [*steps, *(part for part in section.parts if part not in steps)]:
         match part:
-            case Mark() if part.reason not in said:
+            case Mark() if verbose and part.reason not in said:
                 yield from _claim(part)
             case Quoted(text):
                 yield indented(indented(text))
