@@ -29,7 +29,7 @@ from core.rows import Row, read_rows, to_csv
 
 CAPTIONED = ("mixed_sounds/captions.jsonl", "videos/captions.jsonl", "sounds/captions.jsonl")
 CLOTHO = ("whole/sound_captions.jsonl", "whole/sound_answers.jsonl")
-OTHERS = 2  # other clips' captions for each of a clip's own
+OTHERS = 2  # other clips' captions for each of a clip's own; one is enough to test on
 RATE = 16_000  # Hz
 JOINED_SECONDS = (180, 180, 300)  # of the long clips of each kind, in each split
 ASKED = 10  # present sounds in each long clip, at most, and as many absent ones
@@ -108,7 +108,7 @@ def with_others(clips: Sequence[Captioned], group: str, rng: random.Random) -> I
         ]
         for caption in clip.sounds:
             yield Labelled(clip.media, caption, False, clip.split, group=group)
-            for other in rng.sample(others, OTHERS):
+            for other in rng.sample(others, OTHERS)[: OTHERS if clip.split == "train" else 1]:
                 yield Labelled(clip.media, other, True, clip.split, group=group)
 
 

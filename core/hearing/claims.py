@@ -141,9 +141,12 @@ def _covered(
 
 
 def _spoken(parse: Parse) -> list[Claim]:
-    """What a speaker is denied to say, or only guessed to, is not checked."""
-    is_asserted = all(mention.stance == "asserted" for mention in parse.mentions)
-    return [quotation(parse, span) if is_asserted else claim_on(span, "detail") for span in parse.spans("reported")]
+    """What a speaker is denied to say is not checked, and what one is only guessed to say is never refuted."""
+    stances = {mention.stance for mention in parse.mentions}
+    spans = parse.spans("reported")
+    if "denied" in stances:
+        return [claim_on(span, "detail") for span in spans]
+    return [quotation(parse, span) | {"hedged": "guessed" in stances} for span in spans]
 
 
 def _order(parse: Parse, sounds: Sequence[Claim]) -> None:

@@ -131,8 +131,10 @@ class Decider:
         peak = self.pooled.peaks.get(query.key)
         if peak and max(peak["timeline"]) < BARELY_HEARD:  # being easy to miss spares a sound, but earns it no tick
             claim_chance = min(claim_chance, 1 / 2)
-        verdict = by_cuts(claim_chance, fit["cuts"])
-        is_like_it = rival and (of_family >= fit["cuts"][0] or _is_akin(rival))
+        low, high = fit["cuts"]
+        # The cuts are on the chance that a claim is true, which for a denial is the chance that the sound is absent.
+        verdict = by_cuts(claim_chance, (1 - high, 1 - low) if query.claim["negated"] else (low, high))
+        is_like_it = rival and (of_family >= low or _is_akin(rival))
         cause = rival if is_like_it and (verdict == "hallucinated" or over_sibling < of_family) else None
         if cause and verdict != "supported":
             reason = _contested(verdict, query, cause)

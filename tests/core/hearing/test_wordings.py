@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core import SoundSettings, check_sound
-from core.claims import findings
+from core.claims import chance_true, findings
 from core.media.clip import open_clip
 from core.models import registry
 from core.models.adapters import LISTENER
@@ -66,7 +66,12 @@ def test_words_that_nobody_checked_get_no_tick_and_the_rest_keeps_its_own(hear, 
 
 @pytest.mark.parametrize(
     ("clip", "answer"),
-    [("piano", "There is a melody played on a piano."), ("man", "He is speaking."), ("dog", "A dog is barking.")],
+    [
+        ("man", "There is no music."),
+        ("piano", "There is a melody played on a piano."),
+        ("man", "He is speaking."),
+        ("dog", "A dog is barking."),
+    ],
 )
 def test_a_plain_true_sentence_is_supported(hear, clip, answer):
     assert hear(clip, answer)["verdict"] == "supported"
@@ -174,7 +179,7 @@ def test_a_verdict_agrees_with_its_chance_and_its_reason(hear):
     for finding in findings(record["sentences"]):
         assert "%" not in finding["reason"]
         if finding["verdict"] == "cannot_tell" and finding["chance"] is not None:
-            assert low <= finding["chance"] < high
+            assert low <= chance_true(finding) <= high
 
 
 def test_several_answers_about_one_file_encode_it_once(hear, monkeypatch):
