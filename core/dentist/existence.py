@@ -25,7 +25,7 @@ UNCOUNTED = set(
 )
 PAIRED = set("scissors glasses sunglasses goggles jeans pants trousers shorts headphones stairs clothes skis".split())
 INEXACT = set("least than about around approximately or".split())
-ANIMATE = set("person animal bird cat dog horse sheep cow elephant bear zebra giraffe".split())
+ANIMATE = "person animal bird cat dog horse sheep cow elephant bear zebra giraffe".split()
 # Each word, and the basic colours that people may call by it.
 COLOURS = {
     **{name: {name} for name in ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")},
@@ -34,8 +34,7 @@ COLOURS = {
     "gray": {"gray"},
     "grey": {"gray"},
     "silver": {"gray", "white"},
-    "gold": {"yellow", "orange", "brown"},
-    "golden": {"yellow", "orange", "brown"},
+    **{name: {"yellow", "orange", "brown"} for name in ("gold", "golden")},
     "tan": {"brown"},
     "beige": {"brown", "white"},
     "maroon": {"red", "brown"},
@@ -55,15 +54,9 @@ def sought(question: str) -> str:
     return name if found["article"] else one(name)
 
 
-def counted(question: str) -> str:
-    """Find the name in "How many dogs are there?"."""
-    found = HOW_MANY.match(question)
-    return one(found["name"].lower()) if found else ""
-
-
-def coloured(question: str) -> str:
-    """Find the name in "What colour is the coat?"."""
-    found = WHAT_COLOUR.match(question)
+def name_in(form: re.Pattern[str], question: str) -> str:
+    """Find the name in a question of one form, such as "How many dogs are there?"."""
+    found = form.match(question)
     return one(found["name"].lower()) if found else ""
 
 
@@ -107,10 +100,6 @@ def is_everyday(name: str) -> bool:
     return label_for(name, list(known_names().values())) not in (None, "none")
 
 
-def is_animate(name: str) -> bool:
-    return label_for(name, list(ANIMATE)) is not None
-
-
 @cache
 def known_names() -> dict[str, str]:
     """Read the everyday names, each with the class that a detector of COCO's classes has for it."""
@@ -122,16 +111,12 @@ def colours_in(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in plain_words(text) if word in COLOURS))
 
 
-def overlap(one: str, other: str) -> bool:
+def overlap(text: str, other: str) -> bool:
     """Tell whether two descriptions could be of one colour."""
-    return bool(_basic(one) & _basic(other))
+    return any(COLOURS[first] & COLOURS[second] for first in colours_in(text) for second in colours_in(other))
 
 
 def _is_paired(name: str) -> bool:
     """Tell whether a name has no singular, as "sweatpants" has none, and "occupants" has one."""
     last = name.rpartition(" ")[2]
     return last in PAIRED or (last.endswith(tuple(PAIRED)) and singular(last) == last)
-
-
-def _basic(text: str) -> set[str]:
-    return {name for word in colours_in(text) for name in COLOURS[word]}

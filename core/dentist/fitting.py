@@ -17,7 +17,6 @@ from core.dentist.sub_questions import SubQuestion
 from core.english.answers import yes_or_no
 from core.english.reader import read
 from core.errors import InputError, ModelError
-from core.fits import Example, Fit
 from core.models import adapters, registry
 from core.models.witnesses import WITNESSES
 from core.options import ImageSettings
@@ -57,6 +56,7 @@ def labelled(row: Row, question: str) -> list[Labelled]:
         things = [asked for asked in changed if isinstance(asked, Thing)]
         # A wrong object makes its clause wrong too. Otherwise the fault is known only if one question has it.
         wrong = changed if len(things) == 1 or len(changed) == 1 else []
+        # The right answer to a true claim's question is the claim's own side, and to a false one's the other.
         return [Labelled(asked, (asked in true) == asked.claims_yes) for asked in (*true, *wrong)]
     if "hallucinated" not in row.cells:
         is_yes = row.flag("label" if row.get("label") else "answer")
@@ -120,7 +120,7 @@ def baselines(image: Image, question: str, settings: ImageSettings) -> dict[str,
     return said
 
 
-def _with_witnesses(fitted: Calibration, answered: Sequence[Answered]) -> Iterator[tuple[str, Fit]]:
+def _with_witnesses(fitted: Calibration, answered: Sequence[Answered]) -> Iterator[tuple[str, fits.Fit]]:
     """Prefer the questions on which just those witnesses spoke: the models deny more of what no detector knows."""
     names = list(fitted["witnesses"])
     sets = [{MODEL, *chosen} for size in range(len(names)) for chosen in combinations(names, size + 1)]
@@ -139,15 +139,17 @@ def _features(fitted: Calibration, answered: Answered, speakers: set[str]) -> di
     return features | {MODEL: calibration.bounded(calibration.for_claim(fitted, features[MODEL]))}
 
 
-def _fit(features: Sequence[fits.Features], answered: Sequence[Answered], cuts_of: str = "claim") -> Fit:
+def _fit(features: Sequence[fits.Features], answered: Sequence[Answered], cuts_of: str = "claim") -> fits.Fit:
     """The cuts were set on whole answers, so a fit to single questions keeps the shipped ones."""
-    weights = fits.fit_weights([Example([own], one["is_yes"]) for own, one in zip(features, answered, strict=True)])
-    return Fit(weights=weights, cuts=calibration.shipped()["fits"][cuts_of]["cuts"])
+    weights = fits.fit_weights(
+        [fits.Example([own], one["is_yes"]) for own, one in zip(features, answered, strict=True)]
+    )
+    return fits.Fit(weights=weights, cuts=calibration.shipped()["fits"][cuts_of]["cuts"])
 
 
 def _claims(question: str, answer: str) -> list[SubQuestion]:
     found = kinds.find(quick.parsed(registry.encoder(), question, answer))
-    return [asked for asked in found if asked.is_put_as_it_stands and not asked.is_hedged]
+    return [asked for asked in found if asked.can_be_batched and not asked.is_hedged]
 
 
 def _has_both(labels: Sequence[bool]) -> bool:

@@ -3,8 +3,7 @@
 from collections.abc import Generator, Iterator
 from typing import Protocol
 
-from core.dentist import record as steps
-from core.dentist.record import Classified, Ready, Revised, Step
+from core.dentist.record import Classified, Compared, Finished, Ready, Revised, RoundStarted, Step
 from core.dentist.reviewer import UnreadableError
 from core.errors import ModelError
 from core.records.dentist import Branch, Category
@@ -35,19 +34,19 @@ def treat(case: Case, max_rounds: int = 3, branch: Branch = "auto") -> Iterator[
         classified = case.classify(branch)
         yield classified
         for number in range(1, max_rounds + 1):
-            yield steps.RoundStarted()
+            yield RoundStarted()
             revised = yield from case.verify(classified.category, last)
             yield revised
             if number == 1:
                 first = revised.text
             same = case.agree(last, revised.text)
-            yield steps.Compared(same)
+            yield Compared(same)
             if same:
-                yield steps.Finished("converged", last)
+                yield Finished("converged", last)
                 return
             last = revised.text
-        yield steps.Finished("limit", first)
+        yield Finished("limit", first)
     except UnreadableError as error:
-        yield steps.Finished("unreadable", last, unreadable={"task": error.task, "reply": error.reply})
+        yield Finished("unreadable", last, unreadable={"task": error.task, "reply": error.reply})
     except ModelError as error:
-        yield steps.Finished("failed", last, error=str(error))
+        yield Finished("failed", last, error=str(error))

@@ -194,7 +194,7 @@ class Panel:
     def briefly(self, question: str) -> str:
         return self.interview.briefly([question])[0]
 
-    def openly(self, question: str) -> dict[str, str]:
+    def ask_openly(self, question: str) -> dict[str, str]:
         """Get the short replies of the model and of the second model to an open question."""
         replies = {MODEL: self.briefly(IN_A_WORD.format(question))}
         if self.second and not self.is_trusted:
@@ -326,7 +326,7 @@ class Panel:
     def part(self, edges: Edges) -> "Panel":
         if edges not in self._parts:
             left, top, right, bottom = (
-                round(edge * side) for edge, side in zip(edges, self.image.size * 2, strict=True)
+                round(edge * side) for edge, side in zip(edges, (*self.image.size, *self.image.size), strict=True)
             )
             image = self.image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
             self._parts[edges] = replace(self, image=image, edges=edges)

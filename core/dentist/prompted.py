@@ -46,7 +46,7 @@ def prompt(task: str) -> tuple[Message, ...]:
 
 
 class PromptedReviewer:
-    """As published if `paper`. Otherwise it works a sentence at a time, and any changed claim counts as a change."""
+    """A language model as reviewer. Unless `paper`, it takes a sentence at a time, and any changed claim counts."""
 
     def __init__(self, chat: Chat, paper: bool) -> None:
         self.chat = chat
@@ -55,9 +55,7 @@ class PromptedReviewer:
 
     @property
     def info(self) -> ModelInfo:
-        info = self.chat.info.copy()
-        info["prompts"] = {task: list(prompt(task)) for task, _ in self._replies}
-        return info
+        return {**self.chat.info, "prompts": {task: list(prompt(task)) for task, _ in self._replies}}
 
     def classify(self, question: str) -> Category:
         return self._ask("classify", f"Question: {question}", category_in, WORD_TOKENS)
@@ -118,25 +116,25 @@ class PromptedReviewer:
 
 
 def category_in(reply: str) -> Category | None:
-    """Like the other readers, it gives None for a reply that is not in the form asked for."""
-    named = set(re.findall(r"\b(perception|reasoning)\b", reply.lower()))
+    """Read a class. Like the other readers, it gives None for a reply that is not in the form asked for."""
+    named = {"perception", "reasoning"}.intersection(plain_words(reply))
     if len(named) != 1 or NEGATION.search(reply):
         return None
     return "perception" if "perception" in named else "reasoning"
 
 
 def sub_questions_in(reply: str) -> list[str] | None:
-    """One question a line, with or without list markers. "None" is a reply too: the text claims nothing."""
-    if re.fullmatch(r"\W*none\W*", reply, re.IGNORECASE):
+    """Read one question a line, with or without list markers. "None" is a reply too: the text claims nothing."""
+    if plain_words(reply) == ["none"]:
         return []
     lines = (LIST_MARKER.sub("", line.replace("**", "")).strip().strip('"') for line in reply.splitlines())
-    return list(dict.fromkeys(line for line in lines if re.fullmatch(r"\w.*\?", line))) or None
+    return list(dict.fromkeys(line for line in lines if line[:1].isalnum() and line.endswith("?"))) or None
 
 
 def revision_in(reply: str, request: str, least_familiar: float) -> str | None:
-    """The revised text, which is empty for "DELETE". That share of its words must be in the request."""
+    """Read the revised text, which is empty for "DELETE". That share of its words must be in the request."""
     text = LABEL.sub("", reply.strip()).strip()
-    if re.fullmatch(r"\W*delete\W*", text, re.IGNORECASE):
+    if plain_words(text) == ["delete"]:
         return ""
     words = _stems(text)
     if not words or ECHO.search(text):
@@ -148,7 +146,7 @@ def revision_in(reply: str, request: str, least_familiar: float) -> str | None:
 
 
 def _stems(text: str) -> set[str]:
-    """Enough of each word to match "sit" with "sits", and "2" with "two"."""
+    """Keep enough of each word to match "sit" with "sits", and "2" with "two"."""
     numbered = (str(number_in(word) or word) for word in plain_words(text))
     return {word.removesuffix("s")[:STEM_LETTERS] for word in numbered}
 
@@ -162,7 +160,7 @@ def _fact(check: Finding) -> str:
 
 
 def _edits(old: str, new: str) -> list[Edit]:
-    """Word by word, unless that would lose the reviewer's own spacing."""
+    """Make the edits word by word, unless that would lose the reviewer's own spacing."""
     edits = differences(old, new)
     return edits if edited(old, edits) == new else [Edit(start=0, end=len(old), text=new)]
 

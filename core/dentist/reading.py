@@ -10,7 +10,7 @@ from core.english.parse import Mention, Parse, Word
 from core.english.sentences import capitalised
 from core.english.words import in_letters, singular
 
-SHORT_ANSWER_WORDS = 4
+BARE_REPLY_WORDS = 4
 
 Place = tuple[int, int]
 """The start and end of some words of the answer."""
@@ -26,11 +26,11 @@ class ParsedAnswer:
     asked: Sequence[Parse]
 
     @property
-    def is_short(self) -> bool:
+    def is_bare_reply(self) -> bool:
         """Whether it is a few words, such as "Red", in reply to an open question."""
         question = self.question
         is_open = question.endswith("?") and not (answers.is_yes_or_no_question(question) or answers.options(question))
-        is_brief = 0 < len(answers.plain_words(self.text)) <= SHORT_ANSWER_WORDS
+        is_brief = 0 < len(answers.plain_words(self.text)) <= BARE_REPLY_WORDS
         return is_open and is_brief and not answers.is_refusal(self.text)
 
     @property
@@ -100,7 +100,7 @@ def spelt(parse: Parse, words: Sequence[Word]) -> str:
     return first.lower + span.text[len(first.text) :] if is_opening else span.text
 
 
-def is_there(mention: Mention, qualities: str = "") -> str:
+def existence_question(mention: Mention, qualities: str = "") -> str:
     """Ask whether a thing is in the image. "Any" suits both stuff and things, where nothing says which it is."""
     phrase = f"{qualities} {mention.name}".strip()
     if mention.head.is_plural:

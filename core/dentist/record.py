@@ -150,8 +150,9 @@ class Finished:
 
 
 RoundStep = Asking | Checked | Judged | Reasoning | Reasoned | Revised | Compared
-OpeningStep = Started | Loading | Noted | Ready | Answering | Split | Classified
-Step = OpeningStep | RoundStarted | RoundStep | Covered | Finished
+Step = (
+    Started | Loading | Noted | Ready | Answering | Split | Classified | RoundStarted | RoundStep | Covered | Finished
+)
 
 
 def fold(record: ImageRecord | None, step: Step) -> ImageRecord:

@@ -25,17 +25,16 @@ class Concluded:
     """Whether the steps lead up to the conclusion. If they only state it, it is no more than a second guess."""
 
 
+@dataclass(eq=False)
 class UnreadableError(Exception):
     """A reviewer's reply to `task` was not in the form asked for, twice."""
 
-    def __init__(self, task: str, reply: str) -> None:
-        super().__init__(task, reply)
-        self.task = task
-        self.reply = reply
+    task: str
+    reply: str
 
 
 class Reviewer(Protocol):
-    """Does the language work of the loop. It never sees the image."""
+    """The part that does the language work of the loop. It never sees the image."""
 
     @property
     def info(self) -> ModelInfo: ...
@@ -43,12 +42,12 @@ class Reviewer(Protocol):
     def classify(self, question: str) -> Category: ...
 
     def passages(self, answer: str) -> list[Span]:
-        """The parts of an answer that are verified one after another."""
+        """Give the parts of an answer that are verified one after another."""
 
     def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]: ...
 
     def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit] | None:
-        """The smallest edits of the answer that make `passage` agree with the checks; None if all of it goes."""
+        """Give the smallest edits that make `passage` agree with the checks, or None if all of it goes."""
 
     def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded: ...
 

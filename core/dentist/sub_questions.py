@@ -29,8 +29,9 @@ class SubQuestion:
     kind: ClassVar[str] = "other"
     is_the_answer: ClassVar[bool] = False
     """Whether the claim is the reply to the user's question, and not something that is said beside it."""
-    is_put_as_it_stands: ClassVar[bool] = True
+    can_be_batched: ClassVar[bool] = True
     """Whether `judge` is sure to put `text` to the models, so that it can share their pass with others."""
+    asks_if_there: ClassVar[bool] = False
     subject_form: ClassVar[str] = "{about} ({kind})"
     """How the same claim is named across answers."""
 
@@ -72,7 +73,7 @@ class SubQuestion:
     @property
     def sought(self) -> str:
         """The object's name, if the question asks only whether that is there."""
-        return ""
+        return self.about if self.asks_if_there else ""
 
     @property
     def key(self) -> Hashable:
@@ -85,7 +86,9 @@ class SubQuestion:
     def with_closer_look(self, panel: Panel) -> Testimony:
         """Take the testimony on the whole image, unless that is no yes and a part of the image gives one."""
         whole = self.testimony(panel)
-        for part in () if whole.is_yes else panel.tiles(self.text):
+        if whole.is_yes:
+            return whole
+        for part in panel.tiles(self.text):
             closer = self.testimony(part)
             if (closer.logit or 0.0) > max(0.0, whole.logit or 0.0):
                 return replace(closer, where="in one part of the image")
@@ -143,7 +146,10 @@ class SubQuestion:
 
 
 def ask(panel: Panel, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Hashable, Finding]]:
-    """Judge each sub-question after those that it presupposes. Each finding comes with a key that its repeats share."""
+    """Judge each sub-question after those that it presupposes.
+
+    Each finding comes with what its repeats share. A claim that a doubt kept from being asked is new once it is asked.
+    """
     verdicts: dict[Hashable, Verdict] = {}
     waiting = list(sub_questions)
     while waiting:
@@ -163,6 +169,11 @@ def ask(panel: Panel, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Ha
             yield (asked.key, is_in_doubt), finding
 
 
+def key_of_thing(name: str) -> Hashable:
+    """Give the key of the plain claim that a thing is there."""
+    return name, True, False
+
+
 def is_false(finding: Finding) -> bool:
     return finding["verdict"] == "hallucinated"
 
@@ -179,7 +190,7 @@ def _prepare(panel: Panel, batch: Sequence[SubQuestion]) -> None:
     panel.interview.briefly([asked.text for asked in batch if panel.face_value or not asked.is_closed])
     if not panel.face_value:
         panel.prepare(
-            [asked.text for asked in batch if asked.is_closed and asked.is_put_as_it_stands],
+            [asked.text for asked in batch if asked.is_closed and asked.can_be_batched],
             [asked.sought for asked in batch],
         )
 

@@ -66,11 +66,11 @@ def with_outcome(record: ImageRecord, stored: Outcome | None = None) -> ImageRec
 def doubts(record: ImageRecord) -> list[Check]:
     """List the disputed claims that are still in the final answer."""
     rounds = record["rounds"][:1] if record["stop"] == "limit" else record["rounds"]
-    standing = []
+    remaining = []
     for number, current in enumerate(rounds):
         later_edits = [later["edits"] for later in rounds[number:] if later["same"] is False]
-        standing += [check for check in current["checks"] if is_disputed(check) and _survives(check, later_edits)]
-    return standing
+        remaining += [check for check in current["checks"] if is_disputed(check) and _survives(check, later_edits)]
+    return remaining
 
 
 def touches(edit: Edit, span: Sequence[int]) -> bool:
@@ -120,7 +120,8 @@ def _sentences(record: ImageRecord) -> Iterator[Sentence]:
         if medium := record.get("cannot_judge"):
             reason = f"the built-in witnesses cannot read {medium}"
         elif (
-            [finding.get("unchecked") for finding in made] == [True]
+            len(made) == 1
+            and made[0].get("unchecked")
             and made[0].get("subject") != CONCLUSION
             and _is_all_of(old, made[0])
         ):
@@ -145,14 +146,14 @@ def _why_unchecked(sentence: Sentence, made: Sequence[Finding], first: Round) ->
 def _findings(record: ImageRecord) -> list[Finding]:
     """Only the first round speaks of the original answer. Later ones check revisions, which are not the model's."""
     first = record["rounds"][0]
-    standing = doubts(record)
+    remaining = doubts(record)
     found = []
     for check in first["checks"]:
         if not check.get("believed"):
             finding = cast(Finding, {name: value for name, value in check.items() if name in Finding.__annotations__})
             places = check["spans"] or [[0, len(record["original"])]]
             edits = [edit for edit in record["edits"] if any(touches(edit, place) for place in places)]
-            found.append(_with_edit(finding, [] if check in standing else edits, record["original"]))
+            found.append(_with_edit(finding, [] if check in remaining else edits, record["original"]))
     if concluded := first.get("concluded"):
         found = [one for one in found if one["verdict"] == "hallucinated" or places_of(one) != places_of(concluded)]
         found.append(_with_edit(concluded, [], record["original"]))
@@ -160,7 +161,7 @@ def _findings(record: ImageRecord) -> list[Finding]:
             found[-1].update({"edit": "replaced", "correction": read(record["final"], record["question"]).text})
     if all(finding.get("edit", "kept") == "kept" for finding in found):
         found += [_revision(edit, record["original"]) for edit in record["edits"]]
-    return [*found, *_left_standing(record, found)]
+    return [*found, *_unrevised_sentences(record, found)]
 
 
 def _revision(edit: Edit, original: str) -> Finding:
@@ -171,7 +172,7 @@ def _revision(edit: Edit, original: str) -> Finding:
     return _with_edit(finding, [edit], original)
 
 
-def _left_standing(record: ImageRecord, found: Sequence[Finding]) -> Iterator[Finding]:
+def _unrevised_sentences(record: ImageRecord, found: Sequence[Finding]) -> Iterator[Finding]:
     """Where replies are believed, a sentence that the reviewer let stand is one supported claim."""
     first = record["rounds"][0]
     asked = [place for check in first["checks"] if check.get("believed") for place in check["spans"]]

@@ -64,7 +64,7 @@ class Clause(SubQuestion):
             return in_doubt(finding, f"{testimony.account}, but one part of the image bears it out.")
         if finding["verdict"] != "supported" or not self.action:
             return finding
-        replies = panel.openly(self.doing)
+        replies = panel.ask_openly(self.doing)
         finding.update({"open_question": self.doing, "open_answer": replies[MODEL]})
         if any(self.action == lemma(word, "VERB") for reply in replies.values() for word in plain_words(reply)):
             return finding
@@ -77,7 +77,7 @@ class Unchecked(SubQuestion):
     """Words that no other kind takes up, which are its `text`. They keep their answer from being supported."""
 
     kind = "clause"
-    is_put_as_it_stands = False
+    can_be_batched = False
 
     why: str = ""
 
@@ -155,7 +155,7 @@ def _finite(words: Sequence[Word]) -> list[Word]:
 def _action(parse: Parse, clause: english.Clause, said: Sequence[Word]) -> tuple[str, str]:
     """Give the verb of a person or an animal, and the open question that should bring it out."""
     agent = next(iter(clause.mentions), None)
-    if not agent or not existence.is_animate(name_of(agent)):
+    if not agent or not existence.label_for(name_of(agent), existence.ANIMATE):
         return "", ""
     verbs = (
         word for word in said if word.start > agent.head.start and word.is_("VBG", "VBZ", "VBP") and word.is_content

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 from core.claims import Finding
 from core.dentist import existence
-from core.dentist.existence import COLOURS, colours_in, overlap
 from core.dentist.panel import MODEL, Panel, who_said
-from core.dentist.reading import ParsedAnswer, Place, is_part, is_there, name_of, place_of, spelt
-from core.dentist.sub_questions import SubQuestion, in_doubt, is_false
+from core.dentist.reading import ParsedAnswer, Place, existence_question, is_part, name_of, place_of, spelt
+from core.dentist.sub_questions import SubQuestion, in_doubt, is_false, key_of_thing
 from core.english.answers import plain_words
 from core.english.edits import Edit
 from core.english.sentences import Span
@@ -27,13 +26,13 @@ class Colour(SubQuestion):
     @classmethod
     def of(cls, name: str, colour: str, span: Place) -> "Colour":
         text = existence.question_about(f"{colour} {name}")
-        return cls(text, name, (span,), presupposes=((name, True, False),), colour=colour)
+        return cls(text, name, (span,), presupposes=(key_of_thing(name),), colour=colour)
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
-        name = existence.coloured(answer.question)
-        named = colours_in(answer.text)
-        if answer.is_short and name and named and set(plain_words(answer.text)) - {"and"} == set(named):
+        name = existence.name_in(existence.WHAT_COLOUR, answer.question)
+        named = existence.colours_in(answer.text)
+        if answer.is_bare_reply and name and named and set(plain_words(answer.text)) - {"and"} == set(named):
             yield cls.of(name, " and ".join(named), answer.whole)
             return
         coloured = [(parse, mention) for parse, mention in answer.mentions("asserted") if mention.colours]
@@ -47,12 +46,14 @@ class Colour(SubQuestion):
             is_only_one = not (has_twin or mention.details or is_part(parse, mention) or mention.head.is_plural)
             premises = tuple(asked.key for asked in found if place_of(mention.named) in asked.spans)
             asked = cls.of(name, colour, place_of(words))
-            yield replace(asked, text=is_there(mention, colour), presupposes=premises, is_only_one=is_only_one)
+            yield replace(
+                asked, text=existence_question(mention, colour), presupposes=premises, is_only_one=is_only_one
+            )
 
     @classmethod
     def recognise(cls, text: str, question: str, passage: Span) -> SubQuestion | None:
         first, _, name = existence.sought(text).partition(" ")
-        if name and first in COLOURS:
+        if name and first in existence.COLOURS:
             return replace(cls.of(name, first, (passage.start, passage.end)), text=text)
         return None
 
@@ -65,18 +66,23 @@ class Colour(SubQuestion):
             return finding
         if not self.is_only_one:
             return (
-                in_doubt(finding, f"{testimony.account}, but they may mean another.", False)
+                in_doubt(finding, f"{testimony.account}, but they may mean another.", stands=False)
                 if is_false(finding)
                 else finding
             )
         finding["open_question"] = f"What color {existence.be(name)} the {name}?"  # the models' own spelling
-        replies = panel.openly(finding["open_question"])
+        replies = panel.ask_openly(finding["open_question"])
         finding["open_answer"] = replies[MODEL]
         # "The orange is green" gives one colour.
-        named = {who: [one for one in colours_in(reply) if one not in name.split()] for who, reply in replies.items()}
+        named = {
+            who: [one for one in existence.colours_in(reply) if one not in name.split()]
+            for who, reply in replies.items()
+        }
         says = {who: " and ".join(colours) or "no colour" for who, colours in named.items()}
         reason = f"Asked for its colour, {who_said(says)}."
-        if not colours_in(self.colour) or any(overlap(self.colour, other) for other in says.values()):
+        if not existence.colours_in(self.colour) or any(
+            existence.overlap(self.colour, other) for other in says.values()
+        ):
             return in_doubt(finding, f"{testimony.account}. {reason}")
         other = says[MODEL]
         is_agreed = named[MODEL] and set(says.values()) == {other} and (panel.is_trusted or len(says) > 1)
@@ -86,7 +92,7 @@ class Colour(SubQuestion):
             return in_doubt(finding, f"{reason} But that colour is seen close up.")
         finding.update({"verdict": "hallucinated", "chance": None, "reason": reason, "answer": "No.", "stands": False})
         is_located = len(finding["boxes"]) == 1 or (testimony.agree_on(False) and len(panel.boxes("person")) < 2)
-        is_one_word = self.colour in COLOURS and other in COLOURS
+        is_one_word = self.colour in existence.COLOURS and other in existence.COLOURS
         return {**finding, "correction": other} if is_located and is_one_word else finding
 
     @classmethod

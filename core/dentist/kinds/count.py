@@ -8,7 +8,7 @@ from core.claims import Finding
 from core.dentist import existence
 from core.dentist.panel import DETECTOR, MODEL, Panel, who_said
 from core.dentist.reading import ParsedAnswer, Place, name_of, place_of
-from core.dentist.sub_questions import SubQuestion, in_doubt
+from core.dentist.sub_questions import SubQuestion, in_doubt, key_of_thing
 from core.english.answers import plain_words
 from core.english.sentences import Span, capitalised
 from core.english.words import in_letters, number_in, plural
@@ -17,7 +17,7 @@ from core.english.words import in_letters, number_in, plural
 @dataclass(frozen=True)
 class Count(SubQuestion):
     kind = "count"
-    is_put_as_it_stands = False
+    can_be_batched = False
 
     count: int = 0
     is_total: bool = True
@@ -30,14 +30,14 @@ class Count(SubQuestion):
         text = f"Are there {in_letters(count)} {plural(name)} in the image?"
         if count == 1:
             text = f"Is there only one {name} in the image?"
-        return cls(text, name, (span,), presupposes=((name, True, False),), count=count)
+        return cls(text, name, (span,), presupposes=(key_of_thing(name),), count=count)
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
         """A number with any other word of amount, as in "at least two", is left to its clause."""
-        name = existence.counted(answer.question)
+        name = existence.name_in(existence.HOW_MANY, answer.question)
         words = plain_words(answer.text)
-        if answer.is_short and name and len(words) == 1 and (count := number_in(words[0])):
+        if answer.is_bare_reply and name and len(words) == 1 and (count := number_in(words[0])):
             yield cls.of(name, count, answer.whole)
         for parse, mention in answer.mentions("asserted"):
             count = number_in(mention.counts[0].lower) if len(mention.counts) == 1 else None
@@ -58,7 +58,7 @@ class Count(SubQuestion):
     def judge(self, panel: Panel) -> Finding:
         """Each witness counts for itself. A claim that any of them disputes gets no tick."""
         question = f"How many {plural(self.about)} are there?"
-        replies = panel.openly(question)
+        replies = panel.ask_openly(question)
         counts = {who: next(filter(None, map(number_in, plain_words(reply))), 0) for who, reply in replies.items()}
         boxes = panel.boxes(self.about)
         detection = panel.detection(self.about)
@@ -75,7 +75,7 @@ class Count(SubQuestion):
         if not others:
             return finding
         # The second model counts worst, so it can save a number from an edit, but not from a cross.
-        is_agreed = MODEL in counts and counts[MODEL] == counts.get(DETECTOR, counts[MODEL] if panel.is_trusted else 0)
+        is_agreed = counts.get(MODEL) == counts[DETECTOR] if DETECTOR in counts else panel.is_trusted
         if not (is_agreed and counts[MODEL] in others and (self.is_total or counts[MODEL] < self.count)):
             is_split = 2 * len(others) < len(counts) or min(others) < self.count < max(others)
             return in_doubt(finding, reason, stands=is_split)

@@ -25,6 +25,7 @@ class YesOrNo(SubQuestion):
     """A yes or a no."""
 
     kind = "answer"
+    asks_if_there = True
     is_the_answer = True
     subject_form = "{about} (yes or no)"
 
@@ -45,10 +46,6 @@ class YesOrNo(SubQuestion):
         if answers.plain_words(text) == answers.plain_words(question) or (name and name == existence.sought(question)):
             return cls(text, name, ((passage.start, passage.end),), answers.yes_or_no(passage.text, question))
         return None
-
-    @property
-    def sought(self) -> str:
-        return self.about
 
     def testimony(self, panel: Panel) -> Testimony:
         is_alone = not (panel.others or panel.detection(self.about))
@@ -92,7 +89,7 @@ class ChosenOption(SubQuestion):
 
     kind = "option"
     is_the_answer = True
-    is_put_as_it_stands = False
+    can_be_batched = False
     subject_form = "{text}"
 
     question: str = ""
@@ -102,13 +99,13 @@ class ChosenOption(SubQuestion):
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
         choices = answers.options(answer.question)
         if choice := answers.choice_in(answer.text, choices):
-            text = is_right_answer(answers.stem(answer.question), choices[choice.text])
+            text = right_answer_question(answers.stem(answer.question), choices[choice.text])
             yield cls(text, choice.text, ((choice.start, choice.end),), question=answer.question)
 
     def judge(self, panel: Panel) -> Finding:
         """The model picks the option that it affirms most. The second model answers freely, and may name none."""
         choices, stem = answers.options(self.question), answers.stem(self.question)
-        texts = [is_right_answer(stem, option) for option in choices.values()]
+        texts = [right_answer_question(stem, option) for option in choices.values()]
         logits = [logit or 0.0 for logit in panel.interview.logits(texts)]
         (best, letter), (second, _), *_ = sorted(zip(logits, choices, strict=True), reverse=True)
         picks = {MODEL: letter} if best - second >= UNDECIDED else {}
@@ -139,20 +136,20 @@ class ShortAnswer(SubQuestion):
     """A few words in reply to a question, such as "Wood", in which no other kind finds a claim."""
 
     is_the_answer = True
-    is_put_as_it_stands = False
+    can_be_batched = False
 
     question: str = ""
     value: str = ""
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
-        if answer.is_short and not found:
-            text = is_right_answer(answer.question, answer.text)
+        if answer.is_bare_reply and not found:
+            text = right_answer_question(answer.question, answer.text)
             yield cls(text, spans=(answer.whole,), question=answer.question, value=answer.text)
 
     def judge(self, panel: Panel) -> Finding:
         """Each model is asked the user's question. Only words that both give can take the answer's place."""
-        replies = panel.openly(self.question)
+        replies = panel.ask_openly(self.question)
         says = {
             who: reply.rstrip(".") for who, reply in replies.items() if 0 < len(answers.plain_words(reply)) <= LONGEST
         }
@@ -166,7 +163,7 @@ class ShortAnswer(SubQuestion):
             return finding
         # Other words may mean the same, so the model is asked about the answer's own too.
         own, other = (
-            panel.logits(is_right_answer(self.question, one)).get(MODEL, 0.0) for one in (self.value, others[0])
+            panel.logits(right_answer_question(self.question, one)).get(MODEL, 0.0) for one in (self.value, others[0])
         )
         is_agreed = len(others) == (1 if panel.is_trusted else 2) and is_same(others[0], others[-1])
         if is_agreed and other - own >= CLEARLY_PREFERRED:
@@ -174,7 +171,7 @@ class ShortAnswer(SubQuestion):
         return in_doubt(finding, reason, stands=len(others) < len(says) or other <= own)
 
 
-def is_right_answer(question: str, answer: str) -> str:
+def right_answer_question(question: str, answer: str) -> str:
     return f'Is "{" ".join(answer.split()).rstrip(".")}" the right answer to "{" ".join(question.split())}"?'
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import fmean
 
 from core.claims import Finding
 from core.dentist.existence import question_about
 from core.dentist.panel import DETECTOR, Panel
 from core.dentist.reading import ParsedAnswer, name_of, place_of
-from core.dentist.sub_questions import SubQuestion, in_doubt, is_false
+from core.dentist.sub_questions import SubQuestion, in_doubt, is_false, key_of_thing
 from core.english.answers import stems
 from core.english.parse import Parse, Word
 
@@ -19,7 +20,7 @@ CLEARLY = 0.05  # of the image's width
 @dataclass(frozen=True)
 class Side(SubQuestion):
     kind = "side"
-    is_put_as_it_stands = False
+    can_be_batched = False
 
     side: str = ""
     of: str = ""
@@ -28,16 +29,19 @@ class Side(SubQuestion):
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
         for parse in answer.descriptions:
-            for before, word, after in zip(
-                parse.words, parse.words[1:], (*parse.words[2:], parse.words[0]), strict=False
-            ):
-                is_a_side = before.is_("DT", "PRP$", "POS", "JJ") or after.lower == "of"  # unlike "right next to"
+            for before, word in pairwise(parse.words):
+                is_before_of = answer.text.startswith(" of ", word.end)
+                is_a_side = before.is_("DT", "PRP$", "POS", "JJ") or is_before_of  # unlike "right next to"
                 if word.lower in HALVES and word.stance in ("asserted", "frame") and is_a_side:
                     name, of = ("", "") if before.is_("PRP$", "POS") else _placed_things(parse, word)
                     place = f"to the {word.lower} of the {of}" if of else f"on the {word.lower}"
-                    premises = ((name, True, False), (of, True, False))
                     yield cls(
-                        f"Is the {name} {place}?", name, (place_of([word]),), True, premises, side=word.lower, of=of
+                        f"Is the {name} {place}?",
+                        name,
+                        (place_of([word]),),
+                        presupposes=(key_of_thing(name), key_of_thing(of)),
+                        side=word.lower,
+                        of=of,
                     )
 
     def judge(self, panel: Panel) -> Finding:

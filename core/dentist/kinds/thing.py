@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from core.claims import Finding
 from core.dentist import existence
 from core.dentist.panel import Panel
-from core.dentist.reading import ParsedAnswer, is_part, is_there, is_within, name_of, place_of, spelt
+from core.dentist.reading import ParsedAnswer, existence_question, is_part, is_within, name_of, place_of, spelt
 from core.dentist.sub_questions import SubQuestion, in_doubt, is_false
 from core.english.answers import NEGATION, stems
 from core.english.edits import Edit
@@ -22,6 +22,7 @@ SURELY_ABSENT = 0.5  # of the lower cut
 @dataclass(frozen=True)
 class Thing(SubQuestion):
     kind = "object"
+    asks_if_there = True
     subject_form = "{about}"
 
     in_phrase: str = ""
@@ -35,7 +36,7 @@ class Thing(SubQuestion):
             before = parse.between(0, mention.head.end)[-len(mention.words) - GUESS_REACH :]
             is_guessed = any(word.stance == "guessed" for word in before)
             yield cls(
-                is_there(mention),
+                existence_question(mention),
                 name_of(mention),
                 (place_of(mention.named),),
                 is_hedged=is_guessed or answer.supposes(mention),
@@ -48,10 +49,6 @@ class Thing(SubQuestion):
         name = existence.sought(text)
         return cls(text, name, ((passage.start, passage.end),)) if name else None
 
-    @property
-    def sought(self) -> str:
-        return self.about
-
     def judge(self, panel: Panel) -> Finding:
         testimony = self.with_closer_look(panel)
         finding = self.by_chance(testimony)
@@ -63,9 +60,8 @@ class Thing(SubQuestion):
             return {**again, "question": self.in_phrase}
         if panel.is_seen_close_up(self.about, self.text):
             return in_doubt(finding, f"{testimony.account}, but it is seen close up.")
-        is_sure = (finding["chance"] or 0.0) < SURELY_ABSENT * testimony.cuts[
-            0
-        ] and True not in testimony.sides.values()
+        is_unlikely = (finding["chance"] or 0.0) < SURELY_ABSENT * testimony.cuts[0]
+        is_sure = is_unlikely and True not in testimony.sides.values()
         return {**finding, "correction": ""} if is_sure else finding
 
     @classmethod
@@ -86,6 +82,7 @@ class Denial(SubQuestion):
     """That a thing is not there at all. "No cat on the sofa" and "no other cats" leave room for a cat."""
 
     kind = "denial"
+    asks_if_there = True
 
     @classmethod
     def find(cls, answer: ParsedAnswer, found: Sequence[SubQuestion]) -> Iterator[SubQuestion]:
@@ -96,11 +93,7 @@ class Denial(SubQuestion):
             is_placed = any(word.is_("IN") for word in parse.between(denied[0].span.end, denied[-1].span.start))
             if said <= stems(" ".join(one.name for one in denied)) and not is_placed:
                 place = place_of(mention.named if denied[1:] else clause.said)
-                yield cls(is_there(mention), name_of(mention), (place,), claims_yes=False)
-
-    @property
-    def sought(self) -> str:
-        return self.about
+                yield cls(existence_question(mention), name_of(mention), (place,), claims_yes=False)
 
     def judge(self, panel: Panel) -> Finding:
         return self.by_chance(self.with_closer_look(panel))
@@ -117,7 +110,6 @@ def _in_phrase(parse: Parse, mention: Mention) -> str:
     while last + 1 < len(words) and words[last + 1].is_("NN", "POS"):
         last += 1
     phrase = words[first : last + 1]
-    adds_words = any(word.is_content and word.role == "other" for word in phrase) or first < words.index(
-        mention.words[0]
-    )
+    has_qualities = any(word.is_content and word.role == "other" for word in phrase)
+    adds_words = has_qualities or phrase[0] not in mention.words
     return f"Does the image show {spelt(parse, phrase)}?" if adds_words or phrase[-1] != mention.head else ""

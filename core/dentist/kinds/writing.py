@@ -22,7 +22,7 @@ LINES_SHOWN = 3
 @dataclass(frozen=True)
 class Writing(SubQuestion):
     kind = "text"
-    is_put_as_it_stands = False
+    can_be_batched = False
 
     quoted: str = ""
 
@@ -52,7 +52,7 @@ class Writing(SubQuestion):
         if _likeness(claimed, legible[0]["label"]) >= NEAR:
             return {**finding, "boxes": legible[:1]}
         return in_doubt(
-            {**finding, "boxes": legible}, f"The text reader finds {found}, and may have missed this.", False
+            {**finding, "boxes": legible}, f"The text reader finds {found}, and may have missed this.", stands=False
         )
 
 
