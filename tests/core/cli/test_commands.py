@@ -177,7 +177,8 @@ class TestHear:
     def test_the_control_shows_what_is_claimed_without_sound(self, cli, barking, listener, models):
         models["video-llama"] = Describer("I hear a dog barking and a violin playing.", "I hear a violin playing.")
         printed = cli("hear", barking, "--describer", "video-llama", "--control", *CLAP).out
-        assert "  only with sound  a dog barking\n  also in silence  a violin playing\n" in printed
+        assert "  “a dog barking” is claimed only with sound.\n" in printed
+        assert "  “a violin playing” is claimed in silence too.\n" in printed
 
 
 def deaf_describer(opening, rest):
