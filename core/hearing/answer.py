@@ -143,6 +143,8 @@ def _answered(reply: ShortReply, vouched: Vouched) -> Iterator[Claim]:
     """Yield the claims of what was asked, affirmed or denied. A "No" to "A and B?" denies only one of them."""
     asked = claims_in(reply.asked, vouched, timed([reply.asked]))
     claims = [claim for claim in asked if not claim["negated"] and (claim["kind"] == "sound" or not reply.is_denial)]
+    if len(reply.word.text) == 1:  # the option "None of these" reads as silence, but does not claim it
+        claims = [claim for claim in claims if claim["kind"] != "silence"]
     loses_time = reply.is_timed_elsewhere or any(claim.get("after") for claim in asked)
     if not claims or (not reply.is_denial and (loses_time or len(claims) < len(asked))):
         yield claim_on(reply.asked.span, "detail")

@@ -67,7 +67,7 @@ def test_words_that_nobody_checked_get_no_tick_and_the_rest_keeps_its_own(hear, 
 @pytest.mark.parametrize(
     ("clip", "answer"),
     [
-        ("man", "There is no music."),
+        ("dog", "There is no music."),
         ("piano", "There is a melody played on a piano."),
         ("man", "He is speaking."),
         ("dog", "A dog is barking."),
@@ -107,6 +107,8 @@ def test_a_wrong_time_is_caught_wherever_it_is_written(hear, answer):
         ("man", "Is more than one person speaking?", "No."),
         ("dog", "", "A dog is barking, and no other animals can be heard."),
         ("piano", "", "A piano plays, with no vocals."),
+        ("man", "", "I hear a man talking about his dog and his car."),
+        ("man", "", "I hear a man explaining a language model."),
         ("piano", "", "I hear 70s-80s rock music."),
         ("dog", "", "The overall effect is a cacophony of sounds."),
     ],
@@ -114,6 +116,10 @@ def test_a_wrong_time_is_caught_wherever_it_is_written(hear, answer):
 def test_true_words_are_neither_condemned_nor_edited(hear, clip, question, answer):
     record = hear(clip, answer, question)
     assert (worded(record, "hallucinated"), record["corrected"]) == ("", answer)
+
+
+def test_a_time_that_is_not_read_withholds_the_tick(hear):
+    assert hear("early dog", "The clip opens with a dog barking and ends with a dog barking.")["verdict"] != "supported"
 
 
 def test_a_no_is_refuted_if_the_whole_question_is_borne_out(hear):
