@@ -21,7 +21,7 @@ HEADER_LINES = 50  # how far down a header may be, below titles and notes
 JSON_START = re.compile(r"\s*(\[\s*)?\{")
 FENCE = "```"
 MAX_SHEET_MB = 256  # unpacked
-FILLED_ROW_END = b"</v></c></row>"  # in the XML of a sheet
+FILLED_ROW_END = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")  # in the XML of a sheet
 PARQUET_ROWS = 8  # read at once; each may hold a video
 
 
@@ -190,9 +190,9 @@ def _workbook_rows(file: Path, required: Sequence[str], most: int | None) -> Ite
     with _reading(file, "an Excel workbook"), ZipFile(file) as packed:
         if sum(part.file_size for part in packed.infolist()) > MAX_SHEET_MB * 2**20:
             raise ValueError(f"it unpacks to more than {MAX_SHEET_MB} MB")
-        # openpyxl reads every text before the first row, which takes seconds in a workbook far past the limit.
+        # openpyxl reads far ahead before the first row, which takes seconds in a workbook far past the limit.
         sheets = (packed.read(name) for name in packed.namelist() if name.startswith("xl/worksheets/"))
-        if most and any(sheet.count(FILLED_ROW_END) > 10 * most for sheet in sheets):
+        if most and any(len(FILLED_ROW_END.findall(sheet)) > 10 * most for sheet in sheets):
             raise _too_many(file, most)
         with closing(load_workbook(file, read_only=True, data_only=True)) as book:
             tables = {}

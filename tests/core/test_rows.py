@@ -175,6 +175,14 @@ def test_a_workbook_is_held_to_the_same_limit(tmp_path, size):
         read_rows(file, "media", most=5)
 
 
+@pytest.mark.parametrize("last", [["Rain"], [7], ["Rain", ""]])
+def test_a_workbook_far_past_the_limit_is_refused_without_being_loaded(tmp_path, monkeypatch, last):
+    file = workbook(tmp_path / "rows.xlsx", clips=[["media", "answer"], *[["a.wav", *last]] * 60])
+    monkeypatch.setattr("openpyxl.load_workbook", None)
+    with pytest.raises(InputError, match="more than 5 rows"):
+        read_rows(file, "media", most=5)
+
+
 def test_a_damaged_parquet_file_is_refused_by_name(tmp_path):
     with pytest.raises(InputError, match=r"rows\.parquet cannot be read as Parquet"):
         read(tmp_path, "media,answer\na,b", "rows.parquet")
