@@ -8,7 +8,7 @@ from core.dentist import existence
 from core.dentist.panel import Panel
 from core.dentist.reading import ParsedAnswer, existence_question, is_part, is_within, name_of, place_of, spelt
 from core.dentist.sub_questions import SubQuestion, in_doubt, is_false
-from core.english.answers import NEGATION, stems
+from core.english.answers import NEGATION, plain_words, stems
 from core.english.edits import Edit
 from core.english.parse import Mention, Parse
 from core.english.removal import removals
@@ -69,7 +69,10 @@ class Thing(SubQuestion):
         """Nothing is removed along with another thing, unless a sentence that stays names that one too."""
         places = [place for finding in cls.corrected(findings) for place in places_of(finding)]
         things = [(parse, mention) for parse in answer.parses for mention in parse.mentions if not mention.is_scenery]
-        false = {mention.head for _, mention in things if is_within(mention.head, places)}
+        removable = [
+            mention for parse, mention in things if "between" not in plain_words(parse.span.text)
+        ]  # it needs two
+        false = {mention.head for mention in removable if is_within(mention.head, places)}
         safe = {name_of(mention) for parse, mention in things if false.isdisjoint(parse.words)}
         kept = {
             mention.head for parse, mention in things if false.isdisjoint(parse.words) or name_of(mention) not in safe

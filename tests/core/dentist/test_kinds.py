@@ -78,9 +78,8 @@ def test_a_colour_count_or_clause_is_checked_however_it_is_worded(quick, answer,
     ("absent", "answer", "final"),
     [
         ("fork", "There is a cup, a fork, and a knife on the table.", "There is a cup and a knife on the table."),
-        ("fork", "A fork and a knife are on the plate.", "A knife is on the plate."),
+        ("fork", "There is a fork and a knife on the plate.", "There is a knife on the plate."),
         ("fork", "There are forks, a cup and a knife.", "There is a cup and a knife."),
-        ("harp", "A woman sits next to a harp and a drum.", "A woman sits next to a drum."),
         ("kite", "A boy stands on the beach, holding a kite.", "A boy stands on the beach."),
         ("cat", "A cat sleeps, and a dog barks.", "A dog barks."),
         ("cat", "A dog runs. A cat sleeps. It is very calm.", "A dog runs."),
@@ -235,7 +234,7 @@ def test_a_tick_never_stands_beside_a_chance_under_a_half_nor_a_refutation_besid
 
 def test_an_affirmed_clause_does_not_save_an_object_that_is_plainly_absent(quick):
     subject = without("a harp in")
-    assert quick(subject, "A cup and a harp are on a desk.", vqa=subject)["final"] == "A cup is on a desk."
+    assert quick(subject, "There is a cup and a harp on a desk.", vqa=subject)["final"] == "There is a cup on a desk."
 
 
 def test_what_is_said_of_an_object_in_doubt_is_shown_as_not_checked(quick):

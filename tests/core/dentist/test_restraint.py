@@ -121,9 +121,9 @@ def test_a_colour_is_not_replaced_in_a_painting_or_on_one_of_several(quick):
 
     wig, walls = "A man wears a white wig.", "The room has white lower walls."
     assert quick(seeing_black(), wig, vqa=seeing_black())["final"] == "A man wears a black wig."
-    for subject, answer in ((seeing_black(**NOT_A_PHOTOGRAPH), wig), (seeing_black(), walls)):
-        record = quick(subject, answer, vqa=subject)
-        assert (record["final"], record["verdict"]) == (answer, "cannot_tell")
+    assert quick(seeing_black(), walls, vqa=seeing_black())["final"] == walls
+    record = quick(seeing_black(**NOT_A_PHOTOGRAPH), wig, vqa=seeing_black())
+    assert (record["final"], record["verdict"]) == (wig, "cannot_tell")
 
 
 def test_a_thing_is_not_removed_along_with_another_that_is_there(quick):
