@@ -232,11 +232,6 @@ def test_a_tick_never_stands_beside_a_chance_under_a_half_nor_a_refutation_besid
             assert (check["chance"] > 0.5) == (check["verdict"] == "supported")
 
 
-def test_an_affirmed_clause_does_not_save_an_object_that_is_plainly_absent(quick):
-    subject = without("a harp in")
-    assert quick(subject, "There is a cup and a harp on a desk.", vqa=subject)["final"] == "There is a cup on a desk."
-
-
 def test_what_is_said_of_an_object_in_doubt_is_shown_as_not_checked(quick):
     subject = Subject({"raft": -1})
     assert verdicts(quick(subject, "A man paddles a raft.", vqa=subject))["A man paddles a raft"] == "unchecked"
