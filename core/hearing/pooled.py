@@ -17,7 +17,6 @@ from core.models.roles import Matrix
 from core.records.hear import TYPES, Evidence, Peak, Sibling, SoundRecord, Target, results_of
 
 USUAL_SECONDS = 10  # the length of clip beyond which the best window rises by chance
-SURE_SHARE = 0.5  # of the lower cut; unless YAMNet's chance is under this, it does not condemn without Whisper
 MOST_MARGIN = 2.0  # a sound that leads its sibling by more is no surer for it
 TYPE_SHARPNESS = 3.0  # one standard deviation makes an everyday sound e³ times as likely to be the true one
 TYPE_SHARE = 0.6  # of that likelihood, which the sounds that imply a type must hold before it is given
@@ -111,11 +110,7 @@ class Pooled:
         sounds = [self.query(claim) for statement in reading.statements for claim in statement.sounds]
         untimed = [query for query in sounds if not query.during and query.key in self.peaks]
         low, high = fit["cuts"]
-        return {
-            query.phrase
-            for query in untimed
-            if SURE_SHARE * low <= chance_of(fit["weights"], self.features(query)) < high
-        }
+        return {query.phrase for query in untimed if low <= chance_of(fit["weights"], self.features(query)) < high}
 
     def type_of(self, claim: Claim) -> Type | None:
         """Weigh the everyday sounds that share the claim's object, those that share its action, and the rest."""
