@@ -134,6 +134,8 @@ class VisionModel:
             for weight in self.image_encoder.parameters():
                 weight.data = reread(weight).to(torch.bfloat16, copy=True)
             self.model.model.connector.register_forward_pre_hook(lambda _, states: states[0].float())
+            # transformers 5 casts the image's tokens to the type of the model's first parameter.
+            self.model.model.register_parameter("first", nn.Parameter(torch.empty(0), requires_grad=False))
             self.info["image_precision"] = "bfloat16"
 
     @inference

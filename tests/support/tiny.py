@@ -65,18 +65,18 @@ def idefics2(folder):
     return _save(folder, hf.Idefics2ForConditionalGeneration, config, processor)
 
 
-def idefics3(folder):
-    """SmolVLM's architecture."""
+def smolvlm(folder):
+    """The default model's architecture, with the processor of Idefics3, from which it derives."""
     tokenizer = _tokenizer()
     images = hf.Idefics3ImageProcessor(size={"longest_edge": 28}, max_image_size={"longest_edge": 28})
     processor = hf.Idefics3Processor(images, tokenizer, image_seq_len=1, chat_template=_template(image="<image>"))
-    config = hf.Idefics3Config(
+    config = hf.SmolVLMConfig(
         image_token_id=processor.image_token_id,
         pad_token_id=tokenizer.pad_token_id,
         vision_config=VISION,
         text_config=_text(tokenizer) | {"model_type": "llama", "initializer_range": 0.1},
     )
-    return _save(folder, hf.Idefics3ForConditionalGeneration, config, processor)
+    return _save(folder, hf.SmolVLMForConditionalGeneration, config, processor)
 
 
 def qwen2_audio(folder):

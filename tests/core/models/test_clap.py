@@ -96,7 +96,8 @@ class Converted(Laion):
             else:
                 weights[name] = tensor
         model = hf.ClapModel(hf.ClapConfig(text_config={"layer_norm_eps": 1e-5}))  # as RoBERTa's is
-        assert model.load_state_dict(weights, strict=False).missing_keys == []
+        assert dict(model.named_parameters()).keys() <= weights.keys()
+        model.load_state_dict(weights, strict=False)
         save_with_processor(model, file.parent)
 
 

@@ -155,7 +155,7 @@ def test_a_prompt_has_one_opening_token_and_no_control_token_from_the_question(r
 @pytest.mark.parametrize("precision", ["", "float32"])
 def test_each_quick_path_of_a_smolvlm_follows_its_float_form(tmp_path, cat, monkeypatch, precision):
     monkeypatch.setenv("SECOND_OPINION_DTYPE", precision)
-    folder = tiny.idefics3(tmp_path)
+    folder = tiny.smolvlm(tmp_path)
     view = VisionModel(folder).look(cat)
     exact = logits(in_float(folder).look(cat))
     assert logits(view) == pytest.approx(exact, abs=0.2)  # rounding gives up to 0.1; its logits spread by 0.6
