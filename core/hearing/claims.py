@@ -56,6 +56,10 @@ def claim_on(span: Span, kind: Kind, source: str = "", action: str = "") -> Clai
         hedged=False,
         alternative=False,
         span=[span.start, span.end],
+        group=None,
+        during=None,
+        part=None,
+        after=None,
     )
 
 

@@ -26,6 +26,7 @@ def result_of(reading: Reading, spec: str, own: Profile, evidence: Evidence, thr
     pooled = Pooled({spec: evidence}, reading.targets, reading.seconds)
     sentences = Decider(pooled, spec, threshold, profile.margin).sentences(reading.statements)
     return Result(
+        name=own.name,
         verdict=_verdict_on(sentences),
         threshold=threshold,
         margin=profile.margin,

@@ -112,6 +112,7 @@ class PaperRule(TypedDict):
 class Result(TypedDict):
     """One listener's own result. Its verdict, sentences and corrected answer mean what the record's do."""
 
+    name: str
     verdict: Verdict
     sentences: list[Sentence]
     corrected: str

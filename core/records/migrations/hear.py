@@ -66,6 +66,7 @@ def _fit(fit: Saved) -> Saved:
 
 
 def _complete_result(kind: str, result: Saved) -> None:
+    result.setdefault("name", kind)
     result.setdefault("is_cosine", kind.endswith("clap"))
     result.setdefault("margin", MARGINS.get("head" if result["evidence"]["head"] else kind, MARGINS["clap"]))
     for peak in result["evidence"].get("peaks", {}).values():
