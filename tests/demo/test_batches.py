@@ -37,7 +37,7 @@ def slow_batch(page, photo, tmp_path, served, monkeypatch):
     def slowly(request):
         if "second" in text_of(request):
             released.wait(300)
-        return "There is a cup."
+        return "There is a cup." if "What is" in text_of(request) else "Yes."
 
     monkeypatch.setattr(served, "respond", slowly)
     with ZipFile(tmp_path / "slow.zip", "w") as archive:
