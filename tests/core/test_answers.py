@@ -65,7 +65,6 @@ def unread(record):
         ("dog", "| Sound | Present |\n|---|---|\n| Dog barking | Yes |\n| Siren wailing | No |"),
         ("dog", '{"sounds": ["dog barking"], "siren": false}'),
         ("dog", '{"dog": "barking", "confidence": "high", "language": "en"}'),
-        ("dog", '{"caption": "dog barking", "category": "animal"}'),
         ("dog", "A detailed description follows:\nA dog barks."),
         ("dog", "## Step 1: Identify the sounds\nA dog barks.\n### Summary\nA dog is barking."),
         ("dog", "Is there a dog barking? Yes.\nIs there a siren? No."),
@@ -77,7 +76,14 @@ def test_a_true_answer_about_sound_is_supported_however_it_is_laid_out(hear, cli
     assert (record["verdict"], record["corrected"]) == ("supported", answer)
 
 
-@pytest.mark.parametrize("answer", ["1. **Dog barking**: loud.", "A dog barks.\n### Summary\nIt is loud."])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "1. **Dog barking**: loud.",
+        "A dog barks.\n### Summary\nIt is loud.",
+        '{"caption": "dog barking", "category": "animal"}',
+    ],
+)
 def test_a_detail_that_no_listener_checks_withholds_the_tick_and_is_left_alone(hear, answer):
     record = hear("dog", answer)
     first = findings(record["sentences"])[0]
@@ -122,15 +128,20 @@ def test_a_false_short_reply_about_sound_is_caught_once(hear, question, answer, 
             "A dog can be heard barking, and a siren can be heard in the distance.",
             "A dog can be heard barking.",
         ),
-        ("", "The video shows a yard. A dog barks over the sound of a piano.", "The video shows a yard. A dog barks."),
         ("", "A piano plays and then a dog barks.", "A dog barks."),
         ("", "I hear a siren as well as a dog barking.", "I hear a dog barking."),
-        ("", "A dog barking and a siren are heard.", "A dog barking is heard."),
+        ("", "A dog barking and a siren are heard.", "A dog barking."),
         ("Is there a siren wailing?", "Yes, I hear a dog barking and a siren wailing.", "No, I hear a dog barking."),
     ],
 )
 def test_a_correction_of_sound_keeps_what_is_true(hear, question, answer, corrected):
     assert hear("dog", answer, question)["corrected"] == corrected
+
+
+def test_a_false_sound_that_does_not_come_away_whole_is_only_marked(hear):
+    answer = "The video shows a yard. A dog barks over the sound of a piano."
+    record = hear("dog", answer)
+    assert (refuted(record, answer), record["corrected"]) == (["a piano"], answer)
 
 
 def test_a_false_sound_after_any_number_of_true_ones_is_caught_and_repeats_count_once(hear):

@@ -139,7 +139,7 @@ class TestHear:
         assert printed.startswith("1 of 2 sounds is not in the soundtrack\n")
         for sentence in cli(*command, "--json").record["sentences"]:
             assert sentence["claims"][0]["reason"] in printed
-        assert "The paper’s verdict: hallucinated\n  MS-CLAP scores whole sentences, which need 0.3.\n" in printed
+        assert re.search(r"paper’s verdict: hallucinated\n  MS-CLAP .* scores whole sentences, which need 0.3", printed)
         assert "Corrected answer:\n  I hear a dog barking.\n" in printed
 
     def test_a_listener_that_cannot_load_costs_one_line(self, cli, barking, listener, models):

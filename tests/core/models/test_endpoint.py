@@ -320,7 +320,7 @@ def test_a_thinking_model_is_really_checked(cli, endpoint, photo):
     endpoint.respond = lambda _: Thinks(Says("No", logprobs={"No": -0.001, "Yes": -7}))
     options = ["--answer", "Yes.", "--model", "openai:thinker", "--detector", "none", "--vqa", "none", "--json"]
     record = cli("dentist", photo, "Is there a dog in the image?", *options).record
-    assert [check["verdict"] for check in record["rounds"][0]["checks"]] == ["refuted"]
+    assert [check["verdict"] for check in record["rounds"][0]["checks"]] == ["hallucinated"]
     assert endpoint.key not in json.dumps(record)
 
 
