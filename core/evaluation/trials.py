@@ -179,13 +179,13 @@ def _model(role: Role[Any], spec: str) -> Iterator[Trial]:
 
 
 def _reviewer(spec: str, model: str) -> Iterator[Trial]:
-    """Try a reviewer. With the answers of `model`, it must take out an invented cat and keep the real cup."""
+    """Try a reviewer. With the answers of `model`, it must catch an invented cat and keep the real cup."""
     settings = ImageSettings(model=model, reviewer=spec, detector=None, vqa=None)
     answer = "A cup stands on the table. A cat sleeps on the floor."
     record = check_image(EXAMPLES / "coffee.jpg", "What is in this image?", answer, settings)
-    final = record["final"]
-    is_right = "cup" in final and "sleeps" not in final
-    yield Trial(is_right, record.get("error") or f"coffee.jpg, with an invented cat: {gist(final)!r}")
+    cup, cat = (sentence["verdict"] for sentence in record["sentences"])
+    is_right = cat == "hallucinated" and cup != "hallucinated" and "cup" in record["final"]
+    yield Trial(is_right, record.get("error") or f"coffee.jpg: a real cup is {cup}, and an invented cat {cat}")
 
 
 def _detector(spec: str) -> Iterator[Trial]:
