@@ -246,5 +246,5 @@ def test_the_notebook_checks_its_own_model_from_the_installed_wheel(site, tmp_pa
 
     saved = files.results(tmp_path / "own_model.jsonl")
     assert [record["answered_by"] for record in saved] == ["function:smolvlm_256m"] * 10
-    assert sum(record["right"]["final"] for record in saved) >= 7
+    assert sum(record["right"]["final"] for record in saved if "unscored" not in record) >= 7
     assert "smolvlm_256m" in (tmp_path / "own_model.html").read_text()

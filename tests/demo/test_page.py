@@ -204,7 +204,7 @@ def test_a_pinned_run_shows_the_settings_and_verdicts_that_differ(dentist):
 
 def test_markdown_is_drawn_with_its_claims_and_a_chosen_object_lights_its_box(dentist):
     dentist.field("question").press("Enter")
-    assert dentist.headline() == "1 of 5 claims is hallucinated"
+    assert dentist.headline() == "1 of 4 claims is hallucinated"
     answer = dentist.result.locator(".answer")
     expect(answer.locator("strong")).to_have_text("Objects:")
     expect(answer.locator("li .hallucinated")).to_have_text("laptop")

@@ -51,14 +51,17 @@ def test_the_mistake_that_was_written_into_an_example_is_caught(page, example):
 
 
 @pytest.mark.parametrize(
-    ("kind", "name", "answer"),
-    [("dentist", "phone.heic", "There is a giraffe."), ("hear", "browser_no_duration.webm", "I hear a piano playing.")],
+    ("kind", "name", "answer", "verdict"),
+    [
+        ("dentist", "phone.heic", "There is a giraffe.", "cannot_tell"),  # of a drawing, on which no witness is trusted
+        ("hear", "browser_no_duration.webm", "I hear a piano playing.", "hallucinated"),
+    ],
 )
-def test_a_phones_files_are_shown_and_checked(page, data, kind, name, answer):
+def test_a_phones_files_are_shown_and_checked(page, data, kind, name, answer, verdict):
     tab = Tab(page, kind)
     tab.upload(data / "formats" / name)
     tab.check(answer)
-    expect(tab.result.locator(".mark.hallucinated")).to_have_count(1)
+    expect(tab.result.locator(f".mark.{verdict}")).to_have_count(1)
     expect(tab.preview).to_have_count(1)
 
 
