@@ -80,11 +80,16 @@ def _as_reply(fields: dict[str, Any]) -> JudgeReply | None:
     if not isinstance(fields["claims"], list):
         return None
     claims = [claim for item in fields["claims"] if (claim := _as_claim(item))]
-    if len(claims) < len(fields["claims"]):
+    if len(claims) < len(fields["claims"]) or _is_echo(claims):
         return None
     category = fields.get("class") if fields.get("class") in ("perception", "reasoning") else None
     has_media = str(fields.get("attached")).lower() != "false"
     return JudgeReply(tuple(claims), category, _text(fields.get("steps")), has_media)
+
+
+def _is_echo(claims: list[QuotedClaim]) -> bool:
+    """A server that enforces the schema lets a tiny model fill it in, by copying each quote as its reason."""
+    return len(claims) > 1 and all(claim.reason == claim.quote for claim in claims)
 
 
 def _as_claim(item: object) -> QuotedClaim | None:

@@ -114,6 +114,13 @@ def test_a_reply_that_is_twice_cut_off_is_a_failure_with_no_tick_and_no_fall_bac
     assert (record["final"], record["score"], loaded) == (ANSWER, None, ["openai:judge"])
 
 
+def test_a_judge_that_gives_each_quote_as_its_own_reason_is_too_small(photo, endpoint):
+    endpoint.respond = lambda _: reply(claim("A cup", reason="A cup"), claim("A cat sleeps", reason="A cat sleeps"))
+    record = check_image(photo, QUESTION, ANSWER, SERVED)
+    assert (verdicts(record), record["final"]) == ({}, ANSWER)
+    assert record["error"].endswith(request.TOO_SMALL)
+
+
 @pytest.mark.parametrize("said", [reply(claim("A cup"), attached=False), Refuses(400, "Image input is not supported.")])
 def test_a_judge_that_did_not_get_the_image_is_refused(photo, endpoint, said):
     endpoint.respond = lambda _: said
