@@ -16,9 +16,9 @@ from core.claims import chance_true
 from core.cli.arguments import parse
 from core.cli.options import settings_of
 from core.hearing.training.labels import label_of, label_rows
-from core.records.saved import read_saved
 from tests.support import files
 from tests.support.needs import EXAMPLES, RELEASED
+from tests.support.saved import read_saved
 from tests.support.scripted import Subject
 from tests.support.scripted_sound import ToneListener
 

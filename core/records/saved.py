@@ -23,10 +23,6 @@ NOT_SPACE = re.compile(r"\S")
 LINE_START = '{"row"'  # of each record in a file of results
 
 
-def read_saved(path: str | Path) -> list[Record | FailedRow]:
-    return list(iter_saved(path))
-
-
 def iter_saved(path: str | Path) -> Iterator[Record | FailedRow]:
     """Yield the checks in a file, one at a time and in its order, with the rows of a batch that gave none."""
     return entries(path, CHECKS, "a check")

@@ -9,6 +9,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+from core.records.saved import iter_saved
 from core.report import write_report
 from tests.support.needs import RELEASED
 
@@ -108,3 +109,7 @@ def _sentence(phrase, verdict):
     figures |= {"start": 1.0 if is_heard else None, "end": 2.0 if is_heard else None}
     finding = figures | {"claim": claim, "reason": f"The reason for {phrase}.", "rank": 1, "support": []}
     return figures | {"text": f"I hear {phrase}.", "threshold": 1.0, "claims": [finding]}
+
+
+def read_saved(path):
+    return list(iter_saved(path))

@@ -14,10 +14,10 @@ from core.cli.arguments import parse
 from core.cli.options import settings_of
 from core.errors import InputError
 from core.models.roles import Reply
-from core.records.saved import read_saved
 from core.render.terminal import lines
 from tests.support.files import tone, wav
 from tests.support.needs import RELEASED, ROOT
+from tests.support.saved import read_saved
 from tests.support.scripted import Chat, Subject
 from tests.support.scripted_sound import Describer
 

@@ -12,7 +12,7 @@ from core.english.edits import Edit, differences, edited
 from core.english.turns import body_of
 from core.media.clip import open_clip
 from core.media.playable import playable
-from core.records.saved import from_json, read_saved
+from core.records.saved import from_json
 from core.render.html import marked_answer, result_html
 from core.render.markdown import Document
 from core.render.marked_text import MarkedText
@@ -22,7 +22,7 @@ from core.render.wording import WORDS, byline, headline, short_name, tone, wordi
 from core.report import write_report
 from tests.support import files
 from tests.support.needs import RELEASED
-from tests.support.saved import image_row, results_file, sound_row
+from tests.support.saved import image_row, read_saved, results_file, sound_row
 
 TAGS = set("p br hr strong em code pre ul ol li table thead tbody tr th td span ins del".split())
 SHARDS = [
