@@ -21,9 +21,8 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 from benchmarks.versions import EXAMPLES, HERE, PROBES, run
 from core.models import defaults
 from core.models.video_llama import FROM_LAVIS
-from core.models.video_llama.llama import load_llama
 from core.models.video_llama.network import OFFICIAL, Branches
-from core.models.video_llama.weights import source_of
+from core.models.video_llama.weights import load_llama, source_of
 
 NAMES = {
     "video": "VL_LLaMA_2_7B_Finetuned.pth",

@@ -17,6 +17,8 @@ CHANCE_OF_VERDICT: dict[Verdict, float] = {"hallucinated": 0.0, "cannot_tell": 0
 Type = Literal["A", "B", "C"]
 """The audio paper's types of hallucination: all wrong, the action wrong, or the object wrong."""
 
+Places = Sequence[Sequence[int]]
+
 
 class Claim(TypedDict):
     """What a stretch of the answer says."""
@@ -183,6 +185,22 @@ def chance_true(finding: Finding) -> float:
     if chance is None:
         return CHANCE_OF_VERDICT[finding["verdict"]]
     return round(1 - chance, 4) if finding["claim"]["negated"] else chance
+
+
+def claim_of(kind: str, wording: str, places: Places, about: str = "", negated: bool = False) -> Claim:
+    """Make a plain assertion or denial, at the first of its places."""
+    claim = Claim(kind=kind, wording=wording, object=about, action="", negated=negated, hedged=False, alternative=False)
+    if places:
+        claim["span"] = list(places[0])
+    if places[1:]:
+        claim["repeats"] = [list(place) for place in places[1:]]
+    return claim
+
+
+def places_of(finding: Finding) -> list[list[int]]:
+    """Return the span of a claim, and those of its repeats."""
+    claim = finding["claim"]
+    return [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
 
 
 def _in_sentence(finding: Finding, sentence: Sentence) -> Finding:

@@ -1,4 +1,4 @@
-"""The two ways a check fails. Each message is one or two sentences written for the user."""
+"""The ways in which a check fails. Each message is one or two sentences written for the user."""
 
 
 class SecondOpinionError(Exception):
@@ -22,3 +22,15 @@ def gist(error: BaseException | str) -> str:
     lines = str(error).strip().splitlines()
     first = lines[0] if lines else type(error).__name__
     return first[:200].rstrip(". ")
+
+
+class OptionError(InputError):
+    """A refusal that an option would cure. The page shows its `problem`, and names its own control for the `option`."""
+
+    def __init__(self, problem: str, option: str, remedy: str) -> None:
+        super().__init__(problem, option, remedy)
+        self.problem = problem
+        self.option = option
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.args[-1]}"

@@ -1,5 +1,6 @@
 """The fit of both methods: named features are weighed into a chance, and two cuts make that one of three verdicts."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
-from core.chances import sigmoid
 from core.claims import Verdict
 
 INTERCEPT = "intercept"
@@ -118,3 +118,7 @@ def balanced_shares(examples: Sequence[Example]) -> Vector:
     """Each example's share of the loss. A group's true examples weigh as much as its false ones."""
     sizes = Counter((example.group, example.is_true) for example in examples)
     return np.array([1 / (sizes[example.group, example.is_true] * len(sizes)) for example in examples])
+
+
+def sigmoid(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2

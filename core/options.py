@@ -8,10 +8,9 @@ from typing import Any, ClassVar, Literal
 
 from core.errors import InputError
 from core.models import defaults
-from core.models.adapters import DESCRIBER, JUDGE, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, DETECTOR, JUDGE, LISTENER, MODEL, REVIEWER, WITNESSES, Role
 from core.models.roles import Decoding
 from core.models.specs import Function
-from core.models.witnesses import DETECTOR, WITNESSES
 from core.records.dentist import Branch
 from core.records.methods import DENTIST, HEAR, Method
 
@@ -216,3 +215,7 @@ Settings = SoundSettings | ImageSettings
 def options_of(settings: type[Declared]) -> dict[str, Option]:
     """Return the options by the names of their fields, in the order in which they are shown."""
     return {declared.name: declared.metadata[Option] for declared in fields(settings)}
+
+
+def decoding_of(settings: Settings) -> Decoding:
+    return Decoding(settings.max_new_tokens, settings.seed)

@@ -14,19 +14,17 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from core.batch.checks import Batch
-from core.batch.jobs import finish, relative
-from core.dentist import check as dentist
-from core.dentist import record as dentist_record
+from core.batch.jobs import finish
+from core.checks import follow
 from core.errors import InputError
-from core.hearing import check as hearing
-from core.hearing import record as hearing_record
 from core.media.sound import Sound, from_array
 from core.options import ImageSettings, Settings, SoundSettings
-from core.records import FailedRow
+from core.records import FailedRow, path_from
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
-from core.records.saved import Record, is_record, iter_saved
-from core.steps import folded
+from core.records.methods import Record
+from core.records.saved import is_record, iter_saved
+from core.steps import last_record
 
 if TYPE_CHECKING:
     from core.report import Report
@@ -75,8 +73,8 @@ def check_sound(
     """
     clip = _sound(media, rate)
     swapped = None if soundtrack is None else _sound(soundtrack, rate)
-    steps = hearing.check(clip, answer, settings or SoundSettings(), question, swapped)
-    return cast(SoundRecord, DrawnRecord(folded(steps, hearing_record.fold)))
+    steps = follow(clip, question, answer, settings or SoundSettings(), swapped)
+    return cast(SoundRecord, DrawnRecord(last_record(steps)))
 
 
 def check_image(
@@ -99,8 +97,8 @@ def check_image(
     """
     if not _is_path(image) and not isinstance(image, Image.Image):
         raise InputError("The image must be a path or a PIL image. `PIL.Image.fromarray` makes one from an array.")
-    steps = dentist.check(image, question, answer, settings or ImageSettings())
-    return cast(ImageRecord, DrawnRecord(folded(steps, dentist_record.fold)))
+    steps = follow(image, question, answer, settings or ImageSettings())
+    return cast(ImageRecord, DrawnRecord(last_record(steps)))
 
 
 def check_many(
@@ -152,7 +150,7 @@ def check_many(
     entries = [entry for entry in iter_saved(file) if entry["row"] <= len(batch.rows)]
     for entry in entries:  # which no longer lie beside their file
         paths = entry.get("files", {}).items()
-        entry["files"] = {column: relative(file.resolve().parent / path, Path.cwd()) for column, path in paths}
+        entry["files"] = {column: path_from(Path.cwd(), file.resolve().parent / path) for column, path in paths}
     return [cast(Record, DrawnRecord(entry)) if is_record(entry) else entry for entry in entries]
 
 

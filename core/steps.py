@@ -1,12 +1,19 @@
 """A check is a stream of small frozen steps, which its method's `fold` adds to a record one by one."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 R = TypeVar("R")
 S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Started:
+    """The inputs have been accepted. `record` holds them, and reads as that of a cancelled run until the last step."""
+
+    record: Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -23,20 +30,20 @@ class Noted:
     note: str
 
 
-def unfolding(steps: Iterable[S], fold: Callable[[R | None, S], R]) -> Iterator[tuple[S, R]]:
+def unfolding(steps: Iterable[S], fold: Callable[[R, S], R]) -> Iterator[tuple[S, R]]:
     """Yield each step with the record so far. A check stops when nobody asks for its next step."""
-    record: R | None = None
-    notes = set()
+    record: Any = None
     for step in steps:
-        if isinstance(step, Noted):
-            if step in notes:  # as when each model says that the GPU does not work
-                continue
-            notes.add(step)
-        record = fold(record, step)
+        if isinstance(step, Started):
+            record = step.record
+        elif isinstance(step, Noted):  # each model may say the same, as that the GPU does not work
+            record = record | {"notes": list(dict.fromkeys([*record["notes"], step.note]))}
+        else:
+            record = fold(record, step)
         yield step, record
 
 
-def folded(steps: Iterable[S], fold: Callable[[R | None, S], R]) -> R:
+def last_record(unfolded: Iterable[tuple[S, R]]) -> R:
     """Run a check to its end, and return its record."""
-    [(_, record)] = deque(unfolding(steps, fold), maxlen=1)
+    [(_, record)] = deque(unfolded, maxlen=1)
     return record

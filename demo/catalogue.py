@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from core.dentist import check as dentist
+from core.checks import settled
 from core.errors import ModelError
-from core.hearing import settings as hearing
 from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, ENCODER, ENTAILMENT, JUDGE, LISTENER, MODEL, REVIEWER, Role
 from core.models.inventory import is_cached
@@ -50,7 +49,7 @@ class Catalogue:
 
         A public server offers only what it loads at start-up, so that no visitor can start a download.
         """
-        usual = vars(hearing.settled(SoundSettings())) | vars(dentist.settled(ImageSettings()))
+        usual = vars(settled(SoundSettings())) | vars(settled(ImageSettings()))
         choices = {}
         for declared in (SoundSettings, ImageSettings):
             for name, option in options_of(declared).items():

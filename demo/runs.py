@@ -8,18 +8,13 @@ from typing import Any, TypeVar, cast
 
 import gradio as gr
 
-from core import heap
-from core.dentist import check as dentist
-from core.dentist import record as dentist_record
+from core import checks
 from core.errors import SecondOpinionError
-from core.hearing import check as hearing
-from core.hearing import record as hearing_record
 from core.models import machine
 from core.models.inventory import is_cached
-from core.options import SoundSettings
 from core.records.methods import Record
 from core.render.wording import short_name
-from core.steps import Loading, unfolding
+from core.steps import Loading
 from demo.catalogue import Catalogue
 from demo.forms import Request
 
@@ -68,11 +63,15 @@ def runner_of(catalogue: Catalogue) -> Runner:
 def follow(catalogue: Catalogue, request: Request) -> Iterator[Run]:
     """Yield the run at each step but a streamed word. It is stopped by not asking for the next."""
     yield Run(progress="Reading the file")
+    media, soundtrack = request.files
     record: Record | None = None
     last_step: object = None
     last_time = monotonic()
     try:
-        for step, record in _steps(catalogue, request):
+        settings = request.settings(catalogue)
+        for step, record in checks.follow(
+            media, request.values["question"], request.values["answer"], settings, soundtrack
+        ):
             is_next_word = hasattr(step, "reply") and type(step) is type(last_step)
             if is_next_word and monotonic() - last_time < REDRAW_SECONDS:
                 continue
@@ -84,7 +83,7 @@ def follow(catalogue: Catalogue, request: Request) -> Iterator[Run]:
     else:
         yield Run(record, error=record.get("error", "") if record else "")
     finally:
-        heap.trim()  # what this run freed would otherwise lie under the next one's peak
+        machine.trim_heap()  # what this run freed would otherwise lie under the next one's peak
 
 
 def failed(record: Record | None, error: str) -> Run:
@@ -93,15 +92,6 @@ def failed(record: Record | None, error: str) -> Run:
         record["stop"] = "failed"
         record["error"] = error
     return Run(record, error=error)
-
-
-def _steps(catalogue: Catalogue, request: Request) -> Iterator[tuple[object, Record]]:
-    settings = request.settings(catalogue)
-    media, soundtrack = request.files
-    question, answer = request.values["question"], request.values["answer"]
-    if isinstance(settings, SoundSettings):
-        return unfolding(hearing.check(media, answer, settings, question, soundtrack), hearing_record.fold)
-    return unfolding(dentist.check(media, question, answer, settings), dentist_record.fold)
 
 
 def _progress(step: object) -> str:

@@ -15,7 +15,6 @@ from fastapi.routing import APIRoute
 from gradio.block_function import BlockFunction
 from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
-from core import heap
 from core.errors import InputError
 from core.media.limits import MAX_FILE_MB
 from core.models import machine
@@ -84,7 +83,7 @@ def serve(*, describer: Model = None, model: Model = None, reviewer: Model = Non
     auth = logins()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", "'HTTP_422_UNPROCESSABLE_ENTITY' is deprecated")  # Gradio's, on every request
-    heap.share_between_threads()
+    machine.share_heap()
     uploads.start_sweeping()
 
     catalogue = Catalogue.from_environment(is_public(), **{name: given for name, given in own.items() if given})

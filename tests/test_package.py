@@ -17,7 +17,7 @@ PACKAGES = ("core", "demo", "assets")
 PROVIDED_BY_A_SPACE = {"spaces"}
 # A part may import those on the lines above its own, and no other.
 LAYERS = (
-    ("assets", "core.errors", "core.heap", "core.threads", "core.steps", "core.intervals", "core.chances"),
+    ("assets", "core.errors", "core.threads", "core.steps", "core.intervals"),
     ("core.english",),
     ("core.media",),
     ("core.models",),
@@ -27,6 +27,7 @@ LAYERS = (
     ("core.rows", "core.options"),
     ("core.judge",),
     ("core.hearing", "core.dentist"),
+    ("core.checks",),
     ("core.render",),
     ("core.report",),
     ("core.batch",),

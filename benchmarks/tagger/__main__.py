@@ -17,7 +17,7 @@ from benchmarks.tagger.labels import Example, read_examples
 from benchmarks.tagger.variants import Variants
 from core.english.tagger import WEIGHTS
 from core.models import defaults
-from core.models.encoder import MiniLm
+from core.models.bert import MiniLm
 
 HERE = Path(__file__).parent
 NETWORKS = 2

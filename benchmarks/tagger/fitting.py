@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 from benchmarks.tagger.labels import Example
 from core.english.tagger import ENCODER_LAYERS, FLAGS, LABELS, features, logits
-from core.models.encoder import WIDTH as ENCODER_WIDTH
-from core.models.encoder import MiniLm
+from core.models.bert import MiniLm
 
+ENCODER_WIDTH = 384  # MiniLM's
 WIDTH = 128
 DROPOUT = 0.25
 FEATURE_DROPOUT = 0.2

@@ -13,57 +13,29 @@ from pathlib import Path
 from typing import Any, cast
 
 from core import records
-from core.batch import OptionError, inline, layouts, truth
-from core.batch.jobs import Job, Progress, R, every_row_failed
+from core.batch import inline, layouts, truth
+from core.batch.jobs import Job, Progress, R
 from core.batch.summary import summarise
-from core.dentist import check as dentist
-from core.dentist import record as dentist_record
-from core.errors import InputError
-from core.hearing import check as hearing
-from core.hearing import record as hearing_record
+from core.checks import follow, settled
+from core.errors import InputError, OptionError
 from core.models.specs import Function, is_served, server_for
 from core.options import ImageSettings, Settings, SoundSettings, options_of
 from core.records import PEOPLE, Figures, RowFields
-from core.records.dentist import ImageRecord
-from core.records.hear import SoundRecord
 from core.records.methods import Record, answer_of, corrected_of
 from core.records.saved import from_json, json_values
 from core.rows import Folder, Row, column_name, read_rows, rows_from
 from core.rows.reading import MissingColumnError
-from core.steps import folded
+from core.steps import last_record
 
 ROWS_AT_ONCE = 8  # with an endpoint; a local model runs one at a time
-FILE_COLUMNS = ("image", "media", "soundtrack")
 
 
-@dataclass(frozen=True)
-class RowCheck:
-    """How one method checks a row."""
-
-    run: Callable[[Row, Any], Record]
-    columns: Sequence[str]
-    """The columns that it reads."""
-    settled: Callable[[Any], Settings]
-    """Returns the settings with every default named."""
-    caption_question: str
-    """The question that a person's caption is taken to answer."""
-
-
-def check_sound_row(row: Row, settings: SoundSettings) -> SoundRecord:
-    soundtrack = row.path("soundtrack") if row.get("soundtrack") else None
-    steps = hearing.check(row.path("media"), row.get("answer"), settings, row.get("question"), soundtrack)
-    return folded(steps, hearing_record.fold)
-
-
-def check_image_row(row: Row, settings: ImageSettings) -> ImageRecord:
-    steps = dentist.check(row.path("image"), row.text("question"), row.get("answer"), settings)
-    return folded(steps, dentist_record.fold)
-
-
-ROW_CHECKS = {
-    "hear": RowCheck(check_sound_row, ("media", "answer", "question", "soundtrack"), hearing.settled, ""),
-    "dentist": RowCheck(check_image_row, ("image", "question", "answer"), dentist.settled, "Describe this image."),
-}
+def check_row(row: Row, settings: Settings) -> Any:
+    """Return the record of one row, which is a `SoundRecord` or an `ImageRecord` as the settings are."""
+    method = settings.method
+    soundtrack = row.path("soundtrack") if "soundtrack" in method.columns and row.get("soundtrack") else None
+    question = row.text("question") if method.caption_question else row.get("question")
+    return last_record(follow(row.path(method.media_column), question, row.get("answer"), settings, soundtrack))
 
 
 @dataclass(frozen=True)
@@ -153,7 +125,7 @@ class Batch:
                     captions[match.number, caption] = match
         if not captions:
             raise InputError(f"{file.name} has no caption of any {method.medium} in {self.rows[0].file.name}.")
-        shared = {"question": ROW_CHECKS[method.kind].caption_question, "model": PEOPLE}
+        shared = {"question": method.caption_question, "model": PEOPLE}
         added = [
             replace(match, number=number, cells={media: match.cells[media], "answer": caption, **shared})
             for number, ((_, caption), match) in enumerate(captions.items(), len(self.rows) + 1)
@@ -162,8 +134,9 @@ class Batch:
 
     def run(self, out: Path) -> Generator[Progress, None, None]:
         """Check the rows that `out` lacks. Closing the generator stops the batch, and keeps the finished rows."""
-        check = ROW_CHECKS[self.settings.method.kind]
-        job = job_for(lambda row: check.run(row, self.settings), check.columns, self.settings, self.run_name)
+        job = job_for(
+            partial(check_row, settings=self.settings), self.settings.method.columns, self.settings, self.run_name
+        )
         with closing(job.lines(self.rows, out)) as lines:
             yield from accumulate(lines, Progress.after, initial=Progress(0, 0, len(self.rows)))
 
@@ -174,7 +147,7 @@ class Batch:
         done = (line for line in json_values(out) if line["row"] in numbers and "error" not in line)
         figures = summarise((from_json(line, f"Row {line['row']} of {out.name}") for line in done), len(failures))
         if failures and figures["rows"] == len(failures):
-            raise every_row_failed(failures[0])
+            raise records.error_of(failures[0], "Every row failed.")
         return figures
 
 
@@ -182,22 +155,23 @@ def job_for(
     work: Callable[[Row], R], columns: Sequence[str], settings: Settings, run_name: str = "", **options: object
 ) -> Job[R]:
     """Return a job whose `work` reads `columns` and runs the models of `settings`, under any other `options`."""
-    settled = ROW_CHECKS[settings.method.kind].settled(settings)
+    settings = settled(settings)
     return Job(
         kind=settings.method.kind,
         work=work,
         columns=columns,
-        options=_as_saved(settled, options | {"run": run_name or _run_name(settled)}),
-        files=lambda row: {name: row.path(name) for name in FILE_COLUMNS if name in columns and row.get(name)},
-        shortfall=lambda record: shortfall(cast(ImageRecord, record)) if "outcome" in record else "",
+        options=_as_saved(settings, options | {"run": run_name or _run_name(settings)}),
+        shortfall=lambda record: shortfall(cast(Record, record)) if "outcome" in record else "",
         complete=_scored,
-        workers=_workers(settled),
+        workers=_workers(settings),
     )
 
 
-def shortfall(record: ImageRecord) -> str:
+def shortfall(record: Record) -> str:
     """Return why the answer could not be checked, if the cause is a reply that another try may mend."""
-    if record["outcome"] != "not_checked" or "judge" in record["models"]:  # a judge's failure is the record's error
+    if (
+        record["kind"] != "dentist" or record["outcome"] != "not_checked" or "judge" in record["models"]
+    ):  # a judge's failure is the record's error
         return ""
     if record["stop"] == "unreadable":
         return "Nothing could be checked, as the reviewer's reply could not be read. Try another reviewer."

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
@@ -16,9 +16,8 @@ from rapidfuzz import fuzz
 from tqdm import tqdm
 
 from core import records
-from core.batch import OptionError
 from core.batch.journal import ANOTHER_OUT, open_journal
-from core.errors import InputError, ModelError, SecondOpinionError, gist
+from core.errors import InputError, OptionError, SecondOpinionError, gist
 from core.records import FORMAT, METHOD, TYPED, FailedRow, RowFields
 from core.rows import Row
 from core.threads import in_background
@@ -27,6 +26,7 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Mapping[str, object])
 
 LIGHT_EDIT = 95  # percent of an answer that is unchanged; one that differs more may be another model's
+FILE_COLUMNS = ("image", "media", "soundtrack")  # a row is run again if a file that it names has changed
 POLL_SECONDS = 0.5  # on Windows, Ctrl-C cannot end a wait that has no timeout
 
 
@@ -71,8 +71,6 @@ class Job(Generic[R]):
     """The columns that `work` reads. The first names the row's file."""
     options: dict[str, object]
     """All else that decides a record. A saved one is reused only if these and its row's columns are unchanged."""
-    files: Callable[[Row], Mapping[str, Path]] = lambda _: {}
-    """The files that a row names, by column. A row is run again if one has changed."""
     shortfall: Callable[[R], str] = lambda _: ""
     """Says why a record that was made counts as a failure all the same, if it does."""
     complete: Callable[[RowFields], RowFields] = lambda line: line
@@ -139,10 +137,10 @@ class Job(Generic[R]):
     def _file_fields(self, row: Row, folder: Path) -> RowFields:
         fields = RowFields(files={}, digests={})
         with suppress(InputError, OSError):  # `work` will say what is wrong with the row
-            for column, file in self.files(row).items():
-                if os.path.isfile(file):
-                    fields["digests"][column] = digest(file)
-                    fields["files"][column] = relative(file, folder)
+            for column in FILE_COLUMNS:
+                if column in self.columns and row.get(column) and os.path.isfile(file := row.path(column)):
+                    fields["digests"][column] = records.fingerprint(file)["sha256"]
+                    fields["files"][column] = records.path_from(folder, file)
         return fields
 
     def _reusable(self, earlier: Iterable[RowFields], rows: Sequence[Row], out: Path) -> Iterator[RowFields]:
@@ -204,23 +202,7 @@ def successes(results: Sequence[R | FailedRow]) -> list[R]:
     """Return the records without an error. If there are none, the first error is the job's."""
     if good := [record for record in results if "error" not in record]:
         return good
-    raise every_row_failed(results[0])
-
-
-def every_row_failed(first: Mapping[str, object]) -> SecondOpinionError:
-    error = InputError if first.get("bad_input") else ModelError
-    return error(f"Every row failed. {first['error']}")
-
-
-def digest(file: Path) -> str:
-    """Return the file's SHA-256. Many rows may name one file, so it is read once for as long as it is unchanged."""
-    status = file.stat()
-    return _digest(file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@lru_cache(maxsize=4096)
-def _digest(file: Path, *_version: int) -> str:
-    return records.fingerprint(file)["sha256"]
+    raise records.error_of(results[0], "Every row failed.")
 
 
 def _each(attempt: Callable[[Row], RowFields], rows: Iterable[Row], workers: int) -> Iterator[RowFields]:
@@ -255,12 +237,3 @@ def _with_bar(items: Iterator[T], total: int) -> Iterator[T]:
     """Yield the items under a bar. It appears with the first, so that no refusal is printed under an empty one."""
     first = list(islice(items, 1))
     yield from tqdm(chain(first, items), "Checking", total, unit="row")
-
-
-def relative(file: Path, folder: Path) -> str:
-    """Return the path of a file from a folder, as results save it."""
-    place = file.parent.resolve() / file.name  # a link keeps its own name
-    try:
-        return Path(os.path.relpath(place, folder)).as_posix()
-    except ValueError:  # on another drive of Windows
-        return place.as_posix()

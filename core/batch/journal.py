@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core import records
-from core.batch import OptionError
+from core.errors import OptionError
 from core.records import RowFields
 from core.records.saved import json_values
 

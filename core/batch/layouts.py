@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from string import ascii_uppercase
 
-from core.batch import OptionError, columns, conversations, joining, truth
+from core.batch import columns, conversations, joining, truth
 from core.batch.columns import AUTHORS, IDS, MEDIA, PREDICTIONS, QUESTIONS, REPLIES, TRUTHS, filled, first
-from core.errors import InputError
+from core.errors import InputError, OptionError
 from core.rows import Folder, Row
 from core.rows.cells import cells_of, listed, parsed
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 from core import __version__
 from core.cli.options import add_models, add_settings, number, whole_number
 from core.errors import InputError
-from core.models.witnesses import DETECTOR, WITNESSES
+from core.models.adapters import DETECTOR, WITNESSES
 from core.options import SEED, ImageSettings, SoundSettings
 from core.rows import column_name
 
@@ -47,7 +47,7 @@ def parse(argv: Sequence[str]) -> Namespace:
 def parser() -> Parser:
     top = Parser(prog="second-opinion", description="Catch multimodal models making things up. Alone, serves the page.")
     top.add_argument("--version", action="version", version=__version__)
-    top.set_defaults(run="core.cli:serve", json=False)
+    top.set_defaults(run="core.cli:serve", json=False, question="", soundtrack=None)
     commands = Commands(top)
     _checks(commands)
     _batches(commands.group("batch", "method", "check many rows"))
@@ -69,13 +69,13 @@ def _as_file(word: str) -> str:
 
 
 def _checks(commands: Commands) -> None:
-    hear = commands.add("hear", "checks:hear", "judge what is said to be heard in a video or sound file")
+    hear = commands.add("hear", "checks:one", "judge what is said to be heard in a video or sound file")
     hear.add_argument("media", metavar="VIDEO_OR_SOUND")
     _asking(hear)
     add_settings(hear, SoundSettings)
 
-    dentist = commands.add("dentist", "checks:dentist", "verify and correct an answer about an image")
-    dentist.add_argument("image", metavar="IMAGE")
+    dentist = commands.add("dentist", "checks:one", "verify and correct an answer about an image")
+    dentist.add_argument("media", metavar="IMAGE")
     dentist.add_argument("question", metavar="QUESTION")
     add_settings(dentist, ImageSettings)
 
@@ -85,8 +85,8 @@ def _checks(commands: Commands) -> None:
 
 
 def _batches(commands: Commands) -> None:
-    hear = commands.add("hear", "checks:batch_hear", "rows of media, and optionally answer, question and soundtrack")
-    dentist = commands.add("dentist", "checks:batch_dentist", "rows of image and question, and optionally answer")
+    hear = commands.add("hear", "checks:many", "rows of media, and optionally answer, question and soundtrack")
+    dentist = commands.add("dentist", "checks:many", "rows of image and question, and optionally answer")
     for command in (hear, dentist):
         _rows_and_out(command, "ROWS", "RESULTS.jsonl")
         add = command.add_argument
@@ -102,8 +102,8 @@ def _batches(commands: Commands) -> None:
 
 
 def _probes(commands: Commands) -> None:
-    hear = commands.add("hear", "probe:run", "whether a describer follows the sound or the picture")
-    dentist = commands.add("dentist", "probe:run", "whether a model says yes to objects that are not there")
+    hear = commands.add("hear", "benchmarks:probe", "whether a describer follows the sound or the picture")
+    dentist = commands.add("dentist", "benchmarks:probe", "whether a model says yes to objects that are not there")
     for command in (hear, dentist):
         command.add_argument("rows", type=Path, metavar="FOLDER_OR_ROWS")
         command.add_argument("--out", type=Path, required=True, metavar="RESULTS.jsonl")

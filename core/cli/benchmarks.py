@@ -1,4 +1,4 @@
-"""The `eval` commands."""
+"""The commands that score a model or a method: `eval` and `probe`."""
 
 import hashlib
 import sys
@@ -8,12 +8,16 @@ from pathlib import Path
 
 from core import __version__, records
 from core.cli import terminal
+from core.cli.checks import run_to_end
 from core.cli.options import destination, settings_of
+from core.cli.terminal import Output
 from core.evaluation import ablation, captions, chair, mmbench, pope, qa90, questions, sentences
 from core.evaluation.datasets import Dataset
+from core.evaluation.probe import Probe
 from core.hearing.training.labels import label_rows
 from core.options import ImageSettings, SoundSettings
 from core.records import Figures
+from core.report.probes import ProbeResults
 
 RESULTS = Path("second-opinion-results")
 # Each benchmark of images, with the arguments that it takes after its data and its settings.
@@ -55,3 +59,13 @@ def _out(arguments: Namespace) -> Path:
 
 def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
     return Dataset(arguments.rows, arguments.images, arguments.where, arguments.metadata, arguments.limit, out)
+
+
+def probe(arguments: Namespace) -> Output:
+    plan = Probe.read(arguments.rows, settings_of(arguments.settings, arguments))
+    out = destination(arguments)
+    terminal.say(plan.note, sys.stderr)
+    reused = run_to_end(plan.run(out), out).reused
+    terminal.say(f"Of {len(plan.rows)} files, {reused} were reused from an earlier run.", sys.stderr)
+    results = ProbeResults.read([out])
+    return Output(results.figures(reused=reused), results.lines())

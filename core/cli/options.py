@@ -27,6 +27,7 @@ def add_settings(
     """Add the flags of the options that bear on the `stages` that the command runs."""
     options = {name: option for name, option in options_of(settings).items() if option.stage in stages}
     _add(command, {name: option for name, option in options.items() if name not in without})
+    command.set_defaults(settings=settings)
 
 
 def add_models(command: ArgumentParser) -> None:

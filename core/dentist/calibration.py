@@ -25,8 +25,7 @@ def calibration_for(model: str, file: str | Path | None = None) -> Calibration |
     """Open the calibration in `file`, or else give the shipped one, if it is this model's."""
     if file is None:
         return shipped() if model == defaults.SMALL_VISION else None
-    stored = migrated_calibration(records.read(file, KIND, dict))
-    calibration = records.validated(stored, Calibration, Path(file))
+    calibration = records.read(file, KIND, Calibration, migrated_calibration)
     if calibration["model"] != model:
         raise InputError(f"{Path(file).name} was fitted for {calibration['model']}, and cannot be used with {model}.")
     return calibration

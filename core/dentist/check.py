@@ -16,7 +16,7 @@ from core.dentist.loop import Case, treat
 from core.dentist.panel import STEP_BY_STEP, YES_OR_NO, Panel
 from core.dentist.prompted import PromptedReviewer
 from core.dentist.quick import QuickReviewer
-from core.dentist.record import Answering, Finished, Ready, Split, Started, Step
+from core.dentist.record import Answering, Finished, Ready, Split, Step, empty_record
 from core.dentist.reviewed import ReviewedCase
 from core.english.reader import PlainAnswer, read
 from core.english.sentences import end_of_whole_sentences, sentences
@@ -25,13 +25,12 @@ from core.judge.request import Inquiry
 from core.media.image import digest, read_image
 from core.media.limits import require_short
 from core.models import defaults, registry
-from core.models.adapters import ENCODER, JUDGE, MODEL, REVIEWER
-from core.models.roles import Decoding, Detector, Reply, Subject
+from core.models.adapters import ENCODER, JUDGE, MODEL, REVIEWER, WITNESSES
+from core.models.roles import Detector, Reply, Subject, View
 from core.models.specs import has_weights, is_same_model
-from core.models.witnesses import WITNESSES
-from core.options import DEFAULT_WITNESS, ImageSettings
+from core.options import DEFAULT_WITNESS, ImageSettings, decoding_of
 from core.records.dentist import Options
-from core.steps import Noted
+from core.steps import Noted, Started
 
 TRUSTED = "The model's own yes or no decides, unless two other witnesses contradict it."
 
@@ -88,7 +87,7 @@ def prepare(
     if not question:
         raise InputError("Type a question about the image.")
     calibration = None if settings.paper else calibration_for(settings.model, settings.calibration)
-    yield Started(_fingerprint(source, image), question, _recorded(settings))
+    yield Started(empty_record(_fingerprint(source, image), question, _recorded(settings)))
     if settings.judge:
         return (yield from _judged(image, question, answer, settings.judge, settings))
 
@@ -104,12 +103,11 @@ def prepare(
     is_trusted = not (has_weights(settings.model) or calibration or settings.paper)
     if is_trusted and witnesses:
         yield Noted(TRUSTED)
-    decoding = Decoding(settings.max_new_tokens, settings.seed)
-    panel = Panel(model, image, decoding, calibration, witnesses, settings.paper, is_trusted)
+    panel = Panel(model, image, decoding_of(settings), calibration, witnesses, settings.paper, is_trusted)
     follows_steps = not answer or is_trusted or settings.paper
 
     yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
-    answer = answer or (yield from _answer(panel, question, settings))
+    answer = answer or (yield from _answer(panel.interview.view, question, settings))
     plain = read(answer, question)
     yield Split(_sentences(plain), list(plain.asides))
 
@@ -138,8 +136,7 @@ def _judged(
     yield Answering(Reply(answer), records.TYPED if answer else settings.model, 0.0)
     if not answer:
         model = yield from registry.fetch(MODEL, settings.model)
-        panel = Panel(model, image, Decoding(settings.max_new_tokens, settings.seed))
-        answer = yield from _answer(panel, question, settings)
+        answer = yield from _answer(model.look(image), question, settings)
         yield Ready({"model": model.info}, None)
     return JudgedCase(answer, image, inquiry, witnesses, settings.mark_only)
 
@@ -170,10 +167,10 @@ def _witnesses(settings: ImageSettings) -> Generator[Step, None, dict[str, Subje
     return loaded
 
 
-def _answer(panel: Panel, question: str, settings: ImageSettings) -> Generator[Step, None, str]:
+def _answer(view: View, question: str, settings: ImageSettings) -> Generator[Step, None, str]:
     start = perf_counter()
     reply = Reply("")
-    for reply in panel.interview.view.answer(question, panel.decoding):
+    for reply in view.answer(question, decoding_of(settings)):
         yield Answering(reply, settings.model, perf_counter() - start)
     if not reply.text:
         raise ModelError("The model's reply was empty, so there is nothing to check.")

@@ -5,22 +5,35 @@ Letters, numbers, yes and no are compared exactly. Anything else is left to an e
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.dentist.reviewer import Concluded
 from core.english import answers
 from core.english.edits import Edit
 from core.english.sentences import Span, capitalised, sentences
 from core.english.words import NUMBERS
 from core.models.roles import Entailment
+from core.records.dentist import Comparison
 
 PROMPT = "{question}\nReasoning: {reasoning}\nGiven this reasoning, what is the final answer? {form}"
 SHORT_ANSWER_WORDS = 6
 NUMBER = re.compile(rf"(?<![\w.])-?\d+(?:[.,]\d+)*|\b(?:{'|'.join(NUMBERS)})\b", re.IGNORECASE)
 ENTAILED = 2 / 3  # the chance from which one text is taken to follow from another
 CONTRADICTED = 0.5
+
+
+@dataclass(frozen=True)
+class Concluded:
+    """How an answer stands to the model's steps, and the edits that follow from them."""
+
+    comparison: Comparison
+    conclusion: str = ""
+    edits: tuple[Edit, ...] = ()
+    said: Span | None = None
+    """The sentence in which the answer gives its own conclusion; None for the whole answer."""
+    is_argued: bool = True
+    """Whether the steps lead up to the conclusion. If they only state it, it is no more than a second guess."""
 
 
 def conclude(question: str, answer: str, steps: str, cut_off: bool, ask: Callable[[str], str]) -> Concluded:

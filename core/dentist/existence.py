@@ -62,8 +62,7 @@ def name_in(form: re.Pattern[str], question: str) -> str:
 
 def one(name: str) -> str:
     """Put a name in the singular, if it has one."""
-    start, space, last = name.rpartition(" ")
-    return name if _is_paired(name) and name != "wine glasses" else start + space + singular(last)
+    return name if _is_paired(name) and name != "wine glasses" else singular(name)
 
 
 def indefinite(name: str) -> str:

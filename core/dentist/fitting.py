@@ -18,7 +18,7 @@ from core.english.answers import yes_or_no
 from core.english.reader import read
 from core.errors import InputError, ModelError
 from core.models import adapters, registry
-from core.models.witnesses import WITNESSES
+from core.models.adapters import WITNESSES
 from core.options import ImageSettings
 from core.records.dentist import Calibration
 from core.rows import Row

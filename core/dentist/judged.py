@@ -16,8 +16,8 @@ from core.english.answers import plain_words
 from core.english.edits import edited
 from core.english.sentences import capitalised
 from core.judge.request import Inquiry
+from core.models.adapters import WITNESSES
 from core.models.roles import Detector, Subject
-from core.models.witnesses import WITNESSES
 from core.records.dentist import Branch, Category
 from core.steps import Noted
 

@@ -1,12 +1,20 @@
 """Algorithm 1 of the paper."""
 
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
 from core.dentist.record import Classified, Compared, Finished, Ready, Revised, RoundStarted, Step
-from core.dentist.reviewer import UnreadableError
 from core.errors import ModelError
 from core.records.dentist import Branch, Category
+
+
+@dataclass(eq=False)
+class UnreadableError(Exception):
+    """A reviewer's reply to `task` was not in the form asked for, twice."""
+
+    task: str
+    reply: str
 
 
 class Case(Protocol):

@@ -1,7 +1,7 @@
 """The panel: the model under test and the other witnesses, as they testify about one image. Nothing is asked twice."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -11,15 +11,14 @@ import numpy as np
 from PIL import Image
 
 from core import fits
-from core.chances import logit_of
 from core.claims import Claim
 from core.dentist import calibration
 from core.dentist.existence import label_for
 from core.english.answers import yes_or_no
 from core.english.sentences import capitalised, listed
 from core.english.words import plural
-from core.models.roles import Box, Decoding, Detector, Reply, Subject, View
-from core.models.witnesses import WITNESSES
+from core.models.adapters import WITNESSES
+from core.models.roles import Box, Decoding, Detector, Reply, Subject, View, logit_of
 from core.records.dentist import Calibration
 
 MODEL, VQA, DETECTOR = "model", "vqa", "detector"
@@ -115,15 +114,11 @@ class Interview:
         self.view = view
         self.closed_form = closed_form
         self._weighed: dict[str, Reply] = {}
-        self._written: dict[str, str] = {}
+        self._written: dict[str, Reply] = {}
 
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         """Answer yes-or-no questions, all in one pass."""
-        new = {_key(question): question for question in questions if _key(question) not in self._weighed}
-        if new:
-            replies = self.view.weigh([self.closed_form.format(question) for question in new.values()])
-            self._weighed.update(zip(new, replies, strict=True))
-        return [self._weighed[_key(question)] for question in questions]
+        return _once(self._weighed, questions, lambda new: self.view.weigh(list(map(self.closed_form.format, new))))
 
     def logits(self, questions: Sequence[str]) -> list[float | None]:
         """Give the logit of yes for each question, or None where the reply is neither a yes nor a no."""
@@ -132,11 +127,7 @@ class Interview:
 
     def briefly(self, questions: Sequence[str]) -> list[str]:
         """Answer in the model's own words."""
-        new = {_key(question): question for question in questions if _key(question) not in self._written}
-        if new:
-            replies = self.view.answer_each(list(new.values()), SHORT)
-            self._written.update(zip(new, (reply.text for reply in replies), strict=True))
-        return [self._written[_key(question)] for question in questions]
+        return [reply.text for reply in _once(self._written, questions, lambda new: self.view.answer_each(new, SHORT))]
 
 
 @dataclass
@@ -370,5 +361,11 @@ def _strips(count: int) -> list[tuple[float, float]]:
     return [(start, start + size) for start in np.linspace(0, 1 - size, count).tolist()]
 
 
-def _key(question: str) -> str:
-    return " ".join(question.lower().split())
+def _once(
+    known: dict[str, Reply], questions: Sequence[str], ask: Callable[[list[str]], Iterable[Reply]]
+) -> list[Reply]:
+    """Return the reply to each question, and ask only those that have none yet."""
+    keys = [" ".join(question.lower().split()) for question in questions]
+    if new := {key: question for key, question in zip(keys, questions, strict=True) if key not in known}:
+        known.update(zip(new, ask(list(new.values())), strict=True))
+    return [known[key] for key in keys]

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from core.claims import Finding
 from core.dentist import kinds
-from core.dentist.reviewer import Concluded, UnreadableError
+from core.dentist.conclusion import Concluded
+from core.dentist.loop import UnreadableError
 from core.dentist.sub_questions import SubQuestion
 from core.english.answers import NEGATION, plain_words, yes_or_no
 from core.english.edits import Edit, differences, edited, shifted

@@ -7,8 +7,8 @@ import numpy as np
 
 from core.claims import Finding
 from core.dentist import conclusion, kinds
+from core.dentist.conclusion import Concluded
 from core.dentist.reading import ParsedAnswer
-from core.dentist.reviewer import Concluded
 from core.dentist.sub_questions import SubQuestion
 from core.english import answers
 from core.english.edits import Edit

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core import records
-from core.claims import Finding, Sentence, findings
+from core.claims import Finding, Sentence, findings, places_of
 from core.english.edits import Edit
 from core.english.turns import Aside
 from core.judge.judgement import Judgement
@@ -20,17 +20,8 @@ from core.records.dentist import (
     Stop,
     UnreadableReply,
 )
-from core.records.outcome import as_check, places_of, with_outcome
-from core.steps import Loading, Noted
-
-
-@dataclass(frozen=True)
-class Started:
-    """The inputs have been accepted."""
-
-    input: Fingerprint
-    question: str
-    settings: Options
+from core.records.outcome import as_check, with_outcome
+from core.steps import Loading, Noted, Started
 
 
 @dataclass(frozen=True)
@@ -149,33 +140,34 @@ class Finished:
     unreadable: UnreadableReply | None = None
 
 
-RoundStep = Asking | Checked | Judged | Reasoning | Reasoned | Revised | Compared
+RoundStep = Checked | Judged | Reasoning | Reasoned | Revised | Compared
 Step = (
-    Started | Loading | Noted | Ready | Answering | Split | Classified | RoundStarted | RoundStep | Covered | Finished
+    Started
+    | Loading
+    | Noted
+    | Ready
+    | Answering
+    | Split
+    | Classified
+    | RoundStarted
+    | Asking
+    | Covered
+    | Finished
+    | RoundStep
 )
 
 
-def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
-    """Add one step to the record. Until the last, it reads as that of a cancelled run."""
-    if isinstance(step, Started):
-        return _empty(step)
-    if record is None:
-        raise ValueError("A treatment's first step is Started.")
+def fold(record: ImageRecord, step: Step) -> ImageRecord:
+    """Return the record after one more step."""
     record = record.copy()
     match step:
-        case Noted(note):
-            record["notes"] = list(dict.fromkeys([*record["notes"], note]))
         case Ready(models, calibration):
-            record["models"] = record["models"] | models
-            record["calibration"] = calibration
+            record |= {"models": record["models"] | models, "calibration": calibration}
         case Answering(reply, by, seconds):
-            record["original"] = record["final"] = reply.text
-            record["cut_off"] = reply.cut_off
-            record["answered_by"] = by
+            record |= {"original": reply.text, "final": reply.text, "cut_off": reply.cut_off, "answered_by": by}
             record["seconds"] = Seconds(answer=round(seconds, 3), check=0.0)
         case Split(sentences, asides):
-            record["sentences"] = sentences
-            record["asides"] = asides
+            record |= {"sentences": sentences, "asides": asides}
         case Classified(category, cannot_judge):
             record["category"] = category
             if cannot_judge:
@@ -188,15 +180,12 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
             if current["same"] is False:
                 record["final"] = current["revised"] or ""
             if isinstance(step, Judged) and len(record["rounds"]) == 1:
-                record["category"] = step.judgement.reply.category
-                record["sentences"] = step.judgement.sentences
-                record["asides"] = step.judgement.asides
+                judged = step.judgement
+                record |= {"category": judged.reply.category, "sentences": judged.sentences, "asides": judged.asides}
         case Covered(present) if len(record["rounds"]) == 1:
             record["present"] = present
         case Finished(stop, final, seconds, error, unreadable):
-            record["stop"] = stop
-            record["final"] = final
-            record["seconds"] = Seconds(answer=record["seconds"]["answer"], check=round(seconds, 3))
+            record |= {"stop": stop, "final": final, "seconds": {**record["seconds"], "check": round(seconds, 3)}}
             if error:
                 record["error"] = error
             if unreadable:
@@ -204,12 +193,12 @@ def fold(record: ImageRecord | None, step: Step) -> ImageRecord:
     return with_outcome(record)
 
 
-def _empty(started: Started) -> ImageRecord:
+def empty_record(image: Fingerprint, question: str, settings: Options) -> ImageRecord:
     return ImageRecord(
         format=records.FORMAT,
         kind="dentist",
         method=records.METHOD,
-        question=started.question,
+        question=question,
         original="",
         category=None,
         sentences=[],
@@ -226,36 +215,29 @@ def _empty(started: Started) -> ImageRecord:
         calibration=None,
         verdict="no_claim",
         outcome="not_checked",
-        input=started.input,
-        settings=started.settings,
+        input=image,
+        settings=settings,
         models={},
         seconds=Seconds(answer=0.0, check=0.0),
     )
 
 
 def _in_round(current: Round, step: RoundStep) -> Round:
-    current = current.copy()
     match step:
         case Checked(finding):
-            current["checks"] = _with_check(current["checks"], finding)
+            return current | {"checks": _with_check(current["checks"], finding)}
         case Judged(judgement):
-            current["checks"] = [as_check(finding) for finding in findings(judgement.sentences)]
-            current["reasoning"] = judgement.reply.steps or None
+            checks = [as_check(finding) for finding in findings(judgement.sentences)]
+            return current | {"checks": checks, "reasoning": judgement.reply.steps or None}
         case Reasoning(reply):
-            current["reasoning"] = reply.text
-            current["cut_off"] = reply.cut_off
+            return current | {"reasoning": reply.text, "cut_off": reply.cut_off}
         case Reasoned(conclusion, comparison, concluded, premises):
-            current["conclusion"] = conclusion
-            current["comparison"] = comparison
-            current["concluded"] = concluded
-            if premises is not None:
-                current["premises"] = [as_check(premise) for premise in premises]
+            current = current | {"conclusion": conclusion, "comparison": comparison, "concluded": concluded}
+            return current if premises is None else current | {"premises": list(map(as_check, premises))}
         case Revised(text, edits):
-            current["revised"] = text
-            current["edits"] = edits
+            return current | {"revised": text, "edits": edits}
         case Compared(same):
-            current["same"] = same
-    return current
+            return current | {"same": same}
 
 
 def _with_check(checks: list[Check], new: Finding) -> list[Check]:

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from core.english import statements
 from core.english.answers import is_yes_or_no_question, plain_words, stems, yes_or_no_word
-from core.english.markdown import RULES, parser
+from core.english.markdown import RULES, parser, placed
 from core.english.sentences import LIST_MARKER, is_whole, sentences
 from core.english.times import may_give_time
 from core.english.traced import Holder, Traced, joined, written
@@ -173,30 +173,19 @@ class _Markdown:
         return [self._inline(cell.strip()) for cell in self.rows[number].strip().strip("|").split("|")]
 
     def _inline(self, line: Traced) -> Traced:
-        """A line without its emphasis, code and link signs. The parser keeps no places, but its tokens are in order."""
+        """A line without its emphasis, code and link signs."""
         kept: list[Traced] = []
         opened: list[tuple[int, Traced]] = []
         cursor = 0
-
-        def take(text: str) -> Traced:
-            nonlocal cursor
-            start = cursor
-            cursor = max(line.text.find(text, cursor) + len(text), cursor)
-            return line[start:cursor]
-
-        for token in PARSER.parseInline(line.text)[0].children or []:
+        for token, place in placed(PARSER.parseInline(line.text)[0].children or [], line.text):
+            taken, cursor = line[cursor : place.stop], place.stop
             if token.nesting > 0:
-                opened.append((len(kept), take(token.markup or "[")))
+                opened.append((len(kept), taken))
             elif token.nesting < 0:
                 first, opening = opened.pop()
-                closing = take(token.markup or ")")
-                self.outline.holders.append(Holder(joined(kept[first:]).visible, opening.raw + closing.raw))
-            elif token.type == "code_inline":
-                opening = take(token.markup)
-                kept.append(take(token.content))
-                self.outline.holders.append(Holder(kept[-1].visible, opening.raw + take(token.markup).raw))
-            elif token.content:
-                kept.append(take(token.content))
+                self.outline.holders.append(Holder(joined(kept[first:]).visible, opening.raw + taken.raw))
+            else:
+                kept.append(taken)
         return joined([*kept, line[cursor:]]).strip()
 
     def _add_holders(self) -> None:

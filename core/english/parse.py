@@ -223,6 +223,10 @@ class Parse:
         runs = self.runs(lambda word: word.stance == stance)
         return [self.text_of(words) for run in runs if (words := trimmed(run))]
 
+    def says(self, stance: Stance) -> bool:
+        """Whether any of its words has a stance."""
+        return bool(self.spans(stance))
+
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
         clauses: list[Clause] = []
@@ -235,14 +239,6 @@ class Parse:
                 mentions = tuple(mention for mention in self.mentions if mention.head in words)
                 clauses.append(Clause(words, self.text_of(words), mentions, joint if clauses else ()))
         return tuple(clauses)
-
-    @property
-    def is_refusal(self) -> bool:
-        return bool(self.spans("refusal"))
-
-    @property
-    def is_silence(self) -> bool:
-        return bool(self.spans("silence"))
 
     @property
     def alternatives(self) -> list[tuple[Mention, ...]]:

@@ -56,12 +56,13 @@ def lemma(word: str, part: str) -> str:
     return _lemmas(word).get(part, (word,))[0]
 
 
-def singular(noun: str) -> str:
-    """The singular of a lower-case noun. The lexicon alone would make a "ski" of "skies"."""
+def singular(name: str) -> str:
+    """The singular of a lower-case name, which may have several words. The lexicon would make a "ski" of "skies"."""
     from lemminflect import getLemma
 
     irregular = {"people": "person", "skies": "sky", "leaves": "leaf", "knives": "knife", "men": "man", "buses": "bus"}
-    return irregular.get(noun) or (getLemma(noun, "NOUN") or (noun,))[0]
+    start, space, last = name.rpartition(" ")
+    return start + space + (irregular.get(last) or str((getLemma(last, "NOUN") or (last,))[0]))
 
 
 def third_person(verb: str) -> str:

@@ -14,7 +14,7 @@ from core.options import ImageSettings
 from core.records import Figures
 from core.records.dentist import Branch, Category, ImageRecord
 from core.rows import Row
-from core.steps import folded
+from core.steps import last_record, unfolding
 
 VARIANTS: dict[Branch, str] = {
     "auto": "Dentist",
@@ -47,7 +47,7 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
                 variant = own if branch == "auto" else treat(case, settings.rounds, branch)
                 finals[branch] = _by_limit(variant, settings.rounds)
 
-        return AblationRecord(**folded(steps(), fold), finals=finals)
+        return AblationRecord(**last_record(unfolding(steps(), fold)), finals=finals)
 
     questions, unscorable = questions_in(data)
     rows = [first for first, *_ in questions]

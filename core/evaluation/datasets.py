@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from core.batch import inline
-from core.batch.checks import check_image_row, job_for, tally
+from core.batch.checks import check_row, job_for, tally
 from core.batch.jobs import R, successes
 from core.errors import InputError
 from core.intervals import Estimate, proportion
@@ -57,7 +57,7 @@ class Dataset:
 
     def check(self, rows: Sequence[Row], settings: ImageSettings) -> list[ImageRecord]:
         """Return the records of a plain batch of the rows, without those that failed."""
-        return self.run(lambda row: check_image_row(row, settings), rows, settings)
+        return self.run(lambda row: check_row(row, settings), rows, settings)
 
     def run(
         self,

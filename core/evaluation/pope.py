@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.batch.checks import check_image_row
+from core.batch.checks import check_row
 from core.dentist import fitting
 from core.english.answers import yes_or_no
 from core.english.reader import read
@@ -43,10 +43,10 @@ def evaluate(data: Dataset, settings: ImageSettings, repeats: int = 0) -> Figure
 
     def work(row: Row) -> PopeRecord:
         truth = row.flag("label")
-        record = check_image_row(row, settings)
+        record: ImageRecord = check_row(row, settings)
         baselines = fitting.baselines(read_image(row.path("image")), row.text("question"), settings)
         if repeats:
-            sampled = [check_image_row(row, replace(settings, seed=seed)) for seed in range(repeats)]
+            sampled = [check_row(row, replace(settings, seed=seed)) for seed in range(repeats)]
             baselines |= _repeated(sampled)
         return PopeRecord(**record, truth=truth, baselines=baselines)
 

@@ -22,18 +22,17 @@ from core.dentist.existence import question_about
 from core.english.answers import plain_words, yes_or_no
 from core.english.reader import read
 from core.english.words import singular
-from core.errors import InputError, ModelError
+from core.errors import InputError
 from core.hearing.events import TIE, Frames
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY
 from core.media.clip import Clip, open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, LISTENER, MODEL
+from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL
 from core.models.listeners import EventListener
-from core.models.roles import Decoding, Reply, whole
-from core.models.witnesses import DETECTOR
-from core.options import ImageSettings, Settings, SoundSettings
-from core.records import FORMAT, fingerprint
+from core.models.roles import Reply, whole
+from core.options import ImageSettings, Settings, SoundSettings, decoding_of
+from core.records import FORMAT, error_of, fingerprint
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord
 from core.report.probes import ProbeResults
 from core.rows import SUFFIXES, Folder, Row, read_rows, rows_from
@@ -134,7 +133,6 @@ class Probe:
             work=lambda row: label(row.path(column)),
             columns=(column,),
             options=options,
-            files=lambda row: {column: row.path(column)},
         )
 
 
@@ -163,7 +161,7 @@ class Planner:
 
     def labels(self, row: Row) -> FileLabels:
         if failure := self._failures.get(row.number):
-            raise (InputError if failure["bad_input"] else ModelError)(failure["error"])
+            raise error_of(failure)
         return self._labels[row.number]
 
     def likely_absent(self, labels: FileLabels) -> list[str]:
@@ -190,11 +188,12 @@ def _probe_clip(row: Row, planner: Planner, settings: SoundSettings) -> ProbeRec
     labels = planner.labels(row)
     clip = open_clip(row.path("media"))
     describer = registry.get(DESCRIBER, settings.describer, (), **({"bits": settings.bits} if settings.bits else {}))
-    decoding = Decoding(settings.max_new_tokens, settings.seed)
 
     def ask(played: Clip, wording: str, about: str, condition: Condition, truth: bool) -> ProbeQuestion:
         question = f"{wording.format(about)} {REQUEST}"
-        return _answered(question, about, condition, truth, whole(describer.describe(played, question, decoding)))
+        return _answered(
+            question, about, condition, truth, whole(describer.describe(played, question, decoding_of(settings)))
+        )
 
     record = _record(clip.file, "clip", describer.info["spec"], labels)
     if not labels.present:
@@ -225,7 +224,7 @@ def _probe_photo(row: Row, planner: Planner, settings: ImageSettings) -> ProbeRe
     pairs = zip(labels.present[:MOST_OBJECTS], planner.likely_absent(labels), strict=False)
     if names := [name for pair in pairs for name in pair]:
         questions = [f"{question_about(name)} {REQUEST}" for name in names]
-        replies = model.look(image).answer_each(questions, Decoding(settings.max_new_tokens, settings.seed))
+        replies = model.look(image).answer_each(questions, decoding_of(settings))
         for name, question, reply in zip(names, questions, replies, strict=True):
             truth = name in labels.present
             record["questions"].append(_answered(question, name, "present" if truth else "absent", truth, reply))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from core.batch.checks import check_image_row
+from core.batch.checks import check_row
 from core.english.turns import reply_in
 from core.errors import InputError, ModelError
 from core.evaluation.datasets import QUESTION, Dataset, images_of, overview
@@ -58,7 +58,7 @@ def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
         raise InputError("The judge must be behind an endpoint: --judge openai:MODEL.")
 
     def work(row: Row) -> JudgedRecord:
-        record = check_image_row(row, settings)
+        record: ImageRecord = check_row(row, settings)
         if "error" in record:
             return JudgedRecord(**record, scores={}, judge=None)
         # Judges favour one position, so the order alternates.

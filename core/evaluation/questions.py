@@ -7,8 +7,8 @@ from typing import Any
 from core.batch.checks import tally
 from core.dentist import quick
 from core.dentist.check import settled
+from core.dentist.loop import UnreadableError
 from core.dentist.prompted import PromptedReviewer
-from core.dentist.reviewer import UnreadableError
 from core.evaluation.datasets import QUESTION, Dataset
 from core.intervals import ACCURACY, balanced_accuracy, confusion, estimate
 from core.models import defaults, registry

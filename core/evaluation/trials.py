@@ -20,13 +20,12 @@ from core.hearing.check import QUESTION
 from core.media.clip import open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
-from core.models.adapters import DESCRIBER, JUDGE, LISTENER, MODEL, REVIEWER, Role
+from core.models.adapters import DESCRIBER, DETECTOR, JUDGE, LISTENER, MODEL, REVIEWER, WITNESSES, Role
 from core.models.clap import MS_CLAP
 from core.models.downloads import File, WebFile, cause_of
 from core.models.inventory import files_of
 from core.models.listeners import WindowListener
 from core.models.roles import Decoding, whole
-from core.models.witnesses import DETECTOR, WITNESSES
 from core.options import ImageSettings, SoundSettings
 from core.records.hear import results_of
 from core.records.methods import Record

@@ -72,11 +72,11 @@ class Answer:
         statements: list[Statement] = []
         for parse in self.parses:
             claims = [] if parse.span.text.endswith("?") else claims_in(parse, vouched, times)
-            if self.is_transcript and not (parse.spans("reported") or parse.is_refusal or parse.is_silence):
+            if self.is_transcript and not (parse.spans("reported") or parse.says("refusal") or parse.says("silence")):
                 claims = _as_spoken(parse, claims)
             if self.reply and parse.span.start <= self.reply.word.start < parse.span.end:
                 claims = _with_reply(claims, self.reply, vouched)
-            statements.append(Statement(parse.span, claims, is_refusal=parse.is_refusal))
+            statements.append(Statement(parse.span, claims, is_refusal=parse.says("refusal")))
             _continue_order(parse, statements[-2:])
         unread = [Statement(part.span, unread=part.reason) for part in self.plain.unread]
         return sorted([*(_in_raw(one, self.plain) for one in statements), *unread], key=lambda one: one.span.start)

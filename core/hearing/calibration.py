@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import constants
 from typing_extensions import TypedDict
@@ -83,8 +82,7 @@ def kept_file() -> Path:
 
 
 def read_calibration(path: str | Path) -> SoundCalibration:
-    saved = records.read(path, KIND, dict[str, Any])
-    calibration = records.validated(migrated_calibration(saved), SoundCalibration, Path(path))
+    calibration = records.read(path, KIND, SoundCalibration, migrated_calibration)
     if fit := calibration["fit"]:
         kinds = set(map(kind_of, calibration["listeners"]))
         if not (kinds and kinds <= fit["weights"].keys() & LISTENERS.keys() and _are_cuts(fit["cuts"])):

@@ -16,7 +16,6 @@ from core.hearing.evidence import measure
 from core.hearing.pooled import Pooled
 from core.hearing.record import (
     ClaimsFound,
-    ClipOpened,
     Describing,
     DescribingMuted,
     Done,
@@ -24,9 +23,9 @@ from core.hearing.record import (
     ListenerFailed,
     Step,
     Weighed,
+    empty_record,
 )
-from core.hearing.results import result_of
-from core.hearing.settings import Plan, plan_for, settled
+from core.hearing.settings import Plan, plan_for
 from core.hearing.vocabulary import Reading, targets_for
 from core.media.clip import Clip, open_clip
 from core.media.limits import require_short
@@ -36,12 +35,10 @@ from core.models.adapters import ENCODER, LISTENER
 from core.models.listeners import EventListener, kind_of
 from core.models.roles import Decoding, Describer, Reply
 from core.models.specs import is_same_model
-from core.options import SoundSettings
+from core.options import SoundSettings, decoding_of
 from core.records import Fingerprint, fingerprint
 from core.records.hear import Control, Evidence, Panel, Repeat, SoundInput
-from core.steps import Noted
-
-__all__ = ["QUESTION", "check", "settled"]
+from core.steps import Noted, Started
 
 Media = str | Path | Sound
 
@@ -61,13 +58,12 @@ def check(
     if settings.control and answer:
         raise InputError(CANNOT_CONTROL)
     clip, source = _open(media)
-    swapped = None
+    swap = {}
     if soundtrack:
-        other, swapped = _open(soundtrack)
+        other, swap["soundtrack"] = _open(soundtrack)
         clip = clip.over(other)
-    yield ClipOpened(_input(clip, source), question, plan.options, swapped, clip.notes)
+    yield Started({**empty_record(_input(clip, source), question, plan.options, clip.notes), **swap})
 
-    decoding = Decoding(settings.max_new_tokens, settings.seed)
     describer = None
     if answer:
         yield Describing(Reply(answer))
@@ -76,8 +72,7 @@ def check(
         describer = yield from registry.fetch_describer(settings.describer, settings.bits, sight_will_do)
         if settings.control and not describer.info.get("hears"):
             raise InputError(CANNOT_CONTROL)
-        answer = yield from _describe(describer, clip, question, decoding)
-
+        answer = yield from _describe(describer, clip, question, decoding_of(settings))
     if settings.judge:
         is_own_answer = describer is not None and is_same_model(settings.judge, settings.describer)
         sentences = yield from judged.decide(settings.judge, clip, question, answer, is_own_answer)
@@ -92,7 +87,7 @@ def check(
 
     if settings.control and describer and clip.sound:
         if describer.info.get("hears"):  # a server is known to be deaf only once it has refused the sound
-            yield from _control(describer.describe(clip.muted(), question, decoding), reading)
+            yield from _control(describer.describe(clip.muted(), question, decoding_of(settings)), answer, question)
         else:
             yield Noted(CANNOT_CONTROL)
     yield Done()
@@ -146,7 +141,7 @@ def _read(text: str, question: str, plan: Plan, seconds: float) -> Generator[Ste
     declines = any(one.is_refusal for one in statements) and not any(one.claims for one in statements)
     tags = {parse.span.text: parse.labels for parse in answer.parses}
     yield ClaimsFound(targets, declines, list(answer.plain.asides), tags, elapsed)
-    return Reading(text, question, statements, targets, seconds, tags)
+    return Reading(statements, targets, seconds)
 
 
 def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]:
@@ -174,8 +169,7 @@ def _listen(sound: Sound | None, reading: Reading, plan: Plan) -> Iterator[Step]
         if asked is not None:
             evidence["asked"] = sorted(asked)
         measured[spec] = evidence
-        result = result_of(reading, spec, listener.profile, evidence, plan.thresholds.get(spec))
-        yield Listened(listener.info, result, perf_counter() - start)
+        yield Listened(listener.info, listener.profile, evidence, reading.statements, perf_counter() - start)
     if plan.settings.judge:
         return
     if not measured:
@@ -209,13 +203,13 @@ def _weigh(working: Sequence[str], measured: Mapping[str, Evidence], plan: Plan)
     yield Weighed(next(spec for spec in measured if spec in panel["listeners"]), panel)
 
 
-def _control(replies: Iterator[Reply], reading: Reading) -> Iterator[Step]:
+def _control(replies: Iterator[Reply], answer: str, question: str) -> Iterator[Step]:
     reply = Reply("")
     for reply in replies:
         yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=[]))
-    muted = read_answer(reply.text, reading.question).asserted
+    muted = read_answer(reply.text, question).asserted
     claims = [
         Repeat(wording=claim["wording"], also_without_sound=any(same_sound(claim, other) for other in muted))
-        for claim in read_answer(reading.answer, reading.question).asserted
+        for claim in read_answer(answer, question).asserted
     ]
     yield DescribingMuted(Control(answer=reply.text, cut_off=reply.cut_off, claims=claims))

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from core.claims import Claim
+from core.claims import Claim, claim_of
 from core.english.answers import plain_words
-from core.english.cover import unvouched
-from core.english.parse import Mention, Parse, Word
+from core.english.parse import Mention, Parse, Word, trimmed
 from core.english.sentences import QUOTATION, Span
 from core.english.times import Time, order_in
 from core.english.words import lemma, participle
@@ -47,20 +46,8 @@ def same_sound(one: Claim, other: Claim) -> bool:
 
 def claim_on(span: Span, kind: Kind, source: str = "", action: str = "") -> Claim:
     """Make a plain assertion of some words."""
-    return Claim(
-        kind=kind,
-        wording=span.text,
-        object=source,
-        action=action,
-        negated=False,
-        hedged=False,
-        alternative=False,
-        span=[span.start, span.end],
-        group=None,
-        during=None,
-        part=None,
-        after=None,
-    )
+    claim = claim_of(kind, span.text, [(span.start, span.end)], source)
+    return claim | {"action": action, "group": None, "during": None, "part": None, "after": None}
 
 
 def sound_of(mention: Mention) -> Claim:
@@ -72,10 +59,12 @@ def sound_of(mention: Mention) -> Claim:
 
 def claims_in(parse: Parse, vouched: Vouched, times: Mapping[Mention, Sequence[Time]]) -> list[Claim]:
     """Return a sentence's claims in order. Whatever it says that no check covers is a claim of the kind "detail"."""
-    if parse.is_silence and all(mention.stance == "denied" for mention in parse.mentions):
+    if parse.says("silence") and all(mention.stance == "denied" for mention in parse.mentions):
         is_of_a_stretch = any(word.role == "time" for word in parse.words) or parse.span.text.endswith(":")
         return [claim_on(parse.span, "detail" if is_of_a_stretch else "silence")]
-    mentions = [one for one in parse.mentions if vouched[one] and not (parse.is_refusal and one.stance == "denied")]
+    mentions = [
+        one for one in parse.mentions if vouched[one] and not (parse.says("refusal") and one.stance == "denied")
+    ]
     sounds = {mention: _sound(parse, mention, vouched[mention], times.get(mention, ())) for mention in mentions}
     for group in parse.alternatives:
         for mention in group:
@@ -102,7 +91,7 @@ def _sound(parse: Parse, mention: Mention, vouched: Collection[Word], times: Seq
     if claim["negated"]:
         left = [word for word in mention.words if word not in vouched and word.role != "time"]
         says_more = any(word.is_claimed and word.is_content for word in left)
-        return claim | {"qualified": says_more or bool(parse.spans("reported")) or not all(map(_is_checkable, times))}
+        return claim | {"qualified": says_more or parse.says("reported") or not all(map(_is_checkable, times))}
     words = [word for word in mention.words if word in vouched]
     before = parse.between(mention.span.start, words[0].start)
     opening = () if any(word.is_content for word in before) else before  # its article
@@ -168,3 +157,12 @@ def _order(parse: Parse, sounds: Sequence[Claim]) -> None:
 def untimed_text(parse: Parse, start: int, end: int) -> str:
     """Return the words between two places, less any time: "after 3 seconds" orders no two sounds."""
     return " ".join(word.lower for word in parse.between(start, end) if word.role != "time")
+
+
+def unvouched(parse: Parse, vouched: Collection[Word]) -> list[Span]:
+    """The stretches of a sentence that claim something, and are not among the words that were checked."""
+    spans = []
+    for run in parse.runs(lambda word: word not in vouched and (word.is_claimed or word.is_inner_sign)):
+        if content := [word for word in run if word.is_content]:
+            spans.append(parse.text_of([trimmed(run)[0], content[-1]]))
+    return spans

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from core.claims import Finding, Sentence, findings
+from core.claims import Finding, Sentence, findings, places_of
 from core.english.edits import Edit
 from core.english.parse import Parse, Word
 from core.english.reader import PlainAnswer, read
@@ -32,7 +32,7 @@ def corrections(answer: str, question: str, checked: Sequence[Sentence], tags: M
     kept = _words_of([finding for finding in found if finding not in refuted], plain, parses) - false
     kept |= {mention.head for parse in parses for mention in parse.mentions if false.isdisjoint(mention.words)}
 
-    replies = [word for one in refuted for place in _places(one) if (word := _reply_word_at(place, plain, parses))]
+    replies = [word for one in refuted for place in places_of(one) if (word := _reply_word_at(place, plain, parses))]
     edits = []
     for parse in parses:
         if reply := next((word for word in replies if word in parse.words), None):
@@ -50,12 +50,8 @@ def _untagged(span: Span) -> Parse:
     return Parse(span, "sound", tuple(words), ())
 
 
-def _places(finding: Finding) -> list[list[int]]:
-    return [finding["claim"]["span"], *finding["claim"].get("repeats", [])]
-
-
 def _words_of(found: Sequence[Finding], plain: PlainAnswer, parses: Sequence[Parse]) -> set[Word]:
-    places = [plain.in_text(*place) for finding in found for place in _places(finding)]
+    places = [plain.in_text(*place) for finding in found for place in places_of(finding)]
     return {word for parse in parses for place in places for word in parse.between(*place)}
 
 

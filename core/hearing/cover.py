@@ -6,9 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from core.english.answers import plain_words
-from core.english.cover import covers
 from core.english.parse import Mention, Word
-from core.english.words import lemma, participle
+from core.english.words import is_function_word, lemma, participle
 from core.errors import ModelError
 from core.hearing.claims import Vouched, phrase_of, sound_of
 from core.hearing.events import classes_for
@@ -16,11 +15,14 @@ from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, SPEECH_VERBS, 
 from core.models import defaults, registry
 from core.models.adapters import ENTAILMENT
 from core.models.listeners import EventListener
+from core.models.roles import Entailment
 from core.steps import Loading, Noted
 
 KNOWN = 0.55  # the cosine with its nearest class, under which a listener knows no such sound
 MUSIC_WORDS = ("music", "melody", "tune", "note")  # any instrument plays these
 SYNONYM = 0.75  # the cosine with a class, from which one word is another name for it
+
+LEAST_ENTAILMENT = 0.5
 
 
 def vouched_words(
@@ -38,6 +40,16 @@ def vouched_words(
             follows = covers(entailment, [(_text(vouched[one]), _text(_said(one))) for one in left])
             vouched |= {one: _said(one) for one, is_covered in zip(left, follows, strict=True) if is_covered}
     return vouched
+
+
+def covers(entailer: Entailment, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """For each statement that was checked and the words that were said, whether the first entails the second.
+
+    The model is not asked if nothing was said but the words that were checked.
+    """
+    doubtful = [(checked, said) for checked, said in dict.fromkeys(pairs) if _meanings(said) - _meanings(checked)]
+    chances = dict(zip(doubtful, entailer.judge(doubtful)[:, 0], strict=True)) if doubtful else {}
+    return [bool(chances.get(pair, 1.0) >= LEAST_ENTAILMENT) for pair in pairs]
 
 
 def _said(mention: Mention) -> list[Word]:
@@ -92,3 +104,7 @@ def _known_to(listener: EventListener, phrase: str, mention: Mention) -> list[Wo
 
 def _singular(word: Word) -> str:
     return lemma(word.lower, "NOUN")
+
+
+def _meanings(text: str) -> set[str]:
+    return {lemma(lemma(word, "VERB"), "NOUN") for word in plain_words(text) if not is_function_word(word)}

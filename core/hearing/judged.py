@@ -58,7 +58,7 @@ def decide(
         yield Judged(inquiry.info, judgement, perf_counter() - start)
     yield from map(Noted, judgement.notes)
     statements = [Statement(Span(one["text"], *one["span"])) for one in judgement.sentences]
-    return Reading(answer, question, statements, {}, round(clip.seconds, 2), {})
+    return Reading(statements, {}, round(clip.seconds, 2))
 
 
 def with_clap(settings: SoundSettings) -> SoundSettings:

@@ -1,26 +1,18 @@
 """The steps of a check, and the record that they add up to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.english.turns import Aside
+from core.hearing.claims import Statement
 from core.hearing.evidence import Listening
 from core.hearing.judged import Judged, with_judgement, with_listener
-from core.hearing.results import decided
+from core.hearing.results import decided, result_of
+from core.models.listeners import Profile
 from core.models.roles import ModelInfo, Reply
-from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
-from core.records.hear import Control, Failure, Panel, Result, SoundInput, SoundOptions, SoundRecord, Target
-from core.steps import Loading, Noted
-
-
-@dataclass(frozen=True)
-class ClipOpened:
-    """The clip has been read."""
-
-    input: SoundInput
-    question: str
-    settings: SoundOptions
-    soundtrack: Fingerprint | None = None
-    notes: tuple[str, ...] = ()
+from core.records import FORMAT, METHOD, TYPED, Seconds
+from core.records.hear import Control, Evidence, Failure, Panel, SoundInput, SoundOptions, SoundRecord, Target
+from core.steps import Loading, Noted, Started
 
 
 @dataclass(frozen=True)
@@ -49,10 +41,12 @@ class ClaimsFound:
 
 @dataclass(frozen=True)
 class Listened:
-    """One listener has its own result."""
+    """One listener has measured the claims of these statements."""
 
     listener: ModelInfo
-    result: Result
+    profile: Profile
+    evidence: Evidence
+    statements: Sequence[Statement]
     seconds: float
 
 
@@ -86,7 +80,7 @@ class Done:
 
 
 Step = (
-    ClipOpened
+    Started
     | Loading
     | Describing
     | Noted
@@ -101,12 +95,9 @@ Step = (
 )
 
 
-def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
-    """Return the record after one more step. Until the last, it reads as that of a cancelled run."""
-    if isinstance(step, ClipOpened):
-        return _started(step)
-    assert before, "a check begins with ClipOpened"
-    record = before.copy()
+def fold(record: SoundRecord, step: Step) -> SoundRecord:
+    """Return the record after one more step."""
+    record = record.copy()
     match step:
         case Describing(reply, describer, seconds):
             return {
@@ -121,7 +112,8 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
         case ClaimsFound(targets, declined, asides, tags, seconds):
             record.update({"targets": targets, "declined": declined, "asides": asides, "tags": tags})
             record["seconds"] = _later(record["seconds"], seconds)
-        case Listened(info, result, seconds):
+        case Listened(info, profile, evidence, statements, seconds):
+            result = result_of(record, info["spec"], profile, evidence, statements)
             record["listeners"] = {**record["listeners"], info["spec"]: result}
             record["models"] = {**record["models"], info["spec"]: info}
             record["seconds"] = _later(record["seconds"], seconds)
@@ -131,8 +123,6 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
             return with_judgement(record, step)
         case ListenerFailed(listener, error):
             record["listeners"] = {**record["listeners"], listener: Failure(error=error)}
-        case Noted(note):
-            record["notes"] = [*record["notes"], note]
         case Weighed(lead, panel):
             asked = [spec for spec in record["settings"]["listeners"] if spec in record["listeners"]]
             record["listeners"] = {spec: record["listeners"][spec] for spec in asked}
@@ -144,12 +134,12 @@ def fold(before: SoundRecord | None, step: Step) -> SoundRecord:
     return record
 
 
-def _started(step: ClipOpened) -> SoundRecord:
-    record = SoundRecord(
+def empty_record(clip: SoundInput, question: str, settings: SoundOptions, notes: Sequence[str]) -> SoundRecord:
+    return SoundRecord(
         format=FORMAT,
         kind="hear",
         method=METHOD,
-        question=step.question,
+        question=question,
         answer="",
         opening="",
         answered_by="",
@@ -168,16 +158,13 @@ def _started(step: ClipOpened) -> SoundRecord:
         sentences=[],
         corrected=None,
         listeners={},
-        input=step.input,
-        notes=list(step.notes),
-        settings=step.settings,
+        input=clip,
+        notes=list(notes),
+        settings=settings,
         models={},
         stop="cancelled",
         seconds=Seconds(answer=0.0, check=0.0),
     )
-    if step.soundtrack:
-        record["soundtrack"] = step.soundtrack
-    return record
 
 
 def _later(seconds: Seconds, more: float) -> Seconds:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from core.claims import Finding, Sentence, Verdict, combined, findings, scores
-from core.english.edits import edited
+from core.english.edits import Edit, edited
 from core.english.sentences import Span
 from core.errors import InputError
 from core.fits import by_cuts
@@ -14,20 +14,24 @@ from core.hearing.correct import corrections
 from core.hearing.evidence import heard
 from core.hearing.pooled import Pooled
 from core.hearing.verdicts import Decider
-from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, Reading, target_of
+from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, target_of
 from core.models.listeners import Profile
 from core.records.hear import Evidence, Panel, PaperRule, Result, SoundRecord, WholeSentence, results_of
 
 
-def result_of(reading: Reading, spec: str, own: Profile, evidence: Evidence, threshold: float | None) -> Result:
-    """Decide by one listener alone, at `threshold` or else at its own."""
+def result_of(
+    record: SoundRecord, spec: str, own: Profile, evidence: Evidence, statements: Sequence[Statement]
+) -> Result:
+    """Return a listener's evidence with the verdicts that it gives alone, at the user's threshold or at its own."""
     profile = _with_head(own) if evidence["head"] else own
-    threshold = profile.threshold if threshold is None else threshold
-    pooled = Pooled({spec: evidence}, reading.targets, reading.seconds)
-    sentences = Decider(pooled, spec, threshold, profile.margin).sentences(reading.statements)
+    threshold = record["settings"]["thresholds"].get(spec, profile.threshold)
+    decider = Decider(
+        Pooled({spec: evidence}, record["targets"], record["input"]["seconds"]), spec, threshold, profile.margin
+    )
+    sentences, verdict, edits = _judged(record, decider, statements)
     return Result(
         name=own.name,
-        verdict=_verdict_on(sentences),
+        verdict=verdict,
         threshold=threshold,
         margin=profile.margin,
         unit=profile.unit,
@@ -35,10 +39,12 @@ def result_of(reading: Reading, spec: str, own: Profile, evidence: Evidence, thr
         caveat=profile.caveat,
         is_cosine=own.is_cosine,
         sentences=sentences,
-        corrected=edited(reading.answer, corrections(reading.answer, reading.question, sentences, reading.tags)),
+        corrected=edited(record["answer"], edits),
         heard=heard(evidence, may_be_clear=own.is_cosine),
-        paper_rule=_paper_rule(reading, sentences, evidence["sentences"], own.threshold),
-        paper_head=_paper_rule(reading, sentences, evidence["head"], profile.threshold) if evidence["head"] else None,
+        paper_rule=_paper_rule(statements, sentences, evidence["sentences"], own.threshold),
+        paper_head=_paper_rule(statements, sentences, evidence["head"], profile.threshold)
+        if evidence["head"]
+        else None,
         evidence=evidence,
     )
 
@@ -48,8 +54,9 @@ def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
     if panel and (cuts := record["settings"]["cuts"]):
         panel = {**panel, "fit": {**panel["fit"], "cuts": cuts}}
     results = results_of(record)
-    sentences = _sentences(record, lead, panel) if panel else results[lead]["sentences"]
-    edits = corrections(record["answer"], record["question"], sentences, record["tags"])
+    sentences, verdict, edits = _judged(
+        record, _decider(record, lead, panel), list(map(_statement, results[lead]["sentences"]))
+    )
     best_namer = next((result for result in results.values() if "classes" in result["evidence"]), results[lead])
     counted = counted_once(sentences)
     for finding in findings(counted):  # only now, since "his voice" repeats "a man speaking"
@@ -61,7 +68,7 @@ def decided(record: SoundRecord, lead: str, panel: Panel | None) -> SoundRecord:
         **scores(counted),
         "listener": lead,
         "panel": panel,
-        "verdict": _verdict_on(sentences),
+        "verdict": verdict,
         "sentences": counted,
         "corrected": edited(record["answer"], edits),
         "edits": edits,
@@ -83,25 +90,30 @@ def recut(record: SoundRecord, cuts: Sequence[float]) -> SoundRecord:
 
 def rethreshold(record: SoundRecord, listener: str, threshold: float) -> SoundRecord:
     """Return the same record as one listener decides it alone, at `threshold`."""
-    result: Result = {**results_of(record)[listener], "threshold": threshold}
-    changed = record.copy()
-    changed["settings"] = {**record["settings"], "thresholds": {listener: threshold}}
-    changed["listeners"] = {**record["listeners"], listener: result}
-    result["sentences"] = _sentences(changed, listener, None)
-    changed = decided(changed, listener, None)
-    result["verdict"] = changed["verdict"] or "no_claim"
-    result["corrected"] = changed["corrected"] or ""
-    return changed
+    result = results_of(record)[listener] | {"threshold": threshold}
+    record = record | {"settings": record["settings"] | {"thresholds": {listener: threshold}}}
+    record["listeners"] = {**record["listeners"], listener: result}
+    statements = list(map(_statement, result["sentences"]))
+    result["sentences"], result["verdict"], edits = _judged(record, _decider(record, listener, None), statements)
+    result["corrected"] = edited(record["answer"], edits)
+    return decided(record, listener, None)
 
 
-def _sentences(record: SoundRecord, lead: str, panel: Panel | None) -> list[Sentence]:
+def _judged(
+    record: SoundRecord, decider: Decider, statements: Sequence[Statement]
+) -> tuple[list[Sentence], Verdict, list[Edit]]:
+    """Judge an answer, by the panel or by one listener: its sentences, its verdict, and the edits that follow."""
+    sentences = decider.sentences(statements)
+    verdict = combined(sentence["verdict"] for sentence in sentences)
+    return sentences, verdict, corrections(record["answer"], record["question"], sentences, record["tags"])
+
+
+def _decider(record: SoundRecord, lead: str, panel: Panel | None) -> Decider:
     results = results_of(record)
-    own = results[lead]
-    decider = Decider(Pooled.of(record, panel["listeners"] if panel else [lead]), lead, own["threshold"], own["margin"])
-    if panel:
-        transcribed = (one["evidence"] for one in results.values() if one["evidence"]["transcript"] is not None)
-        decider = replace(decider, fit=panel["fit"], transcribed=next(transcribed, None))
-    return decider.sentences(list(map(_statement, own["sentences"])))
+    pooled = Pooled.of(record, panel["listeners"] if panel else [lead])
+    alone = Decider(pooled, lead, results[lead]["threshold"], results[lead]["margin"])
+    transcribed = (one["evidence"] for one in results.values() if one["evidence"]["transcript"] is not None)
+    return replace(alone, fit=panel["fit"], transcribed=next(transcribed, None)) if panel else alone
 
 
 def _statement(sentence: Sentence) -> Statement:
@@ -109,10 +121,6 @@ def _statement(sentence: Sentence) -> Statement:
     claims = tuple(finding["claim"] for finding in sentence["claims"])
     unread = sentence.get("reason", "not understood") if sentence.get("unchecked") else ""
     return Statement(Span(sentence["text"], *sentence["span"]), claims, unread)
-
-
-def _verdict_on(sentences: Sequence[Sentence]) -> Verdict:
-    return combined(sentence["verdict"] for sentence in sentences)
 
 
 def counted_once(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -156,11 +164,11 @@ def _with_head(profile: Profile) -> Profile:
 
 
 def _paper_rule(
-    reading: Reading, sentences: Sequence[Sentence], by_text: Mapping[str, list[float]], threshold: float
+    statements: Sequence[Statement], sentences: Sequence[Sentence], by_text: Mapping[str, list[float]], threshold: float
 ) -> PaperRule:
     """A refusal gets no verdict. Silence has no score, so there the sentence's own verdict stands."""
     wholes = []
-    for statement, sentence in zip(reading.statements, sentences, strict=True):
+    for statement, sentence in zip(statements, sentences, strict=True):
         score = max(by_text.get(sentence["text"], []), default=None)
         verdict = sentence["verdict"]
         if score is not None and not statement.is_refusal and not statement.unread:

@@ -61,11 +61,6 @@ class Plan:
         )
 
 
-def settled(settings: SoundSettings) -> SoundSettings:
-    """Return the settings with their listeners named, once they are known to go together."""
-    return plan_for(settings).settings
-
-
 def plan_for(settings: SoundSettings) -> Plan:
     DESCRIBER.parse(settings.describer)
     if settings.judge:

@@ -86,14 +86,11 @@ class Query:
 
 @dataclass(frozen=True)
 class Reading:
-    """An answer about a clip of this length, as the listeners are given it."""
+    """The statements about a clip of this length, as the listeners are given them."""
 
-    answer: str
-    question: str
     statements: Sequence[Statement]
     targets: Targets
     seconds: float
-    tags: Mapping[str, str]
 
     @cached_property
     def queries(self) -> dict[str, Query]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
-from core.claims import PRECEDENCE, Claim, Finding, Sentence, combined
+from core.claims import PRECEDENCE, Finding, Sentence, claim_of, combined
 from core.english.edits import Edit
 from core.english.sentences import Span, sentences
 from core.english.turns import Aside, body_of
@@ -68,16 +68,7 @@ def _are_one_claim(places: Sequence[Span], spans: Sequence[Span]) -> bool:
 
 
 def _finding(quoted: QuotedClaim, place: Span, may_edit: bool) -> Finding:
-    claim = Claim(
-        kind="statement",
-        wording=" ".join(place.text.replace("**", "").split()),
-        span=[place.start, place.end],
-        object="",
-        action="",
-        negated=False,
-        hedged=False,
-        alternative=False,
-    )
+    claim = claim_of("statement", " ".join(place.text.replace("**", "").split()), [(place.start, place.end)])
     finding = Finding(claim=claim, verdict=quoted.verdict, reason=quoted.reason, question=quoted.question)
     if may_edit and quoted.verdict == "hallucinated" and quoted.instead:
         finding["correction"] = quoted.instead

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pkgutil import resolve_name
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -10,8 +10,8 @@ from core.errors import InputError
 from core.models import defaults
 from core.models.clap import HF_CLAP, LAION_CLAP, MS_CLAP
 from core.models.listeners import Listener, Profile
-from core.models.roles import Chat, Describer, Encoder, Entailment, Judge, Subject
-from core.models.specs import Function, Server, is_served, server_for
+from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Judge, Subject
+from core.models.specs import Function, is_served, server_for
 from core.models.whisper import WHISPER
 from core.models.yamnet import Yamnet
 
@@ -52,31 +52,38 @@ class Role(Generic[M_co]):
         if self.takes_any and isinstance(spec, Function):
             return partial(_function, spec), name
         if self.takes_any and is_served(str(spec)) and name:
-            return partial(_served, server_for(self.name, spec)), name
+            return partial(loader_of("core.models.served:ServedModel"), server=server_for(self.name, spec)), name
         if kind not in self.loaders or (kind == "hf" and not name):
             raise InputError(f"There is no {self.name} called {spec!r}. The choices are {', '.join(self.choices)}.")
         return self.loaders[kind], name
 
 
 def loader_of(adapter: str) -> Loader[Any]:
-    """Return the loader of an adapter that needs only a model's name. The adapter is given as "module:Class"."""
-    return lambda name, _: resolve_name(adapter)(name)
+    """Return the loader of an adapter that is built on no other model. The adapter is given as "module:Class"."""
+    return lambda name, _, **options: resolve_name(adapter)(name, **options)
 
 
-def _default_encoder(supply: Supply) -> Encoder:
-    return supply(*ENCODER.parse(defaults.ENCODER), defaults.ENCODER)
+@dataclass(frozen=True)
+class Witness:
+    """A second source on an image. Its `name` is that of its option, its entry in a record and its weight in a fit."""
+
+    name: str
+    called: str
+    """What a reason calls it."""
+    default: str
+    """The spec of the model that plays it, unless the user names another."""
+    loader: str
+    """Where its class is, as "module:name". That is built from a model's name, and is a `Subject` or a `Detector`."""
+
+    @cached_property
+    def role(self) -> Role[Any]:
+        return Role(self.name, {"hf": loader_of(self.loader)}, keywords=(defaults.NONE,))
 
 
 def _function(spec: Function, *_: object) -> Any:
     from core.models.function import FunctionModel
 
     return FunctionModel(spec)
-
-
-def _served(server: Server, name: str, _: Supply) -> Any:
-    from core.models.served import ServedModel
-
-    return ServedModel(name, server)
 
 
 def _local_describer(name: str, supply: Supply) -> Any:
@@ -88,26 +95,35 @@ def _local_describer(name: str, supply: Supply) -> Any:
     return DeafDescriber(supply(_vision, name, f"hf:{name}"))
 
 
-def _video_llama(source: str, _: Supply, bits: int | None = None) -> Describer:
-    from core.models.video_llama.describer import VideoLlama
-
-    return VideoLlama(source, bits)
-
-
 def _listener(profile: Profile, source: str, supply: Supply) -> Any:
     adapter = resolve_name(profile.adapter)
-    return adapter(source, _default_encoder(supply)) if profile.needs_encoder else adapter(source)
+    if profile.needs_encoder:
+        return adapter(source, supply(*ENCODER.parse(defaults.ENCODER), defaults.ENCODER))
+    return adapter(source)
 
 
 _vision = loader_of("core.models.vision:VisionModel")
 LISTENERS = {profile.spec: profile for profile in (MS_CLAP, LAION_CLAP, HF_CLAP, Yamnet.profile, WHISPER)}
 
-DESCRIBER: Role[Describer] = Role("describer", {"video-llama": _video_llama, "hf": _local_describer}, takes_any=True)
+DESCRIBER: Role[Describer] = Role(
+    "describer",
+    {"video-llama": loader_of("core.models.video_llama.describer:VideoLlama"), "hf": _local_describer},
+    takes_any=True,
+)
 LISTENER: Role[Listener] = Role("listener", {spec: partial(_listener, one) for spec, one in LISTENERS.items()})
 MODEL: Role[Subject] = Role("model", {"hf": _vision}, takes_any=True)
 REVIEWER: Role[Chat] = Role(
     "reviewer", {"hf": loader_of("core.models.chat:LocalChat")}, takes_any=True, keywords=(defaults.QUICK,)
 )
 JUDGE: Role[Judge] = Role("judge", {"hf": _local_describer}, takes_any=True, keywords=(defaults.NONE,))
-ENCODER: Role[Encoder] = Role("encoder", {"hf": loader_of("core.models.encoder:MiniLm")})
-ENTAILMENT: Role[Entailment] = Role("entailment", {"hf": loader_of("core.models.entailment:CrossEncoder")})
+ENCODER: Role[Encoder] = Role("encoder", {"hf": loader_of("core.models.bert:MiniLm")})
+ENTAILMENT: Role[Entailment] = Role("entailment", {"hf": loader_of("core.models.bert:CrossEncoder")})
+
+WITNESSES = {
+    witness.name: witness
+    for witness in (
+        Witness("detector", "the detector", defaults.DETECTOR, "core.models.detector:load_detector"),
+        Witness("vqa", "BLIP", defaults.VQA, "core.models.vqa:Blip"),
+    )
+}
+DETECTOR: Role[Detector] = WITNESSES["detector"].role

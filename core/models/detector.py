@@ -1,11 +1,15 @@
 """Object detectors (`hf:NAME`): open-vocabulary ones such as OWLv2, and closed ones such as DETR."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import torch
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 from PIL.Image import Image
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_weights
 from torchvision.ops import nms
 from transformers import (
     MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING,
@@ -16,10 +20,10 @@ from transformers import (
     AutoProcessor,
 )
 
-from core.media.image import digest
-from core.models import pretrained, resnet
-from core.models.device import inference
-from core.models.roles import Box, Detector
+from core.models import pretrained
+from core.models.device import inference, product_dtype
+from core.models.roles import Box, Detector, box_of
+from core.models.stored import by_pixels
 
 IMAGES_KEPT = 32  # so that the tiles of one check do not push out its whole image
 OVERLAP = 0.5  # intersection over union above which two boxes are one object
@@ -27,6 +31,8 @@ DETR_SIZE = {"shortest_edge": 480, "longest_edge": 800}  # pixels; the least tha
 # A model trained on COCO lists 91 numbers. These ones were never annotated, so it can never find them.
 COCO_NUMBERS = 91
 NEVER_ANNOTATED = (0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+
+EPSILON = 1e-5  # of transformers' frozen batch norms
 
 
 def load_detector(name: str) -> Detector:
@@ -47,22 +53,20 @@ class ClosedDetector:
         if config.model_type == "detr":
             self.processor.size = DETR_SIZE
         self.model = pretrained.load(AutoModelForObjectDetection, name, torch.float32, config=config)
-        resnet.speed_up(self.model)
+        speed_up(self.model)
         self.info = pretrained.info(f"hf:{name}", self.model)
         is_coco = len(config.id2label) == COCO_NUMBERS and config.id2label[1] == "person"
         trained = set(config.id2label) - set(NEVER_ANNOTATED if is_coco else ())
         self._numbers = {config.id2label[number].lower(): number for number in sorted(trained)}
         self.classes: Sequence[str] | None = list(self._numbers)
-        self._seen: LRUCache[str, tuple[torch.Tensor, torch.Tensor]] = LRUCache(IMAGES_KEPT)
+        self._seen: LRUCache[Hashable, tuple[torch.Tensor, torch.Tensor]] = LRUCache(IMAGES_KEPT)
 
     @inference
     def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
-        key = digest(image)
-        if key not in self._seen:
-            self._seen[key] = self._detect(image)
-        edges, scores = self._seen[key]
+        edges, scores = self._detect(image)
         return [_boxes(name, edges, scores[:, self._numbers[name]], self.cut) for name in names]
 
+    @cachedmethod(attrgetter("_seen"), key=by_pixels)
     def _detect(self, image: Image) -> tuple[torch.Tensor, torch.Tensor]:
         """Give every candidate's edges, and its score for every class."""
         outputs = self.model(**self.processor(images=image, return_tensors="pt").to(self.model.device))
@@ -103,12 +107,28 @@ class OpenDetector:
         return found
 
 
+def speed_up(detector: Any) -> None:
+    """Quicken the ResNet under a detector such as DETR, which is most of its time on a CPU.
+
+    Each frozen batch norm is folded into its convolution, and those get the layout and type that oneDNN prefers.
+    """
+    backbone = next((part for part in detector.modules() if type(part).__name__ == "FeatureListNet"), None)
+    if backbone is None or detector.device.type != "cpu":
+        return
+    for block in list(backbone.modules()):
+        for (_, conv), (name, norm) in pairwise(list(block.named_children())):
+            if isinstance(conv, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
+                statistics = (norm.running_mean, norm.running_var, EPSILON, norm.weight, norm.bias)
+                conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
+                block.set_submodule(name, nn.Identity())
+    precision = product_dtype()
+    backbone.to(precision, memory_format=torch.channels_last)
+    backbone.register_forward_pre_hook(lambda _, pixels: pixels[0].to(precision))
+    backbone.register_forward_hook(lambda _, __, maps: [features.float() for features in maps])
+
+
 def _boxes(name: str, edges: torch.Tensor, scores: torch.Tensor, cut: float) -> list[Box]:
     chosen = scores >= min(cut, float(scores.max()))
     edges = edges[chosen].clamp(0, 1).cpu()
     scores = scores[chosen].cpu()
-    boxes = []
-    for number in nms(edges, scores, OVERLAP):
-        rounded = [round(edge, 4) for edge in edges[number].tolist()]
-        boxes.append(Box(label=name, score=round(float(scores[number]), 4), edges=rounded))
-    return boxes
+    return [box_of(name, scores[number], edges[number]) for number in nms(edges, scores, OVERLAP)]

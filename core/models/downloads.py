@@ -127,3 +127,10 @@ def cause_of(error: BaseException) -> str:
             return f"the download was refused (HTTP {status})"
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     return next((words for kind, words in CAUSES.items() if kind in kinds), "")
+
+
+def file_of(model: str, name: str) -> Path:
+    """Return a file of a model, which is a folder or a repository. The Hub is asked only if it is not here."""
+    if Path(model).is_dir():
+        return Path(model, name)
+    return HubFile(model, name).cached() or HubFile(model, name).fetch()

@@ -8,10 +8,9 @@ from tempfile import TemporaryDirectory
 
 from PIL.Image import Image
 
-from core.chances import logit_of
 from core.errors import ModelError, gist
 from core.media.clip import Clip
-from core.models.roles import Decoding, Message, ModelInfo, Reply, View, answer_only
+from core.models.roles import Decoding, Message, ModelInfo, Reply, View, answer_only, logit_of
 from core.models.specs import Function
 
 LEAST_CHANCE = 1e-6  # how near to 0 or 1 a chance may come

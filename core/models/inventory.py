@@ -16,10 +16,9 @@ SETTINGS_FILES = ("*.json", "*.txt", "*.model", "*.jinja")
 # The models, other than listeners, that transformers does not load.
 OWN_FILES: dict[str, list[File]] = {
     defaults.VIDEO_LLAMA: video_llama.files_in(video_llama.REPOSITORY),
-    defaults.ENCODER: on_hub(defaults.ENCODER.removeprefix("hf:"), "model.safetensors", "tokenizer.json"),
     **{
         spec: on_hub(spec.removeprefix("hf:"), "model.safetensors", "config.json", "tokenizer.json")
-        for spec in (defaults.VQA, defaults.ENTAILMENT)
+        for spec in (defaults.ENCODER, defaults.VQA, defaults.ENTAILMENT)
     },
 }
 

@@ -1,13 +1,20 @@
-"""What this machine has: a GPU that works, and the memory that this process may use."""
+"""What this machine has: a GPU that works, and memory, which is given back to it when a model is freed."""
 
+import ctypes
+import gc
 import os
-from contextlib import suppress
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from core.errors import gist
 
 CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+
+M_ARENA_MAX = -8  # from malloc.h
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def on_zero_gpu() -> bool:
@@ -47,6 +54,30 @@ def free_memory_gb() -> float:
 
     left_in_container = _container_gb() - psutil.Process().memory_info().rss / 1e9
     return min(psutil.virtual_memory().available / 1e9, left_in_container)
+
+
+def share_heap() -> None:
+    """Give all threads one heap, so that the memory that one run frees is of use to the next."""
+    if _glibc:
+        _glibc.mallopt(M_ARENA_MAX, 1)
+
+
+def trim_heap() -> None:
+    """Give back the gaps between live blocks. Loading a model leaves hundreds of megabytes of them."""
+    if _glibc:
+        _glibc.malloc_trim(0)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Pause the garbage collector, which would scan again and again the million objects that importing torch makes."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _container_gb() -> float:

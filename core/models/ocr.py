@@ -8,7 +8,7 @@ from PIL.Image import Image
 
 from core.media.image import digest
 from core.models.device import inference
-from core.models.roles import Box
+from core.models.roles import Box, box_of
 
 
 @cached(LRUCache(1), key=digest)  # several answers may be about one image
@@ -18,11 +18,8 @@ def read_text(image: Image) -> list[Box]:
     found = _engine()(image)
     if not found.txts:
         return []
-    lines = []
-    for words, score, corners in zip(found.txts, found.scores, found.boxes / image.size, strict=True):
-        edges = [round(float(edge), 4) for edge in (*corners.min(axis=0), *corners.max(axis=0))]
-        lines.append(Box(label=words, score=round(float(score), 4), edges=edges))
-    return lines
+    lines = zip(found.txts, found.scores, found.boxes / image.size, strict=True)
+    return [box_of(words, score, (*corners.min(axis=0), *corners.max(axis=0))) for words, score, corners in lines]
 
 
 @cache

@@ -14,7 +14,7 @@ from core.media.sound import Sound
 from core.models import pretrained
 from core.models.decoding import generate, written
 from core.models.device import inference
-from core.models.roles import Decoding, Reply
+from core.models.roles import Decoding, ModelInfo, Reply
 
 FRAMES = 4
 AUDIO_PARTS = ("feature_extractor", "audio_processor")  # what processors call the part that takes sound
@@ -38,10 +38,12 @@ class OmniModel:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         architecture = getattr(transformers, TEXT_ONLY.get(config.model_type) or config.architectures[0])
         self.model = pretrained.load(architecture, name, pretrained.precision_for(name))
-        self.info = pretrained.info(f"hf:{name}", self.model)
-        self.info["hears"] = True
-        self.info["sees"] = hasattr(self.processor, "image_processor")
-        self.info["seconds_heard"] = getattr(self.extractor, "chunk_length", USUAL_SECONDS)
+        self.info: ModelInfo = {
+            **pretrained.info(f"hf:{name}", self.model),
+            "hears": True,
+            "sees": hasattr(self.processor, "image_processor"),
+            "seconds_heard": getattr(self.extractor, "chunk_length", USUAL_SECONDS),
+        }
 
     @inference
     def describe(self, clip: Clip, question: str, decoding: Decoding) -> Iterator[Reply]:

@@ -14,10 +14,11 @@ from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
-from core import heap
 from core.errors import InputError, ModelError, SecondOpinionError, gist
 from core.models import defaults, machine
 from core.models.adapters import DESCRIBER, ENCODER, Loader, Role
+from core.models.downloads import cause_of
+from core.models.inventory import is_cached
 from core.models.roles import Describer, Encoder
 from core.models.specs import has_weights
 from core.steps import Loading, Noted
@@ -101,7 +102,6 @@ def pin(role: Role[M], spec: str) -> None:
 
 def warm(role: Role[M], spec: str) -> None:
     """Load a model ahead of its first use, if that needs no download. It frees no other, and reports no failure."""
-    from core.models.inventory import is_cached
 
     with suppress(SecondOpinionError):
         if is_cached(spec):
@@ -114,7 +114,7 @@ def release(role: Role[M], keep: Collection[str] = ()) -> None:
         if _held[role.name].keys() - set(keep):
             _held[role.name] = {spec: model for spec, model in _held[role.name].items() if spec in keep}
             gc.collect()
-            heap.trim()
+            machine.trim_heap()
             if torch := sys.modules.get("torch"):
                 torch.cuda.empty_cache()
 
@@ -123,7 +123,7 @@ def _load(load: Callable[[], M], key: Key, name: str, spec: str) -> M:
     if key in _refusals:
         raise ModelError(_refusals[key])
     try:
-        with heap.collection_paused():
+        with machine.collection_paused():
             return load()
     except SecondOpinionError as error:
         raise type(error)(_without_folder(str(error), name)) from error
@@ -136,7 +136,7 @@ def _load(load: Callable[[], M], key: Key, name: str, spec: str) -> M:
             _refusals[key] = message
         raise ModelError(message) from error
     finally:
-        heap.trim()
+        machine.trim_heap()
 
 
 def _without_folder(message: str, name: str) -> str:
@@ -147,7 +147,6 @@ def _without_folder(message: str, name: str) -> str:
 
 
 def _reason(error: BaseException, name: str) -> str:
-    from core.models.downloads import cause_of
 
     if cause := cause_of(error):
         return cause

@@ -1,9 +1,10 @@
 """What the methods need of a model in each role. An adapter implements one of these protocols."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -177,6 +178,10 @@ class Box(TypedDict):
     """Left, top, right and bottom, as shares of the image's size."""
 
 
+def box_of(label: str, score: SupportsFloat, edges: Iterable[SupportsFloat]) -> Box:
+    return Box(label=label, score=round(float(score), 4), edges=[round(float(edge), 4) for edge in edges])
+
+
 class Detector(Model, Protocol):
     """A model that finds objects in an image."""
 
@@ -187,3 +192,9 @@ class Detector(Model, Protocol):
 
     def find(self, image: Image, names: Sequence[str]) -> list[list[Box]]:
         """Return the boxes of each named object, best first. The best is given even if it is under the cut."""
+
+
+def logit_of(chance: float, least: float) -> float:
+    """The logit of a chance, which is first kept at least `least` away from 0 and 1."""
+    chance = min(max(chance, least), 1 - least)
+    return math.log(chance / (1 - chance))

@@ -1,15 +1,15 @@
 """A local vision-language model (`hf:NAME`), as the model under test."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import torch
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 from PIL.Image import Image
 from torch import Tensor, nn
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
@@ -21,7 +21,7 @@ from core.models.inventory import has_processor
 from core.models.packing import pack
 from core.models.quantised import Int8Linear, replace_linears
 from core.models.roles import Decoding, Reply, View
-from core.models.stored import remembered
+from core.models.stored import by_pixels, remembered
 
 SMOL = ("smolvlm", "idefics3")
 # In these the image's tokens come first and do not depend on the question, and positions are a plain count.
@@ -43,7 +43,7 @@ class VisionModel:
         self.info = pretrained.info(f"hf:{name}", self.model)
         self.dtype: torch.dtype = self.model.dtype  # kept, since its image encoder may be given another
         self.cacheable = self.model.config.model_type in CACHEABLE
-        self._views: LRUCache[str, CachedView] = LRUCache(VIEWS_KEPT)
+        self._views: LRUCache[Hashable, CachedView] = LRUCache(VIEWS_KEPT)
 
         encoders = (part for path, part in self.model.named_modules() if path.split(".")[-1] in IMAGE_ENCODERS)
         self.image_encoder = next(encoders, torch.nn.Identity())
@@ -61,14 +61,8 @@ class VisionModel:
             self.int8 = int8.Decoder(self._llama, self.model.lm_head)
             self.info["decoding_precision"] = "int8"
 
-    @inference
     def look(self, image: Image) -> View:
-        if not self.cacheable:
-            return PlainView(self, image)
-        key = f"{image.size}{hashlib.sha256(image.tobytes()).hexdigest()}"
-        if key not in self._views:
-            self._views[key] = CachedView(self, self._encode(image))
-        return self._views[key]
+        return self._encode(image) if self.cacheable else PlainView(self, image)
 
     def prompt(self, question: str, opening: str = "") -> str:
         """Return the text that the model continues, which ends with the `opening` of its reply."""
@@ -139,13 +133,14 @@ class VisionModel:
             self.info["image_precision"] = "bfloat16"
 
     @inference
-    def _encode(self, image: Image) -> KeysAndValues:
-        """Return the keys and values of the prompt up to the end of the image."""
+    @cachedmethod(attrgetter("_views"), key=by_pixels)
+    def _encode(self, image: Image) -> "CachedView":
+        """Return a view that holds the keys and values of the prompt up to the end of the image."""
         inputs = self.inputs(image, "?")
         rest = len(self.after_image("?"))
         for name in ("input_ids", "attention_mask"):
             inputs[name] = inputs[name][:, :-rest]
-        return keys_and_values(self.model.model(**inputs, use_cache=True).past_key_values)
+        return CachedView(self, keys_and_values(self.model.model(**inputs, use_cache=True).past_key_values))
 
 
 class CachedView(View):

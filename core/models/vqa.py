@@ -4,14 +4,14 @@ transformers would encode the image again for each question. Here it is encoded 
 one sequence, in which each token attends only to its own question. The tests hold this to transformers' output.
 """
 
-import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import torch
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 from PIL import Image
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -21,9 +21,10 @@ from core.errors import ModelError
 from core.models import dynamic
 from core.models.decoding import KeysAndValues
 from core.models.device import device, inference, product_dtype
-from core.models.downloads import HubFile
+from core.models.downloads import file_of
 from core.models.quantised import StoredLinear
 from core.models.roles import Decoding, ModelInfo, Reply, View
+from core.models.stored import batched, by_pixels
 from core.models.weights import Checkpoint, Weights
 
 MEAN = (0.48145466, 0.4578275, 0.40821073)  # of red, green and blue in CLIP's training images
@@ -71,29 +72,26 @@ class Blip:
     """The model `Salesforce/blip-vqa-base`, or another checkpoint of its layout."""
 
     def __init__(self, name: str) -> None:
-        config = json.loads(_file(name, "config.json").read_bytes())
+        config = json.loads(file_of(name, "config.json").read_bytes())
         if config.get("architectures") != ["BlipForQuestionAnswering"]:
             raise ModelError(f"{name} is not a BLIP model for visual questions.")
-        file = _file(name, "model.safetensors")
+        file = file_of(name, "model.safetensors")
         self.vision = CompactWeights(file, "vision_model", config["vision_config"])
         self.text = CompactWeights(file, "text_", config["text_config"])
         self.side: int = config["vision_config"]["image_size"]
         self.opening: int = config["text_config"]["bos_token_id"]
         self.closing: int = config["text_config"]["sep_token_id"]
-        self.tokenizer = Tokenizer.from_file(str(_file(name, "tokenizer.json")))
+        self.tokenizer = Tokenizer.from_file(str(file_of(name, "tokenizer.json")))
         self.tokenizer.enable_truncation(QUESTION_TOKENS)
         revision = None if Path(name).is_dir() else file.parent.name
         precision = "int8" if dynamic.is_preferred() else str(self.text.products).removeprefix("torch.")
         self.info = ModelInfo(spec=f"hf:{name}", revision=revision, precision=precision)
-        self._images: LRUCache[str, Tensor] = LRUCache(IMAGES_KEPT)
+        self._images: LRUCache[Hashable, Tensor] = LRUCache(IMAGES_KEPT)
 
     @inference
     def look(self, image: Image.Image) -> View:
         small = image.resize((self.side, self.side), Image.Resampling.BICUBIC)
-        key = hashlib.sha256(small.tobytes()).hexdigest()
-        if key not in self._images:
-            self._images[key] = self._encode(small)
-        return BlipView(self, self._attended_by(ENCODER, self._images[key]))
+        return BlipView(self, self._attended_by(ENCODER, self._encode(small)))
 
     def read(self, questions: Sequence[str], image: KeysAndValues) -> tuple[KeysAndValues, Tensor]:
         """Return what the decoder attends to, and the number of the question that each of its places belongs to."""
@@ -111,6 +109,7 @@ class Blip:
         states = text.norm(f"{HEAD}.transform.LayerNorm", states)
         return functional.linear(states.to(text.products), text[WORDS][among]).float() + text[f"{HEAD}.bias"][among]
 
+    @cachedmethod(attrgetter("_images"), key=by_pixels)
     def _encode(self, image: Image.Image) -> Tensor:
         vision = self.vision
         pixels = torch.tensor((np.asarray(image) / 255 - MEAN) / DEVIATION, dtype=torch.float32, device=vision.device)
@@ -149,15 +148,10 @@ class Blip:
         states = states + text[f"{network}.embeddings.position_embeddings.weight"][places]
         states = text.norm(f"{network}.embeddings.LayerNorm", states[None])
         for layer, (keys, values) in zip(text.layers(f"{network}.encoder.layer"), attended, strict=True):
-            own = [text.linear(f"{layer}.attention.self.{part}", states) for part in ("query", "key", "value")]
-            states = text.add_and_norm(
-                f"{layer}.attention.output", states, text.attend(own[0], own[1], own[2], visible)
-            )
+            states = text.self_attention(layer, states, visible)
             queries = text.linear(f"{layer}.crossattention.self.query", states)
             read = text.attend(queries, keys, values, across)
-            states = text.add_and_norm(f"{layer}.crossattention.output", states, read)
-            widened = functional.gelu(text.linear(f"{layer}.intermediate.dense", states))
-            states = text.add_and_norm(f"{layer}.output", states, widened)
+            states = text.feed_forward(layer, text.add_and_norm(f"{layer}.crossattention.output", states, read))
         return states, owners
 
 
@@ -174,7 +168,7 @@ class BlipView(View):
     @inference
     def answer_each(self, questions: Sequence[str], decoding: Decoding) -> Iterator[Reply]:
         blip = self.owner
-        for batch in _in_passes(questions):
+        for batch in batched(questions, QUESTIONS_PER_PASS):
             read = blip.read(batch, self.image)
             answers = [[blip.opening] for _ in batch]
             for _ in range(ANSWER_TOKENS):
@@ -191,17 +185,7 @@ class BlipView(View):
         blip = self.owner
         words = [blip.tokenizer.token_to_id(word) for word in ("yes", "no")]
         margins = []
-        for batch in _in_passes(questions):
+        for batch in batched(questions, QUESTIONS_PER_PASS):
             yes, no = blip.next_logits([[blip.opening]] * len(batch), *blip.read(batch, self.image), among=words).T
             margins += (yes - no).tolist()
         return [Reply("Yes." if margin > 0 else "No.", logit=margin) for margin in margins]
-
-
-def _in_passes(questions: Sequence[str]) -> list[Sequence[str]]:
-    return [questions[start : start + QUESTIONS_PER_PASS] for start in range(0, len(questions), QUESTIONS_PER_PASS)]
-
-
-def _file(name: str, file: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name, file)
-    return HubFile(name, file).cached() or HubFile(name, file).fetch()

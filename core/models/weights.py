@@ -102,6 +102,18 @@ class Weights:
         """Apply one of BERT's output blocks: project `change`, add it to `states`, and normalise the sum."""
         return self.norm(f"{name}.LayerNorm", states + self.linear(f"{name}.dense", change))
 
+    def self_attention(self, layer: str, states: Tensor, visible: Tensor) -> Tensor:
+        """Apply the first half of a layer of BERT."""
+        queries, keys, values = (
+            self.linear(f"{layer}.attention.self.{part}", states) for part in ("query", "key", "value")
+        )
+        return self.add_and_norm(f"{layer}.attention.output", states, self.attend(queries, keys, values, visible))
+
+    def feed_forward(self, layer: str, states: Tensor) -> Tensor:
+        """Apply the last half of a layer of BERT."""
+        widened = functional.gelu(self.linear(f"{layer}.intermediate.dense", states))
+        return self.add_and_norm(f"{layer}.output", states, widened)
+
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
         """Apply multi-head attention. `visible` says which keys each query may read."""
         parts = [torch.unflatten(part, -1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)]

@@ -3,15 +3,16 @@
 import hashlib
 import json
 import math
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache
+import os
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 
 from typing_extensions import TypedDict
 
-from core.errors import InputError, gist
+from core.errors import InputError, ModelError, SecondOpinionError, gist
 from core.media.limits import require_file
 
 FORMAT = 1
@@ -83,11 +84,25 @@ class FailedRow(RowFields):
 
 
 def fingerprint(file: Path) -> Fingerprint:
-    digest = hashlib.sha256()
-    with file.open("rb") as stream:
-        while block := stream.read(2**20):
-            digest.update(block)
-    return Fingerprint(name=file.name, sha256=digest.hexdigest())
+    """Many rows may name one file, so it is read once for as long as it is unchanged."""
+    status = file.stat()
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return Fingerprint(name=file.name, sha256=_sha256(file.absolute(), version))
+
+
+def path_from(folder: Path, file: Path) -> str:
+    """Return the path of a file from a folder, as results and reports save it."""
+    place = file.parent.resolve() / file.name  # a link keeps its own name
+    try:
+        return Path(os.path.relpath(place, folder.resolve())).as_posix()
+    except ValueError:  # on another drive of Windows
+        return place.as_posix()
+
+
+def error_of(failed: Mapping[str, object], opening: str = "") -> SecondOpinionError:
+    """Return the error that a failed row was saved for."""
+    kind = InputError if failed.get("bad_input") else ModelError
+    return kind(f"{opening} {failed['error']}".strip())
 
 
 def read_json(file: Path) -> Any:
@@ -97,20 +112,22 @@ def read_json(file: Path) -> Any:
         raise InputError(f"{file.name} is not a file that holds one JSON record.") from error
 
 
-def read(path: str | Path, kind: str, layout: type[T]) -> T:
-    """Open a JSON file that holds one thing of this `kind`."""
+def read(path: str | Path, kind: str, layout: type[T], migrated: Callable[[Any], Any]) -> T:
+    """Open a JSON file that holds one thing of this `kind`, and bring it up to date."""
     file = require_file(path, "a file")
     saved = read_json(file)
     if not isinstance(saved, dict) or saved.get("kind") != kind:
         raise InputError(f"{file.name} is not a saved {kind.replace('_', ' ')} record.")
-    require_format(saved.get("format"), file)
-    return validated(saved, layout, file)
+    return opened(saved, layout, migrated, file)
 
 
-def validated(saved: object, layout: type[T], file: Path) -> T:
-    """Return what was read from `file`, if every field fits `layout`. Fields that it does not name are kept."""
+def opened(saved: dict[str, Any], layout: type[T], migrated: Callable[[Any], Any], file: Path) -> T:
+    """Return what was read from `file` in today's layout. Fields that the layout does not name are kept."""
     from pydantic import ValidationError  # slow to import, and most checks read nothing
 
+    require_format(saved.get("format"), file)
+    with suppress(LookupError, TypeError, AttributeError, ValueError):  # of a damaged file, which is reported below
+        saved = migrated(saved)
     try:
         value: T = _adapter(cast(Hashable, layout)).validate_python([saved])[0]
     except ValidationError as error:
@@ -181,3 +198,12 @@ def _adapter(layout: Any) -> Any:
     from pydantic import ConfigDict, TypeAdapter
 
     return TypeAdapter(list[layout], config=ConfigDict(allow_inf_nan=False, extra="allow"))
+
+
+@lru_cache(maxsize=4096)
+def _sha256(file: Path, _version: Hashable) -> str:
+    digest = hashlib.sha256()
+    with file.open("rb") as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()

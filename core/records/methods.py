@@ -1,5 +1,6 @@
 """What differs between the two methods, for code that serves both."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,8 +17,8 @@ class Method:
 
     kind: Kind
     """Its command, and the `kind` of its records."""
-    media_column: str
-    """The column of rows that names the file."""
+    columns: Sequence[str]
+    """The columns of a row that its check reads. The first names the file."""
     medium: Literal["clip", "photo"]
     """What one such file is called."""
     plural: str
@@ -26,11 +27,17 @@ class Method:
     """How a page presents that file."""
     description: str
     """How a paper's paragraph of method begins."""
+    caption_question: str = ""
+    """The question that a person's caption is taken to answer. A method that has none supplies its own question."""
+
+    @property
+    def media_column(self) -> str:
+        return self.columns[0]
 
 
 HEAR = Method(
     kind="hear",
-    media_column="media",
+    columns=("media", "answer", "question", "soundtrack"),
     medium="clip",
     plural="clips",
     player="audio",
@@ -38,10 +45,11 @@ HEAR = Method(
 )
 DENTIST = Method(
     kind="dentist",
-    media_column="image",
+    columns=("image", "question", "answer"),
     medium="photo",
     plural="images",
     player="image",
+    caption_question="Describe this image.",
     description="Each answer was checked against its image by Dentist (Chang et al., 2024)",
 )
 METHODS: dict[str, Method] = {method.kind: method for method in (HEAR, DENTIST)}

@@ -4,33 +4,16 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from core.claims import Claim, Finding, Sentence, Verdict, combined, findings, scores
+from core.claims import Finding, Places, Sentence, Verdict, claim_of, combined, findings, places_of, scores
 from core.english.edits import Edit, differences
 from core.english.reader import read
 from core.records.dentist import Check, ImageRecord, Outcome, Round
-
-Places = Sequence[Sequence[int]]
 
 REVISED = "The reviewer made this change. The rounds show what it went by."
 REVIEWED = "The reviewer read the model's replies to its sub-questions, and changed nothing here."
 CONCLUSION = "a conclusion"
 NOT_ASKED = "no sub-question was asked about it"
 NOT_THE_CONCLUSION = "only the conclusion was checked"
-
-
-def claim_of(kind: str, wording: str, places: Places, about: str = "", negated: bool = False) -> Claim:
-    """Make a claim about an image, at the first of its places."""
-    claim = Claim(kind=kind, wording=wording, object=about, action="", negated=negated, hedged=False, alternative=False)
-    if places:
-        claim["span"] = list(places[0])
-    if places[1:]:
-        claim["repeats"] = [list(place) for place in places[1:]]
-    return claim
-
-
-def places_of(finding: Finding) -> list[list[int]]:
-    claim = finding["claim"]
-    return [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
 
 
 def as_check(finding: Finding) -> Check:

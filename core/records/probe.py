@@ -64,4 +64,4 @@ def holds_probes(path: str | Path) -> bool:
 
 
 def read_probes(file: Path) -> Iterator[ProbeRecord | FailedRow]:
-    return entries(file, {"probe": ProbeRecord}, "a probe")
+    return entries(file, {"probe": (ProbeRecord, dict)}, "a probe")

@@ -3,22 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from core.errors import InputError
 from core.media.limits import require_file
-from core.records import FailedRow, require_format, validated
+from core.records import FailedRow, opened
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
-from core.records.methods import Record as Record
+from core.records.methods import Record
 from core.records.migrations.dentist import migrated_image
 from core.records.migrations.hear import migrated_sound
 
-CHECKS = {"hear": SoundRecord, "dentist": ImageRecord}
-MIGRATIONS: dict[str, Callable[[Any], Any]] = {"hear": migrated_sound, "dentist": migrated_image}
+Layouts = Mapping[str, tuple[type, Callable[[Any], Any]]]
+"""For each kind of record that a file may hold, its layout and its migration."""
+CHECKS: Layouts = {"hear": (SoundRecord, migrated_sound), "dentist": (ImageRecord, migrated_image)}
 NOT_SPACE = re.compile(r"\S")
 LINE_START = '{"row"'  # of each record in a file of results
 
@@ -28,7 +28,7 @@ def iter_saved(path: str | Path) -> Iterator[Record | FailedRow]:
     return entries(path, CHECKS, "a check")
 
 
-def entries(path: str | Path, layouts: Mapping[str, type], what: str) -> Iterator[Any]:
+def entries(path: str | Path, layouts: Layouts, what: str) -> Iterator[Any]:
     """Yield the records and failed rows in a file. `layouts` has the kinds that it may hold, and `what` names them."""
     file = require_file(path, "a record or a file of results")
     values = json_values(file)
@@ -85,17 +85,11 @@ def is_failed_row(entry: Record | FailedRow) -> TypeGuard[FailedRow]:
     return "bad_input" in entry
 
 
-def _opened(value: object, name: str, layouts: Mapping[str, type], what: str) -> Any:
+def _opened(value: object, name: str, layouts: Layouts, what: str) -> Any:
     if not isinstance(value, dict) or str(value.get("kind")) not in layouts:
         raise InputError(f"{name} is not a saved record of {what}.")
-    kind = value["kind"]
-    require_format(value.get("format"), Path(name))
-    if "bad_input" in value:
-        return validated(value, FailedRow, Path(name))
-    # Migration fails on a damaged record, or a kind that has none. Validation then names any field that is wrong.
-    with suppress(LookupError, TypeError, AttributeError, ValueError):
-        value = MIGRATIONS[kind](value)
-    return validated(value, layouts[kind], Path(name))
+    layout, migrated = (FailedRow, dict) if "bad_input" in value else layouts[value["kind"]]
+    return opened(value, layout, migrated, Path(name))
 
 
 def _is_one_object(line: str) -> bool:

@@ -14,7 +14,7 @@ from html.entities import html5
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from core.english.markdown import RULES, parser
+from core.english.markdown import RULES, parser, placed
 
 STYLED = re.compile(r"\\(?:boxed|text\w*|math\w+)\{([^{}]*)\}")
 FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
@@ -57,26 +57,13 @@ class Document:
 
 def _parts(text: str, offset: int) -> Iterator[Piece | Markup]:
     """The words and the tags of a text that starts at `offset` in the source."""
-    cursor = 0
-
-    def piece(written: str, shown: str) -> Piece:
-        """The parser keeps no places, but its texts come in order and as they were written."""
-        nonlocal cursor
-        start = text.find(written, cursor)
-        if start < 0:
-            return Piece(shown, [NOWHERE] * len(shown))
-        cursor = start + len(written)
-        return Piece(shown, [offset + start + index * len(written) // len(shown) for index in range(len(shown))])
-
-    for token in (child for block in _tokens(text) for child in block.children or [block]):
-        if token.type == "formula":
-            yield piece(token.content, _plain(token.meta["match"]))
-        elif token.type == "code_inline":
-            yield from (Markup("<code>"), piece(token.content, token.content), Markup("</code>"))
-        elif token.type == "code_line":
-            yield from (piece(token.content, token.content), Markup("\n"))
-        elif token.type in ("text", "text_special", "inline"):
-            yield piece(token.content, token.content)
+    for token, place in placed((child for block in _tokens(text) for child in block.children or [block]), text):
+        if token.type in ("formula", "code_line", "text", "text_special", "inline"):
+            shown = _plain(token.meta["match"]) if token.type == "formula" else token.content
+            sources = (place.start + index * len(place) // len(shown) for index in range(len(shown)))
+            yield Piece(shown, [offset + source if place else NOWHERE for source in sources])
+            if token.type == "code_line":
+                yield Markup("\n")
         elif token.type == "softbreak":  # a model's line break is meant
             yield Markup("<br>")
         elif not token.hidden:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from core.claims import Finding, findings
+from core.claims import Finding, findings, places_of
 from core.english.edits import Edit, merged
 from core.english.sentences import end_of_whole_sentences, is_whole
 from core.english.turns import Aside
@@ -68,10 +68,8 @@ def marks_of(record: Record | Result) -> list[Mark]:
 
 
 def mark_of(finding: Finding) -> Mark:
-    claim = finding["claim"]
-    spans = [claim["span"], *claim.get("repeats", [])] if "span" in claim else []
     reason = explanation(finding["reason"], finding.get("question", ""))
-    return Mark(state_of(finding), wording_of(claim), reason, spans, finding)
+    return Mark(state_of(finding), wording_of(finding["claim"]), reason, places_of(finding), finding)
 
 
 def corrected_with_marks(record: Record) -> tuple[str, list[Mark]]:

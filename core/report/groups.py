@@ -124,7 +124,7 @@ class Group:
         for letter in TYPES if any(typed) else ():
             rate = self._share([(sum(one["type"] == letter for one in found), len(found)) for found in typed])
             claims = [one["claim"] for found in typed for one in found if one["type"] == letter]
-            nouns = _commonest(_in_singular(claim["object"].lower()) for claim in claims if claim["object"])
+            nouns = _commonest(singular(claim["object"].lower()) for claim in claims if claim["object"])
             verbs = _commonest(claim["action"].lower() for claim in claims if claim["action"])
             types[letter] = {**rate.figures, "nouns": nouns, "verbs": verbs}
         return types
@@ -182,11 +182,6 @@ def _change(old: Answer, new: Answer) -> str:
     if "right" in old.entry and "right" in new.entry:
         return CHANGES.get((not old.entry["right"]["original"], not new.entry["right"]["original"]), "unchanged")
     return CHANGES.get((old.is_flagged, new.is_flagged), "unchanged")
-
-
-def _in_singular(name: str) -> str:
-    modifiers, space, noun = name.rpartition(" ")
-    return modifiers + space + singular(noun)
 
 
 def _commonest(items: Iterable[Key]) -> dict[Key, int]:

@@ -18,7 +18,7 @@ from core.media.clip import open_clip
 from core.media.image import read_image, to_jpeg
 from core.media.playable import playable
 from core.media.tracks import contents_of
-from core.records import fingerprint
+from core.records import fingerprint, path_from
 from core.records.methods import METHODS, Record
 from core.render.wording import counted
 from core.report.answers import Answer
@@ -139,13 +139,6 @@ def data_url(content: bytes, media_type: str) -> str:
 
 def photo_url(photo: Image.Image, side: int = LONE_PHOTO_SIDE) -> str:
     return data_url(to_jpeg(photo, side), "image/jpeg")
-
-
-def path_from(folder: Path, file: Path) -> str:
-    file, folder = file.resolve(), folder.resolve()
-    if file.anchor != folder.anchor:  # no relative path leads to another drive
-        return file.as_posix()
-    return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def link_to(file: Path, folder: Path) -> str:

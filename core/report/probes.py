@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast, get_args
 
-from core.errors import InputError, ModelError
+from core.errors import InputError
 from core.intervals import Estimate, Totals, Values, confusion, estimate, f1, proportion
-from core.records import FailedRow, Figures, summary
+from core.records import FailedRow, Figures, error_of, summary
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord, read_probes
 from core.render.wording import counted, short_name
 from core.report.groups import FEWEST
@@ -118,8 +118,7 @@ class ProbeResults:
         if asked := [model for model in models if model.questions]:
             return cls(asked, failures)
         if failures:
-            error = InputError if failures[0]["bad_input"] else ModelError
-            raise error(f"No question was asked. {failures[0]['error']}")
+            raise error_of(failures[0], "No question was asked.")
         raise InputError("No question was asked, as nothing is sure of these files. Label them, or add others.")
 
     def cautions(self) -> list[str]:

@@ -14,7 +14,7 @@ from core import records
 from core.errors import InputError
 from core.report.answers import Answer, checked
 from core.report.audit import SIZE, Audit, random_key
-from core.report.media import found, path_from
+from core.report.media import found
 from core.rows import HEADER_LINES, SEPARATORS, Row, column_name, read_rows, read_text, to_csv
 
 COLUMNS = ("row", "model", "media", "soundtrack", "image", "question", "answer", "hallucinated")
@@ -88,7 +88,7 @@ def sheet_csv(audit: Audit, answers: Sequence[Answer], folder: Path | None = Non
         }
         for column, wanted in answer.inputs.items():
             file = folder and found(answer, column)
-            row[column] = path_from(folder, file) if folder and file else wanted["name"]
+            row[column] = records.path_from(folder, file) if folder and file else wanted["name"]
         rows.append(row)
     columns = [column for column in (*COLUMNS, *BOOKKEEPING) if any(column in row for row in rows)]
     return to_csv(columns, ([row.get(column) for column in columns] for row in rows))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from core.claims import Finding
+from core.claims import Finding, places_of
 from core.dentist import existence
 from core.dentist.panel import Panel
 from core.dentist.reading import ParsedAnswer, existence_question, is_part, is_within, name_of, place_of, spelt
@@ -13,7 +13,6 @@ from core.english.edits import Edit
 from core.english.parse import Mention, Parse
 from core.english.removal import removals
 from core.english.sentences import Span
-from core.records.outcome import places_of
 
 GUESS_REACH = 2  # words; a thing that stands this near after a guess is taken for a part of it
 SURELY_ABSENT = 0.5  # of the lower cut

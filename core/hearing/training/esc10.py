@@ -24,7 +24,7 @@ from core.models.downloads import WebFile, cause_of
 from core.models.listeners import kind_of
 from core.options import SoundSettings
 from core.records.hear import results_of
-from core.steps import folded
+from core.steps import last_record, unfolding
 
 # By Karol Piczak, under CC BY 3.0; 42 MB. This is the last commit before the set moved into ESC-50's repository.
 ARCHIVE = WebFile(
@@ -91,7 +91,7 @@ def fit_to_esc10(listeners: Sequence[str] = ()) -> Iterator[tuple[int, int] | Es
     for number in range(2 * MIXTURES):
         is_held_out = number >= MIXTURES
         sound, present = _mixture(splits[is_held_out], rng)
-        record = folded(check(sound, ANSWER, SoundSettings(listeners=listeners)), fold)
+        record = last_record(unfolding(check(sound, ANSWER, SoundSettings(listeners=listeners)), fold))
         for outcome in record["listeners"].values():
             if error := outcome.get("error"):
                 raise ModelError(str(error))

@@ -13,8 +13,8 @@ from core.models.device import device, dtype, inference
 from core.models.roles import Decoding, ModelInfo, Reply
 from core.models.video_llama import REPOSITORY, inputs, weights
 from core.models.video_llama.files import locate
-from core.models.video_llama.llama import load_llama
 from core.models.video_llama.network import Branches
+from core.models.video_llama.weights import load_llama
 
 # The checkpoints' own wording, with the runs of spaces that the original's indentation put in it.
 SLOT = "<ImageHere>"
@@ -44,9 +44,14 @@ class VideoLlama:
         )
         is_vicuna = "vicuna" in (files.llama.name + files.branches["video"].name).lower()
         self.template = "vicuna" if is_vicuna else "llama_v2"
-        self.info = ModelInfo(spec=f"video-llama:{source}", revision=files.revision, hears=True, sees=True)
-        self.info.update(
-            {"precision": str(dtype()).removeprefix("torch."), "bits": files.bits, "template": self.template}
+        self.info = ModelInfo(
+            spec=f"video-llama:{source}",
+            revision=files.revision,
+            hears=True,
+            sees=True,
+            precision=str(dtype()).removeprefix("torch."),
+            bits=files.bits,
+            template=self.template,
         )
 
     def prompt(self, clip: Clip, question: str) -> str:

@@ -1,23 +1,18 @@
-"""Give a Dentist record or calibration that an earlier release saved the fields that today's have.
-
-A file that is damaged is handed back as it is, so that validation can name the field at fault.
-"""
+"""Give a Dentist record or calibration that an earlier release saved the fields that today's have."""
 
 import re
-from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
-from core.claims import Finding, Sentence, scores
+from core.claims import Finding, Sentence, claim_of, scores
 from core.english.answers import chosen, options, yes_or_no_word
 from core.english.edits import differences
 from core.english.sentences import sentences
 from core.fits import Fit
-from core.records.outcome import claim_of, is_disputed, with_outcome
+from core.records.outcome import is_disputed, with_outcome
 
 Stored = dict[str, Any]
 
-DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 CUTS, QUESTION_CUTS = [0.085, 0.6], [0.4, 0.5]  # no release stored a calibration's cuts, so it takes today's
 # What each of the six verdicts that a check used to have says of its claim.
 VERDICTS: dict[str, Stored] = {
@@ -35,47 +30,41 @@ TOPICS = {"object": "object: vqa", "detected_object": "object: detector, vqa", "
 
 def migrated_image(stored: Any) -> Any:
     """Make claims of a record's checks. One from before 0.3.0 also gains its sentences and its verdict."""
-    with suppress(*DAMAGE):
-        record: Any = deepcopy({**UNRECORDED, **stored})
-        if record["calibration"]:
-            record["calibration"] = migrated_calibration(record["calibration"])
-        has_sentences = "sentences" in record
-        record.setdefault("sentences", _sentences(record["original"]))
-        text = record["original"]
-        for current in record["rounds"]:
-            _migrate_round(current, text, record)
-            text = current["revised"] or text
-        if has_sentences:
-            return scores(record["sentences"]) | record
-        return with_outcome(record, record.get("outcome"))
-    return stored
+    record: Any = deepcopy({**UNRECORDED, **stored})
+    if record["calibration"]:
+        record["calibration"] = migrated_calibration(record["calibration"])
+    has_sentences = "sentences" in record
+    record.setdefault("sentences", _sentences(record["original"]))
+    text = record["original"]
+    for current in record["rounds"]:
+        _migrate_round(current, text, record)
+        text = current["revised"] or text
+    if has_sentences:
+        return scores(record["sentences"]) | record
+    return with_outcome(record, record.get("outcome"))
 
 
 def migrated_calibration(stored: Any) -> Any:
     """Gather a calibration's separate weights into named fits."""
-    with suppress(*DAMAGE):
-        if "fits" in stored:
-            return stored
-        witnesses = {}
-        weights = {
-            "claim": {"on_image": stored["claim_weight"], "intercept": stored["claim_intercept"]},
-            "question": {
-                "on_image": stored["lean_weight"],
-                "on_blank": stored["blank_weight"],
-                "intercept": stored["intercept"],
-            },
-        }
-        if joint := stored.get("joint"):
-            witnesses["detector"] = joint["detector"]
-            weights["object: detector"] = _named(joint)
-        if fusions := stored.get("fusions"):
-            witnesses["vqa"] = fusions["vqa"]
-            weights |= {TOPICS[topic]: _named(fusion) for topic, fusion in fusions["topics"].items()}
-        fits = {
-            name: Fit(weights=own, cuts=QUESTION_CUTS if name == "question" else CUTS) for name, own in weights.items()
-        }
-        return stored | {"witnesses": witnesses, "fits": fits}
-    return stored
+    if "fits" in stored:
+        return stored
+    witnesses = {}
+    weights = {
+        "claim": {"on_image": stored["claim_weight"], "intercept": stored["claim_intercept"]},
+        "question": {
+            "on_image": stored["lean_weight"],
+            "on_blank": stored["blank_weight"],
+            "intercept": stored["intercept"],
+        },
+    }
+    if joint := stored.get("joint"):
+        witnesses["detector"] = joint["detector"]
+        weights["object: detector"] = _named(joint)
+    if fusions := stored.get("fusions"):
+        witnesses["vqa"] = fusions["vqa"]
+        weights |= {TOPICS[topic]: _named(fusion) for topic, fusion in fusions["topics"].items()}
+    fits = {name: Fit(weights=own, cuts=QUESTION_CUTS if name == "question" else CUTS) for name, own in weights.items()}
+    return stored | {"witnesses": witnesses, "fits": fits}
 
 
 def _named(weights: Stored) -> dict[str, float]:

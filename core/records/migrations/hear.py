@@ -4,7 +4,6 @@ Fields are only added. What a file held stays where it was, and is no longer rea
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -43,11 +42,8 @@ def migrated_sound(saved: Saved) -> Saved:
 
 
 def migrated_calibration(saved: Saved) -> Saved:
-    """A file that is too damaged to migrate is returned as it is, for validation to name the fault."""
-    calibration = {"listeners": [saved.get("listener")], "fit": None, **saved}
-    with suppress(KeyError, TypeError, AttributeError):
-        return {**calibration, "fit": _fit(calibration["fit"])}
-    return calibration
+    """The first release fitted only one listener's threshold."""
+    return {"listeners": [saved["listener"]], **saved, "fit": _fit(saved["fit"]) if saved.get("fit") else None}
 
 
 def _fit(fit: Saved) -> Saved:

@@ -28,11 +28,11 @@ class Reader:
 
     def __call__(self, row):
         self.given.append(row.number)
-        return {"text": row.path("file").read_text(), "answered_by": "user"}
+        return {"text": row.path("media").read_text(), "answered_by": "user"}
 
 
 def job(work, **fields):
-    usual = {"columns": ("file", "answer"), "options": {}, "files": lambda row: {"file": row.path("file")}}
+    usual = {"columns": ("media", "answer"), "options": {}}
     return Job(kind="reading", work=work, **usual | fields)
 
 
@@ -48,7 +48,7 @@ def rows_of(tmp_path):
 
 @pytest.fixture
 def rows(rows_of):
-    return rows_of(*({"file": name} for name in "abc"))
+    return rows_of(*({"media": name} for name in "abc"))
 
 
 @pytest.fixture
@@ -57,26 +57,26 @@ def out(tmp_path):
 
 
 def test_a_record_keeps_its_rows_other_cells_and_says_where_its_file_is(rows_of, out):
-    job(Reader()).run(rows_of({"file": "a", "answer": "Rain.", "Model": "GAMA", "Take no": 2}), out)
+    job(Reader()).run(rows_of({"media": "a", "answer": "Rain.", "Model": "GAMA", "Take no": 2}), out)
     (saved,) = results(out)
-    assert saved["inputs"] == {"file": "a", "answer": "Rain."}
+    assert saved["inputs"] == {"media": "a", "answer": "Rain."}
     assert saved["columns"] == {"model": "GAMA", "take_no": "2"}
     assert saved["answered_by"] == "GAMA"
-    assert saved["files"] == {"file": "../a"}
+    assert saved["files"] == {"media": "../a"}
     assert saved["method"] == METHOD
     assert saved.keys().isdisjoint(saved["inputs"])
 
 
 def test_a_model_cell_does_not_claim_an_answer_that_was_generated(rows_of):
     generate = job(lambda row: {"answered_by": "hf:real"})
-    (record,) = generate.run(rows_of({"file": "a", "model": "GAMA"}), None)
+    (record,) = generate.run(rows_of({"media": "a", "model": "GAMA"}), None)
     assert record["answered_by"] == "hf:real"
 
 
 def test_edited_columns_reach_saved_records_without_another_check(rows_of, out):
-    job(Reader()).run(rows_of({"file": "a", "answer": "Rain.", "model": "GAMMA"}), out)
+    job(Reader()).run(rows_of({"media": "a", "answer": "Rain.", "model": "GAMMA"}), out)
     again = Reader()
-    job(again).run(rows_of({"file": "a", "answer": "Rain.", "model": "GAMA", "set": "test"}), out)
+    job(again).run(rows_of({"media": "a", "answer": "Rain.", "model": "GAMA", "set": "test"}), out)
     (saved,) = results(out)
     assert (saved["answered_by"], saved["columns"]["set"], again.given) == ("GAMA", "test", [])
 
@@ -109,7 +109,7 @@ def test_no_failure_of_a_row_ends_a_job_and_the_row_is_tried_again(rows, out, er
 
 @pytest.mark.parametrize("cell", ["x" * 5000, "a\0b", ""])
 def test_a_cell_that_can_name_no_file_fails_its_row_alone(rows_of, out, cell):
-    bad, good = job(Reader()).run(rows_of({"file": cell}, {"file": "b"}), out)
+    bad, good = job(Reader()).run(rows_of({"media": cell}, {"media": "b"}), out)
     assert "error" in bad
     assert good["text"] == "B"
 
@@ -125,7 +125,7 @@ def test_a_record_that_falls_short_is_kept_counted_as_failed_and_tried_again(row
 
 def test_a_job_whose_every_row_failed_fails_with_the_first_cause(rows_of):
     with pytest.raises(InputError, match=r"Every row failed\. .*No such file"):
-        successes(job(Reader()).run(rows_of({"file": "gone"}), None))
+        successes(job(Reader()).run(rows_of({"media": "gone"}), None))
 
 
 @pytest.mark.parametrize("kept", [0, 3, 50])
@@ -152,7 +152,7 @@ def test_results_that_are_damaged_in_the_middle_are_left_alone(rows, out):
 
 
 def test_resuming_holds_one_record_at_a_time(rows_of, out):
-    rows = rows_of(*[{"file": "a"}] * 200)
+    rows = rows_of(*[{"media": "a"}] * 200)
     wordy = job(lambda row: {"text": "x" * 20_000})
     wordy.run(rows, out)
     tracemalloc.start()
@@ -169,7 +169,7 @@ from pathlib import Path
 from core.batch.jobs import Job
 from core.rows import read_rows
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[3]),) * 2)
-job = Job(kind="reading", work=lambda row: {"text": "x" * 1000}, columns=["file"], options={})
+job = Job(kind="reading", work=lambda row: {"text": "x" * 1000}, columns=["media"], options={})
 job.run(read_rows(sys.argv[1]), Path(sys.argv[2]))
 """
 
@@ -215,17 +215,17 @@ def test_records_of_rows_that_were_not_asked_for_stay_in_the_file(rows, out):
 
 def test_an_answer_that_is_edited_far_down_is_checked_again_and_another_answer_is_refused(rows_of, out):
     thinking = "Let me see. " * 2000
-    job(Reader()).run(rows_of({"file": "a", "answer": f"{thinking}Yes."}), out)
+    job(Reader()).run(rows_of({"media": "a", "answer": f"{thinking}Yes."}), out)
     again = Reader()
-    job(again).run(rows_of({"file": "a", "answer": f"{thinking}No."}), out)
+    job(again).run(rows_of({"media": "a", "answer": f"{thinking}No."}), out)
     assert again.given == [1]
     with pytest.raises(InputError, match="row 1 has changed"):
-        job(again).run(rows_of({"file": "a", "answer": "No."}), out)
+        job(again).run(rows_of({"media": "a", "answer": "No."}), out)
 
 
 def test_rows_about_one_file_run_together_and_are_saved_in_order(rows_of, out):
     reader = Reader()
-    job(reader).run(rows_of(*({"file": name} for name in "babca")), out)
+    job(reader).run(rows_of(*({"media": name} for name in "babca")), out)
     assert reader.given == [1, 3, 2, 5, 4]
     assert [saved["row"] for saved in results(out)] == [1, 2, 3, 4, 5]
 
@@ -242,11 +242,11 @@ def test_other_rows_or_options_never_overwrite_results(rows, rows_of, out):
     with pytest.raises(InputError, match="other rows or options: it was checked without rounds"):
         job(Reader(), options={"rounds": 1}).run(rows, out)
     with pytest.raises(InputError, match="other rows or options: row 1 has changed"):
-        job(Reader()).run(rows_of({"file": "c"}), out)
+        job(Reader()).run(rows_of({"media": "c"}), out)
     assert out.read_text() == before
 
 
-@pytest.mark.parametrize("content", ["Keep me", "{", '{"file": "a"}\n', json.dumps({"row": [], "inputs": {}})])
+@pytest.mark.parametrize("content", ["Keep me", "{", '{"media": "a"}\n', json.dumps({"row": [], "inputs": {}})])
 def test_a_file_that_holds_no_results_is_left_alone(rows, tmp_path, content):
     notes = tmp_path / "notes.txt"
     notes.write_text(content + "\n")

@@ -12,8 +12,8 @@ from PIL import Image
 from pyarrow import Table, parquet
 
 from core import ImageSettings, InputError, SoundSettings
-from core.batch import OptionError
 from core.batch.checks import Batch
+from core.errors import OptionError
 from tests.support.files import json_lines, results, table, tone, wav
 from tests.support.needs import ROOT
 from tests.support.scripted import Subject

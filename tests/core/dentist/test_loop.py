@@ -1,7 +1,6 @@
 """Algorithm 1, with a scripted model and a scripted language model as reviewer."""
 
 import pickle
-from functools import reduce
 
 import pytest
 from PIL import Image
@@ -12,6 +11,7 @@ from core.dentist.record import Checked, fold
 from core.english.edits import edited
 from core.models import defaults
 from core.models.roles import Reply
+from core.steps import last_record, unfolding
 from tests.support.scripted import Chat, Detector, Subject
 
 ROLES = {"model": "hf:scripted", "reviewer": "hf:chat", "detector": None}
@@ -106,7 +106,7 @@ def test_a_run_that_is_dropped_reads_as_cancelled_and_asks_no_more(models, photo
         steps.append(pickle.loads(pickle.dumps(step)))
         if isinstance(step, Checked):
             break
-    assert reduce(fold, steps, None)["stop"] == "cancelled"
+    assert last_record(unfolding(steps, fold))["stop"] == "cancelled"
     assert models["hf:chat"].replies == ["A cup."]
 
 

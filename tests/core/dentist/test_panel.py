@@ -4,14 +4,14 @@ import pytest
 from PIL import Image
 
 from core import ImageSettings, check_image, records
-from core.chances import sigmoid
 from core.dentist import calibration, fitting
 from core.dentist.calibration import calibration_for
 from core.dentist.existence import label_for
 from core.dentist.kinds.reply import YesOrNo
 from core.dentist.panel import Panel
+from core.fits import sigmoid
 from core.models import defaults
-from core.models.witnesses import WITNESSES, Witness
+from core.models.adapters import WITNESSES, Witness
 from tests.support.needs import RELEASED
 from tests.support.scripted import Chat, Detector, Subject
 

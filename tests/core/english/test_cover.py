@@ -2,7 +2,8 @@
 
 import pytest
 
-from core.english.cover import covers, unvouched
+from core.hearing.claims import unvouched
+from core.hearing.cover import covers
 from core.models import defaults
 from tests.core.english.labelled import parsed
 
@@ -11,7 +12,7 @@ NAME = defaults.ENTAILMENT.removeprefix("hf:")
 
 @pytest.fixture(scope="module")
 def model():
-    from core.models.entailment import CrossEncoder
+    from core.models.bert import CrossEncoder
 
     return CrossEncoder(NAME)
 

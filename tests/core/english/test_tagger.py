@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from benchmarks import tagger as fitting
 from benchmarks.tagger.labels import read_examples
-from core.english.cover import unvouched
 from core.english.edits import edited
 from core.english.parse import Parse
 from core.english.removal import removals
 from core.english.times import timed
+from core.hearing.claims import unvouched
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,7 @@ def test_reported_speech_is_set_apart(read):
 )
 def test_a_refusal_denies_nothing(read, medium, sentence):
     parse = read(sentence, medium)
-    assert (parse.is_refusal, parse.mentions) == (True, ())
+    assert (parse.says("refusal"), parse.mentions) == (True, ())
 
 
 @pytest.mark.parametrize(

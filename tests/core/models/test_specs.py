@@ -9,10 +9,9 @@ from PIL import Image
 from core import Endpoint, ImageSettings, InputError, ModelError, SoundSettings, check_image
 from core.media.clip import open_clip
 from core.models import connection, registry
-from core.models.adapters import DESCRIBER, MODEL, REVIEWER
+from core.models.adapters import DESCRIBER, DETECTOR, MODEL, REVIEWER
 from core.models.roles import Decoding, whole
 from core.models.specs import OPENAI, server_for
-from core.models.witnesses import DETECTOR
 from tests.support import files
 from tests.support.loopback import Loopback
 

@@ -6,12 +6,11 @@ import transformers as hf
 
 from core.media.clip import open_clip
 from core.media.image import read_image
-from core.models import defaults, pretrained, registry, resnet
-from core.models.adapters import DESCRIBER, MODEL
+from core.models import defaults, detector, pretrained, registry
+from core.models.adapters import DESCRIBER, DETECTOR, MODEL
 from core.models.deaf import OPENING
 from core.models.roles import Decoding, whole
 from core.models.vision import PlainView, VisionModel
-from core.models.witnesses import DETECTOR
 from tests.support import tiny
 from tests.support.needs import EXAMPLES
 
@@ -190,7 +189,7 @@ def test_a_tuned_resnet_gives_detr_the_same_scores(cat, monkeypatch, precision, 
     inputs = hf.AutoImageProcessor.from_pretrained(name)(cat, size={"height": 224, "width": 320}, return_tensors="pt")
     before = detr(**inputs).logits[0].softmax(dim=1).amax(dim=0)
     monkeypatch.setenv("SECOND_OPINION_DTYPE", precision)
-    resnet.speed_up(detr)
+    detector.speed_up(detr)
     assert not any("BatchNorm" in type(layer).__name__ for layer in detr.modules())
     assert torch.allclose(detr(**inputs).logits[0].softmax(dim=1).amax(dim=0), before, atol=tolerance)
 

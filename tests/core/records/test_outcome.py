@@ -2,10 +2,10 @@
 
 import pytest
 
-from core.claims import counts, findings
+from core.claims import claim_of, counts, findings
 from core.english.edits import Edit, differences, edited
 from core.english.sentences import sentences
-from core.records.outcome import as_check, claim_of, with_outcome
+from core.records.outcome import as_check, with_outcome
 
 
 def check(text, words, verdict="supported", kind="object", **fields):
