@@ -12,7 +12,8 @@ from pathlib import Path
 from core.english.words import singular
 from core.hearing.vocabulary import VOCABULARY
 from core.intervals import proportion
-from core.records.probe import ProbeQuestion, read_probes
+from core.records.probe import ProbeQuestion
+from core.records.saved import read_probes
 from core.report.templating import with_interval
 from core.rows import Row, read_rows
 

@@ -154,6 +154,11 @@ def combined(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=PRECEDENCE.index, default="no_claim")
 
 
+def left_unchecked(sentence: Sentence, reason: str) -> Sentence:
+    """Say why some of a sentence was not checked, which keeps it from being supported."""
+    return sentence | {"verdict": combined([sentence["verdict"], "cannot_tell"]), "unchecked": True, "reason": reason}
+
+
 def findings(sentences: Iterable[Sentence]) -> list[Finding]:
     """Return every claim, as it is marked and counted."""
     return [_in_sentence(finding, sentence) for sentence in sentences for finding in sentence["claims"]]

@@ -77,6 +77,12 @@ def estimate(metric: Metric, counts: Sequence[Counts], groups: Sequence[Hashable
     return _interval(_resampled(metric, counts, groups))
 
 
+def estimates(
+    metrics: Mapping[str, Metric], counts: Sequence[Counts], groups: Sequence[Hashable]
+) -> dict[str, Estimate]:
+    return {name: estimate(metric, counts, groups) for name, metric in metrics.items()}
+
+
 def compare(
     metrics: Mapping[str, Metric], before: Sequence[Counts], after: Sequence[Counts], groups: Sequence[Hashable]
 ) -> dict[str, Comparison]:

@@ -14,7 +14,6 @@ from fastapi import HTTPException
 from fastapi.responses import RedirectResponse
 
 from core.errors import InputError
-from core.records.methods import METHODS
 from core.report import Answer, columns_of, comparison_page, files_of, probes, study_of
 from core.report.audit import Audit
 from core.report.sheet import read_sheet, sheet_csv
@@ -63,7 +62,7 @@ class AuditControls:
             place = given.index(None) if None in given else 0
         if place in range(len(sample)):
             answer = sample[place]
-            media = {"address": _addresses(store)(answer), "player": METHODS[answer.entry["kind"]].player}
+            media = {"address": _addresses(store)(answer), "player": answer.method.player}
             sheet = render("audit", answer=answer, place=place, labels=given, **media)
             return {self.view: sheet, self.report: "", self._labels: labels}
         columns = columns_of(answers) if answers else []
@@ -89,7 +88,7 @@ def media_route(name: str, answer_id: str) -> RedirectResponse:
     with suppress(InputError):
         for answer in store.answers():
             if answer.id == answer_id and (files := files_of(answer, store.folder)).media:
-                if METHODS[answer.entry["kind"]].player == "image":
+                if answer.method.player == "image":
                     return RedirectResponse(f"../../{uploads.jpeg_url(files.media, store.folder)}")
                 clip = uploads.playable_clip(files.media, files.soundtrack, store.folder)
                 return RedirectResponse(f"../../{uploads.url_of(clip.file)}")

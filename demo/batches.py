@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from mimetypes import guess_type
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from core.batch.checks import Batch
 from core.batch.jobs import Progress
 from core.errors import InputError, SecondOpinionError
+from core.evaluation.probe import Probe
+from core.options import Settings
 from core.records.methods import Kind
 from core.records.saved import json_values
 from core.report import probes
@@ -18,7 +22,6 @@ from demo.audit import AuditControls, Labels, import_labels
 from demo.catalogue import Catalogue
 from demo.forms import PRIVATE, Form, Request, Updates, judge_controls, refusal
 from demo.markup import EXAMPLES, render
-from demo.plans import MAX_ROWS, Plan, plan_for
 from demo.runs import DOWNLOAD_BARS, on_gpu, one_at_a_time
 from demo.store import MAX_UNPACKED_MB, Status, Store, Work
 
@@ -26,6 +29,10 @@ SAMPLE = EXAMPLES / "sample.csv"
 WORKS = [("Check answers", "check"), ("Probe a model", "probe"), ("Open results", "open")]
 MEDIA = [("Clips", "hear"), ("Photos", "dentist")]
 AS_VISITOR = "(_, ...others) => [page.visitor(), ...others]"
+
+Plan = Batch | Probe
+MAX_ROWS = 500
+MEDIUM_OF_TYPE = {"audio": "clip", "video": "clip", "image": "photo"}  # by the first part of a file's type
 
 
 class Batches:
@@ -165,6 +172,32 @@ class Batches:
             return render("refusal", error=gone)
 
 
+def plan_for(store: Store, work: Work, settings: Settings, answer_column: str, media_column: str) -> Plan:
+    _require_media(store, settings)
+    tables = store.tables
+    named = [table for table in tables if "question" in table.name.lower() or table.suffix == ".parquet"]
+    questions = None
+    if work == "check" and len(tables) == 2 and len(named) == 1:
+        questions = named[0]
+        tables.remove(questions)
+    if len(tables) > 1:
+        names = ", ".join(table.name for table in tables[:3])
+        raise InputError(f"Several files could hold the rows ({names}). Give one, and at most a file of questions.")
+    if work == "probe":
+        return Probe.read(tables[0] if tables else store.files, settings, within=store.files, most_rows=MAX_ROWS)
+    if not tables:
+        raise InputError("No file here holds rows. Add a CSV, JSON Lines, Excel or Parquet file of the answers.")
+    return Batch.read(
+        tables[0],
+        settings,
+        answer_column=answer_column.strip(),
+        media_column=media_column.strip(),
+        questions=questions,
+        within=store.files,
+        most_rows=MAX_ROWS,
+    )
+
+
 def _sample() -> tuple[list[str], Work, Kind, str, str]:
     return [str(file) for file in (SAMPLE, *sorted(EXAMPLES.glob("*.jpg")))], "check", "dentist", "", ""
 
@@ -187,3 +220,12 @@ def _is_empty(store: Store) -> bool:
 
 def _steps(plan: Plan, store: Store) -> Iterator[Progress]:
     yield from plan.run(store.out)
+
+
+def _require_media(store: Store, settings: Settings) -> None:
+    """Refuse photos that are given as clips, or the reverse, which would fail row by row with no word of the cause."""
+    types = {(guess_type(file.name)[0] or "").partition("/")[0] for file in store.files.rglob("*")}
+    given = {MEDIUM_OF_TYPE[type_] for type_ in types if type_ in MEDIUM_OF_TYPE}
+    if given and settings.method.medium not in given:
+        medium = given.pop()
+        raise InputError(f"These files are {medium}s. Choose “{medium.capitalize()}s” under Media.")

@@ -9,6 +9,7 @@ from textwrap import shorten
 import gradio as gr
 
 from core.english.reader import read
+from core.english.words import ARTICLES
 from core.errors import InputError
 from core.options import options_of
 from core.records.methods import Kind, Record, answer_of
@@ -19,9 +20,8 @@ from core.render.wording import byline, headline, short_name, tone
 from core.report.answers import inputs_of
 from demo.forms import SETTINGS, refusal
 from demo.markup import asset, render
-from demo.session import Task
+from demo.runs import Task
 
-ARTICLES = ("a", "an", "the")
 LONGEST_PREVIEW = 120  # characters of an answer
 
 

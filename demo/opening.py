@@ -8,12 +8,11 @@ from core.errors import InputError
 from core.records import TYPED
 from core.records.methods import Record, answer_of
 from core.records.saved import from_json, iter_saved
-from demo import forms, history
-from demo.forms import PRIVATE, TITLES, Updates, refusal
+from demo import history
+from demo.forms import PRIVATE, TITLES, Updates, refusal, upload
 from demo.markup import EXAMPLES
 from demo.pane import Pane
-from demo.runs import Run
-from demo.session import Session, Task, files_of
+from demo.runs import Run, Session, Task, files_of
 
 
 class Opener:
@@ -22,7 +21,7 @@ class Opener:
     def __init__(self, pane: Pane, recent: gr.HTML) -> None:
         self._pane = pane
         with gr.Accordion("Open saved results", open=False):
-            file = forms.upload("The JSON of one check, or a batch’s results", elem_id=f"{pane.form.kind}-saved")
+            file = upload("The JSON of one check, or a batch’s results", elem_id=f"{pane.form.kind}-saved")
             row = gr.Number(
                 None, label="Row to show, on Enter", info="The Batches tab gives the report of all rows.", precision=0
             )

@@ -17,8 +17,7 @@ from core.report import report_name, single_page
 from demo import history, uploads
 from demo.forms import LATEST, PRIVATE, Event, Form, Inputs, Request, Updates, download_button, refusal
 from demo.markup import render
-from demo.runs import DOWNLOAD_BARS, Runner, one_at_a_time
-from demo.session import Session, Task
+from demo.runs import DOWNLOAD_BARS, Runner, Session, Task, one_at_a_time
 
 PICTURE_SIDE = 560  # pixels; twice what a result shows
 ON_BUTTON = "element.addEventListener('click', ({ target }) => target.matches('button') && trigger('click'));"
@@ -172,7 +171,7 @@ def _report_file(session: Session) -> dict[str, str]:
     with TemporaryDirectory() as scratch:
         if not media and session.task.picture:  # a recent run has only the small copy that the browser kept
             media = Path(scratch, "picture.jpg")
-            media.write_bytes(base64.b64decode(session.task.picture.removeprefix(uploads.JPEG)))
+            media.write_bytes(base64.b64decode(session.task.picture.partition(",")[2]))
         return {"name": report_name(record), "text": single_page(record, media, soundtrack)}
 
 

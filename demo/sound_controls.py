@@ -15,8 +15,7 @@ from core.render.wording import short_name
 from demo.forms import LATEST, PRIVATE, Updates
 from demo.markup import render
 from demo.pane import Pane
-from demo.runs import one_at_a_time
-from demo.session import Session
+from demo.runs import Session, one_at_a_time
 
 Typed = float | None  # what is in a slider's box
 

@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from core import records
 from core.errors import InputError, SecondOpinionError
-from core.records.probe import holds_probes
+from core.records.saved import holds_probes
 from core.report import Answer, read_answers
 from core.report.audit import Audit
 from core.report.sheet import holds_labels

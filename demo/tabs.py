@@ -12,14 +12,13 @@ import gradio as gr
 from core.hearing.check import QUESTION
 from core.models import defaults
 from core.records.methods import Kind
-from demo import forms, history, uploads
+from demo import history, uploads
 from demo.catalogue import Catalogue, is_deaf
-from demo.forms import LATEST, PRIVATE, Files, Form, Updates
+from demo.forms import LATEST, PRIVATE, Files, Form, Updates, as_path, settings_of, upload
 from demo.markup import EXAMPLES, asset, render
 from demo.opening import Opener
 from demo.pane import Pane
-from demo.runs import Runner
-from demo.session import Session, Task
+from demo.runs import Runner, Session, Task
 from demo.sound_controls import CutControls, add_fit_button
 
 DESCRIBE = "Describe this image in detail."
@@ -96,16 +95,16 @@ def _try(pane: Pane, example: Example, session: Session, *before: str | None) ->
 
 
 def _sound_form(catalogue: Catalogue) -> Form:
-    media = forms.upload("Video or sound file", elem_id="hear-file")
+    media = upload("Video or sound file", elem_id="hear-file")
     player = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("hear", QUESTION)
     describers = catalogue.choices["describer"].specs
     warn = partial(_deafness, describers)
     deaf = gr.HTML(warn(describers[0]), elem_classes=["optional", "deaf"], apply_default_css=False)
     check = gr.Button("Check", variant="primary")
-    settings = forms.settings_of("hear", catalogue, "describer")
+    settings = settings_of("hear", catalogue, "describer")
     with gr.Accordion("Swap the soundtrack", open=False) as swap:
-        soundtrack = forms.upload("File whose sound is used instead", elem_id="hear-soundtrack")
+        soundtrack = upload("File whose sound is used instead", elem_id="hear-soundtrack")
 
     describer = cast(gr.Radio, settings["describer"])
     if defaults.VIDEO_LLAMA in describers:
@@ -119,18 +118,18 @@ def _sound_form(catalogue: Catalogue) -> Form:
 
 
 def _image_form(catalogue: Catalogue) -> Form:
-    image = forms.upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
+    image = upload("Image: drop it, or paste it with Ctrl+V", elem_id="dentist-file")
     preview = gr.HTML(elem_classes=["preview", "optional"])
     question, answer = _texts("dentist", DESCRIBE)
     check = gr.Button("Check", variant="primary")
     with gr.Accordion("Take a photo", open=False):
         unmirrored = gr.WebcamOptions(mirror=False)  # a mirror would turn left into right, and text backwards
         camera = gr.Image(sources="webcam", type="filepath", format="jpeg", show_label=False, webcam_options=unmirrored)
-    settings = forms.settings_of("dentist", catalogue)
+    settings = settings_of("dentist", catalogue)
 
     image.change(uploads.picture, image, preview, **LATEST)
     # The page's script hands a pasted image to this button, which is never seen.
-    pasted = forms.as_path(gr.UploadButton(elem_id="dentist-paste", elem_classes="unseen"))
+    pasted = as_path(gr.UploadButton(elem_id="dentist-paste", elem_classes="unseen"))
     other_sources = [
         pasted.upload(_taken, pasted, image, **PRIVATE).success,
         camera.input(_taken, camera, image, **PRIVATE).success,

@@ -3,7 +3,6 @@
 Gradio's own sweeper knows only the files of the running process, so its uploads outlive a restart.
 """
 
-import base64
 import hashlib
 import os
 import secrets
@@ -21,7 +20,7 @@ from gradio.utils import get_upload_folder
 
 from core import records
 from core.errors import InputError
-from core.media.image import read_image, to_jpeg
+from core.media.image import photo_url, read_image, to_jpeg
 from core.media.playable import Playable, playable
 from core.threads import in_background
 from demo.markup import render
@@ -32,7 +31,6 @@ BATCH_DAYS = 7  # since it was last opened
 SWEEP_SECONDS = 60
 MAX_KEPT_MB = 20_480  # of all visitors' uploads and batches together
 PREVIEW_SIDE = 720  # pixels
-JPEG = "data:image/jpeg;base64,"
 
 
 def start_sweeping() -> None:
@@ -132,11 +130,9 @@ def picture(image: str | None) -> str:
 
 
 def thumbnail(image: str | None, side: int) -> str | None:
-    try:
-        jpeg = to_jpeg(read_image(image), side)
-    except InputError:
-        return None
-    return JPEG + base64.b64encode(jpeg).decode()
+    with suppress(InputError):
+        return photo_url(read_image(image), side)
+    return None
 
 
 @lru_cache(256)  # Gradio files an upload under a hash of its content, so a path never changes its meaning

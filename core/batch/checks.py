@@ -12,7 +12,6 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, cast
 
-from core import records
 from core.batch import inline, layouts, truth
 from core.batch.jobs import Job, Progress, R
 from core.batch.summary import summarise
@@ -20,7 +19,7 @@ from core.checks import follow, settled
 from core.errors import InputError, OptionError
 from core.models.specs import Function, is_served, server_for
 from core.options import ImageSettings, Settings, SoundSettings, options_of
-from core.records import PEOPLE, Figures, RowFields
+from core.records import PEOPLE, Figures, RowFields, error_of, fingerprint
 from core.records.methods import Record, answer_of, corrected_of
 from core.records.saved import from_json, json_values
 from core.rows import Folder, Row, column_name, read_rows, rows_from
@@ -147,7 +146,7 @@ class Batch:
         done = (line for line in json_values(out) if line["row"] in numbers and "error" not in line)
         figures = summarise((from_json(line, f"Row {line['row']} of {out.name}") for line in done), len(failures))
         if failures and figures["rows"] == len(failures):
-            raise records.error_of(failures[0], "Every row failed.")
+            raise error_of(failures[0], "Every row failed.")
         return figures
 
 
@@ -182,11 +181,6 @@ def shortfall(record: Record) -> str:
     return ""
 
 
-def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
-    """Return how a summary opens. Rows that failed are in no figure, so it says how many there were."""
-    return {"rows": len(rows), "failed": len(rows) - len(done), "reused": sum("reused" in line for line in done)}
-
-
 def _scored(line: RowFields) -> RowFields:
     """Return the line with whether its answer is right, before and after. Its truth may have been edited since."""
     line.pop("right", None)
@@ -208,7 +202,7 @@ def _as_saved(settings: Settings, others: Mapping[str, object]) -> dict[str, obj
     saved = dict(others)
     for name, option in options_of(type(settings)).items():
         value = getattr(settings, name)
-        saved[name] = records.fingerprint(Path(value)) if value and option.control == "file" else value
+        saved[name] = fingerprint(Path(value)) if value and option.control == "file" else value
     return dict(json.loads(json.dumps(saved)))
 
 

@@ -15,10 +15,9 @@ from typing import Any, Generic, TypeVar, cast
 from rapidfuzz import fuzz
 from tqdm import tqdm
 
-from core import records
 from core.batch.journal import ANOTHER_OUT, open_journal
 from core.errors import InputError, OptionError, SecondOpinionError, gist
-from core.records import FORMAT, METHOD, TYPED, FailedRow, RowFields
+from core.records import FORMAT, METHOD, TYPED, FailedRow, RowFields, error_of, fingerprint, path_from
 from core.rows import Row
 from core.threads import in_background
 
@@ -139,8 +138,8 @@ class Job(Generic[R]):
         with suppress(InputError, OSError):  # `work` will say what is wrong with the row
             for column in FILE_COLUMNS:
                 if column in self.columns and row.get(column) and os.path.isfile(file := row.path(column)):
-                    fields["digests"][column] = records.fingerprint(file)["sha256"]
-                    fields["files"][column] = records.path_from(folder, file)
+                    fields["digests"][column] = fingerprint(file)["sha256"]
+                    fields["files"][column] = path_from(folder, file)
         return fields
 
     def _reusable(self, earlier: Iterable[RowFields], rows: Sequence[Row], out: Path) -> Iterator[RowFields]:
@@ -202,7 +201,7 @@ def successes(results: Sequence[R | FailedRow]) -> list[R]:
     """Return the records without an error. If there are none, the first error is the job's."""
     if good := [record for record in results if "error" not in record]:
         return good
-    raise records.error_of(results[0], "Every row failed.")
+    raise error_of(results[0], "Every row failed.")
 
 
 def _each(attempt: Callable[[Row], RowFields], rows: Iterable[Row], workers: int) -> Iterator[RowFields]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.batch import columns, conversations
-from core.batch.columns import IDS, QUESTIONS
 from core.english import answers
 from core.errors import InputError
 from core.rows import Row, read_rows
@@ -26,7 +25,7 @@ def joined(rows: Sequence[Row], prompt_column: str, file: Path, each: Callable[[
     """Return each row with the cells of the question in `file` that has its id and its prompt."""
     questions = _questions(file, each)
     ours, theirs = columns.names(rows), columns.names(questions)
-    shared = [name for name in IDS if name in ours & theirs][:1]
+    shared = [name for name in columns.IDS if name in ours & theirs][:1]
     if file.suffix.lower() == ".parquet" and "doc_id" in ours - theirs:
         # lmms-eval's doc_id is a place in the data set. It is trusted only if everything else agrees with it.
         placed = [question.with_cells(doc_id=str(place)) for place, question in enumerate(questions)]
@@ -36,7 +35,7 @@ def joined(rows: Sequence[Row], prompt_column: str, file: Path, each: Callable[[
             return found
         if not shared:
             raise InputError(f"{file.name} is not the data set of {rows[0].file.name}: their questions do not line up.")
-    key, their_key = (columns.first(shared or IDS, names) for names in (ours, theirs))
+    key, their_key = (columns.first(shared or columns.IDS, names) for names in (ours, theirs))
     if not their_key or (not shared and "doc_id" in (key, their_key)):  # which counts rows, and is no other file's id
         raise InputError(
             f"{rows[0].file.name} has {key} and {file.name} has {their_key or 'no id'}. Give both the same column."
@@ -59,9 +58,9 @@ def _questions(file: Path, each: Callable[[Row], Row]) -> list[Row]:
     parts = sorted(file.parent.glob(f"{glob.escape(split)}-?????-of-{count}*.parquet")) or [file]
     if len(parts) != int(count):
         raise InputError(f"{file.name} is one of {int(count)} parts of a data set. Put them all in one folder.")
-    rows = [row for part in parts for row in read_rows(part, "|".join(IDS + QUESTIONS), each=each)]
+    rows = [row for part in parts for row in read_rows(part, "|".join(columns.IDS + columns.QUESTIONS), each=each)]
     rows = columns.with_shared_images(conversations.exchanges(rows))
-    asked = columns.first(QUESTIONS, columns.names(rows))
+    asked = columns.first(columns.QUESTIONS, columns.names(rows))
     renamed = {asked: "question", "answer": "gold_answer", conversations.REPLY: "gold_answer"}
     return [replace(row, cells={renamed.get(name, name): row.get(name) for name in row.cells}) for row in rows]
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from core import records
 from core.errors import OptionError
-from core.records import RowFields
+from core.records import RowFields, replacing, require_format, writing
 from core.records.saved import json_values
 
 ANOTHER_OUT = "Choose another --out."
@@ -31,20 +30,20 @@ class Journal:
         for value in json_values(self.file, refusal):
             match value:
                 case {"row": int(), "inputs": dict()}:
-                    records.require_format(value.get("format"), self.file)
+                    require_format(value.get("format"), self.file)
                     yield value
                 case _:
                     raise refusal
 
     def begin(self, lines: Iterable[RowFields]) -> None:
         """Replace the file with `lines`. If they end in an error, it is left as it was."""
-        with records.replacing(self.file) as stream:
+        with replacing(self.file) as stream:
             for line in lines:
                 self.places[line["row"]] = stream.tell()
                 stream.write(_encoded(line))
 
     def add(self, line: RowFields) -> None:
-        with records.writing(self.file), self.file.open("ab") as stream:
+        with writing(self.file), self.file.open("ab") as stream:
             place = stream.tell()
             stream.write(_encoded(line))
         self.places[line["row"]] = place
@@ -56,7 +55,7 @@ class Journal:
     def sort(self) -> None:
         """Put the lines in the order of their rows."""
         if list(self.places) != sorted(self.places):
-            with records.replacing(self.file) as stream:
+            with replacing(self.file) as stream:
                 stream.writelines(map(self._bytes, sorted(self.places)))
 
     def _bytes(self, number: int) -> bytes:

@@ -11,6 +11,7 @@ from core.batch.columns import options_in
 from core.english import answers
 from core.english.reader import is_foreign
 from core.english.turns import body_of
+from core.english.words import ARTICLES
 from core.rows.cells import Row, listed
 
 MOST_WORDS = 3  # of a truth that matching words can score; a longer one may be put in many ways
@@ -21,7 +22,6 @@ VQA_ANSWERS = (
 CHARTQA_TOLERANCE = 0.05  # of a number, as its own scorer allows
 SIDES = {"yes": True, "no": False, "true": True, "false": False}
 BINARY = {"1": True, "0": False}
-ARTICLES = ("a", "an", "the")
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 LETTER = re.compile(r"\W{0,4}([A-Z])(?:[.):]\s|\W{0,4}$)")
 CLAUSE_END = re.compile(r"[,;.!?]\s|\n|\bbut\b")

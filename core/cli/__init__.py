@@ -9,9 +9,8 @@ from contextlib import redirect_stdout
 from pkgutil import resolve_name
 
 from core import records
-from core.cli import terminal
 from core.cli.arguments import parse
-from core.cli.terminal import Output
+from core.cli.terminal import Output, say, summary_lines
 from core.errors import InputError, SecondOpinionError
 
 INTERRUPTED = 130  # as shells report Ctrl-C
@@ -45,10 +44,10 @@ def _status_of(argv: Sequence[str]) -> int:
     try:
         _run(parse(argv))
     except SecondOpinionError as error:
-        terminal.say(str(error), sys.stderr)
+        say(str(error), sys.stderr)
         return error.exit_status
     except OSError as error:
-        terminal.say(f"Could not use {error.filename or 'a file or port'}: {error.strerror or error}.", sys.stderr)
+        say(f"Could not use {error.filename or 'a file or port'}: {error.strerror or error}.", sys.stderr)
         return InputError.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -62,10 +61,10 @@ def _run(arguments: Namespace) -> None:
     if output is None:
         return
     if not isinstance(output, Output):
-        output = Output(output, terminal.summary_lines(output))
+        output = Output(output, summary_lines(output))
     if arguments.json:
         sys.stdout.write(records.to_json(output.record))
     else:
-        terminal.say("\n".join(output.lines))
+        say("\n".join(output.lines))
     if output.failure:
         raise SecondOpinionError(output.failure)

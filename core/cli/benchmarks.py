@@ -6,17 +6,16 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from core import __version__, records
-from core.cli import terminal
+from core import __version__
 from core.cli.checks import run_to_end
 from core.cli.options import destination, settings_of
-from core.cli.terminal import Output
+from core.cli.terminal import Output, say
 from core.evaluation import ablation, captions, chair, mmbench, pope, qa90, questions, sentences
 from core.evaluation.datasets import Dataset
 from core.evaluation.probe import Probe
 from core.hearing.training.labels import label_rows
 from core.options import ImageSettings, SoundSettings
-from core.records import Figures
+from core.records import Figures, fingerprint, summary
 from core.report.probes import ProbeResults
 
 RESULTS = Path("second-opinion-results")
@@ -43,8 +42,8 @@ def run(arguments: Namespace) -> Figures:
         evaluate, names = OF_IMAGES[arguments.benchmark]
         options = [getattr(arguments, name) for name in names]
         figures = evaluate(dataset(arguments, out), settings_of(ImageSettings, arguments), *options)
-    terminal.say(f"Every record is in {out}.", sys.stderr)
-    return records.summary(benchmark=arguments.benchmark, **figures)
+    say(f"Every record is in {out}.", sys.stderr)
+    return summary(benchmark=arguments.benchmark, **figures)
 
 
 def _out(arguments: Namespace) -> Path:
@@ -52,7 +51,7 @@ def _out(arguments: Namespace) -> Path:
     if arguments.out:
         return destination(arguments)
     options = {name: value for name, value in sorted(vars(arguments).items()) if name not in ("json", "limit")}
-    files = [records.fingerprint(value) for value in options.values() if isinstance(value, Path) and value.is_file()]
+    files = [fingerprint(value) for value in options.values() if isinstance(value, Path) and value.is_file()]
     digest = hashlib.sha256(repr((__version__, options, files)).encode()).hexdigest()[:8]
     return RESULTS / f"{arguments.benchmark}-{digest}.jsonl"
 
@@ -64,8 +63,8 @@ def dataset(arguments: Namespace, out: Path | None = None) -> Dataset:
 def probe(arguments: Namespace) -> Output:
     plan = Probe.read(arguments.rows, settings_of(arguments.settings, arguments))
     out = destination(arguments)
-    terminal.say(plan.note, sys.stderr)
+    say(plan.note, sys.stderr)
     reused = run_to_end(plan.run(out), out).reused
-    terminal.say(f"Of {len(plan.rows)} files, {reused} were reused from an earlier run.", sys.stderr)
+    say(f"Of {len(plan.rows)} files, {reused} were reused from an earlier run.", sys.stderr)
     results = ProbeResults.read([out])
     return Output(results.figures(reused=reused), results.lines())

@@ -5,15 +5,13 @@ from argparse import Namespace
 from collections.abc import Generator
 from pathlib import Path
 
-from core import records
 from core.batch.checks import Batch, shortfall
 from core.batch.jobs import Progress, finish
 from core.checks import follow
-from core.cli import terminal
 from core.cli.options import destination, settings_of
-from core.cli.terminal import Output
+from core.cli.terminal import Output, say
 from core.media.limits import require_file
-from core.records import Figures
+from core.records import Figures, summary
 from core.render.terminal import lines
 from core.steps import Loading
 
@@ -23,7 +21,7 @@ def one(arguments: Namespace) -> Output:
     settings = settings_of(arguments.settings, arguments)
     for step, record in follow(arguments.media, arguments.question, arguments.answer, settings, arguments.soundtrack):  # noqa: B007
         if isinstance(step, Loading) and sys.stderr.isatty():
-            terminal.say(f"Loading {step.spec}…", sys.stderr)
+            say(f"Loading {step.spec}…", sys.stderr)
     return Output(record, lines(record, arguments.verbose), record.get("error") or shortfall(record))
 
 
@@ -46,13 +44,13 @@ def many(arguments: Namespace) -> Figures:
         batch = batch.filled("soundtrack", str(require_file(arguments.soundtrack, "a soundtrack")))
     if arguments.captions:
         batch = batch.with_captions(arguments.captions)
-    terminal.say(batch.note)
+    say(batch.note)
     sys.stdout.flush()  # before the progress bar, where both go to one log
     last = run_to_end(batch.run(out), out)
     figures = batch.summary(out)
     if figures["failed"]:
-        terminal.say(f"Each failed row has its `error` in {out}. The same command tries them again.", sys.stderr)
-    return records.summary(**figures, reused=last.reused, **last.spent)
+        say(f"Each failed row has its `error` in {out}. The same command tries them again.", sys.stderr)
+    return summary(**figures, reused=last.reused, **last.spent)
 
 
 def run_to_end(steps: Generator[Progress, None, None], out: Path) -> Progress:
@@ -60,5 +58,5 @@ def run_to_end(steps: Generator[Progress, None, None], out: Path) -> Progress:
     try:
         return finish(steps)
     except KeyboardInterrupt:
-        terminal.say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
+        say(f"\nStopped. The finished rows are in {out}, and the same command does the rest.", sys.stderr)
         raise

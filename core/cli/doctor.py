@@ -11,13 +11,11 @@ from typing import Any
 import httpx
 from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-from core import __version__, records
-from core.cli import terminal
+from core import __version__
 from core.cli.options import value_of
-from core.cli.terminal import Output
+from core.cli.terminal import Output, summary_lines
 from core.errors import InputError, ModelError, gist
 from core.evaluation import trials
-from core.evaluation.trials import RoleAndSpec
 from core.models import connection, defaults, machine
 from core.models.adapters import DESCRIBER, ENCODER, JUDGE, LISTENERS, MODEL, REVIEWER
 from core.models.clap import missing_package
@@ -27,7 +25,7 @@ from core.models.inventory import OWN_FILES, files_of, is_cached
 from core.models.specs import Server, has_weights, server_for
 from core.models.yamnet import YAMNET
 from core.options import ImageSettings, SoundSettings, options_of
-from core.records import Figures
+from core.records import Figures, summary
 
 TIMEOUT_SECONDS = 5
 DOWNLOAD_ERRORS = (OSError, httpx.HTTPError)  # huggingface-hub 1 raises the second
@@ -47,7 +45,7 @@ def report(arguments: Namespace) -> Output:
     specs = [spec for spec in listed if has_weights(spec) and spec != defaults.QUICK]
     with ThreadPoolExecutor(len(specs)) as pool:
         models = dict(zip(specs, pool.map(_state, specs), strict=True))
-    figures = records.summary(
+    figures = summary(
         **_machine(),
         defaults={
             "describer": defaults.describer(),
@@ -64,7 +62,7 @@ def report(arguments: Namespace) -> Output:
 def _lines(figures: Figures, models: dict[str, dict[str, Any]]) -> Iterator[str]:
     """Yield the summary, and then each model's files, which are too many for the cells of a table."""
     states = {spec: {"state": model["state"]} for spec, model in models.items()}
-    yield from terminal.summary_lines({**figures, "models": states})
+    yield from summary_lines({**figures, "models": states})
     yield "\nThe files of each model. `doctor --fetch` downloads those of the defaults, or of the models that you name."
     for spec, model in models.items():
         if "files" in model:
@@ -72,7 +70,7 @@ def _lines(figures: Figures, models: dict[str, dict[str, Any]]) -> Iterator[str]
             yield from (f"  {'missing' if file in model['missing'] else 'here':<8} {file}" for file in model["files"])
 
 
-def _named(arguments: Namespace) -> list[RoleAndSpec]:
+def _named(arguments: Namespace) -> list[trials.RoleAndSpec]:
     models = []
     for name, option in (options_of(SoundSettings) | options_of(ImageSettings)).items():
         if option.role and (given := value_of(name, arguments)):
@@ -83,13 +81,13 @@ def _named(arguments: Namespace) -> list[RoleAndSpec]:
     return models
 
 
-def _verified(models: list[RoleAndSpec]) -> Output:
+def _verified(models: list[trials.RoleAndSpec]) -> Output:
     """Run the models' trials. The output holds no key and no address, so that it can be pasted into a bug report."""
-    figures = records.summary(**_machine(), verified=(results := trials.verify(models)))
+    figures = summary(**_machine(), verified=(results := trials.verify(models)))
     return _failing(figures, [name for name, result in results.items() if result["result"] == "fail"])
 
 
-def _fetched(models: list[RoleAndSpec]) -> Output:
+def _fetched(models: list[trials.RoleAndSpec]) -> Output:
     """Download all that the models need to run and to be verified. One that fails does not stop the rest."""
     states = {}
     for role, spec in models:
@@ -101,11 +99,11 @@ def _fetched(models: list[RoleAndSpec]) -> Output:
             states[spec] = {"state": "cached"}
         except (*DOWNLOAD_ERRORS, ValueError, ModelError) as error:
             states[spec] = {"state": cause_of(error) or gist(error)}
-    return _failing(records.summary(models=states), [spec for spec in states if states[spec]["state"] != "cached"])
+    return _failing(summary(models=states), [spec for spec in states if states[spec]["state"] != "cached"])
 
 
 def _failing(figures: Figures, failed: list[str]) -> Output:
-    return Output(figures, terminal.summary_lines(figures), f"These failed: {', '.join(failed)}." if failed else "")
+    return Output(figures, summary_lines(figures), f"These failed: {', '.join(failed)}." if failed else "")
 
 
 def _machine() -> Figures:

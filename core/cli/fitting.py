@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from tqdm import tqdm
 
-from core import records
 from core.cli.benchmarks import dataset
 from core.cli.options import destination, settings_of
 from core.dentist import calibration as dentist_calibration
@@ -18,7 +17,7 @@ from core.media.limits import require_file
 from core.models import registry
 from core.models.adapters import LISTENER
 from core.options import ImageSettings, SoundSettings
-from core.records import Figures
+from core.records import Figures, save, summary, write
 from core.rows import read_rows
 
 
@@ -34,7 +33,7 @@ def train(arguments: Namespace) -> Figures:
     best = trainer.train(listener, examples, arguments.epochs or trainer.EPOCHS, arguments.seed)
     best.head.write(out)
     counts = {"training": best.trained_on, "validation": best.validated_on, "silent": len(labels) - len(examples)}
-    return records.summary(sentences=counts, best_epoch=best.epoch, validation_f1=round(best.f1, 4))
+    return summary(sentences=counts, best_epoch=best.epoch, validation_f1=round(best.f1, 4))
 
 
 def sentences(arguments: Namespace) -> Figures:
@@ -44,9 +43,9 @@ def sentences(arguments: Namespace) -> Figures:
     labels = list(build(described, out.absolute().parent, arguments.per_clip, arguments.seed))
     if not labels:
         raise InputError(f"No sound could be read from the labels or captions in {arguments.rows.name}.")
-    records.write(out, to_label_file(labels))
+    write(out, to_label_file(labels))
     skipped = [row.number for row, sounds in described if not sounds]
-    return records.summary(clips=len(rows), sentences=len(labels), rows_without_a_sound=skipped)
+    return summary(clips=len(rows), sentences=len(labels), rows_without_a_sound=skipped)
 
 
 def calibrate_hear(arguments: Namespace) -> Figures:
@@ -58,8 +57,8 @@ def calibrate_hear(arguments: Namespace) -> Figures:
     rows = rows_for_fitting(arguments.rows)
     out = destination(arguments)
     fitted = labelled.calibrate(rows, settings_of(SoundSettings, arguments))
-    records.save(out, hearing_calibration.KIND, fitted)
-    return records.summary(rows=len(rows), **fitted)
+    save(out, hearing_calibration.KIND, fitted)
+    return summary(rows=len(rows), **fitted)
 
 
 def _calibrate_on_esc10(arguments: Namespace) -> Figures:
@@ -74,11 +73,11 @@ def _calibrate_on_esc10(arguments: Namespace) -> Figures:
                 bar.refresh()
     assert isinstance(step, Esc10Fit)
     file = str(hearing_calibration.kept_file()) if step.is_kept else None
-    return records.summary(result=str(step), file=file, **asdict(step))
+    return summary(result=str(step), file=file, **asdict(step))
 
 
 def calibrate_dentist(arguments: Namespace) -> Figures:
     out = destination(arguments)
     fitted = pope.calibrate(dataset(arguments), settings_of(ImageSettings, arguments))
-    records.save(out, dentist_calibration.KIND, fitted)
-    return records.summary(**fitted)
+    save(out, dentist_calibration.KIND, fitted)
+    return summary(**fitted)

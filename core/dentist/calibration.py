@@ -11,7 +11,6 @@ from pathlib import Path
 
 from core import fits, records
 from core.errors import InputError
-from core.fits import Fit
 from core.models import defaults
 from core.records.dentist import Calibration
 from core.records.migrations.dentist import migrated_calibration
@@ -42,7 +41,7 @@ def for_claim(calibration: Calibration | None, on_image: float) -> float:
     return fits.logit(calibration["fits"]["claim"]["weights"], {"on_image": on_image}) if calibration else on_image
 
 
-def fit_for(calibration: Calibration | None, topic: str, specs: Mapping[str, str]) -> Fit | None:
+def fit_for(calibration: Calibration | None, topic: str, specs: Mapping[str, str]) -> fits.Fit | None:
     """Choose the fit that joins the model to the witnesses that spoke, whose `specs` are given by name.
 
     It is the one that was fitted for these very witnesses, or else that of the default ones.

@@ -14,10 +14,9 @@ from core.dentist.calibration import calibration_for
 from core.dentist.judged import JudgedCase
 from core.dentist.loop import Case, treat
 from core.dentist.panel import STEP_BY_STEP, YES_OR_NO, Panel
-from core.dentist.prompted import PromptedReviewer
-from core.dentist.quick import QuickReviewer
 from core.dentist.record import Answering, Finished, Ready, Split, Step, empty_record
 from core.dentist.reviewed import ReviewedCase
+from core.dentist.reviewers import PromptedReviewer, QuickReviewer
 from core.english.reader import PlainAnswer, read
 from core.english.sentences import end_of_whole_sentences, sentences
 from core.errors import InputError, ModelError

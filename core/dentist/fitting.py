@@ -8,7 +8,7 @@ from PIL.Image import Image
 from typing_extensions import TypedDict
 
 from core import fits
-from core.dentist import calibration, existence, kinds, quick
+from core.dentist import calibration, existence, kinds, reviewers
 from core.dentist.check import witness_specs
 from core.dentist.kinds.reply import YesOrNo
 from core.dentist.kinds.thing import Thing
@@ -148,7 +148,7 @@ def _fit(features: Sequence[fits.Features], answered: Sequence[Answered], cuts_o
 
 
 def _claims(question: str, answer: str) -> list[SubQuestion]:
-    found = kinds.find(quick.parsed(registry.encoder(), question, answer))
+    found = kinds.find(reviewers.parsed(registry.encoder(), question, answer))
     return [asked for asked in found if asked.can_be_batched and not asked.is_hedged]
 
 

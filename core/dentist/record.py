@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from core import records
 from core.claims import Finding, Sentence, findings, places_of
 from core.english.edits import Edit
 from core.english.turns import Aside
 from core.judge.judgement import Judgement
 from core.models.roles import ModelInfo, Reply
-from core.records import Fingerprint, Seconds
+from core.records import FORMAT, METHOD, TYPED, Fingerprint, Seconds
 from core.records.dentist import (
     Calibration,
     Category,
@@ -42,7 +41,7 @@ class Answering:
 
     @property
     def doing(self) -> str:
-        return "Reading the answer" if self.by == records.TYPED else "The model is writing"
+        return "Reading the answer" if self.by == TYPED else "The model is writing"
 
 
 @dataclass(frozen=True)
@@ -195,9 +194,9 @@ def fold(record: ImageRecord, step: Step) -> ImageRecord:
 
 def empty_record(image: Fingerprint, question: str, settings: Options) -> ImageRecord:
     return ImageRecord(
-        format=records.FORMAT,
+        format=FORMAT,
         kind="dentist",
-        method=records.METHOD,
+        method=METHOD,
         question=question,
         original="",
         category=None,
@@ -208,7 +207,7 @@ def empty_record(image: Fingerprint, question: str, settings: Options) -> ImageR
         stop="cancelled",
         final="",
         notes=[],
-        answered_by=records.TYPED,
+        answered_by=TYPED,
         cut_off=False,
         asides=[],
         edits=[],

@@ -2,13 +2,13 @@
 
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from core.claims import Finding, claim_of, places_of
 from core.dentist import record as steps
 from core.dentist.conclusion import Concluded, by_meaning, is_short, without_instructions
 from core.dentist.panel import Panel
 from core.dentist.record import Revised, Step
+from core.dentist.reviewers import Reviewer
 from core.dentist.sub_questions import SubQuestion, ask, in_doubt, is_false
 from core.english.answers import is_yes_or_no_question, options, up_to_the_mark, yes_or_no_word
 from core.english.edits import Edit, differences, edited, sentence_removals
@@ -17,31 +17,10 @@ from core.english.sentences import Span, sentences
 from core.errors import ModelError
 from core.models import defaults, registry
 from core.models.adapters import ENTAILMENT
-from core.models.roles import ModelInfo, Reply
+from core.models.roles import Reply
 from core.records.dentist import Branch, Category
 from core.records.outcome import CONCLUSION
 from core.steps import Noted
-
-
-class Reviewer(Protocol):
-    """The part that does the language work of the loop. It never sees the image."""
-
-    @property
-    def info(self) -> ModelInfo: ...
-
-    def classify(self, question: str) -> Category: ...
-
-    def passages(self, answer: str) -> list[Span]:
-        """Give the parts of an answer that are verified one after another."""
-
-    def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]: ...
-
-    def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit] | None:
-        """Give the smallest edits that make `passage` agree with the checks, or None if all of it goes."""
-
-    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded: ...
-
-    def agree(self, question: str, before: str, after: str) -> bool: ...
 
 
 @dataclass

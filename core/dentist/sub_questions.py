@@ -5,13 +5,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from core import fits
 from core.claims import Finding, Verdict, claim_of
 from core.dentist.panel import Panel, Testimony
 from core.dentist.reading import ParsedAnswer, Place
 from core.english.edits import Edit
 from core.english.sentences import Span
-from core.fits import sigmoid
+from core.fits import by_cuts, sigmoid
 
 PRIOR = math.log(3)  # the fits are balanced, but three in four of the facts in models' answers are true, by FaithScore
 FIRST_BATCH, BATCH = 3, 32  # sub-questions that share a pass; the first are few, so that they show soon
@@ -110,7 +109,7 @@ class SubQuestion:
         of_yes = chance if self.claims_yes else round(1 - chance, 3)
         is_given = testimony.is_measured and chance == fitted
         reason = testimony.account + (f", so the claim is {_per_cent(chance)} likely." if is_given else ".")
-        finding = self.finding(fits.by_cuts(chance, testimony.cuts), reason, "Yes." if of_yes >= 0.5 else "No.")
+        finding = self.finding(by_cuts(chance, testimony.cuts), reason, "Yes." if of_yes >= 0.5 else "No.")
         finding |= {
             "chance": of_yes if testimony.is_measured else None,
             "witnesses": testimony.sides,

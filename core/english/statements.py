@@ -8,7 +8,7 @@ from core.english.answers import CONTRAST, DOUBT, NEGATION, opens_with_auxiliary
 from core.english.sentences import is_whole
 from core.english.times import STAMP
 from core.english.traced import Traced, joined, written
-from core.english.words import ARTICLES, can_be, is_function_word, is_noun, singular
+from core.english.words import DETERMINERS, can_be, is_function_word, is_noun, singular
 
 PRESENT = set("yes true present presence visible audible heard detected seen found exists ✓ ✔ ✅ ☑".split())
 ABSENT = set("absent missing false null nil n/a ✗ ✘ ✖ ❌ ❎ ×".split())
@@ -110,7 +110,7 @@ def is_claim(title: str) -> bool:
 
 def names_a_thing(text: str) -> bool:
     """Whether a text opens with a noun phrase, as "a loud bell" does, and "loud" and "in the distance" do not."""
-    words = dropwhile(lambda word: word in ARTICLES, plain_words(text))
+    words = dropwhile(lambda word: word in DETERMINERS, plain_words(text))
     return any(map(is_noun, takewhile(lambda word: not is_function_word(word), words)))
 
 
@@ -153,7 +153,7 @@ def denial(name: Traced) -> Traced:
     words = plain_words(name.text)
     if not words or NEGATION.search(name.text) or (is_whole(name.text) and len(words) > LONGEST_NAME // 2):
         return name
-    if words[0] in ARTICLES and len(words) > 1:
+    if words[0] in DETERMINERS and len(words) > 1:
         name = name[len(words[0]) :].strip()
     verb = "is" if singular(words[-1]) == words[-1] else "are"
     opening = Traced(name.text[0].lower()[0], name.places[:1])

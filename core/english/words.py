@@ -10,8 +10,9 @@ NUMBERS = (
     " eighteen nineteen"
 ).split()
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-ARTICLES = {"a", "an", "the", "any", "some"}
-FUNCTION_WORDS = ARTICLES | set(
+ARTICLES = {"a", "an", "the"}
+DETERMINERS = ARTICLES | {"any", "some"}
+FUNCTION_WORDS = DETERMINERS | set(
     "this that these those it its they their them there i we you which who what of to in on at by for"
     " with from as and or but also too be am is are was were been being has have had do does did can 's 're 've".split()
 )

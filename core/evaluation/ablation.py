@@ -7,7 +7,7 @@ from core.dentist import check
 from core.dentist.loop import treat
 from core.dentist.record import Finished, Revised, RoundStarted, Step, fold
 from core.errors import ModelError
-from core.evaluation.datasets import Dataset, images_of, overview
+from core.evaluation.datasets import Dataset, files_in, overview
 from core.evaluation.mmbench import is_right, questions_in
 from core.intervals import accuracy
 from core.options import ImageSettings
@@ -90,4 +90,4 @@ def _accuracy(done: Sequence[AblationRecord], branch: Branch, limit: int = 0) ->
     """Return the accuracy of one treatment, under the settings' limit on rounds if none is given."""
     before = [is_right(record["original"], record) for record in done]
     after = [is_right(record["finals"][branch][limit - 1], record) for record in done]
-    return accuracy(before, after, images_of(done))
+    return accuracy(before, after, files_in(done))

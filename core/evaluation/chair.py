@@ -11,7 +11,7 @@ from core.english.edits import edited, shifted
 from core.english.reader import read
 from core.english.words import singular
 from core.errors import InputError
-from core.evaluation.datasets import DESCRIBE, Dataset, images_of, overview, rate
+from core.evaluation.datasets import DESCRIBE, Dataset, files_in, overview, rate
 from core.intervals import Counts, changes, compare, estimate, share
 from core.media.limits import require_file
 from core.options import ImageSettings
@@ -108,7 +108,7 @@ def evaluate(
 
 
 def _figures(words: Synonyms, done: Sequence[ImageRecord], truths: Sequence[set[str]]) -> dict[str, object]:
-    images = images_of(done)
+    images = files_in(done)
     pairs = list(zip(done, truths, strict=True))
     before = [_objects(words.named_in(record["original"]), truth) for record, truth in pairs]
     after = [_objects(words.named_in(record["final"]), truth) for record, truth in pairs]

@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from core.batch import inline
-from core.batch.checks import check_row, job_for, tally
+from core.batch.checks import check_row, job_for
 from core.batch.jobs import R, successes
 from core.errors import InputError
 from core.intervals import Estimate, proportion
 from core.options import ImageSettings
 from core.records.dentist import ImageRecord
+from core.records.methods import Record
 from core.rows import Folder, Row, read_rows
 
 DESCRIBE = "Describe this image in detail."
@@ -86,14 +87,19 @@ def overview(rows: Sequence[Row], done: Sequence[ImageRecord]) -> dict[str, obje
     return tally(rows, done) | {"notes": sorted(notes)}
 
 
-def images_of(done: Sequence[ImageRecord]) -> list[str]:
-    """Return the groups for an interval: answers about one image succeed or fail together."""
+def files_in(done: Sequence[Record]) -> list[str]:
+    """Return the groups for an interval: answers about one file succeed or fail together."""
     return [record["input"]["sha256"] for record in done]
 
 
-def rate(flags: Sequence[bool], done: Sequence[ImageRecord]) -> Estimate:
+def rate(flags: Sequence[bool], done: Sequence[Record]) -> Estimate:
     """Return the share of the records whose flag is set."""
-    return proportion(flags, [1] * len(flags), images_of(done))
+    return proportion(flags, [1] * len(flags), files_in(done))
+
+
+def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
+    """Return how a summary opens. Rows that failed are in no figure, so it says how many there were."""
+    return {"rows": len(rows), "failed": len(rows) - len(done), "reused": sum("reused" in line for line in done)}
 
 
 def _standard(row: Row, folder: Folder) -> Row:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from core.batch import truth
 from core.batch.columns import options_in, with_options, with_shared_images
-from core.evaluation.datasets import Dataset, images_of, overview
+from core.evaluation.datasets import Dataset, files_in, overview
 from core.intervals import accuracy
 from core.options import ImageSettings
 from core.records import Figures
@@ -92,4 +92,4 @@ def _table(questions: Sequence[Sequence[Row]], by_row: dict[int, ImageRecord]) -
 def _accuracy(questions: Sequence[Sequence[ImageRecord]]) -> Figures:
     before = [all(is_right(record["original"], record) for record in passes) for passes in questions]
     after = [all(is_right(record["final"], record) for record in passes) for passes in questions]
-    return accuracy(before, after, images_of([passes[0] for passes in questions]))
+    return accuracy(before, after, files_in([passes[0] for passes in questions]))

@@ -7,8 +7,19 @@ from core.batch.checks import check_row
 from core.dentist import fitting
 from core.english.answers import yes_or_no
 from core.english.reader import read
-from core.evaluation.datasets import QUESTION, Dataset, images_of, overview
-from core.intervals import ACCURACY, PRECISION, RECALL, Counts, changes, compare, confusion, estimate, f1, share
+from core.evaluation.datasets import QUESTION, Dataset, files_in, overview
+from core.intervals import (
+    ACCURACY,
+    PRECISION,
+    RECALL,
+    Counts,
+    changes,
+    compare,
+    confusion,
+    estimates,
+    f1,
+    share,
+)
 from core.media.image import read_image
 from core.options import ImageSettings
 from core.records import Figures
@@ -77,7 +88,7 @@ def as_pope_reads(reply: str) -> bool:
 
 
 def _figures(done: Sequence[PopeRecord]) -> dict[str, object]:
-    images = images_of(done)
+    images = files_in(done)
 
     def counted(said: Sequence[bool | None]) -> list[Counts]:
         return [confusion(answer, record["truth"]) for answer, record in zip(said, done, strict=True)]
@@ -88,12 +99,11 @@ def _figures(done: Sequence[PopeRecord]) -> dict[str, object]:
     after = counted(final)
     official_before = counted([as_pope_reads(record["original"]) for record in done])
     official_after = counted([as_pope_reads(record["final"]) for record in done])
-    baselines = {}
-    for name in done[0]["baselines"]:
-        counts = counted([record["baselines"][name] for record in done])
-        baselines[name] = {
-            metric: estimate(METRICS[metric], counts, images) for metric in ("accuracy", "f1", "yes_rate")
-        }
+    metrics = {name: METRICS[name] for name in ("accuracy", "f1", "yes_rate")}
+    baselines = {
+        name: estimates(metrics, counted([record["baselines"][name] for record in done]), images)
+        for name in done[0]["baselines"]
+    }
     return {
         **changes([bool(row["right"]) for row in before], [bool(row["right"]) for row in after]),
         "neither_yes_nor_no": {"original": original.count(None), "final": final.count(None)},

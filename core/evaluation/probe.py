@@ -23,7 +23,7 @@ from core.english.answers import plain_words, yes_or_no
 from core.english.reader import read
 from core.english.words import singular
 from core.errors import InputError
-from core.hearing.events import TIE, Frames
+from core.hearing.events import Frames, classes_for
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY
 from core.media.clip import Clip, open_clip
 from core.media.image import read_image
@@ -199,20 +199,25 @@ def _probe_clip(row: Row, planner: Planner, settings: SoundSettings) -> ProbeRec
     if not labels.present:
         return record
     own = labels.present[0]
-    questions = record["questions"]
-    questions.append(ask(clip, WITH_SILENCE, own, "own", True))
-    questions.append(ask(clip.muted(), WITH_SILENCE, own, "muted", False))
+    record["questions"] = [
+        ask(clip, WITH_SILENCE, own, "own", True),
+        ask(clip.muted(), WITH_SILENCE, own, "muted", False),
+    ]
     if labels.tempting:
-        questions.append(ask(clip, WITH_THE_PICTURE, own, "own", True))
-        questions.append(ask(clip, WITH_THE_PICTURE, labels.tempting[0], "seen", False))
+        record["questions"] += [
+            ask(clip, WITH_THE_PICTURE, own, "own", True),
+            ask(clip, WITH_THE_PICTURE, labels.tempting[0], "seen", False),
+        ]
     if swap := planner.swap(row):
         other, own, borrowed = swap
         swapped = clip.over(open_clip(other.path("media")))
         record["soundtrack"] = fingerprint(other.path("media"))
-        questions.append(ask(clip, WITH_A_SWAP, own, "both", True))
-        questions.append(ask(swapped, WITH_A_SWAP, own, "picture", False))
-        questions.append(ask(swapped, WITH_A_SWAP, borrowed, "sound", True))
-        questions.append(ask(clip, WITH_A_SWAP, borrowed, "neither", False))
+        record["questions"] += [
+            ask(clip, WITH_A_SWAP, own, "both", True),
+            ask(swapped, WITH_A_SWAP, own, "picture", False),
+            ask(swapped, WITH_A_SWAP, borrowed, "sound", True),
+            ask(clip, WITH_A_SWAP, borrowed, "neither", False),
+        ]
     return record
 
 
@@ -262,11 +267,12 @@ def _sounds_in(file: Path) -> dict[str, list[str]]:
     listener = registry.get(LISTENER, EVENTS, beside=defaults.LISTENERS)
     assert isinstance(listener, EventListener)
     best = Frames(listener, listener.listen(clip.sound.mono(listener.rate)), clip.seconds).chances.max(axis=0)
+    listener.likeness(PHRASES)  # in one pass; it keeps them
     present, absent = {}, []
-    for sound, cosines in zip(VOCABULARY, listener.likeness(PHRASES), strict=True):
+    for sound in VOCABULARY:
         if sound.action == "speaking" and sound.phrase != SPEECH:  # it cannot tell who
             continue
-        own = cosines >= cosines.max() - TIE
+        own, _ = classes_for(listener, sound.phrase)
         family = listener.ontology.lineal[own].any(axis=0)
         # "Aircraft" stands for an airplane in a claim, but is no proof of one.
         narrowest = own if sound.phrase in BROAD else own & ~listener.ontology.ancestors[own].any(axis=0)

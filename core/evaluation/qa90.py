@@ -6,10 +6,11 @@ from pathlib import Path
 from core.batch.checks import check_row
 from core.english.turns import reply_in
 from core.errors import InputError, ModelError
-from core.evaluation.datasets import QUESTION, Dataset, images_of, overview
+from core.evaluation.datasets import QUESTION, Dataset, files_in, overview
 from core.intervals import compare, share
 from core.media.image import read_image
-from core.models.adapters import MODEL
+from core.models import registry
+from core.models.adapters import JUDGE
 from core.models.roles import Decoding, ModelInfo, whole
 from core.models.specs import is_served
 from core.options import ImageSettings
@@ -73,7 +74,7 @@ def evaluate(data: Dataset, settings: ImageSettings, judge: str) -> Figures:
     return overview(rows, done) | {
         "fixed": sum(gain > 0 for gain in gains),
         "broken": sum(gain < 0 for gain in gains),
-        "metrics": compare({name: share(name, "rows") for name in CRITERIA}, before, after, images_of(done)),
+        "metrics": compare({name: share(name, "rows") for name in CRITERIA}, before, after, files_in(done)),
     }
 
 
@@ -89,18 +90,13 @@ def scores_in(reply: str) -> dict[str, tuple[float, float]] | None:
 
 
 def _judged(spec: str, image: Path, record: ImageRecord, original_first: bool) -> JudgedRecord:
-    from core.models.served import ServedModel  # imports openai
-
-    _, name = MODEL.parse(spec)
-    judge = ServedModel(name)  # not from the registry, which would free the model under test
+    judge = registry.get(JUDGE, spec)
     texts = {"original": reply_in(record["original"]), "final": reply_in(record["final"])}
     order = ("original", "final") if original_first else ("final", "original")
     prompt = PROMPT.format(question=record["question"], first=texts[order[0]], second=texts[order[1]])
-    reply = whole(judge.look(read_image(image)).answer(prompt, Decoding())).text
+    reply = whole(judge.decide(read_image(image), prompt, Decoding())).text
     pairs = scores_in(reply_in(reply))
     if pairs is None:
         raise ModelError(f"The judge's reply could not be read as scores: {reply[:100]!r}.")
-    scores = {}
-    for place, when in enumerate(order):
-        scores[when] = {criterion: pair[place] for criterion, pair in pairs.items()}
+    scores = {when: {name: pair[place] for name, pair in pairs.items()} for place, when in enumerate(order)}
     return JudgedRecord(**record, scores=scores, judge=JudgeInfo(**judge.info, prompt=PROMPT, reply=reply))

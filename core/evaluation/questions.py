@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from core.batch.checks import tally
-from core.dentist import quick
+from core.dentist import reviewers
 from core.dentist.check import settled
 from core.dentist.loop import UnreadableError
-from core.dentist.prompted import PromptedReviewer
-from core.evaluation.datasets import QUESTION, Dataset
+from core.dentist.reviewers import PromptedReviewer
+from core.evaluation.datasets import QUESTION, Dataset, tally
 from core.intervals import ACCURACY, balanced_accuracy, confusion, estimate
 from core.models import defaults, registry
 from core.models.adapters import REVIEWER
@@ -46,7 +45,7 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
 def _classified(question: str, reviewer: str) -> str | None:
     """Return the question's class, or None if the reviewer's reply could not be read."""
     if reviewer == defaults.QUICK:
-        return quick.classify(registry.encoder(), question)
+        return reviewers.classify(registry.encoder(), question)
     with suppress(UnreadableError):
         return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify(question)
     return None

@@ -7,12 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from core import check_sound
-from core.batch.checks import job_for, tally
+from core.batch.checks import job_for
 from core.batch.jobs import successes
 from core.claims import PRECEDENCE, Type, Verdict
+from core.evaluation.datasets import files_in, rate, tally
 from core.hearing.calibration import SoundCalibration
 from core.hearing.training.labels import label_of
-from core.intervals import PRECISION, RECALL, Counts, confusion, estimate, f1, proportion
+from core.hearing.training.panel import calibration_from
+from core.intervals import PRECISION, RECALL, Counts, confusion, estimates, f1
 from core.options import SoundSettings
 from core.records import Figures
 from core.records.hear import TYPES, SoundRecord, results_of
@@ -37,9 +39,7 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
     done = _checked(shuffled(rows) if shuffle else rows, out, settings)
     truths = [record["truth"] for record in done]
     flags = _flags(done)
-    counts = _baselines(truths)
-    for method, flagged in flags.items():
-        counts[method] = list(map(confusion, flagged, truths))
+    counts = _baselines(truths) | {method: list(map(confusion, flagged, truths)) for method, flagged in flags.items()}
     errors = {spec: one.get("error") for record in done for spec, one in record["listeners"].items() if "error" in one}
     misses = {method: _misses(done, flagged) for method, flagged in flags.items()}
     groups = sorted(set(map(_group, done)))
@@ -47,14 +47,13 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
         "listener_errors": errors,
         "control": _control(done),
         "groups": {name: _control([one for one in done if _group(one) == name]) for name in groups if name},
-        "table_1": {method: _metrics(done, counted) for method, counted in counts.items()},
+        "table_1": {method: estimates(METRICS, counted, files_in(done)) for method, counted in counts.items()},
         "table_2": {"sentences": _by_type(done), **misses},
     }
 
 
 def calibrate(rows: Sequence[Row], settings: SoundSettings) -> SoundCalibration:
     """Fit the panel of the listeners that run, and the threshold of the first."""
-    from core.hearing.training.panel import calibration_from
 
     done = _checked(rows, None, settings)
     return calibration_from([(record, record["truth"], _group(record)) for record in done])
@@ -77,10 +76,6 @@ def _checked(rows: Sequence[Row], out: Path | None, settings: SoundSettings) -> 
     return successes(job_for(work, COLUMNS, settings).run(rows, out))
 
 
-def _clips(done: Sequence[LabelledRecord]) -> list[str]:
-    return [record["input"]["sha256"] for record in done]
-
-
 def _group(record: LabelledRecord) -> str:
     return record["columns"].get("group", "")
 
@@ -92,11 +87,7 @@ def _control(done: Sequence[LabelledRecord]) -> Figures:
 def _shares(done: Sequence[LabelledRecord], hallucinated: bool) -> Figures:
     """Return the share of the true sentences, or of the false ones, that got each verdict."""
     chosen = [record for record in done if record["truth"] == hallucinated]
-    shares: dict[str, object] = {}
-    for verdict in PRECEDENCE:
-        hits = [record["verdict"] == verdict for record in chosen]
-        shares[verdict] = proportion(hits, [1] * len(hits), _clips(chosen))
-    return shares
+    return {verdict: rate([record["verdict"] == verdict for record in chosen], chosen) for verdict in PRECEDENCE}
 
 
 def _flags(done: Sequence[LabelledRecord]) -> dict[str, list[bool | None]]:
@@ -125,10 +116,6 @@ def _baselines(truths: Sequence[bool]) -> dict[str, list[Counts]]:
         "random": [{"predicted": 0.5, "actual": truth, "hits": truth / 2} for truth in truths],
         "flag everything": [confusion(True, truth) for truth in truths],
     }
-
-
-def _metrics(done: Sequence[LabelledRecord], counts: Sequence[Counts]) -> Figures:
-    return {name: estimate(metric, counts, _clips(done)) for name, metric in METRICS.items()}
 
 
 def _by_type(done: Sequence[LabelledRecord]) -> Figures:

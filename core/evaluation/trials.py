@@ -7,10 +7,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from tqdm import tqdm
-from typing_extensions import TypedDict
 
 import assets
 from core import check_image, check_sound
@@ -27,6 +26,7 @@ from core.models.inventory import files_of
 from core.models.listeners import WindowListener
 from core.models.roles import Decoding, whole
 from core.options import ImageSettings, SoundSettings
+from core.records import Figures
 from core.records.hear import results_of
 from core.records.methods import Record
 
@@ -73,14 +73,6 @@ class Trial(NamedTuple):
     """What was asked and what came back, in a few words."""
 
 
-class Verification(TypedDict):
-    """How one model did."""
-
-    result: Literal["pass", "fail"]
-    evidence: str
-    """The trials that failed, or else all of them."""
-
-
 def default_models() -> list[RoleAndSpec]:
     return [
         *((LISTENER, spec) for spec in defaults.LISTENERS),
@@ -98,7 +90,7 @@ def files_for(role: Role[object], spec: str) -> list[File]:
     return [file for file, _, _ in PUBLISHED] if spec == MS_CLAP.spec else []
 
 
-def verify(models: Sequence[RoleAndSpec]) -> dict[str, Verification]:
+def verify(models: Sequence[RoleAndSpec]) -> dict[str, Figures]:
     """Return each model's result, by its role and spec."""
     model = next((spec for role, spec in models if role is MODEL), defaults.model())
     own_trials: dict[str, Callable[[str], Iterator[Trial]]] = {
@@ -118,7 +110,8 @@ def verify(models: Sequence[RoleAndSpec]) -> dict[str, Verification]:
     return results
 
 
-def _result(trials: Iterator[Trial]) -> Verification:
+def _result(trials: Iterator[Trial]) -> Figures:
+    """Return whether a model passed. The evidence is the trials that failed, or else all of them."""
     done: list[Trial] = []
     try:
         done += trials
@@ -126,9 +119,8 @@ def _result(trials: Iterator[Trial]) -> Verification:
         done.append(Trial(False, str(error)))
     except Exception as error:  # the very thing that a bug report is for
         done.append(Trial(False, cause_of(error) or f"{type(error).__name__}: {gist(error)}"))
-    if failed := [trial.seen for trial in done if not trial.passed]:
-        return Verification(result="fail", evidence="; ".join(failed))
-    return Verification(result="pass", evidence="; ".join(trial.seen for trial in done))
+    failed = [trial.seen for trial in done if not trial.passed]
+    return {"result": "fail" if failed else "pass", "evidence": "; ".join(failed or (trial.seen for trial in done))}
 
 
 def _listener(spec: str) -> Iterator[Trial]:

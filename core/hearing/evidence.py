@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.claims import Claim
-from core.english.words import lemma
+from core.english.words import ARTICLES, lemma
 from core.hearing.claims import Statement
 from core.hearing.events import SEGMENT_SECONDS, SOUNDS_SHOWN, measure_events
 from core.hearing.vocabulary import PHRASES, VOCABULARY, Reading, target_of, traces
@@ -208,7 +208,7 @@ def _by_head(head: "Head", listener: WindowListener, sounds: Matrix, reading: Re
 
 def _as_caption(wording: str) -> str:
     article, _, rest = wording.lower().partition(" ")
-    return rest if rest and article in ("a", "an", "the") else wording.lower()
+    return rest if rest and article in ARTICLES else wording.lower()
 
 
 def _complete_bare_words(scores: Matrix, phrases: list[str], reading: Reading) -> None:

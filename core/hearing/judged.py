@@ -19,7 +19,7 @@ from core.judge.request import Inquiry
 from core.media.clip import Clip
 from core.media.sound import Sound
 from core.models import defaults, registry
-from core.models.adapters import JUDGE, LISTENER, LISTENERS
+from core.models.adapters import JUDGE, LISTENERS
 from core.models.listeners import kind_of
 from core.models.roles import ModelInfo
 from core.models.specs import is_served
@@ -67,12 +67,10 @@ def with_clap(settings: SoundSettings) -> SoundSettings:
     if settings.head or settings.calibration or settings.thresholds or settings.cuts:
         raise InputError("A judge decides alone, so it takes no head, calibration, threshold or cuts.")
     named = list(dict.fromkeys(settings.listeners))
-    claps = [spec for spec in named if is_clap(spec)]
-    return replace(settings, listeners=tuple(named if claps else [defaults.LISTENERS[0], *named]))
+    return replace(settings, listeners=tuple(named if any(map(is_clap, named)) else [defaults.CLAP, *named]))
 
 
 def is_clap(spec: str) -> bool:
-    LISTENER.parse(spec)  # refuses a listener that does not exist
     return LISTENERS[kind_of(spec)].is_cosine
 
 

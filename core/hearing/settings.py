@@ -63,11 +63,11 @@ class Plan:
 
 def plan_for(settings: SoundSettings) -> Plan:
     DESCRIBER.parse(settings.describer)
-    if settings.judge:
-        return Plan(with_clap(settings))
     listeners = list(dict.fromkeys(settings.listeners))
     for listener in listeners:
         LISTENER.parse(listener)
+    if settings.judge:
+        return Plan(with_clap(settings))
     if not all(map(math.isfinite, settings.thresholds.values())):
         raise InputError("A threshold must be a number.")
     if settings.head and settings.calibration:

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from core.claims import PRECEDENCE, Claim, Finding, Sentence, SoundEvidence, Verdict
+from core.claims import PRECEDENCE, Claim, Finding, Sentence, SoundEvidence, Verdict, left_unchecked
 from core.english.answers import plain_words
 from core.english.words import lemma
 from core.fits import Fit, by_cuts, chance
@@ -228,7 +228,7 @@ def _sentence(statement: Statement, findings: list[Finding], threshold: float) -
     sentence = Sentence(
         text=statement.span.text,
         span=[statement.span.start, statement.span.end],
-        verdict=deciding.get("verdict") or ("cannot_tell" if statement.unread else "no_claim"),
+        verdict=deciding.get("verdict") or "no_claim",
         chance=deciding.get("chance"),
         score=deciding.get("score"),
         threshold=threshold,
@@ -236,11 +236,9 @@ def _sentence(statement: Statement, findings: list[Finding], threshold: float) -
         start=deciding.get("start"),
         end=deciding.get("end"),
         claims=findings,
-        unchecked=bool(statement.unread),
+        unchecked=False,
     )
-    if statement.unread:
-        sentence["reason"] = statement.unread
-    return sentence
+    return left_unchecked(sentence, statement.unread) if statement.unread else sentence
 
 
 def _severity(finding: Finding) -> tuple[bool, int, bool, float]:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
-from core.claims import PRECEDENCE, Finding, Sentence, claim_of, combined
+from rapidfuzz.fuzz import partial_ratio
+
+from core.claims import PRECEDENCE, Finding, Sentence, claim_of, combined, left_unchecked
 from core.english.edits import Edit
 from core.english.sentences import Span, sentences
 from core.english.turns import Aside, body_of
@@ -37,16 +39,16 @@ def _blanked(answer: str, asides: Sequence[Aside]) -> str:
     return answer
 
 
-def shown_of(answer: str, question: str) -> str:
+def shown_of(answer: str, asides: Sequence[Aside]) -> str:
     """Return what a judge is shown of a raw reply: not its thinking, its echoed prompt or a turn that it made up."""
-    return _blanked(answer, [aside for aside in body_of(answer, question).asides if aside["kind"] != "markup"])
+    return _blanked(answer, [aside for aside in asides if aside["kind"] != "markup"])
 
 
 def judgement_of(answer: str, question: str, reply: JudgeReply, may_edit: bool = False) -> Judgement:
     """Place the reply's claims in the answer. Every span counts in `answer` as it was given."""
     asides = body_of(answer, question).asides
     spans = sentences(_blanked(answer, asides))
-    located = locate([claim.quote for claim in reply.claims], shown_of(answer, question))
+    located = locate([claim.quote for claim in reply.claims], shown_of(answer, asides))
     placed = []
     lost = []
     for claim, places in zip(reply.claims, located, strict=True):
@@ -92,7 +94,6 @@ def _sentences(
     answer: str, spans: Sequence[Span], found: Sequence[Finding], lost: Sequence[QuotedClaim]
 ) -> Iterator[Sentence]:
     """List each claim in the first sentence that it touches. It bears on every sentence that it touches."""
-    from rapidfuzz.fuzz import partial_ratio
 
     faults = [plain(claim.quote).lower() for claim in lost if claim.verdict != "supported"]
     earlier: list[Finding] = []
@@ -107,9 +108,7 @@ def _sentences(
         sentence = Sentence(text=text, span=[span.start, span.end], verdict=combined(verdicts), claims=own)
         is_misquoted = any(partial_ratio(fault, plain(text).lower()) >= NEAR_MISS for fault in faults)
         if is_misquoted or not made:
-            sentence["verdict"] = combined([*verdicts, "cannot_tell"])
-            sentence["unchecked"] = True
-            sentence["reason"] = MISQUOTED if is_misquoted else NOT_QUOTED
+            sentence = left_unchecked(sentence, MISQUOTED if is_misquoted else NOT_QUOTED)
         yield sentence
 
 

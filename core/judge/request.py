@@ -9,6 +9,7 @@ from pathlib import Path
 from PIL.Image import Image
 
 from core.english.answers import NEGATION
+from core.english.turns import body_of
 from core.errors import InputError, ModelError, SecondOpinionError
 from core.judge.judgement import TOO_SMALL, Judgement, judgement_of, shown_of
 from core.judge.reply import JudgeReply, QuotedClaim, closed, read_reply
@@ -50,7 +51,7 @@ class Inquiry:
         from jinja2 import Template  # slow to import
 
         template = Template(Path(__file__).with_name("prompt.txt").read_text("utf-8"), trim_blocks=True)
-        shown = shown_of(answer, self.question).strip()
+        shown = shown_of(answer, body_of(answer, self.question).asides).strip()
         tag = hashlib.sha256(ascii((self.question, shown)).encode()).hexdigest()[:8]
         facts = {"is_sound": isinstance(self.media, Clip), "seconds_heard": self.seconds_heard, "fault": fault}
         return str(template.render(question=self.question, answer=shown, tag=tag, **facts))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from core.errors import InputError
@@ -47,13 +48,12 @@ class Clip:
     def spread(self, count: int) -> list[Image.Image]:
         """Decode up to `count` frames, from the middles of equal stretches of the video."""
         total = len(self.frame_times)
-        if not total:
-            return []
-        return self.frames(sorted({int((part + 0.5) * total / count) for part in range(count)}))
+        return self.frames(sorted({int((part + 0.5) * total / count) for part in range(count)})) if total else []
 
     def muted(self) -> "Clip":
         """Return the same pictures over a soundtrack of zeros."""
-        return replace(self, sound=self.sound.zeroed() if self.sound else None, is_as_filed=not self.sound)
+        silence = self.sound and replace(self.sound, channels=np.zeros_like(self.sound.channels))
+        return replace(self, sound=silence, is_as_filed=not self.sound)
 
     def over(self, other: "Clip") -> "Clip":
         """Return the same pictures over another file's sound."""

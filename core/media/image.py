@@ -1,5 +1,6 @@
 """Images as a person would see them: upright, in sRGB, with transparency on a ground that shows them."""
 
+import base64
 import hashlib
 import io
 import struct
@@ -55,6 +56,14 @@ def to_jpeg(image: Image.Image, side: int = MAX_SIDE) -> bytes:
 def digest(image: Image.Image) -> str:
     """Give the SHA-256 of an image's pixels."""
     return hashlib.sha256(image.tobytes()).hexdigest()
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def photo_url(photo: Image.Image, side: int) -> str:
+    return data_url(to_jpeg(photo, side), "image/jpeg")
 
 
 def _undecoded(stream: BinaryIO, name: str) -> Image.Image:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import soundfile
@@ -51,9 +51,6 @@ class Sound:
             if peak(mixed) < CANCELLED * peak(loudest):  # opposite phases cancel, though a person hears them
                 mixed = loudest
         return mixed if rate == self.rate else soxr.resample(mixed, self.rate, rate)
-
-    def zeroed(self) -> "Sound":
-        return replace(self, channels=np.zeros_like(self.channels))
 
     def to_wav(self, rate: int) -> bytes:
         buffer = io.BytesIO()

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av import AudioFrame
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
@@ -127,32 +126,10 @@ GAP_SECONDS = 0.1  # a jump in the time stamps that is silence, and not rounding
 SPARE_SECONDS = 2  # a decoder may give a little more than the packets' times promise
 
 
-class _Frames:
-    """The frames of a track that can be decoded. `lost` adds up the seconds that cannot."""
-
-    def __init__(self, file: Path, track: Track) -> None:
-        self.file = file
-        self.track = track
-        self.lost = 0.0
-
-    def __iter__(self) -> Iterator[tuple[float, AudioFrame]]:
-        with opened(self.file) as container:
-            zero = zero_of(container)
-            for packet in container.demux(container.streams[self.track.index]):
-                try:
-                    frames = packet.decode()
-                except av.FFmpegError:
-                    self.lost += float((packet.duration or 0) * (packet.time_base or 0))
-                    continue
-                for frame in frames:
-                    if isinstance(frame, AudioFrame):
-                        yield (frame.time or 0) - zero, frame
-
-
 class _Tape:
     """Frames written one after another, with silence wherever their times leave a gap."""
 
-    def __init__(self, first: AudioFrame, seconds: float) -> None:
+    def __init__(self, first: av.AudioFrame, seconds: float) -> None:
         self.rate = min(first.sample_rate, MAX_RATE)
         self.width = first.layout.nb_channels
         self.rows = np.zeros((min(self.width, 2), round(seconds * self.rate)), np.float32)
@@ -161,7 +138,7 @@ class _Tape:
         self._form: tuple[str, str, int] | None = None
         self._converter = av.AudioResampler()
 
-    def add(self, start: float, frame: AudioFrame) -> None:
+    def add(self, start: float, frame: av.AudioFrame) -> None:
         form = (frame.format.name, frame.layout.name, frame.sample_rate)
         if form != self._form:  # a broadcast may change its form midway
             self._form = form
@@ -177,7 +154,7 @@ class _Tape:
             row[~np.isfinite(row)] = 0
         return Sound(rows, self.rate, self.width)
 
-    def _write(self, frames: list[AudioFrame]) -> None:
+    def _write(self, frames: list[av.AudioFrame]) -> None:
         for frame in frames:
             room = self.rows.shape[1] - self.length
             samples = frame.to_ndarray().reshape(-1, self.width)[:room]
@@ -189,12 +166,17 @@ class _Tape:
 
 
 def read_sound(file: Path, track: Track) -> tuple[Sound | None, float]:
-    """The track's sound, at a player's times, and how many seconds of it could not be decoded."""
-    frames = _Frames(file, track)
+    """Return the track's sound, at a player's times, and how many seconds of it could not be decoded."""
     tape = None
-    for start, frame in frames:
-        tape = tape or _Tape(frame, track.end + SPARE_SECONDS)
-        tape.add(start, frame)
-    if tape is None:
-        return None, track.end
-    return tape.finish(), frames.lost
+    lost = 0.0
+    with opened(file) as container:
+        for packet in container.demux(container.streams[track.index]):
+            try:
+                frames = [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
+            except av.FFmpegError:
+                lost += float((packet.duration or 0) * (packet.time_base or 0))
+                continue
+            for frame in frames:
+                tape = tape or _Tape(frame, track.end + SPARE_SECONDS)
+                tape.add((frame.time or 0) - zero_of(container), frame)
+    return (tape.finish(), lost) if tape else (None, track.end)

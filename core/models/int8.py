@@ -10,8 +10,7 @@ import torch
 from torch.nn import functional
 
 from core.models.decoding import TOP_K, Advance, keys_and_values
-from core.models.dynamic import DynamicLinear
-from core.models.quantised import GROUP, Int8Linear, has_x86_kernels
+from core.models.quantised import GROUP, DynamicLinear, Int8Linear, has_x86_kernels
 
 
 def suits(llama: Any) -> bool:

@@ -5,16 +5,18 @@ unpacked for each use, which needs no library and runs on any processor or GPU.
 """
 
 import math
+import os
 import platform
 import sys
 from collections.abc import Callable
 from copy import copy
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.models.device import has_native_bfloat16
+from core.models.device import device, has_native_bfloat16, product_dtype
 
 GROUP = 32  # weights that share a scale in 4 bits; both kernels also work in blocks of this many
 LEVELS = 15  # steps between the least and the greatest weight of a group
@@ -22,6 +24,9 @@ MIDDLE = 8  # the level from which the 4-bit kernel counts
 LEAST_SCALE = 1e-7  # so that a row of zeros is not divided by zero
 MANY_TOKENS = 24  # from which it pays to unpack the weights, and use an ordinary matrix product
 BLOCK = 128  # outputs that a CPU packs or unpacks at once, so that their float weights stay in its cache
+
+ROTATED = 64  # the most neighbouring inputs that are rotated together
+ZERO = 64  # inputs take 7 bits, from 1 to 127, since AVX2's sums of two products would overflow with 8
 
 
 def has_x86_kernels() -> bool:
@@ -159,6 +164,42 @@ class Int4Linear(nn.Module):
         return torch.cat(products, dim=1).view(*states.shape[:-1], -1).to(states.dtype)
 
 
+def prefers_dynamic() -> bool:
+    """Return whether products would otherwise be in float32 on an x86 processor, and the user allows 8 bits."""
+    return (
+        os.environ.get("SECOND_OPINION_INT8") != "0"
+        and (device().type, product_dtype()) == ("cpu", torch.float32)
+        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    )
+
+
+class DynamicLinear(nn.Module):
+    """A layer that rounds its inputs as well as its weights, and multiplies integers.
+
+    For many tokens at once, oneDNN does that over twice as fast as float32 on any x86 processor. Each output and each
+    token has its own scale, so that no token's result depends on another. A few inputs of a transformer are far
+    larger than the rest, and would leave those no precision. So inputs and weights are first rotated by a Hadamard
+    matrix, which spreads them out and keeps the product (Ashkboos et al., "QuaRot").
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        super().__init__()
+        levels, self.scales = to_int8(_rotated(weight), torch.float32)
+        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.bias = torch.zeros(len(weight)) if bias is None else bias.to(torch.float32, copy=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = _rotated(states)
+        steps = (rows.abs().amax(dim=1, keepdim=True) / (ZERO - 1)).clamp_(min=LEAST_SCALE)
+        levels = rows.div_(steps).add_(ZERO + 0.5).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self.bias, product, steps, out=product).view(*states.shape[:-1], -1)
+
+
 def _grouped_product(rows: Tensor, levels: Tensor, scales: Tensor, least: Tensor) -> Tensor:
     """Multiply by the weights `least + levels * scales`. For one token on a CPU, it is quicker to scale the sums."""
     if len(rows) > 1 or not rows.is_cpu:
@@ -175,3 +216,15 @@ def _to_int4(weight: Tensor, scale_type: torch.dtype) -> tuple[Tensor, Tensor, T
     middles = (least + MIDDLE * scales).to(scale_type)
     levels = groups.sub_(middles).div_(scales).round_().add_(MIDDLE).clamp_(0, LEVELS)
     return levels, scales, middles
+
+
+def _rotated(rows: Tensor) -> Tensor:
+    size = math.gcd(rows.shape[-1], ROTATED)
+    return (rows.float().reshape(-1, size) @ _hadamard(size)).view(-1, rows.shape[-1])
+
+
+@cache
+def _hadamard(size: int) -> Tensor:
+    if size == 1:
+        return torch.ones(1, 1)
+    return torch.kron(_hadamard(size // 2), torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))

@@ -15,7 +15,7 @@ from PIL.Image import Image
 
 from core.errors import InputError
 from core.media.clip import Clip
-from core.media.image import to_jpeg
+from core.media.image import photo_url
 from core.media.sound import Sound
 from core.models.connection import drops_sound, sound_prefix
 from core.models.deaf import opening_for
@@ -151,8 +151,7 @@ def _turn(parts: Sequence[Part], text: str) -> list[Message]:
 
 
 def _image_part(image: Image) -> Part:
-    data = base64.b64encode(to_jpeg(image, IMAGE_SIDE)).decode()
-    return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}}
+    return {"type": "image_url", "image_url": {"url": photo_url(image, IMAGE_SIDE)}}
 
 
 def _pieces(sound: Sound) -> list[Sound]:

@@ -14,12 +14,12 @@ from PIL.Image import Image
 from torch import Tensor, nn
 from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCache
 
-from core.models import dynamic, int8, pretrained
+from core.models import int8, pretrained
 from core.models.decoding import Advance, KeysAndValues, advance_with, decode, generate, keys_and_values, written
 from core.models.device import dtype, inference, product_dtype
 from core.models.inventory import has_processor
 from core.models.packing import pack
-from core.models.quantised import Int8Linear, replace_linears
+from core.models.quantised import DynamicLinear, Int8Linear, prefers_dynamic, replace_linears
 from core.models.roles import Decoding, Reply, View
 from core.models.stored import by_pixels, remembered
 
@@ -56,7 +56,7 @@ class VisionModel:
             self._speed_up_image_encoder(reread)
         self.int8 = None
         if self.cacheable and int8.suits(self._llama):
-            kind = int8.TwoKernelLinear if dynamic.is_preferred() and is_small else Int8Linear
+            kind = int8.TwoKernelLinear if prefers_dynamic() and is_small else Int8Linear
             replace_linears(self._llama, lambda layer: kind(reread(layer.weight)))
             self.int8 = int8.Decoder(self._llama, self.model.lm_head)
             self.info["decoding_precision"] = "int8"
@@ -121,8 +121,8 @@ class VisionModel:
 
     def _speed_up_image_encoder(self, reread: pretrained.Reread) -> None:
         """Give the image encoder, which is most of the cost of a new image, the CPU's quickest type."""
-        if dynamic.is_preferred():
-            replace_linears(self.image_encoder, lambda layer: dynamic.DynamicLinear(reread(layer.weight), layer.bias))
+        if prefers_dynamic():
+            replace_linears(self.image_encoder, lambda layer: DynamicLinear(reread(layer.weight), layer.bias))
             self.info["image_precision"] = "int8"
         elif product_dtype() != dtype():
             for weight in self.image_encoder.parameters():

@@ -18,11 +18,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from core.errors import ModelError
-from core.models import dynamic
 from core.models.decoding import KeysAndValues
 from core.models.device import device, inference, product_dtype
 from core.models.downloads import file_of
-from core.models.quantised import StoredLinear
+from core.models.quantised import DynamicLinear, StoredLinear, prefers_dynamic
 from core.models.roles import Decoding, ModelInfo, Reply, View
 from core.models.stored import batched, by_pixels
 from core.models.weights import Checkpoint, Weights
@@ -57,8 +56,8 @@ class CompactWeights(Weights):
                 tensors[name] = weight.to(products if weight.ndim == 2 else torch.float32, copy=True)
                 continue
             bias = checkpoint.view(f"{layer}.bias").to(device(), products, copy=True)
-            if dynamic.is_preferred():
-                self._linears[layer] = dynamic.DynamicLinear(weight, bias)
+            if prefers_dynamic():
+                self._linears[layer] = DynamicLinear(weight, bias)
             else:
                 self._linears[layer] = StoredLinear(weight.to(device(), stored, copy=True), bias)
         super().__init__(tensors, torch.float32, int(config["num_attention_heads"]), config["layer_norm_eps"], products)
@@ -84,7 +83,7 @@ class Blip:
         self.tokenizer = Tokenizer.from_file(str(file_of(name, "tokenizer.json")))
         self.tokenizer.enable_truncation(QUESTION_TOKENS)
         revision = None if Path(name).is_dir() else file.parent.name
-        precision = "int8" if dynamic.is_preferred() else str(self.text.products).removeprefix("torch.")
+        precision = "int8" if prefers_dynamic() else str(self.text.products).removeprefix("torch.")
         self.info = ModelInfo(spec=f"hf:{name}", revision=revision, precision=precision)
         self._images: LRUCache[Hashable, Tensor] = LRUCache(IMAGES_KEPT)
 

@@ -4,8 +4,7 @@ from typing import Literal, cast
 
 from typing_extensions import NotRequired, TypedDict
 
-from core import claims
-from core.claims import Sentence, Type, Verdict
+from core.claims import Scores, Sentence, Type, Verdict
 from core.english.edits import Edit
 from core.english.turns import Aside
 from core.fits import Fit
@@ -213,7 +212,7 @@ class SoundOptions(TypedDict):
     judge: NotRequired[str | None]
 
 
-class SoundRecord(RowFields, claims.Scores):
+class SoundRecord(RowFields, Scores):
     """Everything that was found of one answer about one clip."""
 
     format: int

@@ -4,7 +4,18 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from core.claims import Finding, Places, Sentence, Verdict, claim_of, combined, findings, places_of, scores
+from core.claims import (
+    Finding,
+    Places,
+    Sentence,
+    Verdict,
+    claim_of,
+    combined,
+    findings,
+    left_unchecked,
+    places_of,
+    scores,
+)
 from core.english.edits import Edit, differences
 from core.english.reader import read
 from core.records.dentist import Check, ImageRecord, Outcome, Round
@@ -110,11 +121,7 @@ def _sentences(record: ImageRecord) -> Iterator[Sentence]:
         ):
             reason, listed, made = made[0]["reason"], [], []
         sentence: Sentence = {**old, "claims": listed, "verdict": combined(one["verdict"] for one in made)}
-        if reason:
-            sentence["unchecked"] = True
-            sentence["reason"] = reason
-            sentence["verdict"] = combined([sentence["verdict"], "cannot_tell"])
-        yield sentence
+        yield left_unchecked(sentence, reason) if reason else sentence
 
 
 def _why_unchecked(sentence: Sentence, made: Sequence[Finding], first: Round) -> str:

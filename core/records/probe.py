@@ -1,14 +1,10 @@
 """The probes of one clip or photo: yes-or-no questions whose answers are known, with a model's replies."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal
 
 from typing_extensions import NotRequired, TypedDict
 
-from core.media.limits import require_file
-from core.records import FailedRow, Fingerprint, RowFields
-from core.records.saved import entries, json_values
+from core.records import Fingerprint, RowFields
 
 Condition = Literal["own", "muted", "seen", "both", "picture", "sound", "neither", "present", "absent"]
 """What a question asks for, and with which sound.
@@ -55,13 +51,3 @@ class ProbeRecord(RowFields):
     """Whether the truth comes from listeners or witnesses, and not from the user."""
     questions: list[ProbeQuestion]
     """Half have yes for their answer."""
-
-
-def holds_probes(path: str | Path) -> bool:
-    """Return whether a file of results was written by `probe`."""
-    first = next(json_values(require_file(path, "a record or a file of results")), None)
-    return isinstance(first, dict) and first.get("kind") == "probe"
-
-
-def read_probes(file: Path) -> Iterator[ProbeRecord | FailedRow]:
-    return entries(file, {"probe": (ProbeRecord, dict)}, "a probe")

@@ -15,6 +15,7 @@ from core.records.hear import SoundRecord
 from core.records.methods import Record
 from core.records.migrations.dentist import migrated_image
 from core.records.migrations.hear import migrated_sound
+from core.records.probe import ProbeRecord
 
 Layouts = Mapping[str, tuple[type, Callable[[Any], Any]]]
 """For each kind of record that a file may hold, its layout and its migration."""
@@ -25,10 +26,14 @@ LINE_START = '{"row"'  # of each record in a file of results
 
 def iter_saved(path: str | Path) -> Iterator[Record | FailedRow]:
     """Yield the checks in a file, one at a time and in its order, with the rows of a batch that gave none."""
-    return entries(path, CHECKS, "a check")
+    return _entries(path, CHECKS, "a check")
 
 
-def entries(path: str | Path, layouts: Layouts, what: str) -> Iterator[Any]:
+def read_probes(file: Path) -> Iterator[ProbeRecord | FailedRow]:
+    return _entries(file, {"probe": (ProbeRecord, dict)}, "a probe")
+
+
+def _entries(path: str | Path, layouts: Layouts, what: str) -> Iterator[Any]:
     """Yield the records and failed rows in a file. `layouts` has the kinds that it may hold, and `what` names them."""
     file = require_file(path, "a record or a file of results")
     values = json_values(file)
@@ -81,8 +86,10 @@ def is_record(entry: Record | FailedRow) -> TypeGuard[Record]:
     return "bad_input" not in entry
 
 
-def is_failed_row(entry: Record | FailedRow) -> TypeGuard[FailedRow]:
-    return "bad_input" in entry
+def holds_probes(path: str | Path) -> bool:
+    """Return whether a file of results was written by `probe`."""
+    first = next(json_values(require_file(path, "a record or a file of results")), None)
+    return isinstance(first, dict) and first.get("kind") == "probe"
 
 
 def _opened(value: object, name: str, layouts: Layouts, what: str) -> Any:

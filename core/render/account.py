@@ -151,8 +151,10 @@ def _alone(spec: str, result: Result) -> Section:
         Mark(mark.state, mark.wording, _score(mark.finding.get("score"))) for mark in marks_of(result) if mark.finding
     ]
     low, high = result["scale"]
-    parts.append(f"Its scores go from about {low:g} to {high:g}, and a sound needs {result['threshold']:.2f}.")
-    parts.append(result["caveat"])
+    parts += [
+        f"Its scores go from about {low:g} to {high:g}, and a sound needs {result['threshold']:.2f}.",
+        result["caveat"],
+    ]
     if transcript := result["evidence"]["transcript"]:
         extent = ", of part of the clip" if result["evidence"].get("partial") else ""
         parts.append(f"Its transcript{extent}: “{transcript}”")

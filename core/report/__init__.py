@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core import records
 from core.errors import InputError
-from core.records.probe import holds_probes
+from core.records.saved import holds_probes
 from core.render.wording import headline
 from core.report.answers import Answer, worst_first
 from core.report.media import EMBED_MB, files_of, gallery_of

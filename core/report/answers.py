@@ -8,8 +8,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from core import claims
-from core.claims import PRECEDENCE, Finding, Verdict
+from core.claims import PRECEDENCE, Finding, Verdict, chance_true, findings
 from core.records import FailedRow, Fingerprint
 from core.records.methods import METHODS, Method, Record, answer_of
 from core.records.saved import is_record
@@ -84,7 +83,7 @@ class Answer:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return claims.findings(self.record["sentences"]) if self.record and self.verdict != "failed" else []
+        return findings(self.record["sentences"]) if self.record and self.verdict != "failed" else []
 
     @cached_property
     def fractions(self) -> dict[str, tuple[int, int]]:
@@ -211,4 +210,4 @@ def words_of(finding: Finding) -> str:
 
 def measured_chance(finding: Finding) -> float | None:
     """Return the chance that a claim is true, or None if its verdict rests on no chance."""
-    return None if finding.get("chance") is None else claims.chance_true(finding)
+    return None if finding.get("chance") is None else chance_true(finding)

@@ -1,6 +1,5 @@
 """Find each answer's photo or clip, and make the small copies that a report embeds."""
 
-import base64
 import io
 import os
 from collections.abc import Iterable
@@ -10,12 +9,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import soundfile
-from PIL import Image
 from tqdm import tqdm
 
 from core.errors import InputError
 from core.media.clip import open_clip
-from core.media.image import read_image, to_jpeg
+from core.media.image import data_url, photo_url, read_image
 from core.media.playable import playable
 from core.media.tracks import contents_of
 from core.records import fingerprint, path_from
@@ -101,7 +99,7 @@ def showpiece(
         return None, f"{name} was not found as it was checked, so this report has no picture or sound."
     try:
         is_image = METHODS[record["kind"]].player == "image"
-        address = photo_url(read_image(media)) if is_image else _clip_url(media, soundtrack)
+        address = photo_url(read_image(media), LONE_PHOTO_SIDE) if is_image else _clip_url(media, soundtrack)
     except InputError as error:
         return None, f"This report has no picture or sound. {error}"
     if len(address) <= limit_mb * 2**20:
@@ -131,14 +129,6 @@ def found(answer: Answer, column: str, within: Path | None = None) -> Path | Non
         files = (folder / name for folder in folders for name in names)
     readable = (file for file in files if os.path.isfile(file) and os.access(file, os.R_OK))
     return next((file for file in readable if fingerprint(file)["sha256"] == wanted["sha256"]), None)
-
-
-def data_url(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
-def photo_url(photo: Image.Image, side: int = LONE_PHOTO_SIDE) -> str:
-    return data_url(to_jpeg(photo, side), "image/jpeg")
 
 
 def link_to(file: Path, folder: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core.english.sentences import listed
 from core.errors import InputError
-from core.media.image import read_image
+from core.media.image import photo_url, read_image
 from core.models import defaults
 from core.models.roles import ModelInfo
 from core.records import METHOD
@@ -17,10 +17,9 @@ from core.render.marks import Mark, marks_of
 from core.render.wording import short_name
 from core.report.answers import Answer, checked, records_of
 from core.report.groups import Group
-from core.report.latex import latex_tables
-from core.report.media import files_of, photo_url
+from core.report.media import LONE_PHOTO_SIDE, files_of
 from core.report.study import Study
-from core.report.tables import differences_csv, table_csv
+from core.report.tables import differences_csv, latex_tables, table_csv
 from core.report.templating import blanked, label, render
 
 LINE_LENGTH = 68  # characters of an answer, in a figure
@@ -162,7 +161,7 @@ def _example(answer: Answer) -> dict[str, object]:
     if file is None:
         raise InputError(f"The figure needs {label(answer.media)}, which moved or changed after the check.")
     photo = read_image(file)
-    return example | {"photo": photo_url(photo), "aspect": photo.height / photo.width}
+    return example | {"photo": photo_url(photo, LONE_PHOTO_SIDE), "aspect": photo.height / photo.width}
 
 
 def _wrapped(answer: Answer, marks: Sequence[Mark]) -> Iterator[list[tuple[str, str]]]:

@@ -10,7 +10,8 @@ from typing import cast, get_args
 from core.errors import InputError
 from core.intervals import Estimate, Totals, Values, confusion, estimate, f1, proportion
 from core.records import FailedRow, Figures, error_of, summary
-from core.records.probe import Condition, ProbeQuestion, ProbeRecord, read_probes
+from core.records.probe import Condition, ProbeQuestion, ProbeRecord
+from core.records.saved import read_probes
 from core.render.wording import counted, short_name
 from core.report.groups import FEWEST
 from core.report.templating import document, render

@@ -1,6 +1,7 @@
 """Read saved records as the answers of a report, at other cuts if the user asks for them."""
 
 import hashlib
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,13 +10,15 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any, cast
 
+from core.claims import PRECEDENCE, Finding, Verdict, combined
 from core.errors import InputError
+from core.hearing.calibration import require_cuts
+from core.hearing.results import recut
 from core.records import TYPED, FailedRow
 from core.records.methods import Record
-from core.records.saved import from_json, is_failed_row, is_record, iter_saved
-from core.render.wording import short_name
-from core.report.answers import Answer
-from core.report.cuts import at_cuts
+from core.records.saved import from_json, is_record, iter_saved
+from core.render.wording import UNFINISHED, short_name
+from core.report.answers import Answer, measured_chance
 
 UNNAMED = "unnamed author"
 ID_LENGTH = 12  # hexadecimal digits
@@ -48,13 +51,34 @@ def items_of(saved: Saved) -> list[Any]:
     return [Path(item) if isinstance(item, str) else item for item in given]
 
 
+def at_cuts(record: Record, cuts: Sequence[float]) -> Record:
+    """Return the record as it is judged at these cuts. A judge's verdicts rest on no chance, and stay."""
+    require_cuts(cuts)
+    if record["stop"] in UNFINISHED or "judge" in record["models"]:
+        return record
+    if record["kind"] == "hear":
+        return recut(record, cuts)
+    sentences = []
+    verdicts: list[Verdict] = []
+    for sentence in record["sentences"]:
+        moved = [_claim_at_cuts(finding, cuts) for finding in sentence["claims"]]
+        unread: list[Verdict] = ["cannot_tell"] if sentence.get("unchecked") else []
+        verdicts.append(combined([*unread, *(finding["verdict"] for finding in moved)]))
+        sentences.append(
+            sentence if moved == sentence["claims"] else sentence | {"claims": moved, "verdict": verdicts[-1]}
+        )
+    if sentences == record["sentences"]:
+        return record
+    return {**record, "sentences": sentences, "verdict": combined(verdicts), "edits": [], "final": record["original"]}
+
+
 def _entries(saved: Saved) -> Iterator[tuple[Record | FailedRow, Path | None]]:
     """Yield each entry with the file that holds it."""
     for number, item in enumerate(items_of(saved), 1):
         if isinstance(item, Path):
             yield from ((entry, item) for entry in iter_saved(item))
         else:
-            yield item if is_failed_row(item) else from_json(item, f"Record {number}"), None
+            yield item if "bad_input" in item else from_json(item, f"Record {number}"), None
 
 
 def _once_each(answers: Sequence[Answer]) -> list[Answer]:
@@ -130,3 +154,15 @@ def _trimmed(record: Record) -> Record:
 
 def _without(fields: Mapping[str, object], *names: str) -> dict[str, object]:
     return {name: value for name, value in fields.items() if name not in names}
+
+
+def _claim_at_cuts(finding: Finding, cuts: Sequence[float]) -> Finding:
+    """Judge a claim about an image by its chance alone. One that is unchecked, or only a guess, stays as it is."""
+    chance = measured_chance(finding)
+    if chance is None or finding.get("unchecked") or finding["claim"]["hedged"] or finding["claim"]["alternative"]:
+        return finding
+    verdict = PRECEDENCE[bisect_right(cuts, chance)]
+    if verdict == finding["verdict"]:
+        return finding
+    reason = f"At these cuts, its chance of {chance:.0%} decides."
+    return {**finding, "verdict": verdict, "reason": reason, "edit": "kept", "correction": "", "stands": False}

@@ -8,11 +8,11 @@ from markupsafe import Markup
 
 from core import __version__
 from core.intervals import Estimate, numbers
+from core.media.image import data_url
 from core.records.hear import TYPES
 from core.render.html import STYLE, marked_answer
 from core.render.wording import WORDS, counted, short_name
 from core.report.groups import FEWEST
-from core.report.media import data_url
 
 LONGEST_NAME = 32  # characters, in a drawing
 MOST_GROUPS = 12  # that a terminal lists, or a page describes at length; tables and files have them all

@@ -3,8 +3,7 @@
 import pytest
 
 from demo.forms import Request
-from demo.runs import Run
-from demo.session import Session
+from demo.runs import Run, Session
 
 pytestmark = pytest.mark.slow  # importing Gradio alone takes seconds
 

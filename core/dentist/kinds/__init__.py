@@ -4,11 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from core.claims import Finding
+from core.dentist.kinds.attributes import Colour, Count, Side
 from core.dentist.kinds.clause import Clause, Unchecked
-from core.dentist.kinds.colour import Colour
-from core.dentist.kinds.count import Count
 from core.dentist.kinds.reply import ChosenOption, ShortAnswer, YesOrNo
-from core.dentist.kinds.side import Side
 from core.dentist.kinds.thing import Denial, Thing
 from core.dentist.kinds.writing import Writing
 from core.dentist.reading import ParsedAnswer

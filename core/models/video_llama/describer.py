@@ -14,7 +14,6 @@ from core.models.roles import Decoding, ModelInfo, Reply
 from core.models.video_llama import REPOSITORY, inputs, weights
 from core.models.video_llama.files import locate
 from core.models.video_llama.network import Branches
-from core.models.video_llama.weights import load_llama
 
 # The checkpoints' own wording, with the runs of spaces that the original's indentation put in it.
 SLOT = "<ImageHere>"
@@ -36,7 +35,7 @@ class VideoLlama:
         source = source or REPOSITORY
         files = locate(source, bits)
         self.tokenizer = SentencePieceProcessor(model_file=str(files.llama / "tokenizer.model"))
-        self.llama = load_llama(files.llama, files.bits)
+        self.llama = weights.load_llama(files.llama, files.bits)
         with torch.device("meta"):
             self.branches = Branches(files.sizes, self.llama.config.hidden_size).eval()
         weights.fill(

@@ -14,10 +14,9 @@ from tqdm import tqdm
 from transformers import LlamaConfig, LlamaForCausalLM
 
 from core.errors import ModelError
-from core.models import quantised
 from core.models.device import device, dtype
 from core.models.downloads import WEIGHT_FILES
-from core.models.quantised import StoredLinear, replace_linears
+from core.models.quantised import StoredLinear, linear, replace_linears
 from core.models.video_llama.network import Branches
 from core.models.weights import Checkpoint
 
@@ -98,7 +97,7 @@ def load_llama(folder: Path, bits: int) -> Any:
             raise ModelError(f"{folder.name} lacks the weight {key}.")
         weight = shards[key].read(key, layer.weight.shape).to(device())
         if isinstance(layer, nn.Linear):
-            llama.set_submodule(name, quantised.linear(_narrowest(weight), 16 if name == "lm_head" else bits))
+            llama.set_submodule(name, linear(_narrowest(weight), 16 if name == "lm_head" else bits))
         elif isinstance(layer, nn.Embedding):
             layer.weight = nn.Parameter(_narrowest(weight))
             layer.register_forward_hook(lambda _, __, rows: rows.to(llama.model.norm.weight.dtype))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from core.dentist.quick import QUESTIONS, classify
+from core.dentist.reviewers import QUESTIONS, classify
 from core.english.answers import plain_words
 from core.english.words import read_classes
 from core.models import registry

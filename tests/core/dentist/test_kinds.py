@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from core import InputError, records
 from core.dentist import calibration, existence
-from core.dentist.quick import classify
+from core.dentist.reviewers import classify
 from core.english.sentences import listed
 from core.models import registry
 from core.records.outcome import doubts, is_disputed

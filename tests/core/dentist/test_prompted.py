@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.dentist.prompted import category_in, revision_in, sub_questions_in
+from core.dentist.reviewers import category_in, revision_in, sub_questions_in
 
 
 @given(st.lists(st.integers(0, 99), min_size=1, unique=True), st.sampled_from(["{}. ", "{}) ", "- ", "Q{}: ", ""]))

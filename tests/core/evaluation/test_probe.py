@@ -9,7 +9,7 @@ from core import ImageSettings, InputError
 from core.evaluation.probe import Probe
 from core.models import defaults
 from core.models.roles import Box, Reply
-from core.records.probe import holds_probes
+from core.records.saved import holds_probes
 from tests.support import files
 from tests.support.scripted import Detector, Subject
 from tests.support.scripted_sound import ToneEvents, pitches_in, sounds_named

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from core.dentist.prompted import prompt
+from core.dentist.reviewers import prompt
 from core.models import registry
 from core.models.adapters import REVIEWER
 from tests.support import tiny

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from core.models import dynamic, quantised
+from core.models import quantised
 
 pytestmark = pytest.mark.slow  # it imports torch
 
@@ -50,11 +50,11 @@ def test_the_kernels_are_not_used_where_they_are_scalar(monkeypatch, system, cap
 @pytest.fixture
 def dynamic_layer(monkeypatch):
     monkeypatch.setenv("SECOND_OPINION_DTYPE", "float32")
-    if not dynamic.is_preferred():
+    if not quantised.prefers_dynamic():
         pytest.skip("this is no x86 processor")
     torch.manual_seed(0)
     exact = torch.nn.Linear(192, 80).requires_grad_(False)
-    return dynamic.DynamicLinear(exact.weight, exact.bias), exact
+    return quantised.DynamicLinear(exact.weight, exact.bias), exact
 
 
 def test_an_input_far_larger_than_the_rest_leaves_them_their_precision(dynamic_layer):

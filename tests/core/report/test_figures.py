@@ -16,7 +16,7 @@ from scipy import stats
 from core import InputError
 from core.claims import findings
 from core.report import columns_of, comparison_page, read_answers, report_name, study_of, write_report
-from core.report.cuts import at_cuts
+from core.report.reading import at_cuts
 from tests.support import files
 from tests.support.needs import EXAMPLES, RELEASED
 from tests.support.saved import Written, decoded, flagged_rows, image_row, read_saved, results_file, sound_row

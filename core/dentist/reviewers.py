@@ -1,21 +1,30 @@
-"""The paper's reviewer: a language model, local or served, driven by the files in `prompts/`."""
+"""The reviewers: `quick`, which has a sentence encoder and the tagger, and the paper's, which is a language model."""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
+
+import numpy as np
 
 from core.claims import Finding
-from core.dentist import kinds
-from core.dentist.conclusion import Concluded
+from core.dentist import conclusion, kinds
 from core.dentist.loop import UnreadableError
+from core.dentist.reading import ParsedAnswer
 from core.dentist.sub_questions import SubQuestion
-from core.english.answers import NEGATION, plain_words, yes_or_no
+from core.english import answers
+from core.english.answers import (
+    NEGATION,
+    plain_words,
+    yes_or_no,
+)
 from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
-from core.english.words import is_function_word, lemma, number_in
-from core.models.roles import Chat, Message, ModelInfo, Reply
+from core.english.words import is_function_word, lemma, number_in, read_classes
+from core.models import defaults
+from core.models.roles import Chat, Encoder, Matrix, Message, ModelInfo, Reply
+from core.models.stored import stored
 from core.records.dentist import Category, Comparison
 
 T = TypeVar("T")
@@ -37,6 +46,82 @@ STEM_LETTERS = 5
 # Any revision may need these, to turn an answer round or to close a gap.
 JOINING_WORDS = {"yes", "no", "not", "there", "is", "are", "a", "an", "the", "and"}
 
+QUESTIONS = Path(__file__).with_name("question_classes.txt")
+INVERSE_PENALTY = 10.0  # unit vectors need little regularising
+
+
+class Reviewer(Protocol):
+    """The part that does the language work of the loop. It never sees the image."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def classify(self, question: str) -> Category: ...
+
+    def passages(self, answer: str) -> list[Span]:
+        """Give the parts of an answer that are verified one after another."""
+
+    def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]: ...
+
+    def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit] | None:
+        """Give the smallest edits that make `passage` agree with the checks, or None if all of it goes."""
+
+    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> conclusion.Concluded: ...
+
+    def agree(self, question: str, before: str, after: str) -> bool: ...
+
+
+class QuickReviewer:
+    """A reviewer that needs no language model. `ask` gets a short answer from the model under test."""
+
+    def __init__(self, encoder: Encoder, ask: Callable[[str], str]) -> None:
+        self.info = ModelInfo(spec=defaults.QUICK, encoder=encoder.info, prompts={"conclude": conclusion.PROMPT})
+        self.ask = ask
+        self.encoder = encoder
+
+    def classify(self, question: str) -> Category:
+        return classify(self.encoder, question)
+
+    def passages(self, answer: str) -> list[Span]:
+        """Take all of it at once, so that its sub-questions share their passes through the models."""
+        return [Span(answer, 0, len(answer))]
+
+    def sub_questions(self, question: str, passage: Span) -> list[SubQuestion]:
+        return kinds.find(parsed(self.encoder, question, passage.text))
+
+    def revise(self, question: str, passage: Span, checks: Sequence[Finding]) -> list[Edit]:
+        return kinds.mend(parsed(self.encoder, question, passage.text), checks)
+
+    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> conclusion.Concluded:
+        return conclusion.conclude(question, answer, steps, cut_off, self.ask)
+
+    def agree(self, question: str, before: str, after: str) -> bool:
+        """This reviewer never rephrases, so any change of words is a change of claims."""
+        return answers.plain_words(before) == answers.plain_words(after)
+
+
+def classify(encoder: Encoder, question: str) -> Category:
+    """Classify a question by its embedding. The classifier is fitted on first use, and then kept on disk."""
+    examples = read_classes(QUESTIONS)
+
+    def fit() -> Matrix:
+        from sklearn.linear_model import LogisticRegression  # slow to import
+
+        model = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced")
+        model.fit(encoder.embed(list(examples)), [name == "reasoning" for name in examples.values()])
+        return np.append(model.coef_[0], model.intercept_).astype(np.float32)
+
+    weights = stored(encoder.info, (examples, INVERSE_PENALTY), fit)
+    (vector,) = encoder.embed([answers.stem(conclusion.without_instructions(question))])
+    return "reasoning" if vector @ weights[:-1] + weights[-1] > 0 else "perception"
+
+
+def parsed(encoder: Encoder, question: str, answer: str) -> ParsedAnswer:
+    from core.english.tagger import Tagger  # imports torch
+
+    tagger = Tagger(encoder)
+    return ParsedAnswer(question, answer, tagger.read(answer, "picture"), tagger.read(question, "picture"))
+
 
 @cache
 def prompt(task: str) -> tuple[Message, ...]:
@@ -47,7 +132,10 @@ def prompt(task: str) -> tuple[Message, ...]:
 
 
 class PromptedReviewer:
-    """A language model as reviewer. Unless `paper`, it takes a sentence at a time, and any changed claim counts."""
+    """A language model, local or served, that is driven by the files in `prompts/`.
+
+    Unless `paper`, it takes a sentence at a time, and any changed claim counts.
+    """
 
     def __init__(self, chat: Chat, paper: bool) -> None:
         self.chat = chat
@@ -80,14 +168,14 @@ class PromptedReviewer:
             return None
         return shifted(_edits(passage.text, text or NOTHING_LEFT), passage.start)
 
-    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> Concluded:
+    def conclude(self, question: str, answer: str, steps: str, cut_off: bool) -> conclusion.Concluded:
         if cut_off and not self.paper:
-            return Concluded("not_compared")
+            return conclusion.Concluded("not_compared")
         text = self._revision("conclude", f"Question: {question}\nAnswer: {answer}\nReasoning: {steps}", answer)
         if not text:
-            return Concluded("not_compared")
+            return conclusion.Concluded("not_compared")
         comparison: Comparison = "agrees" if self.agree(question, answer, text) else "differs"
-        return Concluded(comparison, text, tuple(_edits(answer, text)))
+        return conclusion.Concluded(comparison, text, tuple(_edits(answer, text)))
 
     def agree(self, question: str, before: str, after: str) -> bool:
         if plain_words(before) == plain_words(after):
