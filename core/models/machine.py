@@ -13,7 +13,9 @@ from core.errors import gist
 
 CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
-M_ARENA_MAX = -8  # from malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
+LARGEST_BLOCK = 32 * 2**20  # bytes; the most that glibc lets come from its heap
+SPARE_HEAP = 256 * 2**20  # bytes
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -60,6 +62,13 @@ def share_heap() -> None:
     """Give all threads one heap, so that the memory that one run frees is of use to the next."""
     if _glibc:
         _glibc.mallopt(M_ARENA_MAX, 1)
+
+
+def keep_heap() -> None:
+    """Keep what one layer of a network frees for the next. To map it anew each time takes a fifth of a check."""
+    if _glibc:
+        _glibc.mallopt(M_MMAP_THRESHOLD, LARGEST_BLOCK)
+        _glibc.mallopt(M_TRIM_THRESHOLD, SPARE_HEAP)
 
 
 def trim_heap() -> None:

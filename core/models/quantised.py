@@ -10,7 +10,7 @@ import platform
 import sys
 from collections.abc import Callable
 from copy import copy
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 from torch import Tensor, nn
@@ -57,8 +57,7 @@ def replace_linears(network: nn.Module, convert: Callable[[nn.Linear], nn.Module
 
 def to_int8(weight: Tensor, scale_type: torch.dtype) -> tuple[Tensor, Tensor]:
     """Return the weights as levels from -127 to 127, and the scale of each output."""
-    largest = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).float()  # unlike `abs`, it makes no copy
-    scales = (largest / 127).clamp(min=LEAST_SCALE).to(scale_type)
+    scales = (_largest(weight).float() / 127).clamp(min=LEAST_SCALE).to(scale_type)
     levels = torch.empty_like(weight, dtype=torch.int8)
     for start in range(0, len(weight), BLOCK):
         rows = slice(start, start + BLOCK)
@@ -188,14 +187,13 @@ class DynamicLinear(nn.Module):
         levels, self.scales = to_int8(_rotated(weight), torch.float32)
         self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.offset = -ZERO * levels.sum(dim=1) * self.scales  # given the inputs' zero, oneDNN adds this up each time
         self.bias = torch.zeros(len(weight)) if bias is None else bias.to(torch.float32, copy=True)
 
     def forward(self, states: Tensor) -> Tensor:
-        rows = _rotated(states)
-        steps = (rows.abs().amax(dim=1, keepdim=True) / (ZERO - 1)).clamp_(min=LEAST_SCALE)
-        levels = rows.div_(steps).add_(ZERO + 0.5).to(torch.uint8)
+        levels, steps = _rounded(states)
         product = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            levels, 1.0, 0, self.packed, self.scales, self.zeros, self.offset, 1.0, 0, torch.float32, "none", [], ""
         )
         return torch.addcmul(self.bias, product, steps, out=product).view(*states.shape[:-1], -1)
 
@@ -206,6 +204,14 @@ def _grouped_product(rows: Tensor, levels: Tensor, scales: Tensor, least: Tensor
         return rows @ torch.addcmul(least, levels, scales, out=levels).flatten(0, 1)
     groups = rows.view(-1, 1, GROUP)
     return torch.addcmul(least * groups.sum(dim=2, keepdim=True), groups @ levels, scales).sum(dim=0)
+
+
+@lru_cache(maxsize=1)  # queries, keys and values are made from one tensor, which is known by its identity
+def _rounded(states: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the rotated inputs as levels from 1 to 127, and the step between each token's levels."""
+    rows = _rotated(states)
+    steps = (_largest(rows)[:, None] / (ZERO - 1)).clamp_(min=LEAST_SCALE)
+    return rows.div_(steps).add_(ZERO + 0.5).to(torch.uint8), steps
 
 
 def _to_int4(weight: Tensor, scale_type: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
@@ -228,3 +234,8 @@ def _hadamard(size: int) -> Tensor:
     if size == 1:
         return torch.ones(1, 1)
     return torch.kron(_hadamard(size // 2), torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))
+
+
+def _largest(rows: Tensor) -> Tensor:
+    """Return the largest magnitude in each row. Unlike `abs`, this makes no copy."""
+    return torch.maximum(rows.amax(dim=1), -rows.amin(dim=1))

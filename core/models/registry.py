@@ -137,6 +137,7 @@ def _load(load: Callable[[], M], key: Key, name: str, spec: str) -> M:
         raise ModelError(message) from error
     finally:
         machine.trim_heap()
+        machine.keep_heap()
 
 
 def _without_folder(message: str, name: str) -> str:

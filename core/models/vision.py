@@ -1,6 +1,6 @@
 """A local vision-language model (`hf:NAME`), as the model under test."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +16,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCach
 
 from core.models import int8, pretrained
 from core.models.decoding import Advance, KeysAndValues, advance_with, decode, generate, keys_and_values, written
-from core.models.device import dtype, inference, product_dtype
+from core.models.device import dtype, inference, lock_of, product_dtype
 from core.models.inventory import has_processor
 from core.models.packing import pack
 from core.models.quantised import DynamicLinear, Int8Linear, prefers_dynamic, replace_linears
@@ -92,10 +92,10 @@ class VisionModel:
         for reply in written(self.model, self.tokenizer, tokens, first):
             yield replace(reply, opening=opening)
 
-    def yes_or_no(self, logits: torch.Tensor) -> Reply:
-        yes = logits[self._first_tokens["Yes"]].float().logsumexp(0)
-        no = logits[self._first_tokens["No"]].float().logsumexp(0)
-        return Reply("Yes." if yes > no else "No.", logit=float(yes - no))
+    def yes_or_no(self, logits_of: Callable[[list[int]], Tensor]) -> list[Reply]:
+        """Read replies from a function that gives the logits of some tokens, shaped (question, token)."""
+        yes, no = (logits_of(self._first_tokens[word]).float().logsumexp(-1) for word in ("Yes", "No"))
+        return [Reply("Yes." if margin > 0 else "No.", logit=margin) for margin in (yes - no).tolist()]
 
     @cached_property
     def _first_tokens(self) -> dict[str, list[int]]:
@@ -131,9 +131,11 @@ class VisionModel:
             # transformers 5 casts the image's tokens to the type of the model's first parameter.
             self.model.model.register_parameter("first", nn.Parameter(torch.empty(0), requires_grad=False))
             self.info["image_precision"] = "bfloat16"
+        for layer in self.image_encoder.encoder.layers if "image_precision" in self.info else ():
+            layer.mlp.activation_fn = nn.GELU()  # five times as quick as its tanh form, and within this type's rounding
 
+    @cachedmethod(attrgetter("_views"), key=by_pixels, lock=lock_of)
     @inference
-    @cachedmethod(attrgetter("_views"), key=by_pixels)
     def _encode(self, image: Image) -> "CachedView":
         """Return a view that holds the keys and values of the prompt up to the end of the image."""
         inputs = self.inputs(image, "?")
@@ -153,27 +155,27 @@ class CachedView(View):
 
     @inference
     def answer(self, question: str, decoding: Decoding, opening: str = "") -> Iterator[Reply]:
-        logits, cache = self._ask([self.owner.after_image(question, opening)])
+        states, cache = self._ask([self.owner.after_image(question, opening)])
         advance = self.owner.advance_from(cache, decoding.max_new_tokens)
-        return self.owner.spell(decode(logits[0], advance, decoding), opening)
+        return self.owner.spell(decode(self.owner.model.lm_head(states[0]), advance, decoding), opening)
 
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         return remembered(self._replies, questions, self._weigh_together, QUESTIONS_PER_PASS)
 
     def _weigh_together(self, questions: Sequence[str]) -> list[Reply]:
-        logits, _ = self._ask([self.owner.after_image(question) for question in questions])
-        return [self.owner.yes_or_no(row) for row in logits]
+        states, _ = self._ask([self.owner.after_image(question) for question in questions])
+        return self.owner.yes_or_no(lambda tokens: states @ self.owner.model.lm_head.weight[tokens].T)
 
     @inference
     def _ask(self, prompts: Sequence[list[int]]) -> tuple[torch.Tensor, DynamicCache]:
-        """Return the logits of each answer's first token, from one pass."""
+        """Return the last state of each prompt, from one pass."""
         model = self.owner.model
         cache = DynamicCache(self.prefix)
         tree = pack(prompts)
         inputs = tree.inputs(cache.get_seq_length(), self.owner.dtype, model.device)
         states = model.model(**inputs, past_key_values=cache, use_cache=True).last_hidden_state[0]
-        return model.lm_head(states[[path[-1] for path in tree.paths]]), cache
+        return states[[path[-1] for path in tree.paths]], cache
 
 
 class PlainView(View):
@@ -194,12 +196,10 @@ class PlainView(View):
     @inference
     def weigh(self, questions: Sequence[str]) -> list[Reply]:
         options = {"max_new_tokens": 1, "do_sample": False, "output_logits": True, "return_dict_in_generate": True}
-        replies = []
+        inputs = (self.owner.inputs(self.image, question) for question in questions)
         with self._encoding_once():
-            for question in questions:
-                run = self.owner.model.generate(**self.owner.inputs(self.image, question), **options)
-                replies.append(self.owner.yes_or_no(run.logits[0][0]))
-        return replies
+            logits = torch.cat([self.owner.model.generate(**one, **options).logits[0] for one in inputs])
+        return self.owner.yes_or_no(lambda tokens: logits[:, tokens])
 
     @contextmanager
     def _encoding_once(self) -> Iterator[None]:

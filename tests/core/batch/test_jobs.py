@@ -184,7 +184,7 @@ def test_a_disk_that_fills_names_the_file_leaves_no_draft_and_loses_no_row(rows,
     assert out.name in run_with(500)  # while the first two are taken over
     assert {file.name for file in out.parent.iterdir()} <= {out.name, f".{out.name}.lock"}
     again = Reader()
-    job(again, files=lambda row: {}).run(rows, out)
+    job(again).run(rows, out)
     assert again.given == [3]
 
 

@@ -92,9 +92,9 @@ def test_eight_bits_give_nearly_the_float_chances_at_every_token(quantised, unqu
     """Rounding can swap two tokens that all but tie, so both models are fed the same tokens."""
     prompt = [quantised.after_image("Describe this image in detail.")]
     rounded = quantised.advance_from(quantised.look(cat)._ask(prompt)[1], 16)
-    logits, cache = unquantised.look(cat)._ask(prompt)
+    states, cache = unquantised.look(cat)._ask(prompt)
     exact = unquantised.advance_from(cache, 16)
-    token = int(logits.argmax())
+    token = int(unquantised.model.lm_head(states).argmax())
     for _ in range(16):
         chances = exact(token).softmax(0)
         total_variation = (chances - rounded(token).softmax(0)).abs().sum() / 2
@@ -141,7 +141,7 @@ def test_another_architecture_answers_as_its_own_generate_does(random_model, cat
 @torch.inference_mode()
 def test_another_architecture_weighs_by_its_own_logits(random_model, cat):
     rows = [random_model.model(**random_model.inputs(cat, question)).logits[0, -1] for question in QUESTIONS]
-    expected = [random_model.yes_or_no(row).logit for row in rows]
+    expected = [reply.logit for reply in random_model.yes_or_no(lambda tokens: torch.stack(rows)[:, tokens])]
     assert logits(random_model.look(cat)) == pytest.approx(expected, abs=1e-3)
 
 
