@@ -22,6 +22,7 @@ from core.english.answers import (
 from core.english.edits import Edit, differences, edited, shifted
 from core.english.sentences import Span, sentences
 from core.english.words import is_function_word, lemma, number_in, read_classes
+from core.fits import Example, fit_weights
 from core.models import defaults
 from core.models.roles import Chat, Encoder, Matrix, Message, ModelInfo, Reply
 from core.models.stored import stored
@@ -47,7 +48,7 @@ STEM_LETTERS = 5
 JOINING_WORDS = {"yes", "no", "not", "there", "is", "are", "a", "an", "the", "and"}
 
 QUESTIONS = Path(__file__).with_name("question_classes.txt")
-INVERSE_PENALTY = 10.0  # unit vectors need little regularising
+SCALE = 10**0.5  # of an embedding, which makes the penalty a tenth; unit vectors need little regularising
 
 
 class Reviewer(Protocol):
@@ -105,15 +106,14 @@ def classify(encoder: Encoder, question: str) -> Category:
     examples = read_classes(QUESTIONS)
 
     def fit() -> Matrix:
-        from sklearn.linear_model import LogisticRegression  # slow to import
+        vectors = (SCALE * encoder.embed(list(examples))).tolist()
+        features = [{str(axis): value for axis, value in enumerate(vector)} for vector in vectors]
+        labelled = [Example([own], name == "reasoning") for own, name in zip(features, examples.values(), strict=True)]
+        return np.array(list(fit_weights(labelled).values()), np.float32)  # the intercept comes last
 
-        model = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced")
-        model.fit(encoder.embed(list(examples)), [name == "reasoning" for name in examples.values()])
-        return np.append(model.coef_[0], model.intercept_).astype(np.float32)
-
-    weights = stored(encoder.info, (examples, INVERSE_PENALTY), fit)
+    weights = stored(encoder.info, (examples, SCALE), fit)
     (vector,) = encoder.embed([answers.stem(conclusion.without_instructions(question))])
-    return "reasoning" if vector @ weights[:-1] + weights[-1] > 0 else "perception"
+    return "reasoning" if SCALE * vector @ weights[:-1] + weights[-1] > 0 else "perception"
 
 
 def parsed(encoder: Encoder, question: str, answer: str) -> ParsedAnswer:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from sklearn.metrics import f1_score
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
@@ -96,7 +95,7 @@ def train(listener: Listener, examples: Sequence[Embedded], epochs: int = EPOCHS
             optimiser.step()
         with torch.no_grad():
             logits = model.logits(validation)
-            f1 = float(f1_score(truth, logits > 0, zero_division=0))
+            f1 = 2 * float(truth[logits > 0].sum()) / max(float(truth.sum() + (logits > 0).sum()), 1)
             marks = (f1, -float(binary_cross_entropy_with_logits(logits, truth)))
             if marks > best_marks:
                 best = Training(model.folded(), epoch, f1, len(training), len(validation))
