@@ -46,7 +46,7 @@ class VisionModel:
         self._views: LRUCache[Hashable, CachedView] = LRUCache(VIEWS_KEPT)
 
         encoders = (part for path, part in self.model.named_modules() if path.split(".")[-1] in IMAGE_ENCODERS)
-        self.image_encoder = next(encoders, torch.nn.Identity())
+        self.image_encoder: Any = next(encoders, torch.nn.Identity())
         if hasattr(getattr(self.image_encoder, "embeddings", None), "num_patches_per_side"):
             self.image_encoder.embeddings = ExactEmbeddings(self.image_encoder.embeddings)
         self._use_one_tile()
