@@ -5,19 +5,32 @@ import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
+from filelock import FileLock, Timeout
 from rapidfuzz import fuzz
 from tqdm import tqdm
 
-from core.batch.journal import ANOTHER_OUT, open_journal
 from core.errors import InputError, OptionError, SecondOpinionError, gist
-from core.records import FORMAT, METHOD, TYPED, FailedRow, RowFields, error_of, fingerprint, path_from
+from core.records import (
+    FORMAT,
+    METHOD,
+    TYPED,
+    FailedRow,
+    RowFields,
+    error_of,
+    fingerprint,
+    path_from,
+    replacing,
+    require_format,
+    writing,
+)
+from core.records.saved import json_values
 from core.rows import Row
 from core.threads import in_background
 
@@ -27,6 +40,58 @@ R = TypeVar("R", bound=Mapping[str, object])
 LIGHT_EDIT = 95  # percent of an answer that is unchanged; one that differs more may be another model's
 FILE_COLUMNS = ("image", "media", "soundtrack")  # a row is run again if a file that it names has changed
 POLL_SECONDS = 0.5  # on Windows, Ctrl-C cannot end a wait that has no timeout
+
+ANOTHER_OUT = "Choose another --out."
+
+
+class Journal:
+    """The lines of a job's results. Only their places are held in memory, since a record may be 20 kB."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.places: dict[int, int] = {}
+        """Where each row's line starts, in bytes."""
+
+    def earlier(self) -> Iterator[RowFields]:
+        """Yield what an earlier run left in the file."""
+        if not self.file.exists():
+            return
+        refusal = OptionError(f"{self.file.name} exists and is not a file of results.", "out", ANOTHER_OUT)
+        for value in json_values(self.file, refusal):
+            match value:
+                case {"row": int(), "inputs": dict()}:
+                    require_format(value.get("format"), self.file)
+                    yield value
+                case _:
+                    raise refusal
+
+    def begin(self, lines: Iterable[RowFields]) -> None:
+        """Replace the file with `lines`. If they end in an error, it is left as it was."""
+        with replacing(self.file) as stream:
+            for line in lines:
+                self.places[line["row"]] = stream.tell()
+                stream.write(_encoded(line))
+
+    def add(self, line: RowFields) -> None:
+        with writing(self.file), self.file.open("ab") as stream:
+            place = stream.tell()
+            stream.write(_encoded(line))
+        self.places[line["row"]] = place
+
+    def line(self, number: int) -> RowFields:
+        line: RowFields = json.loads(self._bytes(number))
+        return line
+
+    def sort(self) -> None:
+        """Put the lines in the order of their rows."""
+        if list(self.places) != sorted(self.places):
+            with replacing(self.file) as stream:
+                stream.writelines(map(self._bytes, sorted(self.places)))
+
+    def _bytes(self, number: int) -> bytes:
+        with self.file.open("rb") as stream:
+            stream.seek(self.places[number])
+            return stream.readline()
 
 
 @dataclass(frozen=True)
@@ -204,6 +269,21 @@ def successes(results: Sequence[R | FailedRow]) -> list[R]:
     raise error_of(results[0], "Every row failed.")
 
 
+@contextmanager
+def open_journal(out: Path) -> Iterator[Journal]:
+    """Open the journal of `out`, locked against other jobs."""
+    file = out.resolve()  # two links to one file share its lock
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # A page may run each row in another thread, and the lock would be unknown to the one that ends the job.
+    lock = FileLock(file.with_name(f".{file.name}.lock"), thread_local=False)
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout as error:
+        raise OptionError(f"Another batch is writing {out.name}.", "out", "Wait, or choose another --out.") from error
+    with held:
+        yield Journal(file)
+
+
 def _each(attempt: Callable[[Row], RowFields], rows: Iterable[Row], workers: int) -> Iterator[RowFields]:
     """Yield each row's result as soon as it is ready. Ctrl-C waits for no row."""
     if workers == 1:
@@ -236,3 +316,7 @@ def _with_bar(items: Iterator[T], total: int) -> Iterator[T]:
     """Yield the items under a bar. It appears with the first, so that no refusal is printed under an empty one."""
     first = list(islice(items, 1))
     yield from tqdm(chain(first, items), "Checking", total, unit="row")
+
+
+def _encoded(line: RowFields) -> bytes:
+    return json.dumps(line).encode() + b"\n"

@@ -11,11 +11,10 @@ from PIL.Image import Image
 from core import records
 from core.claims import Sentence
 from core.dentist.calibration import calibration_for
-from core.dentist.judged import JudgedCase
+from core.dentist.cases import JudgedCase, ReviewedCase
 from core.dentist.loop import Case, treat
 from core.dentist.panel import STEP_BY_STEP, YES_OR_NO, Panel
 from core.dentist.record import Answering, Finished, Ready, Split, Step, empty_record
-from core.dentist.reviewed import ReviewedCase
 from core.dentist.reviewers import PromptedReviewer, QuickReviewer
 from core.english.reader import PlainAnswer, read
 from core.english.sentences import end_of_whole_sentences, sentences

@@ -13,8 +13,8 @@ from core.english.sentences import Span
 from core.errors import InputError
 from core.hearing.claims import Statement
 from core.hearing.vocabulary import Reading
-from core.judge.edits import overlaps
 from core.judge.judgement import Judgement
+from core.judge.quotes import overlaps
 from core.judge.request import Inquiry
 from core.media.clip import Clip
 from core.media.sound import Sound

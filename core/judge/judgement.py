@@ -10,8 +10,7 @@ from core.claims import PRECEDENCE, Finding, Sentence, claim_of, combined, left_
 from core.english.edits import Edit
 from core.english.sentences import Span, sentences
 from core.english.turns import Aside, body_of
-from core.judge.edits import corrections, overlaps
-from core.judge.quotes import locate, plain
+from core.judge.quotes import corrections, locate, overlaps, plain
 from core.judge.reply import JudgeReply, QuotedClaim
 
 NOT_QUOTED = "the judge gave no verdict on it"
