@@ -7,7 +7,6 @@ from core.dentist import check as dentist
 from core.dentist import record as dentist_record
 from core.hearing import check as hearing
 from core.hearing import record as hearing_record
-from core.hearing.settings import plan_for
 from core.options import Settings, SoundSettings
 from core.records.methods import Record
 from core.steps import unfolding
@@ -24,4 +23,4 @@ def follow(
 
 def settled(settings: Settings) -> Settings:
     """Return the settings with every default named, once they are known to go together."""
-    return plan_for(settings).settings if isinstance(settings, SoundSettings) else dentist.settled(settings)
+    return hearing.plan_for(settings).settings if isinstance(settings, SoundSettings) else dentist.settled(settings)

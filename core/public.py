@@ -39,7 +39,7 @@ class DrawnRecord(dict[str, object]):
     """A record that a notebook draws as its marked answer. In every other way it is a dictionary."""
 
     def _repr_html_(self) -> str:
-        from core.report.pages import notebook_cell  # slow to import, and a program has no use for it
+        from core.report import notebook_cell
 
         return notebook_cell(cast(SoundRecord | ImageRecord, self))
 

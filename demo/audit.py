@@ -15,8 +15,7 @@ from fastapi.responses import RedirectResponse
 
 from core.errors import InputError
 from core.report import Answer, columns_of, comparison_page, files_of, probes, study_of
-from core.report.audit import Audit
-from core.report.sheet import read_sheet, sheet_csv
+from core.report.audit import Audit, read_sheet, sheet_csv
 from demo import uploads
 from demo.forms import LATEST, Updates, download_button
 from demo.markup import asset, render

@@ -16,7 +16,7 @@ from core.options import Settings
 from core.records.methods import Kind
 from core.records.saved import json_values
 from core.report import probes
-from core.report.sheet import holds_labels
+from core.report.audit import holds_labels
 from demo import uploads
 from demo.audit import AuditControls, Labels, import_labels
 from demo.catalogue import Catalogue

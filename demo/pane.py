@@ -1,4 +1,4 @@
-"""The pane is the right-hand side of a tab, where a run unfolds."""
+"""The pane is the right-hand side of a tab, where a run unfolds or a saved one is opened."""
 
 import base64
 from collections.abc import Iterator, Sequence
@@ -11,13 +11,16 @@ import gradio as gr
 from gradio.events import Dependency
 
 from core import records
-from core.records.methods import METHODS, Record
+from core.errors import InputError
+from core.records import TYPED
+from core.records.methods import METHODS, Record, answer_of
+from core.records.saved import from_json, iter_saved
 from core.render.html import result_html
 from core.report import report_name, single_page
 from demo import history, uploads
-from demo.forms import LATEST, PRIVATE, Event, Form, Inputs, Request, Updates, download_button, refusal
-from demo.markup import render
-from demo.runs import DOWNLOAD_BARS, Runner, Session, Task, one_at_a_time
+from demo.forms import LATEST, PRIVATE, TITLES, Event, Form, Inputs, Request, Updates, download_button, refusal, upload
+from demo.markup import EXAMPLES, render
+from demo.runs import DOWNLOAD_BARS, Run, Runner, Session, Task, files_of, one_at_a_time
 
 PICTURE_SIDE = 560  # pixels; twice what a result shows
 ON_BUTTON = "element.addEventListener('click', ({ target }) => target.matches('button') && trigger('click'));"
@@ -155,6 +158,49 @@ class Pane:
         return [*files, "your text"] if has_text else files
 
 
+class Opener:
+    """The opener puts saved work in a tab's pane, and its inputs in the form."""
+
+    def __init__(self, pane: Pane, recent: gr.HTML) -> None:
+        self._pane = pane
+        with gr.Accordion("Open saved results", open=False):
+            file = upload("The JSON of one check, or a batch’s results", elem_id=f"{pane.form.kind}-saved")
+            row = gr.Number(
+                None, label="Row to show, on Enter", info="The Batches tab gives the report of all rows.", precision=0
+            )
+
+        inputs = pane.session_and_inputs
+        opened = gr.on([file.upload, row.submit], self._open_file, [file, row, *inputs], pane.with_form, **PRIVATE)
+        pane.reveal_after(opened)
+        pane.reveal_after(recent.select(self._open_recent, inputs, pane.with_form, **PRIVATE))
+        recent.input(self._pin, pane.session, pane.outputs, trigger_mode="multiple", **PRIVATE)
+
+    def _open_file(self, file: str, row: int | None, session: Session, *before: str | None) -> Updates:
+        try:
+            return self._show(_record_in(file, row), session, before)
+        except InputError as error:
+            raise refusal(error) from error
+
+    def _open_recent(self, chosen: gr.EventData, session: Session, *before: str | None) -> Updates:
+        return self._show(history.record_in(chosen.record), session, before, chosen.picture)
+
+    def _pin(self, chosen: gr.EventData, session: Session) -> Updates:
+        session.pinned = history.record_in(chosen.record) if chosen.record else None
+        return self._pane.draw(session)
+
+    def _show(
+        self, record: Record, session: Session, before: Sequence[str | None], picture: str | None = None
+    ) -> Updates:
+        """Show a record with its own inputs, so that it never stands beside another file."""
+        if record["kind"] != self._pane.form.kind:
+            raise InputError(f"This result belongs in the other tab, {TITLES[record['kind']]}.")
+        _question, _answer, *in_form = before
+        at_hand = [*map(str, EXAMPLES.iterdir()), *session.checked_files, *in_form]
+        task = Task(Run(record), files_of(record, at_hand), picture=picture)
+        answer = answer_of(record) if record["answered_by"] == TYPED else ""
+        return self._pane.refill(session, before, task, record["question"], answer)
+
+
 def _tell_if_stopped(earlier: Task, session: Session) -> None:
     if earlier.run.progress and session.task is not earlier:
         gr.Info("The check that was running was stopped, since its inputs changed.")
@@ -179,3 +225,10 @@ def _shown_record(session: Session) -> Record:
     if not session.task.run.record:
         raise refusal("This page has been idle too long. Open the run again from Recent runs.")
     return session.task.run.record
+
+
+def _record_in(file: str, row: int | None) -> Record:
+    for place, entry in enumerate(iter_saved(file), 1):
+        if not row or entry.get("row", place) == row:
+            return from_json(entry, "This file")
+    raise InputError(f"This file has no row {row}.")

@@ -18,8 +18,7 @@ from core import records
 from core.errors import InputError, SecondOpinionError
 from core.records.saved import holds_probes
 from core.report import Answer, read_answers
-from core.report.audit import Audit
-from core.report.sheet import holds_labels
+from core.report.audit import Audit, holds_labels
 from core.rows import SUFFIXES
 from demo import uploads
 

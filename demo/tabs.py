@@ -16,8 +16,7 @@ from demo import history, uploads
 from demo.catalogue import Catalogue, is_deaf
 from demo.forms import LATEST, PRIVATE, Files, Form, Updates, as_path, settings_of, upload
 from demo.markup import EXAMPLES, asset, render
-from demo.opening import Opener
-from demo.pane import Pane
+from demo.pane import Opener, Pane
 from demo.runs import Runner, Session, Task
 from demo.sound_controls import CutControls, add_fit_button
 

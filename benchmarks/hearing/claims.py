@@ -7,8 +7,7 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
-from core.hearing.answer import read_answer
-from core.hearing.claims import phrase_of
+from core.hearing.claims import phrase_of, read_answer
 
 
 def main() -> None:

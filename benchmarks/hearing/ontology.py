@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.models import registry, yamnet
 from core.models.adapters import LISTENER
-from core.models.listeners import EventListener
+from core.models.roles import EventListener
 
 SOURCE = (
     "Derived by `python -m benchmarks.hearing.ontology` from the AudioSet ontology (Gemmeke et al., Google, 2017), "

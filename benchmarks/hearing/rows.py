@@ -21,8 +21,7 @@ import soundfile
 from core.english.answers import plain_words
 from core.english.sentences import capitalised
 from core.english.times import clock
-from core.hearing.answer import read_answer
-from core.hearing.claims import phrase_of
+from core.hearing.claims import phrase_of, read_answer
 from core.hearing.vocabulary import PEOPLE, VOCABULARY
 from core.media.clip import open_clip
 from core.rows import Row, read_rows, to_csv

@@ -1,9 +1,10 @@
-"""Either method over rows: the job that benchmarks and probes build on, and the batch that checks answers."""
+"""Either method over rows: the batch that checks answers, what it comes to, and the job that benchmarks build on."""
 
 import hashlib
 import json
 import os
 import secrets
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -12,11 +13,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, cast
 
+from core import claims
 from core.batch import inline, layouts, truth
 from core.batch.jobs import Job, Progress, R
-from core.batch.summary import summarise
 from core.checks import follow, settled
 from core.errors import InputError, OptionError
+from core.intervals import accuracy, proportion
 from core.models.specs import Function, is_served, server_for
 from core.options import ImageSettings, Settings, SoundSettings, options_of
 from core.records import PEOPLE, Figures, RowFields, error_of, fingerprint
@@ -168,9 +170,8 @@ def job_for(
 
 def shortfall(record: Record) -> str:
     """Return why the answer could not be checked, if the cause is a reply that another try may mend."""
-    if (
-        record["kind"] != "dentist" or record["outcome"] != "not_checked" or "judge" in record["models"]
-    ):  # a judge's failure is the record's error
+    # A judge's failure is the record's own error.
+    if record["kind"] != "dentist" or record["outcome"] != "not_checked" or "judge" in record["models"]:
         return ""
     if record["stop"] == "unreadable":
         return "Nothing could be checked, as the reviewer's reply could not be read. Try another reviewer."
@@ -179,6 +180,32 @@ def shortfall(record: Record) -> str:
         if round_["reasoning"] == "" or any(check.get("question") and not check.get("answer") for check in unchecked):
             return "Nothing could be checked, as the model's replies were empty or could not be read."
     return ""
+
+
+def summarise(records: Iterable[Record], failed: int) -> dict[str, object]:
+    """Return the figures of the records. Answers about one file go together in an interval, as in a report."""
+    files = []
+    scored = []
+    numbers = defaultdict(list)
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for record in records:
+        files.append(record["input"]["sha256"])
+        if right := record.get("right"):
+            scored.append((right["original"], right["final"], files[-1]))
+        for name, number in _numbers(record).items():
+            numbers[name].append(number)
+        for name, labels in _labels(record).items():
+            counts[name].update(filter(None, labels))
+
+    figures: dict[str, object] = {"rows": len(files) + failed, "failed": failed}
+    for name, values in numbers.items():
+        if name.endswith("_rate"):
+            figures[name] = proportion(values, [1] * len(values), files)
+        else:
+            figures[name] = round(sum(values) / len(values), 2) if name.startswith("mean_") else sum(values)
+    if scored:
+        figures["accuracy"] = accuracy(*zip(*scored, strict=True))
+    return figures | {name: sorted(count) if name == "listener_errors" else count for name, count in counts.items()}
 
 
 def _scored(line: RowFields) -> RowFields:
@@ -234,3 +261,34 @@ def _workers(settings: Settings) -> int:
 def _models(settings: Settings) -> dict[str, str]:
     roles = [name for name, option in options_of(type(settings)).items() if option.control == "model"]
     return {role: getattr(settings, role) or "" for role in roles}
+
+
+def _numbers(record: Record) -> dict[str, int]:
+    """Return what the record adds to each figure, whose name says whether it is a rate, a mean or a total."""
+    shared = {"hallucination_rate": record["verdict"] == "hallucinated"}
+    if record["kind"] == "hear":
+        return {**shared, "declined": record.get("declined", False)}
+    return {**shared, "correction_rate": record["final"] != record["original"], "mean_rounds": len(record["rounds"])}
+
+
+def _labels(record: Record) -> dict[str, Iterable[str | None]]:
+    """Return what the record adds to each table of counts."""
+    shared: dict[str, Iterable[str | None]] = {
+        "not_in_accuracy": [record.get("unscored")],
+        "answers": [record["verdict"] or "no_claim"],
+        "sentences": [sentence["verdict"] for sentence in record["sentences"]],
+        "claims": claims.counts(record["sentences"]).elements(),
+    }
+    if record["kind"] == "hear":
+        panel = record.get("panel")
+        return shared | {
+            "types": [sentence.get("type") for sentence in record["sentences"]],
+            "listeners": panel["listeners"] if panel else [record["listener"]],
+            "listener_errors": [str(one.get("error", "")) for one in record["listeners"].values()],
+        }
+    return shared | {
+        "outcomes": [record["outcome"]],
+        "categories": [str(record["category"])],
+        "stops": [record["stop"]],
+        "checks": [check["verdict"] for round_ in record["rounds"] for check in round_["checks"]],
+    }

@@ -1,7 +1,10 @@
-"""The names that files of answers give their columns, and what is read from them in the same way in every layout."""
+"""The columns that files of answers have, and what is read from them alike in every layout, such as a conversation."""
 
+import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 
 from core.english import answers
@@ -29,6 +32,13 @@ OPTIONS = ("options", "choices", "candidates")
 AUTHORS = ("model", "model_id", "model_name")
 IDS = ("question_id", "index", "doc_id", "id")
 UNPACKED = re.compile(r"[0-9a-f]{16}\.\w+")  # the name of a file that was inside its row
+
+CONVERSATIONS = ("conversations", "messages", "conversation")
+REPLY = "assistant"  # the column that is given the reply
+ASKERS = ("human", "user")
+BYSTANDERS = ("system", "developer", "tool", "function", "function_call", "observation")
+ATTACHMENTS = ("image", "image_url", "audio", "audio_url", "input_audio", "video", "video_url", "url", "path")
+PLACEHOLDER = re.compile(r"<(?:image|audio|video)>")  # which shows where the file goes in a prompt
 
 
 def names(rows: Iterable[Row]) -> set[str]:
@@ -82,3 +92,59 @@ def with_shared_images(rows: Sequence[Row]) -> list[Row]:
     held = {id_in(row, "index"): row.cells["image"] for row in rows if UNPACKED.fullmatch(row.cells.get("image", ""))}
     held.pop("", None)
     return [row.with_cells(image=held[id_in(row, "image")]) if id_in(row, "image") in held else row for row in rows]
+
+
+def exchanges(rows: Sequence[Row], last_only: bool = False) -> list[Row]:
+    """Return a row for each exchange, or for the last of each conversation. Other rows stay as they are."""
+    found = []
+    for row in rows:
+        column = next(filter(row.cells.get, CONVERSATIONS), "")
+        turns = list(_exchanges(row.cells.get(column, "")))
+        others = {name: cell for name, cell in row.cells.items() if name != column}
+        if not turns:
+            found.append(replace(row, fault=f"its {column} holds no question") if column else row)
+        elif last_only or len(turns) == 1:
+            found.append(replace(row, cells=others | turns[-1]))
+        else:
+            places = [{"source_row": str(row.number), "turn": str(turn)} for turn in range(1, len(turns) + 1)]
+            found += [replace(row, cells=others | cells | place) for cells, place in zip(turns, places, strict=True)]
+    return [replace(row, number=number) for number, row in enumerate(found, 1)]
+
+
+def without_placeholders(question: str) -> str:
+    return PLACEHOLDER.sub("", question).strip()
+
+
+def _exchanges(cell: str) -> Iterator[dict[str, str]]:
+    """Yield the cells of each exchange, with every file that has been attached so far."""
+    asked: list[str] = []
+    files: defaultdict[str, list[str]] = defaultdict(list)
+
+    def cells() -> dict[str, str]:
+        return {"question": without_placeholders("\n".join(asked))} | {name: json.dumps(files[name]) for name in files}
+
+    turns = parsed(cell)
+    for turn in turns if isinstance(turns, list) else []:
+        fields = turn if isinstance(turn, dict) else {}
+        role = str(fields.get("from") or fields.get("role") or "system").strip().lower()
+        content = fields.get("value", fields.get("content"))
+        parts = list(map(cells_of, content if isinstance(content, list) else [{"text": content}]))
+        text = "\n".join(part["text"] for part in parts if part.get("text"))
+        if role in ASKERS:
+            asked.append(text)
+            for column, file in filter(None, map(_attachment, parts)):
+                files[column].append(file)
+        elif role not in BYSTANDERS and asked and text:
+            yield cells() | {REPLY: text}
+            asked.clear()
+    if asked:
+        yield cells()
+
+
+def _attachment(part: dict[str, str]) -> tuple[str, str] | None:
+    """Return our column for the file that a part attaches, and the cell that names it."""
+    key = next(filter(part.get, ATTACHMENTS), None)
+    if key is None:
+        return None
+    inner = cells_of(parsed(part[key]))
+    return "image" if "image" in part.get("type", key) else "media", inner.get("url") or inner.get("data") or part[key]

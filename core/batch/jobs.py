@@ -79,8 +79,7 @@ class Journal:
         self.places[line["row"]] = place
 
     def line(self, number: int) -> RowFields:
-        line: RowFields = json.loads(self._bytes(number))
-        return line
+        return cast(RowFields, json.loads(self._bytes(number)))
 
     def sort(self) -> None:
         """Put the lines in the order of their rows."""

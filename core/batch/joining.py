@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from core.batch import columns, conversations
+from core.batch import columns
 from core.english import answers
 from core.errors import InputError
 from core.rows import Row, read_rows
@@ -59,9 +59,9 @@ def _questions(file: Path, each: Callable[[Row], Row]) -> list[Row]:
     if len(parts) != int(count):
         raise InputError(f"{file.name} is one of {int(count)} parts of a data set. Put them all in one folder.")
     rows = [row for part in parts for row in read_rows(part, "|".join(columns.IDS + columns.QUESTIONS), each=each)]
-    rows = columns.with_shared_images(conversations.exchanges(rows))
+    rows = columns.with_shared_images(columns.exchanges(rows))
     asked = columns.first(columns.QUESTIONS, columns.names(rows))
-    renamed = {asked: "question", "answer": "gold_answer", conversations.REPLY: "gold_answer"}
+    renamed = {asked: "question", "answer": "gold_answer", columns.REPLY: "gold_answer"}
     return [replace(row, cells={renamed.get(name, name): row.get(name) for name in row.cells}) for row in rows]
 
 
@@ -90,7 +90,7 @@ def _matched(rows: Sequence[Row], prompt_column: str, questions: Sequence[Row], 
 
 def _fit(prompt: str, question: str) -> int:
     """Return how well a question fits a prompt, which may add hints and instructions to it. 0 is not at all."""
-    question = conversations.without_placeholders(question)
+    question = columns.without_placeholders(question)
     if not prompt or not question:
         return 1
     if question in prompt:

@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from string import ascii_uppercase
 
-from core.batch import columns, conversations, joining, truth
-from core.batch.columns import AUTHORS, IDS, MEDIA, PREDICTIONS, QUESTIONS, REPLIES, TRUTHS, filled, first
+from core.batch import columns, joining, truth
 from core.errors import InputError, OptionError
 from core.rows import Folder, Row
 from core.rows.cells import cells_of, listed, parsed
@@ -19,7 +18,12 @@ from core.rows.cells import cells_of, listed, parsed
 NO_PREDICTION = "Failed to obtain answer"  # how VLMEvalKit begins a prediction that it did not get
 # VLMEvalKit names a file MODEL_BENCHMARK, and either may have underscores. Most benchmarks' names hold one of these.
 MODEL_AND_BENCHMARK = re.compile(r"(.+)_([^_]*(?:Bench|QA|MM|POPE|COCO|AI2D|Math|BLINK|AMBER).*)")
-METRIC_FIELDS = (*IDS, *MEDIA["media"], *MEDIA["image"], "gt_answer")  # what lmms-eval's metrics tell of a row
+METRIC_FIELDS = (
+    *columns.IDS,
+    *columns.MEDIA["media"],
+    *columns.MEDIA["image"],
+    "gt_answer",
+)  # what lmms-eval's metrics tell of a row
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,13 @@ class Columns:
 def required(media: str, chosen: Columns, has_questions: bool) -> list[str]:
     """Return the columns by which the header of a file of answers is known. `media` is "media", "image" or empty."""
     if has_questions:
-        return ["|".join(IDS)]
-    files = [*MEDIA.get(media, MEDIA["image"] + MEDIA["media"]), *IDS[:3], *conversations.COLUMNS]
-    texts = [*QUESTIONS, *PREDICTIONS, *conversations.COLUMNS, chosen.answer or "answer"]
+        return ["|".join(columns.IDS)]
+    files = [
+        *columns.MEDIA.get(media, columns.MEDIA["image"] + columns.MEDIA["media"]),
+        *columns.IDS[:3],
+        *columns.CONVERSATIONS,
+    ]
+    texts = [*columns.QUESTIONS, *columns.PREDICTIONS, *columns.CONVERSATIONS, chosen.answer or "answer"]
     files += filter(None, [chosen.media])
     return ["|".join(files), "|".join(texts)] if media == "image" else ["|".join(files)]
 
@@ -68,10 +76,10 @@ def completed(rows: Sequence[Row], questions: Path | None, each: Callable[[Row],
     """Return the rows with the cells that are nested in them or are in the file of `questions`, and their layout."""
     names = columns.names(rows)
     layout = next((one for one in LAYOUTS if set(one.marks) <= names), PLAIN)
-    rows = conversations.exchanges(rows, last_only=not names.isdisjoint(PREDICTIONS + REPLIES))
+    rows = columns.exchanges(rows, last_only=not names.isdisjoint(columns.PREDICTIONS + columns.REPLIES))
     if layout is LMMS_EVAL:
         rows = list(map(_with_nested_cells, rows))
-        if (columns.used(rows) - {"audio_id", "image_id"}).isdisjoint(MEDIA["media"] + MEDIA["image"]):
+        if (columns.used(rows) - {"audio_id", "image_id"}).isdisjoint(columns.MEDIA["media"] + columns.MEDIA["image"]):
             questions = questions or joining.data_set_beside(rows[0].file)
     if questions:
         rows = joining.joined(rows, layout.question, questions, each)
@@ -81,7 +89,7 @@ def completed(rows: Sequence[Row], questions: Path | None, each: Callable[[Row],
 def media_of(rows: Sequence[Row]) -> str:
     """Return "image" or "media", for whether the rows name images or clips."""
     names = columns.names(rows) - set(columns.EITHER_MEDIA)
-    named = [media for media in MEDIA if names & set(MEDIA[media])]
+    named = [media for media in columns.MEDIA if names & set(columns.MEDIA[media])]
     if len(named) != 1:
         raise InputError("The columns do not show whether to check sounds or images. Give the settings of one.")
     return named[0]
@@ -118,11 +126,11 @@ def standardised(
 
 
 def _answer_column(names: set[str], layout: Layout, file: Path) -> str:
-    sure = names & {layout.answer, *PREDICTIONS}
-    likely = names & set(REPLIES)
+    sure = names & {layout.answer, *columns.PREDICTIONS}
+    likely = names & set(columns.REPLIES)
     if not sure:
         likely |= {name for name in names if "prediction" in name}
-        likely |= names & ({"answer"} if likely else {"answer", conversations.REPLY})
+        likely |= names & ({"answer"} if likely else {"answer", columns.REPLY})
     candidates = sure | likely
     if len(candidates) > 1:
         listing = ", ".join(sorted(candidates))
@@ -134,22 +142,24 @@ def _answer_column(names: set[str], layout: Layout, file: Path) -> str:
 def _columns(rows: Sequence[Row], layout: Layout, media: str, media_column: str, answer: str) -> Columns:
     names = columns.names(rows) - {answer}
     used = columns.used(rows) - {answer}
-    files = (*MEDIA[media], "index") if layout is VLMEVALKIT else MEDIA[media]  # it names its images by their index
+    files = (
+        (*columns.MEDIA[media], "index") if layout is VLMEVALKIT else columns.MEDIA[media]
+    )  # it names its images by their index
     # A row of sound needs no question, so a `text` beside it is more likely a transcript.
-    questions = QUESTIONS if media == "image" or layout is not PLAIN else ()
-    truths = [*TRUTHS, "answer"]
+    questions = columns.QUESTIONS if media == "image" or layout is not PLAIN else ()
+    truths = [*columns.TRUTHS, "answer"]
     if layout is LMMS_EVAL and {row.cells.get("target") for row in rows} <= {*truths, "caption", "label", "None"}:
         truths.remove("target")  # a task that has none gives the name of a field
     if all(row.keyword("label") in ("yes", "no", "") for row in rows):  # as in POPE's questions
         truths.append("label")
-    if conversations.REPLY in columns.names(rows):  # ms-swift saves the truth so, and repeats its response as a turn
-        is_repeated = all(row.cells.get(conversations.REPLY) == row.cells.get(answer) for row in rows)
-        truths += ["labels"] if is_repeated else ["labels", conversations.REPLY]
+    if columns.REPLY in columns.names(rows):  # ms-swift saves the truth so, and repeats its response as a turn
+        is_repeated = all(row.cells.get(columns.REPLY) == row.cells.get(answer) for row in rows)
+        truths += ["labels"] if is_repeated else ["labels", columns.REPLY]
     return Columns(
-        media=media_column or first(files, used) or first(files, names - {"input_media"}),
-        question=first((layout.question, *questions), names),
+        media=media_column or columns.first(files, used) or columns.first(files, names - {"input_media"}),
+        question=columns.first((layout.question, *questions), names),
         answer=answer,
-        truth=first(truths, used),
+        truth=columns.first(truths, used),
     )
 
 
@@ -180,7 +190,7 @@ def _standard(row: Row, taken: Columns, media: str, source: dict[str, str]) -> R
     # lmms-eval may put a reply in a list. In any other column, a list is the answer, such as of sounds.
     is_listed = taken.answer == LMMS_EVAL.answer and taken.answer in row.lists
     replies = (row.items(taken.answer) or [""]) if is_listed else [row.get(taken.answer)]
-    question = conversations.without_placeholders(row.get(taken.question))
+    question = columns.without_placeholders(row.get(taken.question))
     cells |= {
         media: "".join(files[:1]),
         "question": columns.with_options(question, row.cells) if question else "",
@@ -189,7 +199,7 @@ def _standard(row: Row, taken: Columns, media: str, source: dict[str, str]) -> R
     optional = {
         "other_answer": "" if "answer" in (taken.answer, taken.truth) else row.get("answer"),
         "truth": _truth(row, taken.truth),
-        "model": next(filter(None, map(row.get, AUTHORS)), source.get("model")),
+        "model": next(filter(None, map(row.get, columns.AUTHORS)), source.get("model")),
     }
     cells |= {name: cell for name, cell in optional.items() if cell}
     return replace(row, cells=cells, fault=fault or _fault(taken.answer, files, replies))
@@ -220,7 +230,7 @@ def _files(row: Row, column: str) -> list[str]:
 
 def _truth(row: Row, column: str) -> str:
     """Return a row's truth. LLaVA may rotate the options, and lists the letter that each one had."""
-    cell = filled(row.cells, column)
+    cell = columns.filled(row.cells, column)
     letters = row.items("option_char")
     return ascii_uppercase[letters.index(cell)] if cell in letters[: len(ascii_uppercase)] else cell
 
@@ -229,7 +239,7 @@ def _source(file: Path, layout: Layout, answer: str) -> dict[str, str]:
     """Return the `model`, and perhaps the `benchmark`, that a tool shows in the name of its file or its folder."""
     if answer in ("", "answer"):
         return {}
-    if answer not in (layout.answer, *PREDICTIONS, *REPLIES, conversations.REPLY):
+    if answer not in (layout.answer, *columns.PREDICTIONS, *columns.REPLIES, columns.REPLY):
         return {"model": answer}
     if layout is LMMS_EVAL and "__" in file.parent.name:
         return {"model": file.parent.name.replace("__", "/")}
@@ -275,6 +285,6 @@ def _note(file: Path, layout: Layout, taken: Columns) -> str:
         note += f'. The ground truth is "{taken.truth}"'
     elif layout.tool:
         note += ". No column holds a ground truth, so there will be no accuracy"
-    if taken.media not in MEDIA:
+    if taken.media not in columns.MEDIA:
         note += f'. Each file is found by its "{taken.media}"'
     return f"{note}."

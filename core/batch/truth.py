@@ -16,9 +16,7 @@ from core.rows.cells import Row, listed
 
 MOST_WORDS = 3  # of a truth that matching words can score; a longer one may be put in many ways
 LONGEST_REPLY = 40  # words; a longer one may name the truth in passing
-VQA_ANSWERS = (
-    10  # for each question, by as many people. VQA's score is over a half where two of them agree with a reply
-)
+VQA_ANSWERS = 10  # to each question; VQA's score is over a half where two of them agree with a reply
 CHARTQA_TOLERANCE = 0.05  # of a number, as its own scorer allows
 SIDES = {"yes": True, "no": False, "true": True, "false": False}
 BINARY = {"1": True, "0": False}

@@ -10,7 +10,7 @@ from core import __version__
 from core.cli.checks import run_to_end
 from core.cli.options import destination, settings_of
 from core.cli.terminal import Output, say
-from core.evaluation import ablation, captions, chair, mmbench, pope, qa90, questions, sentences
+from core.evaluation import captions, chair, mmbench, pope, qa90, questions, sentences
 from core.evaluation.datasets import Dataset
 from core.evaluation.probe import Probe
 from core.hearing.training.labels import label_rows
@@ -21,7 +21,7 @@ from core.report.probes import ProbeResults
 RESULTS = Path("second-opinion-results")
 # Each benchmark of images, with the arguments that it takes after its data and its settings.
 OF_IMAGES: dict[str, tuple[Callable[..., Figures], list[str]]] = {
-    "ablation": (ablation.evaluate, []),
+    "ablation": (mmbench.evaluate_ablation, []),
     "captions": (captions.evaluate_captions, ["plant"]),
     "chair": (chair.evaluate, ["synonyms", "captions", "plant"]),
     "details": (captions.evaluate_pairs, []),

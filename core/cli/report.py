@@ -6,7 +6,7 @@ from collections import Counter
 from core import records
 from core.cli.terminal import Output
 from core.report import EMBED_MB, read_answers, write_report
-from core.report.sheet import write_sheet
+from core.report.audit import write_sheet
 from core.report.templating import render
 
 

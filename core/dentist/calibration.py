@@ -13,7 +13,7 @@ from core import fits, records
 from core.errors import InputError
 from core.models import defaults
 from core.records.dentist import Calibration
-from core.records.migrations.dentist import migrated_calibration
+from core.records.migrations import migrated_image_calibration
 
 KIND = "dentist_calibration"
 SHIPPED = Path(__file__).with_name("calibrations") / "smolvlm2.json"
@@ -24,7 +24,7 @@ def calibration_for(model: str, file: str | Path | None = None) -> Calibration |
     """Open the calibration in `file`, or else give the shipped one, if it is this model's."""
     if file is None:
         return shipped() if model == defaults.SMALL_VISION else None
-    calibration = records.read(file, KIND, Calibration, migrated_calibration)
+    calibration = records.read(file, KIND, Calibration, migrated_image_calibration)
     if calibration["model"] != model:
         raise InputError(f"{Path(file).name} was fitted for {calibration['model']}, and cannot be used with {model}.")
     return calibration

@@ -9,7 +9,7 @@ from typing import Any, cast
 from PIL.Image import Image
 
 from core import records
-from core.claims import Sentence
+from core.claims import Sentence, left_unchecked
 from core.dentist.calibration import calibration_for
 from core.dentist.cases import JudgedCase, ReviewedCase
 from core.dentist.loop import Case, treat
@@ -186,6 +186,6 @@ def _sentences(answer: PlainAnswer) -> list[Sentence]:
         for span in sentences(answer.text)
     ]
     for part in answer.unread:
-        unread = Sentence(text=part.span.text, span=[part.span.start, part.span.end], verdict="cannot_tell", claims=[])
-        found.append({**unread, "unchecked": True, "reason": part.reason})
+        unread = Sentence(text=part.span.text, span=[part.span.start, part.span.end], verdict="no_claim", claims=[])
+        found.append(left_unchecked(unread, part.reason))
     return sorted(found, key=lambda sentence: sentence["span"])

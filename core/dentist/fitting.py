@@ -18,7 +18,6 @@ from core.english.answers import yes_or_no
 from core.english.reader import read
 from core.errors import InputError, ModelError
 from core.models import adapters, registry
-from core.models.adapters import WITNESSES
 from core.options import ImageSettings
 from core.records.dentist import Calibration
 from core.rows import Row
@@ -77,7 +76,7 @@ def require_both(questions: Sequence[Labelled]) -> None:
 def examples(image: Image, questions: Sequence[Labelled], settings: ImageSettings) -> list[Answered]:
     """Put labelled sub-questions about one image to the model and the witnesses."""
     specs = witness_specs(settings)
-    witnesses = {name: registry.get(WITNESSES[name].role, spec) for name, spec in specs.items() if spec}
+    witnesses = {name: registry.get(adapters.WITNESSES[name].role, spec) for name, spec in specs.items() if spec}
     panel = Panel(registry.get(adapters.MODEL, settings.model), image, witnesses=witnesses)
     panel.prepare([one.asked.text for one in questions])
     answered = []

@@ -13,10 +13,10 @@ from core.dentist import conclusion, kinds
 from core.dentist.loop import UnreadableError
 from core.dentist.reading import ParsedAnswer
 from core.dentist.sub_questions import SubQuestion
-from core.english import answers
 from core.english.answers import (
     NEGATION,
     plain_words,
+    stem,
     yes_or_no,
 )
 from core.english.edits import Edit, differences, edited, shifted
@@ -98,7 +98,7 @@ class QuickReviewer:
 
     def agree(self, question: str, before: str, after: str) -> bool:
         """This reviewer never rephrases, so any change of words is a change of claims."""
-        return answers.plain_words(before) == answers.plain_words(after)
+        return plain_words(before) == plain_words(after)
 
 
 def classify(encoder: Encoder, question: str) -> Category:
@@ -112,7 +112,7 @@ def classify(encoder: Encoder, question: str) -> Category:
         return np.array(list(fit_weights(labelled).values()), np.float32)  # the intercept comes last
 
     weights = stored(encoder.info, (examples, SCALE), fit)
-    (vector,) = encoder.embed([answers.stem(conclusion.without_instructions(question))])
+    (vector,) = encoder.embed([stem(conclusion.without_instructions(question))])
     return "reasoning" if SCALE * vector @ weights[:-1] + weights[-1] > 0 else "perception"
 
 

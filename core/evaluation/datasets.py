@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from core.batch import inline
 from core.batch.checks import check_row, job_for
@@ -81,10 +82,14 @@ def descriptions(texts: Iterable[tuple[Row, Mapping[str, str]]]) -> list[Row]:
     ]
 
 
-def overview(rows: Sequence[Row], done: Sequence[ImageRecord]) -> dict[str, object]:
-    """Return how a summary opens. A detector that did not load changes each figure, so the notes are repeated."""
-    notes = {note for record in done for note in record.get("notes", [])}
-    return tally(rows, done) | {"notes": sorted(notes)}
+def overview(rows: Sequence[Row], done: Sequence[Mapping[str, Any]]) -> dict[str, object]:
+    """Return how a summary opens. Failed rows are in no figure, and a model that did not load changes each one."""
+    return {
+        "rows": len(rows),
+        "failed": len(rows) - len(done),
+        "reused": sum("reused" in line for line in done),
+        "notes": sorted({note for line in done for note in line.get("notes", [])}),
+    }
 
 
 def files_in(done: Sequence[Record]) -> list[str]:
@@ -95,11 +100,6 @@ def files_in(done: Sequence[Record]) -> list[str]:
 def rate(flags: Sequence[bool], done: Sequence[Record]) -> Estimate:
     """Return the share of the records whose flag is set."""
     return proportion(flags, [1] * len(flags), files_in(done))
-
-
-def tally(rows: Sequence[Row], done: Sequence[Mapping[str, object]]) -> dict[str, object]:
-    """Return how a summary opens. Rows that failed are in no figure, so it says how many there were."""
-    return {"rows": len(rows), "failed": len(rows) - len(done), "reused": sum("reused" in line for line in done)}
 
 
 def _standard(row: Row, folder: Folder) -> Row:

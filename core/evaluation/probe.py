@@ -29,8 +29,7 @@ from core.media.clip import Clip, open_clip
 from core.media.image import read_image
 from core.models import defaults, registry
 from core.models.adapters import DESCRIBER, DETECTOR, LISTENER, MODEL
-from core.models.listeners import EventListener
-from core.models.roles import Reply, whole
+from core.models.roles import EventListener, Reply, whole
 from core.options import ImageSettings, Settings, SoundSettings, decoding_of
 from core.records import FORMAT, error_of, fingerprint
 from core.records.probe import Condition, ProbeQuestion, ProbeRecord

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from core.dentist import reviewers
 from core.dentist.check import settled
 from core.dentist.loop import UnreadableError
-from core.dentist.reviewers import PromptedReviewer
-from core.evaluation.datasets import QUESTION, Dataset, tally
+from core.dentist.reviewers import PromptedReviewer, classify
+from core.evaluation.datasets import QUESTION, Dataset, overview
 from core.intervals import ACCURACY, balanced_accuracy, confusion, estimate
 from core.models import defaults, registry
 from core.models.adapters import REVIEWER
@@ -39,13 +38,13 @@ def evaluate(data: Dataset, settings: ImageSettings) -> Figures:
     done = data.run(work, rows, settings, ("type", "category", "source"))
     sources = sorted({record["source"] for record in done})
     table = {source: _scores([record for record in done if record["source"] == source]) for source in sources}
-    return tally(rows, done) | {"sources": table | {"all": _scores(done)}}
+    return overview(rows, done) | {"sources": table | {"all": _scores(done)}}
 
 
 def _classified(question: str, reviewer: str) -> str | None:
     """Return the question's class, or None if the reviewer's reply could not be read."""
     if reviewer == defaults.QUICK:
-        return reviewers.classify(registry.encoder(), question)
+        return classify(registry.encoder(), question)
     with suppress(UnreadableError):
         return PromptedReviewer(registry.get(REVIEWER, reviewer), paper=False).classify(question)
     return None

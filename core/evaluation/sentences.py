@@ -10,7 +10,7 @@ from core import check_sound
 from core.batch.checks import job_for
 from core.batch.jobs import successes
 from core.claims import PRECEDENCE, Type, Verdict
-from core.evaluation.datasets import files_in, rate, tally
+from core.evaluation.datasets import files_in, overview, rate
 from core.hearing.calibration import SoundCalibration
 from core.hearing.training.labels import label_of
 from core.hearing.training.panel import calibration_from
@@ -43,7 +43,7 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
     errors = {spec: one.get("error") for record in done for spec, one in record["listeners"].items() if "error" in one}
     misses = {method: _misses(done, flagged) for method, flagged in flags.items()}
     groups = sorted(set(map(_group, done)))
-    return tally(rows, done) | {
+    return overview(rows, done) | {
         "listener_errors": errors,
         "control": _control(done),
         "groups": {name: _control([one for one in done if _group(one) == name]) for name in groups if name},

@@ -23,8 +23,7 @@ from core.models.adapters import DESCRIBER, DETECTOR, JUDGE, LISTENER, MODEL, RE
 from core.models.clap import MS_CLAP
 from core.models.downloads import File, WebFile, cause_of
 from core.models.inventory import files_of
-from core.models.listeners import WindowListener
-from core.models.roles import Decoding, whole
+from core.models.roles import Decoding, WindowListener, whole
 from core.options import ImageSettings, SoundSettings
 from core.records import Figures
 from core.records.hear import results_of

@@ -13,9 +13,9 @@ from core import records
 from core.errors import InputError
 from core.fits import Features, Fit, chance
 from core.models.adapters import LISTENERS
-from core.models.listeners import kind_of
+from core.models.roles import kind_of
 from core.records.hear import Panel
-from core.records.migrations.hear import migrated_calibration
+from core.records.migrations import migrated_sound_calibration
 
 KIND = "hear_calibration"
 SHIPPED = Path(__file__).with_name("calibrations")
@@ -82,7 +82,7 @@ def kept_file() -> Path:
 
 
 def read_calibration(path: str | Path) -> SoundCalibration:
-    calibration = records.read(path, KIND, SoundCalibration, migrated_calibration)
+    calibration = records.read(path, KIND, SoundCalibration, migrated_sound_calibration)
     if fit := calibration["fit"]:
         kinds = set(map(kind_of, calibration["listeners"]))
         if not (kinds and kinds <= fit["weights"].keys() & LISTENERS.keys() and _are_cuts(fit["cuts"])):

@@ -14,8 +14,7 @@ from core.hearing.events import classes_for
 from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, SPEECH_VERBS, VOICES, Targets
 from core.models import defaults, registry
 from core.models.adapters import ENTAILMENT
-from core.models.listeners import EventListener
-from core.models.roles import Entailment
+from core.models.roles import Entailment, EventListener
 from core.steps import Loading, Noted
 
 KNOWN = 0.55  # the cosine with its nearest class, under which a listener knows no such sound

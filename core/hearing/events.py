@@ -11,9 +11,8 @@ from core.claims import Claim, Type
 from core.english.words import lemma
 from core.hearing.vocabulary import PEOPLE, PHRASES, SHARPNESS, SPEECH, Query, Reading, traces
 from core.media.sound import Samples
-from core.models.listeners import Classes, EventListener, Ontology
 from core.models.pitch import voiced
-from core.models.roles import Matrix
+from core.models.roles import Classes, EventListener, Matrix, Ontology
 from core.records.hear import Evidence, Heard, Peak, Sibling
 
 FLOOR = 1 / 2048  # added to a score's level before its logarithm; saved thresholds depend on it

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from core.hearing.claims import Statement
 from core.hearing.events import SEGMENT_SECONDS, SOUNDS_SHOWN, measure_events
 from core.hearing.vocabulary import PHRASES, VOCABULARY, Reading, target_of, traces
 from core.media.sound import Samples, Sound, audible_part, is_silent, windows
-from core.models.listeners import EventListener, Listener, Profile, Transcriber, WindowListener
-from core.models.roles import Matrix
+from core.models.roles import EventListener, Listener, Matrix, Profile, Transcriber, WindowListener
 from core.records.hear import Evidence, Heard, Peak
 
 if TYPE_CHECKING:
@@ -80,8 +79,7 @@ def standardised(evidence: Evidence, phrases: Sequence[str]) -> Matrix:
     """Return the phrases' standard scores among the everyday sounds, shaped (phrase, window)."""
     everyday = np.array([evidence["phrases"][phrase] for phrase in PHRASES])
     scores = np.array([evidence["phrases"][phrase] for phrase in phrases])
-    standard: Matrix = (scores - everyday.mean(axis=0)) / everyday.std(axis=0).clip(1e-6)
-    return standard
+    return cast(Matrix, (scores - everyday.mean(axis=0)) / everyday.std(axis=0).clip(1e-6))
 
 
 def heard(evidence: Evidence, may_be_clear: bool) -> list[Heard]:

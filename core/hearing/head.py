@@ -13,8 +13,7 @@ from core.hearing.calibration import YAMNET
 from core.media.limits import require_file
 from core.models import registry
 from core.models.adapters import LISTENER
-from core.models.listeners import kind_of
-from core.models.roles import Matrix
+from core.models.roles import Matrix, kind_of
 from core.records.hear import HeadInfo
 
 

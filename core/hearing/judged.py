@@ -20,8 +20,7 @@ from core.media.clip import Clip
 from core.media.sound import Sound
 from core.models import defaults, registry
 from core.models.adapters import JUDGE, LISTENERS
-from core.models.listeners import kind_of
-from core.models.roles import ModelInfo
+from core.models.roles import ModelInfo, kind_of
 from core.models.specs import is_served
 from core.options import SoundSettings
 from core.records.hear import Result, SoundRecord

@@ -12,8 +12,7 @@ from core.fits import Features, Fit
 from core.hearing.calibration import COMPARED, LISTENED, MARGIN, SIBLING, chance_of
 from core.hearing.evidence import LONG_SECONDS, NEARLY_AS_CLEAR, levels_in, standardised
 from core.hearing.vocabulary import PHRASES, SPEECH, VOCABULARY, Query, Reading, Targets, query_for, relation, target_of
-from core.models.listeners import kind_of
-from core.models.roles import Matrix
+from core.models.roles import Matrix, kind_of
 from core.records.hear import TYPES, Evidence, Peak, Sibling, SoundRecord, Target, results_of
 
 USUAL_SECONDS = 10  # the length of clip beyond which the best window rises by chance

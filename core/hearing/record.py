@@ -8,8 +8,7 @@ from core.hearing.claims import Statement
 from core.hearing.evidence import Listening
 from core.hearing.judged import Judged, with_judgement, with_listener
 from core.hearing.results import decided, result_of
-from core.models.listeners import Profile
-from core.models.roles import ModelInfo, Reply
+from core.models.roles import ModelInfo, Profile, Reply
 from core.records import FORMAT, METHOD, TYPED, Seconds
 from core.records.hear import Control, Evidence, Failure, Panel, SoundInput, SoundOptions, SoundRecord, Target
 from core.steps import Loading, Noted, Started

@@ -1,22 +1,27 @@
-"""Each listener's own result, and the verdicts of a whole record, which can be drawn again with other cuts."""
+"""The verdicts and corrections of an answer, by each listener and by the panel. Other cuts can draw them again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from core.claims import Finding, Sentence, Verdict, combined, findings, scores
+from core.claims import Finding, Sentence, Verdict, combined, findings, places_of, scores
 from core.english.edits import Edit, edited
-from core.english.sentences import Span
+from core.english.parse import Parse, Word
+from core.english.reader import PlainAnswer, read
+from core.english.removal import removals
+from core.english.sentences import Span, sentences
+from core.english.words import TOKEN
 from core.errors import InputError
 from core.fits import by_cuts
 from core.hearing.calibration import require_cuts
 from core.hearing.claims import Statement, same_sound
-from core.hearing.correct import corrections
 from core.hearing.evidence import heard
 from core.hearing.pooled import Pooled
 from core.hearing.verdicts import Decider
 from core.hearing.vocabulary import ANYONE, SPEECH, SPEECH_NOUNS, target_of
-from core.models.listeners import Profile
+from core.models.roles import Profile
 from core.records.hear import Evidence, Panel, PaperRule, Result, SoundRecord, WholeSentence, results_of
+
+OPPOSITES = {"yes": "no", "no": "yes", "Yes": "No", "No": "Yes", "YES": "NO", "NO": "YES"}
 
 
 def result_of(
@@ -140,6 +145,37 @@ def counted_once(sentences: Sequence[Sentence]) -> list[Sentence]:
     return folded
 
 
+def corrections(answer: str, question: str, checked: Sequence[Sentence], tags: Mapping[str, str]) -> list[Edit]:
+    """Return the edits of a raw reply. What cannot be removed safely is left, and so only marked.
+
+    Args:
+        answer: The raw reply.
+        question: What it replies to.
+        checked: Its sentences, with their verdicts.
+        tags: The tagger's labels of each plain sentence, by its text.
+    """
+    found = [finding for finding in findings(checked) if finding["claim"]["kind"] != "detail"]
+    refuted = [finding for finding in found if finding["verdict"] == "hallucinated"]
+    if not refuted:
+        return []
+    plain = read(answer, question)
+    parses = [Parse.of(span, tags.get(span.text, "sound")) or _untagged(span) for span in sentences(plain.text)]
+    false = _words_of(refuted, plain, parses)
+    kept = _words_of([finding for finding in found if finding not in refuted], plain, parses) - false
+    kept |= {mention.head for parse in parses for mention in parse.mentions if false.isdisjoint(mention.words)}
+
+    replies = [word for one in refuted for place in places_of(one) if (word := _reply_word_at(place, plain, parses))]
+    edits = []
+    for parse in parses:
+        if reply := next((word for word in replies if word in parse.words), None):
+            turned = _answered_again(parse, reply, kept)
+            edits += turned
+            is_word_alone = turned and turned[0]["end"] == reply.end  # then the rest is corrected like any sentence
+            false -= {reply} if is_word_alone else set(parse.words)
+            kept |= {reply}
+    return plain.edits([*edits, *removals(plain.text, parses, false, kept)])
+
+
 def _is_repeat(finding: Finding, first: Finding) -> bool:
     """Whether it has the same verdict on the same evidence, as "his voice" has after "a man speaking"."""
     claim, earlier = finding["claim"], first["claim"]
@@ -175,3 +211,29 @@ def _paper_rule(
             verdict = by_cuts(score, (threshold, threshold))
         wholes.append(WholeSentence(text=sentence["text"], verdict=verdict, score=score))
     return PaperRule(verdict=combined(whole["verdict"] for whole in wholes), threshold=threshold, sentences=wholes)
+
+
+def _untagged(span: Span) -> Parse:
+    """Read a sentence that has no labels as one piece, which can only be removed whole."""
+    words = (Word(one[0], span.start + one.start(), span.start + one.end(), "") for one in TOKEN.finditer(span.text))
+    return Parse(span, "sound", tuple(words), ())
+
+
+def _words_of(found: Sequence[Finding], plain: PlainAnswer, parses: Sequence[Parse]) -> set[Word]:
+    places = [plain.in_text(*place) for finding in found for place in places_of(finding)]
+    return {word for parse in parses for place in places for word in parse.between(*place)}
+
+
+def _reply_word_at(place: Sequence[int], plain: PlainAnswer, parses: Sequence[Parse]) -> Word | None:
+    """Return the yes, the no or the letter on which a claim is placed, if it is."""
+    words = [word for parse in parses for word in parse.between(*plain.in_text(*place))]
+    return words[0] if len(words) == 1 and (words[0].text in OPPOSITES or len(words[0].text) == 1) else None
+
+
+def _answered_again(parse: Parse, reply: Word, kept: set[Word]) -> list[Edit]:
+    """Turn a false yes or no round. A false letter stays, and so does the no of "No, I only hear drums"."""
+    if reply.text not in OPPOSITES or (kept and reply.lower == "no"):
+        return []
+    if reply == parse.words[0] and kept.isdisjoint(parse.words):  # the rest only said the same again
+        return [Edit(start=reply.start, end=parse.span.end, text=f"{OPPOSITES[reply.text]}.")]
+    return [Edit(start=reply.start, end=reply.end, text=OPPOSITES[reply.text])]

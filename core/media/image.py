@@ -6,7 +6,7 @@ import io
 import struct
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
@@ -84,8 +84,7 @@ def _undecoded(stream: BinaryIO, name: str) -> Image.Image:
     from pillow_heif import HeifImageFile
 
     stream.seek(0)
-    image: Image.Image = HeifImageFile(stream)
-    return image
+    return cast(Image.Image, HeifImageFile(stream))
 
 
 def _require_size(image: Image.Image, name: str) -> None:

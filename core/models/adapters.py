@@ -9,8 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from core.errors import InputError
 from core.models import defaults
 from core.models.clap import HF_CLAP, LAION_CLAP, MS_CLAP
-from core.models.listeners import Listener, Profile
-from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Judge, Subject
+from core.models.roles import Chat, Describer, Detector, Encoder, Entailment, Judge, Listener, Profile, Subject
 from core.models.specs import Function, is_served, server_for
 from core.models.whisper import WHISPER
 from core.models.yamnet import Yamnet

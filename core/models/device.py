@@ -96,8 +96,7 @@ def inference(function: Callable[P, T]) -> Callable[P, T]:
 
 def lock_of(model: object) -> RLock:
     """Return a model's lock, which its views share."""
-    lock: RLock = vars(getattr(model, "owner", model)).setdefault("_lock", RLock())
-    return lock
+    return cast(RLock, vars(getattr(model, "owner", model)).setdefault("_lock", RLock()))
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,29 +73,28 @@ class WebFile:
         if self.cached():
             return self.place
         self.place.parent.mkdir(parents=True, exist_ok=True)
-        digest = hashlib.sha256()
         with TemporaryDirectory(dir=self.place.parent) as scratch:
             draft = Path(scratch, "draft")
-            with draft.open("wb") as stream:
-                for block in self._blocks():
-                    digest.update(block)
-                    stream.write(block)
-            if self.sha256 and digest.hexdigest() != self.sha256:
+            checksum = self._download(draft)
+            if self.sha256 and checksum != self.sha256:
                 raise ModelError(f"The download of {self.place.name} has the wrong checksum.")
             return draft.replace(self.place)
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _download(self, file: Path) -> str:
+        """Write the download to `file`, and return its checksum."""
         import requests
 
         if hub.constants.HF_HUB_OFFLINE:
             raise hub.errors.OfflineModeIsEnabled(self.address)
-        with requests.get(self.address, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        digest = hashlib.sha256()
+        with requests.get(self.address, stream=True, timeout=TIMEOUT_SECONDS) as response, file.open("wb") as stream:
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0))
             with tqdm(desc=self.place.name, total=size, unit="B", unit_scale=True, delay=1, leave=False) as progress:
                 for block in response.iter_content(2**20):
-                    progress.update(len(block))
-                    yield block
+                    digest.update(block)
+                    progress.update(stream.write(block))
+        return digest.hexdigest()
 
 
 File = HubFile | WebFile

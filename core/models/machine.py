@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 from core.errors import gist
 
 CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
@@ -46,13 +48,11 @@ def gpu_fault() -> str:
 
 def memory_gb() -> float:
     """Return the host's memory, or a container's share of it."""
-    import psutil
 
     return min(psutil.virtual_memory().total / 1e9, _container_gb())
 
 
 def free_memory_gb() -> float:
-    import psutil
 
     left_in_container = _container_gb() - psutil.Process().memory_info().rss / 1e9
     return min(psutil.virtual_memory().available / 1e9, left_in_container)

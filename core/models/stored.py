@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from huggingface_hub import cached_assets_path
@@ -48,8 +48,7 @@ def stored(model: ModelInfo, inputs: object, compute: Callable[[], Matrix]) -> M
         return compute()
     key = hashlib.sha256(repr((model, inputs)).encode()).hexdigest()
     with suppress(OSError, ValueError, EOFError):
-        known: Matrix = np.load(cached_assets_path("second-opinion", "arrays") / f"{key}.npy")
-        return known
+        return cast(Matrix, np.load(cached_assets_path("second-opinion", "arrays") / f"{key}.npy"))
     result = compute()
     with suppress(OSError):  # a read-only cache only costs time
         np.save(cached_assets_path("second-opinion", "arrays") / f"{key}.npy", result)

@@ -14,7 +14,7 @@ import torch
 from cachetools import LRUCache, cachedmethod
 from PIL import Image
 from tokenizers import Tokenizer
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from core.errors import ModelError
@@ -45,7 +45,7 @@ class CompactWeights(Weights):
         checkpoint = Checkpoint(file)
         products = product_dtype()
         stored = torch.bfloat16 if products == torch.float32 else products
-        self._linears: dict[str, nn.Module] = {}
+        self._linears: dict[str, torch.nn.Module] = {}
         tensors = {}
         for name in checkpoint.names:
             if not name.startswith(prefix) or name.startswith(f"{HEAD}.decoder"):

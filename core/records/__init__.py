@@ -10,10 +10,14 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
+from core.claims import Scores, Sentence
+from core.english.edits import Edit
+from core.english.turns import Aside
 from core.errors import InputError, ModelError, SecondOpinionError, gist
 from core.media.limits import require_file
+from core.models.roles import ModelInfo
 
 FORMAT = 1
 METHOD = 4  # of the checks; raised when a release may give the same input another verdict
@@ -81,6 +85,40 @@ class FailedRow(RowFields):
     """Why it gave none."""
     bad_input: bool
     """Whether the fault is in the row, and not in a model."""
+
+
+class CheckOptions(TypedDict):
+    """The settings that both methods record."""
+
+    max_new_tokens: int
+    seed: int | None
+    calibration: str | None
+    judge: NotRequired[str | None]
+
+
+class CheckRecord(RowFields, Scores):
+    """What the record of a check holds, whichever method made it."""
+
+    format: int
+    """The version of this layout."""
+    question: str
+    answered_by: str
+    """A model's spec, "user", or a row's `model` cell."""
+    cut_off: bool
+    """Whether the answer reached the token limit. The default model's is then trimmed to whole sentences."""
+    asides: list[Aside]
+    """The stretches of the raw answer that are no part of it, such as thinking."""
+    sentences: list[Sentence]
+    """The answer's sentences, with their claims."""
+    edits: list[Edit]
+    """What turns the answer into the corrected one."""
+    notes: list[str]
+    """What else the user should know, such as which track was heard, or that a detector did not load."""
+    models: dict[str, ModelInfo]
+    """What ran: each listener under its spec, and any other model under its role."""
+    error: NotRequired[str]
+    """What failed, if the run did."""
+    seconds: Seconds
 
 
 def fingerprint(file: Path) -> Fingerprint:

@@ -6,10 +6,8 @@ from typing_extensions import NotRequired, TypedDict
 
 from core import claims
 from core.english.edits import Edit
-from core.english.turns import Aside
 from core.fits import Fit
-from core.models.roles import ModelInfo
-from core.records import Fingerprint, RowFields, Seconds
+from core.records import CheckOptions, CheckRecord, Fingerprint
 
 Category = Literal["perception", "reasoning"]
 Branch = Literal["auto", "none", "perception", "reasoning"]
@@ -72,22 +70,18 @@ class Calibration(TypedDict):
     """The model's own fits are "claim" and "question". Each other is named like "object: detector, vqa"."""
 
 
-class Options(TypedDict):
+class Options(CheckOptions):
     """`ImageSettings` as they were used, with the wording that is added to questions."""
 
     model: str
     reviewer: str
     detector: str | None
-    calibration: str | None
     paper: bool
     rounds: int
     branch: Branch
-    max_new_tokens: int
-    seed: int | None
     prompts: list[str]
     mark_only: NotRequired[bool]
     vqa: NotRequired[str | None]
-    judge: NotRequired[str | None]
 
 
 class UnreadableReply(TypedDict):
@@ -97,19 +91,13 @@ class UnreadableReply(TypedDict):
     reply: str
 
 
-class ImageRecord(RowFields, claims.Scores):
+class ImageRecord(CheckRecord):
     """Everything that Dentist did with one answer."""
 
-    format: int
     kind: Literal["dentist"]
     input: Fingerprint
-    question: str
     original: str
     """The answer that was checked."""
-    answered_by: str
-    """A model's spec, "user", or a row's `model` cell."""
-    cut_off: bool
-    """Whether the answer reached the token limit. The default model's is then trimmed to whole sentences."""
     category: Category | None
     """The question's class; None if it was given none."""
     cannot_judge: NotRequired[str]
@@ -117,23 +105,11 @@ class ImageRecord(RowFields, claims.Scores):
     rounds: list[Round]
     final: str
     """The answer after treatment."""
-    edits: list[Edit]
-    """What turns `original` into `final`."""
-    asides: list[Aside]
-    """The stretches of `original` that are not the answer."""
-    sentences: list[claims.Sentence]
-    """The sentences of `original`, with their claims."""
     verdict: claims.Verdict
     """The verdict on `original` as a whole."""
     outcome: Outcome
     stop: Stop
-    error: NotRequired[str]
     unreadable: NotRequired[UnreadableReply]
     """The reply that ended the loop."""
-    notes: list[str]
-    """What else the user should know, such as a detector that did not load."""
     settings: Options
-    models: dict[str, ModelInfo]
-    """What ran, by role."""
     calibration: Calibration | None
-    seconds: Seconds

@@ -4,12 +4,9 @@ from typing import Literal, cast
 
 from typing_extensions import NotRequired, TypedDict
 
-from core.claims import Scores, Sentence, Type, Verdict
-from core.english.edits import Edit
-from core.english.turns import Aside
+from core.claims import Sentence, Type, Verdict
 from core.fits import Fit
-from core.models.roles import ModelInfo
-from core.records import Fingerprint, RowFields, Seconds
+from core.records import CheckOptions, CheckRecord, Fingerprint
 
 Kind = Literal["sound", "speech", "silence", "detail"]
 """A claim is of a sound, of spoken words, of silence, or of a detail that no listener can check."""
@@ -197,7 +194,7 @@ class HeadInfo(Fingerprint):
     listener: str
 
 
-class SoundOptions(TypedDict):
+class SoundOptions(CheckOptions):
     """`SoundSettings` as they were used."""
 
     describer: str
@@ -205,37 +202,22 @@ class SoundOptions(TypedDict):
     head: HeadInfo | None
     thresholds: dict[str, float]
     control: bool
-    max_new_tokens: int
-    seed: int | None
-    calibration: str | None
     cuts: list[float] | None
-    judge: NotRequired[str | None]
 
 
-class SoundRecord(RowFields, Scores):
+class SoundRecord(CheckRecord):
     """Everything that was found of one answer about one clip."""
 
-    format: int
-    """The version of this layout."""
     kind: Literal["hear"]
     input: SoundInput
     soundtrack: NotRequired[Fingerprint]
     """The file whose sound took the place of the clip's own."""
-    notes: list[str]
-    """What else the user should know, such as which track was heard."""
-    question: str
     answer: str
     """The raw text that was checked."""
     opening: str
     """The start of `answer`, where we wrote it for a describer that cannot hear."""
-    answered_by: str
-    """A model's spec, "user", or a row's `model` cell."""
-    cut_off: bool
-    """Whether the answer reached the token limit."""
     declined: bool
     """Whether the answer refuses to say what is heard, and claims nothing."""
-    asides: list[Aside]
-    """The stretches of `answer` that are not the answer, such as thinking."""
     listener: str | None
     """The key of `listeners` in whose unit the scores of `sentences` are."""
     panel: Panel | None
@@ -246,23 +228,15 @@ class SoundRecord(RowFields, Scores):
     """The tagger's labels of each plain sentence, by its text, so that other cuts need no model to correct it."""
     verdict: Verdict | None
     """The verdict of the worst sentence. It is None until a listener has finished."""
-    sentences: list[Sentence]
     corrected: str | None
     """The answer without the hallucinations that could be removed. It is empty if nothing else is left."""
-    edits: list[Edit]
-    """What turns `answer` into `corrected`."""
     heard: list[Heard]
     """What the listeners do hear, best first."""
     listeners: dict[str, Result | Failure]
     """Each listener's own result, by its spec."""
     control: NotRequired[Control]
     settings: SoundOptions
-    models: dict[str, ModelInfo]
-    """The describer under "describer", and each listener under its spec."""
     stop: Literal["finished", "cancelled", "failed"]
-    error: NotRequired[str]
-    """What failed, if the run did."""
-    seconds: Seconds
 
 
 def results_of(record: SoundRecord) -> dict[str, Result]:

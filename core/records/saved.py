@@ -13,8 +13,7 @@ from core.records import FailedRow, opened
 from core.records.dentist import ImageRecord
 from core.records.hear import SoundRecord
 from core.records.methods import Record
-from core.records.migrations.dentist import migrated_image
-from core.records.migrations.hear import migrated_sound
+from core.records.migrations import migrated_image, migrated_sound
 from core.records.probe import ProbeRecord
 
 Layouts = Mapping[str, tuple[type, Callable[[Any], Any]]]

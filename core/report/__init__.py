@@ -1,24 +1,28 @@
 """Report on saved records: one run with its picture or sound, or groups of answers side by side. No model runs."""
 
 import html
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from importlib.resources import files
+from pathlib import Path, PureWindowsPath
 
 from core import records
 from core.errors import InputError
+from core.records.methods import Record
 from core.records.saved import holds_probes
+from core.render.html import SCRIPT, result_html
+from core.render.marks import marks_of
 from core.render.wording import headline
-from core.report.answers import Answer, worst_first
-from core.report.media import EMBED_MB, files_of, gallery_of
-from core.report.pages import comparison, comparison_page, report_name, single_page
-from core.report.paper import checkers_of, paper_files, remove_stale
+from core.report.answers import Answer, checked, records_of, worst_first
+from core.report.audit import read_sheet
+from core.report.media import EMBED_MB, Gallery, files_of, gallery_of, linked, showpiece
+from core.report.paper import checkers_of, paper_files, plots_of, remove_stale, table_files
 from core.report.probes import ProbeResults
 from core.report.reading import Saved, items_of, read_answers
-from core.report.sheet import read_sheet
-from core.report.study import columns_of, study_of
-from core.report.tables import ROW_COLUMNS, answers_csv, claims_csv, figures
-from core.report.templating import document, render
+from core.report.study import Study, columns_of, study_of
+from core.report.tables import ROW_COLUMNS, answers_csv, claims_csv, figures, tables_of
+from core.report.templating import MOST_GROUPS, document, render
 
 __all__ = [
     "EMBED_MB",
@@ -33,6 +37,9 @@ __all__ = [
     "study_of",
     "write_report",
 ]
+
+ROWS_SCRIPT = files(__package__).joinpath("templates", "rows.js").read_text("utf-8")
+LONGEST_STEM = 60  # characters; a file's name may have 255 bytes
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,6 +115,74 @@ def write_report(
         text += f"\nWrote {', '.join(file.name for file in for_paper)} in {paper_dir}."
         written["paper"] = list(map(str, for_paper))
     return Report(text, records.summary(**written, **figures(study)), out)
+
+
+def comparison_page(study: Study, within: Path | None = None, address: Callable[[Answer], str] | None = None) -> str:
+    """Draw the comparison of answers that a visitor sent.
+
+    Args:
+        study: The answers, in groups.
+        within: The folder whose media are embedded. Whatever paths the answers name, no file outside it is opened.
+        address: Gives the URL of an answer's photo or clip, or "" if there is none. With it, nothing is embedded.
+    """
+    if within and not address:
+        return comparison(study, gallery_of(worst_first(study.answers), None, EMBED_MB, within), "report")
+    previews = {one.stimulus: linked(one, url) for one in checked(study.answers) if address and (url := address(one))}
+    notes = [] if previews else ["Photos and clips are not shown, as none came with these results."]
+    return comparison(study, Gallery(previews, notes), "report")
+
+
+def comparison(study: Study, gallery: Gallery, stem: str) -> str:
+    """Draw the page that compares groups. `stem` begins the names of its downloads."""
+    records = records_of(study.answers)
+    questions = {record["question"] for record in records}
+    return document(
+        "comparison.html",
+        str(SCRIPT) + ROWS_SCRIPT,
+        study=study,
+        stem=stem,
+        checkers=checkers_of(study),
+        tables=tables_of(study),
+        shared_question=questions.pop() if len(questions) == 1 else "",
+        plots=plots_of(study, study.rated[:MOST_GROUPS]),
+        files=table_files(study) | {"answers.csv": answers_csv(study), "claims.csv": claims_csv(study)},
+        rows={answer: place for place, answer in enumerate(worst_first(study.answers))},
+        states={mark.state for record in records for mark in marks_of(record)},
+        gallery=gallery,
+        slots={stimulus: slot for slot, stimulus in enumerate(gallery.previews)},
+    )
+
+
+def single_page(
+    record: Record,
+    media: Path | None = None,
+    soundtrack: Path | None = None,
+    folder: Path | None = None,
+    limit_mb: float = EMBED_MB,
+) -> str:
+    """Draw one run's report.
+
+    Args:
+        record: The run.
+        media: Its picture or clip.
+        soundtrack: The sound that was put over the clip.
+        folder: Where the page will be, from which media past the limit are linked. Without it, they are left out.
+        limit_mb: The size past which media are not embedded.
+    """
+    address, note = showpiece(record, media, soundtrack, folder, limit_mb)
+    return document("single.html", SCRIPT, record=record, result=result_html(record, address), note=note)
+
+
+def report_name(record: Record) -> str:
+    """Return the file name of one run's report, such as "coffee-report.html"."""
+    stem = PureWindowsPath(record["input"]["name"]).stem
+    plain = re.sub(r"[^\w-]+", "_", stem).strip("_-")[:LONGEST_STEM]
+    return f"{plain or record['kind']}-report.html"
+
+
+def notebook_cell(record: Record) -> str:
+    """Draw a record for a notebook."""
+    return render("notebook.html", script=SCRIPT, record=record, headline=headline(record))
 
 
 def _probes_report(files: Sequence[Path], out: Path) -> Report:

@@ -13,11 +13,10 @@ from core.options import ImageSettings, SoundSettings, options_of
 from core.records import PEOPLE
 from core.records.methods import METHODS, Record
 from core.render.wording import counted, short_name
-from core.report.answers import Answer, checked, records_of
+from core.report.answers import Answer, checked, records_of, with_disputes
 from core.report.audit import Audit
 from core.report.groups import FEWEST, Group, Pairs, paired
 from core.report.rates import Rate, difference
-from core.report.references import with_disputes
 from core.rows import column_name
 
 MOST_PAIRED = 30  # groups, of which each two are compared; past that, each is compared with the first

@@ -8,8 +8,7 @@ import numpy as np
 
 from core.hearing.vocabulary import PHRASES, SPEECH
 from core.models.adapters import LISTENERS
-from core.models.listeners import Ontology
-from core.models.roles import Reply
+from core.models.roles import Ontology, Reply
 from tests.support.files import PITCHES, RATE
 
 

@@ -68,9 +68,8 @@ class Thing(SubQuestion):
         """Nothing is removed along with another thing, unless a sentence that stays names that one too."""
         places = [place for finding in cls.corrected(findings) for place in places_of(finding)]
         things = [(parse, mention) for parse in answer.parses for mention in parse.mentions if not mention.is_scenery]
-        removable = [
-            mention for parse, mention in things if "between" not in plain_words(parse.span.text)
-        ]  # it needs two
+        # "Between" needs both of its things.
+        removable = [mention for parse, mention in things if "between" not in plain_words(parse.span.text)]
         false = {mention.head for mention in removable if is_within(mention.head, places)}
         safe = {name_of(mention) for parse, mention in things if false.isdisjoint(parse.words)}
         kept = {

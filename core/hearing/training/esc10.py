@@ -21,7 +21,7 @@ from core.media.sound import Samples, Sound, from_array
 from core.models import defaults, registry
 from core.models.adapters import LISTENER
 from core.models.downloads import WebFile, cause_of
-from core.models.listeners import kind_of
+from core.models.roles import kind_of
 from core.options import SoundSettings
 from core.records.hear import results_of
 from core.steps import last_record, unfolding

@@ -9,7 +9,7 @@ from pathlib import Path
 from core.claims import Claim, Type
 from core.english.words import can_be, lemma, participle, with_article
 from core.errors import InputError
-from core.hearing.answer import read_answer
+from core.hearing.claims import read_answer
 from core.hearing.vocabulary import PEOPLE, UNSPECIFIC, VOCABULARY, NamedSound, relation
 from core.media.limits import require_short
 from core.records import FORMAT

@@ -14,7 +14,7 @@ from core.errors import InputError
 from core.fits import LEAST_GAP, Example, Features, Fit, Weights, balanced_shares, fit_cuts, fit_weights
 from core.hearing.calibration import COMPARED, LISTENED, MARGIN, YAMNET, SoundCalibration, chance_of, shipped_fit
 from core.hearing.pooled import Pooled
-from core.models.listeners import kind_of
+from core.models.roles import kind_of
 from core.records.hear import SoundRecord, results_of
 
 TRUE_FLAGGED = 0.05  # of a group's true sentences may fall under the lower cut; fresh clips fare up to twice as badly

@@ -13,13 +13,12 @@ from tqdm import tqdm
 
 from core.english.sentences import Span
 from core.errors import InputError
-from core.hearing.answer import read_answer
-from core.hearing.claims import Statement
+from core.hearing.claims import Statement, read_answer
 from core.hearing.evidence import as_read_by, audible_windows
 from core.hearing.head import Head
 from core.hearing.training.labels import Label
 from core.media.clip import open_clip
-from core.models.listeners import Listener, WindowListener
+from core.models.roles import Listener, WindowListener
 
 BATCH = 32
 EPOCHS = 60

@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from core.models.downloads import on_hub
-from core.models.listeners import Profile
+from core.models.roles import Profile
 
 BYTE_PAIRS = ("config.json", "vocab.json", "merges.txt", "tokenizer.json")
 

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -20,8 +20,7 @@ from core.media.sound import Samples
 from core.models import pretrained
 from core.models.clap import HF_CLAP, LAION_CLAP, MS_CLAP, missing_package
 from core.models.device import device, inference, lock_of
-from core.models.listeners import Profile
-from core.models.roles import Matrix, ModelInfo
+from core.models.roles import Matrix, ModelInfo, Profile
 from core.models.stored import by_samples, remembered
 
 TEXT_TOKENS = 77  # the length that both text encoders were trained on
@@ -61,8 +60,7 @@ class Clap(ABC):
     @cachedmethod(attrgetter("_windows"), key=by_samples, lock=lock_of)
     @inference
     def embed_sound(self, window: Samples) -> Matrix:
-        embedding: Matrix = self._embed_sound(window)[0].cpu().numpy()
-        return embedding
+        return cast(Matrix, self._embed_sound(window)[0].cpu().numpy())
 
     @inference
     def embed_text(self, texts: Sequence[str]) -> Matrix:
@@ -161,5 +159,4 @@ class TransformersClap(Clap):
 
 
 def _unit(vectors: Matrix) -> Matrix:
-    unit: Matrix = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
-    return unit
+    return cast(Matrix, vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))

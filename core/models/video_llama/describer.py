@@ -12,7 +12,6 @@ from core.models.decoding import advance_with, decode, spell
 from core.models.device import device, dtype, inference
 from core.models.roles import Decoding, ModelInfo, Reply
 from core.models.video_llama import REPOSITORY, inputs, weights
-from core.models.video_llama.files import locate
 from core.models.video_llama.network import Branches
 
 # The checkpoints' own wording, with the runs of spaces that the original's indentation put in it.
@@ -33,7 +32,7 @@ class VideoLlama:
 
     def __init__(self, source: str = "", bits: int | None = None) -> None:
         source = source or REPOSITORY
-        files = locate(source, bits)
+        files = weights.locate(source, bits)
         self.tokenizer = SentencePieceProcessor(model_file=str(files.llama / "tokenizer.model"))
         self.llama = weights.load_llama(files.llama, files.bits)
         with torch.device("meta"):

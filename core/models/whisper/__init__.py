@@ -1,7 +1,7 @@
 """OpenAI's speech model, as a listener that also transcribes."""
 
 from core.models.downloads import on_hub
-from core.models.listeners import Profile
+from core.models.roles import Profile
 
 REPOSITORY = "openai/whisper-small"
 

@@ -16,8 +16,7 @@ from cachetools import LRUCache, cachedmethod
 from core.errors import ModelError
 from core.media.sound import Samples
 from core.models.downloads import WebFile
-from core.models.listeners import Ontology, Profile
-from core.models.roles import Encoder, Matrix, ModelInfo
+from core.models.roles import Encoder, Matrix, ModelInfo, Ontology, Profile
 from core.models.stored import by_samples, remembered, stored
 
 PHRASES = Path(__file__).with_name("phrases.txt")

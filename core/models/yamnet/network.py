@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -60,16 +60,14 @@ class MobileNet:
         taper = torch.hann_window(TAPER_SAMPLES, dtype=torch.float32)
         passes = torch.split(torch.from_numpy(sound).unfold(0, TAPER_SAMPLES, HOP_SAMPLES), SPECTRA_PER_PASS)
         spectra = torch.cat([torch.fft.rfft(part * taper, FFT_SAMPLES).abs() @ self._filters.T for part in passes])
-        patches: Matrix = sliding_window_view(spectra.numpy(), (SPECTRA, BANDS))[:: hop // HOP_SAMPLES, 0]
-        return patches
+        return cast(Matrix, sliding_window_view(spectra.numpy(), (SPECTRA, BANDS))[:: hop // HOP_SAMPLES, 0])
 
     def chances(self, patches: Matrix) -> Matrix:
         """Return the chance of each class, shaped (frame, class)."""
         shares = np.array_split(patches, min(len(patches), len(self._interpreters)))
         with self._running, ThreadPoolExecutor(len(shares)) as threads:
             logits = np.concatenate(list(threads.map(_logits, self._interpreters, shares)))
-        chances: Matrix = 1 / (1 + np.exp(-logits))
-        return chances
+        return cast(Matrix, 1 / (1 + np.exp(-logits)))
 
 
 def _logits(interpreter: Any, patches: Matrix) -> Matrix:
@@ -84,8 +82,7 @@ def _logits(interpreter: Any, patches: Matrix) -> Matrix:
         interpreter.invoke()
         rows.append(interpreter.get_tensor(result["index"]))
     step, zero = result["quantization"]
-    logits: Matrix = (np.concatenate(rows, dtype=np.float32) - zero) * (step or 1)
-    return logits
+    return cast(Matrix, (np.concatenate(rows, dtype=np.float32) - zero) * (step or 1))
 
 
 @contextmanager

@@ -180,7 +180,7 @@ def test_a_disk_that_fills_names_the_file_leaves_no_draft_and_loses_no_row(rows,
         command = [sys.executable, "-B", "-c", FILLING, rows[0].file, out, str(room)]
         return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stderr.splitlines()[-1]
 
-    assert out.name in run_with(2500)  # while the third row is added
+    assert out.name in run_with(3000)  # while the third row is added
     assert out.name in run_with(500)  # while the first two are taken over
     assert {file.name for file in out.parent.iterdir()} <= {out.name, f".{out.name}.lock"}
     again = Reader()

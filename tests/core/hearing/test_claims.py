@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.claims import findings
-from core.hearing.answer import read_answer
-from core.hearing.claims import phrase_of
+from core.hearing.claims import phrase_of, read_answer
 from core.hearing.results import counted_once
 from core.hearing.vocabulary import SPEECH, VOCABULARY, targets_for
 from core.models import registry

@@ -5,8 +5,8 @@ import pytest
 from core.english.edits import edited
 from core.english.reader import read
 from core.english.sentences import Span
-from core.hearing.answer import Answer, ShortReply
-from core.hearing.correct import corrections
+from core.hearing.claims import Answer, ShortReply
+from core.hearing.results import corrections
 from tests.core.english.labelled import parsed
 
 DOG = "{Is there} [a @dog *barking]?"

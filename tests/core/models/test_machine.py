@@ -11,7 +11,7 @@ from core.errors import ModelError
 from core.models import defaults, downloads, machine, registry
 from core.models.adapters import DESCRIBER
 from core.models.device import device
-from core.models.video_llama import files
+from core.models.video_llama import weights
 from tests.support.scripted_sound import Describer
 
 pytestmark = pytest.mark.slow
@@ -39,8 +39,8 @@ def downloaded(shared, monkeypatch):
 
     monkeypatch.setattr(downloads.HubFile, "fetch", fetch)
     monkeypatch.setattr(downloads.WebFile, "fetch", lambda file: folder / file.place.name)
-    monkeypatch.setattr(files, "_sizes", lambda _, llama, real=files._sizes: real(folder / "config.json", llama))
-    monkeypatch.setattr(files, "_require_disk", lambda _: None)
+    monkeypatch.setattr(weights, "_sizes", lambda _, llama, real=weights._sizes: real(folder / "config.json", llama))
+    monkeypatch.setattr(weights, "_require_disk", lambda _: None)
     return names
 
 
@@ -53,7 +53,7 @@ def with_memory(monkeypatch, gigabytes):
 def with_gpu(monkeypatch, gigabytes):
     """It is a GPU to whatever chooses. The tensors stay on the CPU."""
     monkeypatch.setattr("core.models.device.gpu_gb", lambda: gigabytes)
-    monkeypatch.setattr(files, "device", lambda: torch.device("cuda"))
+    monkeypatch.setattr(weights, "device", lambda: torch.device("cuda"))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gigabytes * 1e9, gigabytes * 1e9))
 
 

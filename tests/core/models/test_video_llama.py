@@ -14,7 +14,7 @@ from core.errors import ModelError
 from core.media.clip import open_clip
 from core.models.downloads import HubFile
 from core.models.roles import Decoding, whole
-from core.models.video_llama import REPOSITORY, files, inputs, weights
+from core.models.video_llama import REPOSITORY, inputs, weights
 from core.models.video_llama.describer import VideoLlama
 from core.models.video_llama.network import OFFICIAL, Branches
 
@@ -159,9 +159,9 @@ def test_fewer_bits_give_nearly_the_originals_logits(folder, expected, bits, lea
     ],
 )
 def test_too_little_memory_is_said_before_any_download(monkeypatch, size, bits, device, free_gb, message):
-    monkeypatch.setattr(files, "device", lambda: torch.device(device))
+    monkeypatch.setattr(weights, "device", lambda: torch.device(device))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free_gb * 1e9, free_gb * 1e9))
-    monkeypatch.setattr(files.machine, "free_memory_gb", lambda: free_gb)
+    monkeypatch.setattr(weights.machine, "free_memory_gb", lambda: free_gb)
     monkeypatch.setattr(HubFile, "fetch", pytest.fail)
     with pytest.raises(ModelError, match=message):
         VideoLlama(REPOSITORY.replace("7B", size), bits)

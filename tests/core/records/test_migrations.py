@@ -6,8 +6,7 @@ import pytest
 
 from core.claims import findings
 from core.english.edits import edited
-from core.records.migrations.dentist import migrated_image
-from core.records.migrations.hear import migrated_sound
+from core.records.migrations import migrated_image, migrated_sound
 from tests.support.needs import RELEASED
 
 

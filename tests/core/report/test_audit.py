@@ -8,8 +8,7 @@ import pytest
 
 from core import InputError
 from core.report import comparison_page, read_answers, study_of
-from core.report.audit import Audit
-from core.report.sheet import holds_labels, read_sheet, sheet_csv, write_sheet
+from core.report.audit import Audit, holds_labels, read_sheet, sheet_csv, write_sheet
 from core.rows import read_rows
 from tests.support import files
 from tests.support.saved import Written, flagged_rows, image_row, results_file, sound_row

@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.fits import by_cuts
 from core.hearing.calibration import SHIPPED, panel_for, read_calibration, shipped_fit
 from core.hearing.training.panel import TRUE_FLAGGED, Labelled, calibration_of, fit_panel, with_listeners
-from core.models.listeners import kind_of
+from core.models.roles import kind_of
 
 BOTH = ["yamnet", "whisper"]
 CLAPS = ["ms-clap", "laion-clap"]

@@ -1,10 +1,14 @@
-"""Give a Dentist record or calibration that an earlier release saved the fields that today's have."""
+"""Give a record or a calibration that an earlier release saved the fields that today's have.
+
+Fields are only added. What a file held stays where it was, and is no longer read.
+"""
 
 import re
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
-from core.claims import Finding, Sentence, claim_of, scores
+from core.claims import Claim, Finding, Sentence, claim_of, scores
 from core.english.answers import chosen, options, yes_or_no_word
 from core.english.edits import differences
 from core.english.sentences import sentences
@@ -12,6 +16,8 @@ from core.fits import Fit
 from core.records.outcome import is_disputed, with_outcome
 
 Stored = dict[str, Any]
+UNRECORDED: Stored = {"answered_by": "", "cut_off": False, "asides": [], "notes": []}
+UNRECORDED_OF_SOUND: Stored = {"opening": "", "declined": False, "heard": [], "panel": None, "targets": {}, "tags": {}}
 
 CUTS, QUESTION_CUTS = [0.085, 0.6], [0.4, 0.5]  # no release stored a calibration's cuts, so it takes today's
 # What each of the six verdicts that a check used to have says of its claim.
@@ -23,16 +29,20 @@ VERDICTS: dict[str, Stored] = {
     "unchecked": {"verdict": "cannot_tell", "unchecked": True},
     "stated": {"verdict": "cannot_tell", "believed": True},
 }
-UNRECORDED = {"answered_by": "", "cut_off": False, "asides": [], "notes": [], "calibration": None}
 SUBJECTS = {"object": "{about}", "answer": "{about} (yes or no)", "option": "{question}"}
 TOPICS = {"object": "object: vqa", "detected_object": "object: detector, vqa", "clause": "clause: vqa"}
+
+# How far under its threshold a score was still in doubt, which records before 0.3.0 did not say.
+MARGINS = {"head": 0.05, "whisper": 0.1, "yamnet": 0.3, "clap": 0.03}
+# The contest with a sibling as 0.3.0 shipped it, which it lent to older fits of YAMNet.
+SHIPPED_DETAIL = {"intercept": 2.0815, "faint": 9.264, "yamnet": 0.8244, "whisper": 0.5458, "whisper listened": 0.4208}
 
 
 def migrated_image(stored: Any) -> Any:
     """Make claims of a record's checks. One from before 0.3.0 also gains its sentences and its verdict."""
-    record: Any = deepcopy({**UNRECORDED, **stored})
+    record: Any = deepcopy({**UNRECORDED, "calibration": None, **stored})
     if record["calibration"]:
-        record["calibration"] = migrated_calibration(record["calibration"])
+        record["calibration"] = migrated_image_calibration(record["calibration"])
     has_sentences = "sentences" in record
     record.setdefault("sentences", _sentences(record["original"]))
     text = record["original"]
@@ -44,7 +54,7 @@ def migrated_image(stored: Any) -> Any:
     return with_outcome(record, record.get("outcome"))
 
 
-def migrated_calibration(stored: Any) -> Any:
+def migrated_image_calibration(stored: Any) -> Any:
     """Gather a calibration's separate weights into named fits."""
     if "fits" in stored:
         return stored
@@ -65,6 +75,33 @@ def migrated_calibration(stored: Any) -> Any:
         weights |= {TOPICS[topic]: _named(fusion) for topic, fusion in fusions["topics"].items()}
     fits = {name: Fit(weights=own, cuts=QUESTION_CUTS if name == "question" else CUTS) for name, own in weights.items()}
     return stored | {"witnesses": witnesses, "fits": fits}
+
+
+def migrated_sound(stored: Stored) -> Stored:
+    if "tags" in stored:
+        return stored
+    record = deepcopy(UNRECORDED | UNRECORDED_OF_SOUND | stored)
+    record["settings"] = {"calibration": None, "cuts": None, **record["settings"]}
+    if record["panel"]:
+        record["panel"]["fit"] = _fit(record["panel"]["fit"])
+    for target in record["targets"].values():
+        target.setdefault("hard_to_hear", target.get("faint"))
+    results = {spec: result for spec, result in record["listeners"].items() if "evidence" in result}
+    for spec, result in results.items():
+        _complete_result(spec.partition(":")[0], result)
+    if "edits" not in record:
+        record["edits"] = [] if record["corrected"] is None else differences(record["answer"], record["corrected"])
+        for judged in (record, *results.values()):
+            _place(record["answer"], judged["sentences"])
+    for judged in (record, *results.values()):
+        for finding in (finding for sentence in judged["sentences"] for finding in sentence["claims"]):
+            finding.setdefault("subject", _subject(finding["claim"], record["targets"]))
+    return {**record, **scores(record["sentences"])}
+
+
+def migrated_sound_calibration(stored: Stored) -> Stored:
+    """The first release fitted only one listener's threshold."""
+    return {"listeners": [stored["listener"]], **stored, "fit": _fit(stored["fit"]) if stored.get("fit") else None}
 
 
 def _named(weights: Stored) -> dict[str, float]:
@@ -139,3 +176,54 @@ def _concluded(current: Stored, text: str) -> Finding:
         return {**finding, "verdict": "supported"}
     is_borne_out = premises is None or any(premise["verdict"] == "supported" for premise in premises)
     return {**finding, "verdict": "hallucinated"} if is_borne_out else finding
+
+
+def _fit(fit: Stored) -> Stored:
+    """Gather the weights of a fit's two logistic functions under `weights`, by the names of today's features."""
+    if "luck" not in fit:
+        return fit
+    weights = fit["weights"] | fit.get("terms", {})
+    weights |= {"intercept": fit["intercept"], "length": fit["luck"], "hard to hear": fit["faint"]}
+    if detail := dict(fit.get("detail") or (SHIPPED_DETAIL if "yamnet" in weights else {})):
+        weights["sibling"] = round(detail.pop("intercept") - fit["intercept"], 4)
+        weights["sibling hard to hear"] = detail.pop("faint")
+    for name, weight in detail.items():
+        kind, _, listened = name.partition(" ")
+        weights[f"{kind} compared" if listened else f"{kind} margin"] = weight
+    return {**fit, "weights": weights}
+
+
+def _complete_result(kind: str, result: Stored) -> None:
+    result.setdefault("name", kind)
+    result.setdefault("is_cosine", kind.endswith("clap"))
+    result.setdefault("margin", MARGINS.get("head" if result["evidence"]["head"] else kind, MARGINS["clap"]))
+    for peak in result["evidence"].get("peaks", {}).values():
+        peak |= {"sustained": 0.0, "masking": 0.0, "likeness": 1.0} | peak  # no older fit weighs these
+
+
+def _subject(claim: Claim, targets: Stored) -> str:
+    """The first release has no targets, and listened for each claim in its own words. Those become its targets."""
+    said = f"{claim['object']} {claim['action']}".strip()
+    if claim["kind"] != "sound":
+        return "quoted words" if claim["kind"] == "speech" else "silence"
+    return str(targets.setdefault(said, {"phrase": said, "hard_to_hear": 0.0})["phrase"].lower())
+
+
+def _place(answer: str, judged: Sequence[Sentence]) -> None:
+    """A claim whose wording is not the answer's own is placed on its object, or else on its whole sentence."""
+    cursor = 0
+    for sentence in judged:
+        start, cursor = sentence["span"] = _found(answer, [sentence["text"]], cursor, len(answer)) or [cursor, cursor]
+        for finding in sentence["claims"]:
+            claim = finding["claim"]
+            wordings = [claim["wording"], claim["object"], claim["action"]]
+            claim["span"] = _found(answer, wordings, start, cursor) or [start, cursor]
+
+
+def _found(answer: str, wordings: Sequence[str], start: int, end: int) -> list[int] | None:
+    for wording in filter(None, wordings):
+        for form in (wording, wording[0].upper() + wording[1:]):
+            place = answer.find(form, start, end)
+            if place >= 0:
+                return [place, place + len(form)]
+    return None
