@@ -14,7 +14,7 @@ LISTENER = """
 import numpy as np
 
 from core.models.downloads import on_hub
-from core.models.listeners import Profile
+from core.models.roles import Profile
 
 
 class DogEar:
