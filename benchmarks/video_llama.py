@@ -19,6 +19,7 @@ from sentencepiece import SentencePieceTrainer
 from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from benchmarks.versions import EXAMPLES, HERE, PROBES, run
+from core.dentist.reviewers import QUESTIONS
 from core.models import defaults
 from core.models.video_llama import FROM_LAVIS
 from core.models.video_llama.network import OFFICIAL, Branches
@@ -34,7 +35,6 @@ SHARD_BYTES = 10e9  # as in the official repository
 NOISE = 0.02 * torch.randn(2**28, generator=torch.Generator().manual_seed(0), dtype=torch.float16)
 TOKENS = 12  # that each rehearsal writes
 PROSE = [HERE / "LICENSE", HERE / "core" / "dentist" / "prompts" / "revise.txt"]
-QUESTIONS = HERE / "core" / "dentist" / "quick" / "question_classes.txt"
 TOKENS_COMPARED = 400  # of each text
 
 

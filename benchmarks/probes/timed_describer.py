@@ -14,9 +14,9 @@ times: dict[str, Any] = {"tokens": []}
 
 
 class Timed(describer.VideoLlama):
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, source: str, bits: int | None = None) -> None:
         start = perf_counter()
-        super().__init__(*arguments)
+        super().__init__(source, bits)
         times["loading"] = perf_counter() - start
 
     def tokens(self, *arguments: Any) -> Iterator[int]:
