@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.listening import joined_examples
@@ -34,8 +35,11 @@ def checks(plan: Plan) -> Iterator[str]:
     """Time checks with the models loaded. Each is of another file, so that nothing is cached."""
     sounds = [joined_examples(plan.scratch / f"{seconds}.wav", seconds) for seconds in CLIP_SECONDS]
     for processor, is_held in PROCESSORS.items():
-        runs = [
-            run(version, PROBES / "checks.py", EXAMPLES, *sounds, held_to_avx2=is_held) for version in plan.versions
+        check = partial(run, held_to_avx2=is_held)
+        laps = [  # the versions take turns, since a machine's speed drifts
+            [json.loads(check(version, PROBES / "checks.py", EXAMPLES, *sounds).printed) for version in plan.versions]
+            for _ in range(plan.repeats)
         ]
         for kind, task in CHECKS.items():
-            yield row(f"{task}; {processor}", *(json.loads(done.printed)[kind] for done in runs))
+            series = [[seconds for lap in own for seconds in lap[kind]] for own in zip(*laps, strict=True)]
+            yield row(f"{task}; {processor}", *series)

@@ -13,7 +13,7 @@ from core.english.sentences import Span
 from core.fits import by_cuts, sigmoid
 
 PRIOR = math.log(3)  # the fits are balanced, but three in four of the facts in models' answers are true, by FaithScore
-FIRST_BATCH, BATCH = 3, 32  # sub-questions that share a pass; the first are few, so that they show soon
+BATCH = 32  # sub-questions that share a pass
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,7 @@ def ask(panel: Panel, sub_questions: Sequence[SubQuestion]) -> Iterator[tuple[Ha
     waiting = list(sub_questions)
     while waiting:
         unjudged = {asked.key for asked in waiting}
-        batch = [asked for asked in waiting if unjudged.isdisjoint(set(asked.presupposes) - {asked.key})]
-        batch = batch[: BATCH if verdicts else FIRST_BATCH]
+        batch = [asked for asked in waiting if unjudged.isdisjoint(set(asked.presupposes) - {asked.key})][:BATCH]
         waiting = [asked for asked in waiting if asked not in batch]
         premises = {asked: {verdicts.get(key, "supported") for key in asked.presupposes} for asked in batch}
         _prepare(panel, [asked for asked in batch if premises[asked] <= {"supported"}])

@@ -1,6 +1,7 @@
 """Object detectors (`hf:NAME`): open-vocabulary ones such as OWLv2, and closed ones such as DETR."""
 
 from collections.abc import Hashable, Sequence
+from copy import deepcopy
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
@@ -54,6 +55,7 @@ class ClosedDetector:
             self.processor.size = DETR_SIZE
         self.model = pretrained.load(AutoModelForObjectDetection, name, torch.float32, config=config)
         speed_up(self.model)
+        self.model = deepcopy(self.model)  # which lets go of the file, with the weights that were just replaced
         self.info = pretrained.info(f"hf:{name}", self.model)
         is_coco = len(config.id2label) == COCO_NUMBERS and config.id2label[1] == "person"
         trained = set(config.id2label) - set(NEVER_ANNOTATED if is_coco else ())
