@@ -1,6 +1,7 @@
 """The machines that people own, mocked: each ends in a describer that works, and in a true message."""
 
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -53,7 +54,12 @@ def with_memory(monkeypatch, gigabytes):
 def with_gpu(monkeypatch, gigabytes):
     """It is a GPU to whatever chooses. The tensors stay on the CPU."""
     monkeypatch.setattr("core.models.device.gpu_gb", lambda: gigabytes)
-    monkeypatch.setattr(weights, "device", lambda: torch.device("cuda"))
+
+    def bits_that_fit(*arguments, real=weights.bits_that_fit):
+        with patch.object(weights, "device", lambda: torch.device("cuda")):
+            return real(*arguments)
+
+    monkeypatch.setattr(weights, "bits_that_fit", bits_that_fit)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gigabytes * 1e9, gigabytes * 1e9))
 
 
