@@ -7,6 +7,7 @@ It is a few small BiLSTMs over the sentence encoder's frozen word states, whose 
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Protocol, cast, get_args
 
@@ -28,14 +29,15 @@ PENN_TAGS = (
     "CC CD DT EX IN JJ JJR JJS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP TO UH VB VBD VBG VBN VBP VBZ"
     " WDT WP WRB , . : SYM"
 )
+IN_MENTION = ("begin", "inside")
 LABELS: dict[str, Sequence[Any]] = {
-    "place": ("outside", "begin", "inside", *get_args(Joint)),
+    "place": ("outside", *IN_MENTION, *get_args(Joint)),
     "stance": get_args(Stance),
     "role": get_args(Role),
     "tag": PENN_TAGS.split(),
     "function": get_args(Function),
 }
-"""What the network chooses among for each word. "Begin" and "inside" are places in a mention."""
+"""What the network chooses among for each word."""
 
 # Each cut leans to the side on which a misreading ends as "not checked".
 SURE_MENTION = 0.6  # the chance that its head is in a mention, and that it has its stance
@@ -67,7 +69,7 @@ class Tagger:
     def parse(self, sentence: Span, medium: Medium) -> Parse:
         tokens = list(TOKEN.finditer(sentence.text))
         texts = tuple(token[0] for token in tokens)
-        chances = _chances(cast(Hashable, self.encoder), texts, medium) if tokens else []
+        chances = _with_and_without_brackets(self.encoder, texts, medium) if tokens else []
         words = [_word(token, sentence.start, own) for token, own in zip(tokens, chances, strict=True)]
         return Parse(sentence, medium, tuple(words), _mentions(sentence, dict(zip(words, chances, strict=True))))
 
@@ -120,6 +122,25 @@ def _networks() -> list[dict[str, Tensor]]:
     return [{name: weight[number].float() for name, weight in stacked.items()} for number in range(count)]
 
 
+def _with_and_without_brackets(encoder: WordEncoder, words: tuple[str, ...], medium: Medium) -> list[Chances]:
+    """Read the words outside brackets a second time, by themselves, as an aside can hide or split a claim."""
+    chances = dict(enumerate(_chances(cast(Hashable, encoder), words, medium)))
+    depths = accumulate((word == "(") - (word == ")") for word in words)
+    outer = {number: words[number] for number, depth in enumerate(depths) if depth <= 0 and words[number] != ")"}
+    if outer and "(" in words:
+        alone = _chances(cast(Hashable, encoder), tuple(outer.values()), medium)
+        chances |= {number: _agreed(chances[number], own) for number, own in zip(outer, alone, strict=True)}
+    return list(chances.values())
+
+
+def _agreed(whole: Chances, alone: Chances) -> Chances:
+    """Join two readings of a word. It claims something if either says so, but is in a mention only if both agree."""
+    is_meant_alike = _best(whole["stance"]) == _best(alone["stance"])
+    shared = {place: min(whole["place"][place], alone["place"][place]) if is_meant_alike else 0 for place in IN_MENTION}
+    claiming = whole if _may_claim(whole) else alone
+    return {**whole, "place": {**whole["place"], **shared}, "stance": claiming["stance"]}
+
+
 @lru_cache(maxsize=512)
 @torch.inference_mode()
 def _chances(encoder: WordEncoder, words: tuple[str, ...], medium: Medium) -> list[Chances]:
@@ -137,9 +158,11 @@ def _best(chances: Mapping[Any, float], among: Sequence[Any] = ()) -> Any:
     return max(among or chances, key=chances.__getitem__)
 
 
+def _may_claim(chances: Chances) -> bool:
+    return sum(chances["stance"][stance] for stance in CLAIMING) > 1 - SURE_NO_CLAIM
+
+
 def _word(token: re.Match[str], offset: int, chances: Chances) -> Word:
-    stances = chances["stance"]
-    may_claim = sum(stances[stance] for stance in CLAIMING) > 1 - SURE_NO_CLAIM
     joints = {joint: chances["place"][joint] for joint in get_args(Joint)}
     joint: Joint | None = None
     if sum(joints.values()) >= SURE_JOINT:
@@ -150,7 +173,7 @@ def _word(token: re.Match[str], offset: int, chances: Chances) -> Word:
         start=offset + token.start(),
         end=offset + token.end(),
         tag=_best(chances["tag"]),
-        stance=_best(stances, CLAIMING if may_claim else ()),
+        stance=_best(chances["stance"], CLAIMING if _may_claim(chances) else ()),
         role="joint" if joint else _best(chances["role"]),
         joint=joint,
         function=function if chances["function"][function] >= SURE_FUNCTION else "other",

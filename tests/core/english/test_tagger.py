@@ -77,6 +77,26 @@ def test_a_denial_and_a_guess_are_told_from_an_assertion(read):
     assert [word.stance for word in parse.words if word.text == "tractor"] == ["guessed"]
 
 
+@pytest.mark.parametrize(
+    ("medium", "sentence", "word"),
+    [
+        ("sound", "Drums (my neighbour would hate them) keep going.", "Drums"),
+        ("sound", "Crickets (they always remind me of summer) chirp throughout.", "Crickets"),
+        ("picture", "Bananas (my son would eat them all) fill a bowl.", "Bananas"),
+    ],
+)
+def test_an_aside_in_brackets_hides_no_claim(read, medium, sentence, word):
+    assert word in [one.text for one in read(sentence, medium).words if one.is_claimed]
+
+
+def test_a_denial_in_brackets_denies_nothing_outside_them(read):
+    assert claimed(read("Music (no vocals) plays."), "denied") == ["vocals"]
+
+
+def test_a_verb_after_a_bracket_is_no_sound_of_its_own(read):
+    assert claimed(read("A siren (quite close) wails.")) == ["siren"]
+
+
 def test_reported_speech_is_set_apart(read):
     assert [span.text for span in read("A man says that the bus is late.").spans("reported")] == ["the bus is late"]
 
