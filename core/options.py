@@ -14,6 +14,7 @@ from core.models.specs import Function
 from core.records.dentist import Branch
 from core.records.methods import DENTIST, HEAR, Method
 
+DESCRIBE = "Describe this image in detail."
 MAX_ROUNDS = 10
 DEFAULT_WITNESS = "default"  # stands for a witness that was not named, since None means none
 

@@ -11,6 +11,7 @@ import gradio as gr
 
 from core.hearing.check import QUESTION
 from core.models import defaults
+from core.options import DESCRIBE
 from core.records.methods import Kind
 from demo import history, uploads
 from demo.catalogue import Catalogue, is_deaf
@@ -19,8 +20,6 @@ from demo.markup import EXAMPLES, asset, render
 from demo.pane import Opener, Pane
 from demo.runs import Runner, Session, Task
 from demo.sound_controls import CutControls, add_fit_button
-
-DESCRIBE = "Describe this image in detail."
 
 
 @dataclass(frozen=True)

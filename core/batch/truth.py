@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from string import ascii_uppercase
 
-from text_to_num import alpha2digit
-
 from core.batch.columns import options_in
 from core.english import answers
 from core.english.reader import is_foreign
-from core.english.turns import body_of
-from core.english.words import ARTICLES
+from core.english.turns import reply_in
+from core.english.words import ARTICLES, in_digits
 from core.rows.cells import Row, listed
 
 MOST_WORDS = 3  # of a truth that matching words can score; a longer one may be put in many ways
@@ -35,7 +33,7 @@ def is_right(reply: str, question: str, cells: Mapping[str, str]) -> bool:
 
     A refusal is wrong, and so are a few words that give no answer, such as "Maybe".
     """
-    text = body_of(reply, question).text.text.strip()
+    text = reply_in(reply, question)
     truth = cells["truth"]
     is_bare = len(answers.plain_words(text)) <= MOST_WORDS
     said = SIDES.get(_plain(text), answers.yes_or_no(text, question))
@@ -179,6 +177,6 @@ def _asserts(reply: str, phrase: str) -> bool:
 def _plain(text: str) -> str:
     """Return the words of a text as VQA's scorer compares them: without articles, and with numbers in digits."""
     spelled = re.sub(r"(?<![\w.])\.(?=\d)", "0.", re.sub(r"n['’]t\b", " not", text.lower()))
-    words = answers.plain_words(alpha2digit(spelled.encode(errors="replace").decode(), "en", threshold=0))
+    words = answers.plain_words(in_digits(spelled))
     kept = [word for word in words if word not in ARTICLES] or words
     return " ".join(word.rstrip("0").rstrip(".") if "." in word else word for word in kept)

@@ -18,11 +18,10 @@ from core.english.answers import yes_or_no
 from core.english.reader import read
 from core.errors import InputError, ModelError
 from core.models import adapters, registry
-from core.options import ImageSettings
+from core.options import DESCRIBE, ImageSettings
 from core.records.dentist import Calibration
 from core.rows import Row
 
-DESCRIBE = "Describe this image in detail."
 MIN_OF_EACH = 5  # labelled questions
 
 

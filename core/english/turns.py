@@ -103,9 +103,9 @@ def body_of(raw: str, question: str = "") -> Body:
     return Body(_without_asides(raw, asides), asides, holders)
 
 
-def reply_in(raw: str) -> str:
+def reply_in(raw: str, question: str = "") -> str:
     """What a model replied, in its own layout. It is empty while the model only thinks."""
-    return body_of(raw).text.text.strip()
+    return body_of(raw, question).text.text.strip()
 
 
 def has_thoughts(raw: str) -> bool:
@@ -179,9 +179,8 @@ def _signals(spoken: str, tags: Sequence[re.Match[str]]) -> list[tuple[Signal, r
     """
     lines = TAG.sub(lambda tag: "\n" * len(tag[0]), spoken.replace("\r", "\n"))
     signals = [(_signal(tag), tag) for tag in tags if _signal(tag)]
-    for found in SPEAKER.finditer(lines):
-        if not _is_field(found):
-            signals.append(("prompt" if ASKING.intersection(plain_words(found[0])) else "reply", found))
+    labels = [found for found in SPEAKER.finditer(lines) if not _is_field(found)]
+    signals += [("prompt" if ASKING.intersection(plain_words(label[0])) else "reply", label) for label in labels]
     return sorted(signals, key=lambda signal: signal[1].start())
 
 

@@ -4,12 +4,13 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from text_to_num import alpha2digit
+
 TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|m|ve|ll)\b|\w+(?=n['’]t\b)|\d+(?:[.,]\d+)+|\w+(?:-\w+)*|[^\w\s*]")
 NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
     " eighteen nineteen"
 ).split()
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 ARTICLES = {"a", "an", "the"}
 DETERMINERS = ARTICLES | {"any", "some"}
 FUNCTION_WORDS = DETERMINERS | set(
@@ -95,14 +96,13 @@ def _inflected(word: str, form: str) -> str:
 
 def number_in(word: str) -> int | None:
     """The number under 100 that a lower-case word gives, in letters or in digits."""
-    if word == "single":
-        return 1
-    if word in NUMBERS:
-        return NUMBERS.index(word)
-    tens, _, units = word.replace(" ", "-").partition("-")
-    if tens in TENS and units in ("", *NUMBERS[1:10]):
-        return 20 + 10 * TENS.index(tens) + NUMBERS.index(units or "zero")
-    return int(word) if re.fullmatch(r"[0-9]{1,2}", word) else None
+    digits = {"single": "1", "ones": ""}.get(word, in_digits(word))  # the library would count "the red ones" as one
+    return int(digits) if re.fullmatch(r"[0-9]{1,2}", digits) else None
+
+
+def in_digits(text: str) -> str:
+    """A text with its numbers in digits. The library refuses a lone surrogate, so that becomes a question mark."""
+    return str(alpha2digit(text.encode(errors="replace").decode(), "en", threshold=0))
 
 
 def in_letters(number: int) -> str:

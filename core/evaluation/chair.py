@@ -11,10 +11,10 @@ from core.english.edits import edited, shifted
 from core.english.reader import read
 from core.english.words import singular
 from core.errors import InputError
-from core.evaluation.datasets import DESCRIBE, Dataset, files_in, overview, rate
+from core.evaluation.datasets import Dataset, files_in, overview, rate
 from core.intervals import Counts, changes, compare, estimate, share
 from core.media.limits import require_file
-from core.options import ImageSettings
+from core.options import DESCRIBE, ImageSettings
 from core.records import Figures
 from core.records.dentist import ImageRecord
 from core.records.outcome import doubts, touches

@@ -11,12 +11,11 @@ from core.batch.checks import check_row, job_for
 from core.batch.jobs import R, successes
 from core.errors import InputError
 from core.intervals import Estimate, proportion
-from core.options import ImageSettings
+from core.options import DESCRIBE, ImageSettings
 from core.records.dentist import ImageRecord
 from core.records.methods import Record
 from core.rows import Folder, Row, read_rows
 
-DESCRIBE = "Describe this image in detail."
 QUESTION = "text|instruction|question"  # the columns that may hold it
 
 

@@ -174,11 +174,9 @@ def untimed_text(parse: Parse, start: int, end: int) -> str:
 
 def unvouched(parse: Parse, vouched: Collection[Word]) -> list[Span]:
     """The stretches of a sentence that claim something, and are not among the words that were checked."""
-    spans = []
-    for run in parse.runs(lambda word: word not in vouched and (word.is_claimed or word.is_inner_sign)):
-        if content := [word for word in run if word.is_content]:
-            spans.append(parse.text_of([trimmed(run)[0], content[-1]]))
-    return spans
+    runs = parse.runs(lambda word: word not in vouched and (word.is_claimed or word.is_inner_sign))
+    content = {run: [word for word in run if word.is_content] for run in runs}
+    return [parse.text_of([trimmed(run)[0], words[-1]]) for run, words in content.items() if words]
 
 
 @dataclass(frozen=True)

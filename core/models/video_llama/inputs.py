@@ -7,14 +7,13 @@ import torch
 from torch.nn import functional
 from torchaudio.compliance import kaldi
 from torchaudio.functional import resample
+from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
 from core.media.clip import Clip
 from core.media.sound import Sound
 
 FRAMES = 8
 SCALING = "scale=224:224:flags=bilinear"  # bit for bit what decord delivers; FFmpeg's default is bicubic
-PIXEL_MEAN = (0.48145466, 0.4578275, 0.40821073)
-PIXEL_STD = (0.26862954, 0.26130258, 0.27577711)
 
 RATE = 16_000  # Hz
 EXCERPTS = 8
@@ -34,7 +33,7 @@ def frame_indices(total: int) -> list[int]:
 def pixels(clip: Clip) -> torch.Tensor:
     """Return normalised frames, shaped (frame, colour, 224, 224)."""
     frames = torch.from_numpy(np.array(clip.frames(frame_indices(len(clip.frame_times)), SCALING)))
-    return ((frames / 255 - torch.tensor(PIXEL_MEAN)) / torch.tensor(PIXEL_STD)).permute(0, 3, 1, 2)
+    return ((frames / 255 - torch.tensor(OPENAI_CLIP_MEAN)) / torch.tensor(OPENAI_CLIP_STD)).permute(0, 3, 1, 2)
 
 
 def waveform(sound: Sound) -> torch.Tensor:

@@ -356,3 +356,8 @@ def test_a_boxed_letter_is_placed_in_its_box(box):
 @pytest.mark.parametrize(("word", "number"), [("single", 1), ("fifteen", 15), ("forty", 40), ("twenty-two", 22)])
 def test_a_number_is_read_from_its_letters(word, number):
     assert number_in(word) == number
+
+
+@pytest.mark.parametrize("word", ["ones", "second", "hundred", "\ud800"])
+def test_any_other_word_gives_no_number(word):
+    assert number_in(word) is None
