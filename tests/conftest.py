@@ -84,6 +84,7 @@ def listener(models, monkeypatch):
     from core.models import defaults
     from tests.support.scripted_sound import ToneListener
 
+    monkeypatch.setattr(defaults, "CLAP", "ms-clap")
     monkeypatch.setattr(defaults, "LISTENERS", ("ms-clap", "yamnet", "whisper"))
     models["ms-clap"] = ToneListener()
     return models["ms-clap"]
