@@ -18,12 +18,8 @@ from core.rows.cells import cells_of, listed, parsed
 NO_PREDICTION = "Failed to obtain answer"  # how VLMEvalKit begins a prediction that it did not get
 # VLMEvalKit names a file MODEL_BENCHMARK, and either may have underscores. Most benchmarks' names hold one of these.
 MODEL_AND_BENCHMARK = re.compile(r"(.+)_([^_]*(?:Bench|QA|MM|POPE|COCO|AI2D|Math|BLINK|AMBER).*)")
-METRIC_FIELDS = (
-    *columns.IDS,
-    *columns.MEDIA["media"],
-    *columns.MEDIA["image"],
-    "gt_answer",
-)  # what lmms-eval's metrics tell of a row
+# What lmms-eval's metrics tell of a row.
+METRIC_FIELDS = (*columns.IDS, *columns.MEDIA["media"], *columns.MEDIA["image"], "gt_answer")
 
 
 @dataclass(frozen=True)
@@ -142,9 +138,8 @@ def _answer_column(names: set[str], layout: Layout, file: Path) -> str:
 def _columns(rows: Sequence[Row], layout: Layout, media: str, media_column: str, answer: str) -> Columns:
     names = columns.names(rows) - {answer}
     used = columns.used(rows) - {answer}
-    files = (
-        (*columns.MEDIA[media], "index") if layout is VLMEVALKIT else columns.MEDIA[media]
-    )  # it names its images by their index
+    # VLMEvalKit names its images by their index.
+    files = (*columns.MEDIA[media], "index") if layout is VLMEVALKIT else columns.MEDIA[media]
     # A row of sound needs no question, so a `text` beside it is more likely a transcript.
     questions = columns.QUESTIONS if media == "image" or layout is not PLAIN else ()
     truths = [*columns.TRUTHS, "answer"]

@@ -190,9 +190,8 @@ def _probe_clip(row: Row, planner: Planner, settings: SoundSettings) -> ProbeRec
 
     def ask(played: Clip, wording: str, about: str, condition: Condition, truth: bool) -> ProbeQuestion:
         question = f"{wording.format(about)} {REQUEST}"
-        return _answered(
-            question, about, condition, truth, whole(describer.describe(played, question, decoding_of(settings)))
-        )
+        reply = whole(describer.describe(played, question, decoding_of(settings)))
+        return _answered(question, about, condition, truth, reply)
 
     record = _record(clip.file, "clip", describer.info["spec"], labels)
     if not labels.present:

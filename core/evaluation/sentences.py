@@ -54,7 +54,6 @@ def evaluate(rows: Sequence[Row], out: Path | None, settings: SoundSettings, shu
 
 def calibrate(rows: Sequence[Row], settings: SoundSettings) -> SoundCalibration:
     """Fit the panel of the listeners that run, and the threshold of the first."""
-
     done = _checked(rows, None, settings)
     return calibration_from([(record, record["truth"], _group(record)) for record in done])
 

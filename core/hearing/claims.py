@@ -1,10 +1,9 @@
 """The claims of an answer about sound: its sounds, spoken words and unchecked details, and what a yes or no claims."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from core.claims import Claim, claim_of
 from core.english import answers
@@ -16,9 +15,6 @@ from core.english.times import Time, order_in, timed
 from core.english.words import lemma, participle
 from core.models import registry
 from core.records.hear import Kind
-
-if TYPE_CHECKING:
-    from core.english.tagger import Tagger
 
 Vouched = Mapping[Mention, Collection[Word]]
 """The words of each mention that a check of its sound covers."""
@@ -221,7 +217,7 @@ class Answer:
         statements: list[Statement] = []
         for parse in self.parses:
             claims = [] if parse.span.text.endswith("?") else claims_in(parse, vouched, times)
-            if self.is_transcript and not (parse.spans("reported") or parse.says("refusal") or parse.says("silence")):
+            if self.is_transcript and not (parse.says("reported") or parse.says("refusal") or parse.says("silence")):
                 claims = _as_spoken(parse, claims)
             if self.reply and parse.span.start <= self.reply.word.start < parse.span.end:
                 claims = _with_reply(claims, self.reply, vouched)
@@ -236,7 +232,7 @@ def read_answer(answer: str, question: str = "") -> Answer:
 
     tagger = Tagger(registry.encoder())
     plain = read(answer, question)
-    reply = _short_reply(plain.text, question, tagger)
+    reply = _short_reply(plain.text, question, lambda span: tagger.parse(span, "sound"))
     return Answer(plain, tagger.read(plain.text, "sound"), reply, not reply and bool(ASKS_FOR_WORDS.search(question)))
 
 
@@ -257,7 +253,7 @@ def _continue_order(parse: Parse, statements: Sequence[Statement]) -> None:
             heard[1][0]["after"] = heard[0][-1]["span"]
 
 
-def _short_reply(text: str, question: str, tagger: "Tagger") -> ShortReply | None:
+def _short_reply(text: str, question: str, parse: Callable[[Span], Parse]) -> ShortReply | None:
     choices = answers.options(question)
     asking = answers.asking(answers.stem(question))
     word = answers.choice_in(text, choices) if choices else answers.yes_or_no_word(text)
@@ -265,11 +261,11 @@ def _short_reply(text: str, question: str, tagger: "Tagger") -> ShortReply | Non
         return None
     chosen = choices.get(word.text, word.text)
     says_yes = answers.yes_or_no(chosen) if answers.opens_with_auxiliary(asking) else None
-    asked = tagger.parse(Span(f"{asking}?", 0, len(asking) + 1), "sound")
+    asked = parse(Span(f"{asking}?", 0, len(asking) + 1))
     if says_yes is not None:
         return ShortReply(word, asked, not says_yes)
     is_timed = any(one.role == "time" for one in asked.words)
-    return ShortReply(word, tagger.parse(Span(chosen, 0, len(chosen)), "sound"), denies(asking), is_timed)
+    return ShortReply(word, parse(Span(chosen, 0, len(chosen))), denies(asking), is_timed)
 
 
 def _with_reply(own: list[Claim], reply: ShortReply, vouched: Vouched) -> list[Claim]:

@@ -93,7 +93,6 @@ def _sentences(
     answer: str, spans: Sequence[Span], found: Sequence[Finding], lost: Sequence[QuotedClaim]
 ) -> Iterator[Sentence]:
     """List each claim in the first sentence that it touches. It bears on every sentence that it touches."""
-
     faults = [plain(claim.quote).lower() for claim in lost if claim.verdict != "supported"]
     earlier: list[Finding] = []
     for span in spans:

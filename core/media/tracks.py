@@ -170,6 +170,7 @@ def read_sound(file: Path, track: Track) -> tuple[Sound | None, float]:
     tape = None
     lost = 0.0
     with opened(file) as container:
+        zero = zero_of(container)
         for packet in container.demux(container.streams[track.index]):
             try:
                 frames = [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
@@ -178,5 +179,5 @@ def read_sound(file: Path, track: Track) -> tuple[Sound | None, float]:
                 continue
             for frame in frames:
                 tape = tape or _Tape(frame, track.end + SPARE_SECONDS)
-                tape.add((frame.time or 0) - zero_of(container), frame)
+                tape.add((frame.time or 0) - zero, frame)
     return (tape.finish(), lost) if tape else (None, track.end)

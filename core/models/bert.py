@@ -17,7 +17,7 @@ from core.models.roles import Matrix, ModelInfo
 from core.models.stored import batched
 from core.models.weights import Weights
 
-MAX_TOKENS = 256  # the length that it was trained on
+MAX_TOKENS = 256  # the length that MiniLM was trained on
 TEXTS_PER_PASS = 32
 
 LABELS = ("entailment", "contradiction")

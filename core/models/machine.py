@@ -48,12 +48,10 @@ def gpu_fault() -> str:
 
 def memory_gb() -> float:
     """Return the host's memory, or a container's share of it."""
-
     return min(psutil.virtual_memory().total / 1e9, _container_gb())
 
 
 def free_memory_gb() -> float:
-
     left_in_container = _container_gb() - psutil.Process().memory_info().rss / 1e9
     return min(psutil.virtual_memory().available / 1e9, left_in_container)
 

@@ -102,7 +102,6 @@ def pin(role: Role[M], spec: str) -> None:
 
 def warm(role: Role[M], spec: str) -> None:
     """Load a model ahead of its first use, if that needs no download. It frees no other, and reports no failure."""
-
     with suppress(SecondOpinionError):
         if is_cached(spec):
             get(role, spec, beside=list(_held[role.name]))
@@ -148,7 +147,6 @@ def _without_folder(message: str, name: str) -> str:
 
 
 def _reason(error: BaseException, name: str) -> str:
-
     if cause := cause_of(error):
         return cause
     if "trust_remote_code" in str(error):

@@ -21,7 +21,7 @@ def by_samples(_model: object, sound: Matrix) -> bytes:
 
 
 def by_pixels(_model: object, image: Image) -> Hashable:
-    """Return the same for an image."""
+    """Return the key under which `cachedmethod` keeps a model's result for an image."""
     return image.size, digest(image)
 
 

@@ -131,7 +131,9 @@ class VisionModel:
             # transformers 5 casts the image's tokens to the type of the model's first parameter.
             self.model.model.register_parameter("first", nn.Parameter(torch.empty(0), requires_grad=False))
             self.info["image_precision"] = "bfloat16"
-        for layer in self.image_encoder.encoder.layers if "image_precision" in self.info else ():
+        else:
+            return
+        for layer in self.image_encoder.encoder.layers:
             layer.mlp.activation_fn = nn.GELU()  # five times as quick as its tanh form, and within this type's rounding
 
     @cachedmethod(attrgetter("_views"), key=by_pixels, lock=lock_of)

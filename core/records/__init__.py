@@ -122,7 +122,7 @@ class CheckRecord(RowFields, Scores):
 
 
 def fingerprint(file: Path) -> Fingerprint:
-    """Many rows may name one file, so it is read once for as long as it is unchanged."""
+    """Return a file's name and checksum. Many rows may name one file, so it is read once while it is unchanged."""
     status = file.stat()
     version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     return Fingerprint(name=file.name, sha256=_sha256(file.absolute(), version))

@@ -1,7 +1,6 @@
 """Read saved records as the answers of a report, at other cuts if the user asks for them."""
 
 import hashlib
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +9,9 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any, cast
 
-from core.claims import PRECEDENCE, Finding, Verdict, combined
+from core.claims import Finding, Verdict, combined
 from core.errors import InputError
+from core.fits import by_cuts
 from core.hearing.calibration import require_cuts
 from core.hearing.results import recut
 from core.records import TYPED, FailedRow
@@ -161,7 +161,7 @@ def _claim_at_cuts(finding: Finding, cuts: Sequence[float]) -> Finding:
     chance = measured_chance(finding)
     if chance is None or finding.get("unchecked") or finding["claim"]["hedged"] or finding["claim"]["alternative"]:
         return finding
-    verdict = PRECEDENCE[bisect_right(cuts, chance)]
+    verdict = by_cuts(chance, cuts)
     if verdict == finding["verdict"]:
         return finding
     reason = f"At these cuts, its chance of {chance:.0%} decides."
